@@ -1,0 +1,12 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(quern_framework STATIC ${sources})
+add_library(quern::framework ALIAS quern_framework)
+target_compile_features(quern_framework PUBLIC cxx_std_20)
+target_include_directories(quern_framework
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(quern_framework PRIVATE
+  MPI::MPI_CXX OpenMP::OpenMP_CXX FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib
+  PkgConfig::xxhash)
+set_source_files_properties(runtime/context.cpp PROPERTIES
+  COMPILE_DEFINITIONS QUERN_VERSION="${PROJECT_VERSION}")

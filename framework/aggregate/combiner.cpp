@@ -1,0 +1,96 @@
+#include "aggregate/combiner.h"
+
+#include <algorithm>
+
+#include "columns/order.h"
+
+namespace quern::detail {
+
+Batch arguments_of(const Aggregate& aggregate, const Batch& batch, const ColumnPtr& order,
+                   Faults& faults) {
+  Batch arguments = evaluate(aggregate.arguments, batch, faults);
+  if (aggregate.needs_order) {
+    arguments.add(order);
+  }
+  return arguments;
+}
+
+Combiner::Combiner(const Grouping& grouping) : grouping_(grouping), groups_({}) { reset(); }
+
+void Combiner::reset() {
+  groups_ = KeyTable(types_of(grouping_.keys));
+  aggregators_.clear();
+  for (const Aggregate& aggregate : grouping_.aggregates) {
+    aggregators_.push_back(aggregate.make());
+  }
+}
+
+void Combiner::add(const Batch& batch, const ColumnPtr& order) {
+  Faults faults;
+  const Batch keys = evaluate(grouping_.keys, batch, faults);
+  std::vector<Batch> arguments;
+  arguments.reserve(aggregators_.size());
+  for (const Aggregate& aggregate : grouping_.aggregates) {
+    arguments.push_back(arguments_of(aggregate, batch, order, faults));
+  }
+  if (!faults.empty()) {
+    throw RowError(earliest(faults));
+  }
+  const RowList groups = groups_.insert(keys);
+  for (std::size_t i = 0; i < aggregators_.size(); ++i) {
+    aggregators_[i]->grow(groups_.size());
+    aggregators_[i]->update(arguments[i], groups);
+  }
+}
+
+void Combiner::add_empty_group() {
+  groups_.insert(Batch(1));
+  for (const auto& aggregator : aggregators_) {
+    aggregator->grow(groups_.size());
+  }
+}
+
+std::size_t Combiner::bytes() const {
+  std::size_t total = groups_.bytes();
+  for (const auto& aggregator : aggregators_) {
+    total += aggregator->bytes();
+  }
+  return total;
+}
+
+Batch Combiner::take_partials() {
+  Batch partials = groups_.keys();
+  for (const auto& aggregator : aggregators_) {
+    const Batch states = aggregator->save();
+    for (const ColumnPtr& column : states.columns()) {
+      if (!column || column->size() != partials.rows()) {
+        throw Error("an aggregator did not save one row for each group");
+      }
+      partials.add(column);
+    }
+  }
+  reset();
+  return partials;
+}
+
+Batch finish_partials(const Grouping& grouping, const Batch& partials, Faults& faults) {
+  const RowList starts = key_starts(partials, leading_keys(grouping.keys.size()));
+  RowList groups(partials.rows());
+  for (std::uint32_t group = 0; group < starts.size(); ++group) {
+    const std::size_t end = group + 1 < starts.size() ? starts[group + 1] : groups.size();
+    std::fill(groups.data() + starts[group], groups.data() + end, group);
+  }
+  Batch results = take(columns_of(partials, 0, grouping.keys.size()), starts);
+  std::size_t first_state = grouping.keys.size();
+  for (const Aggregate& aggregate : grouping.aggregates) {
+    const auto aggregator = aggregate.make();
+    const std::size_t width = aggregator->save().columns().size();
+    aggregator->grow(starts.size());
+    aggregator->merge(columns_of(partials, first_state, width), groups);
+    results.add(finish(aggregate, *aggregator, starts.size(), faults));
+    first_state += width;
+  }
+  return results;
+}
+
+}  // namespace quern::detail

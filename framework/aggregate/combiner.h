@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "aggregate/aggregates.h"
+#include "aggregate/key_table.h"
+
+namespace quern::detail {
+
+/// A grouping whose types are settled.
+struct Grouping {
+  std::vector<ExprPtr> keys;
+  std::vector<Aggregate> aggregates;
+};
+
+/// Evaluates an aggregate's arguments for a batch. `order` is used if it `needs_order`.
+Batch arguments_of(const Aggregate& aggregate, const Batch& batch, const ColumnPtr& order,
+                   Faults& faults);
+
+/// Groups and aggregates the rows that one thread sees.
+class Combiner {
+ public:
+  /// `grouping` must outlive it.
+  explicit Combiner(const Grouping& grouping);
+
+  /// Throws a RowError for the first row whose keys or arguments cannot be computed.
+  void add(const Batch& batch, const ColumnPtr& order);
+
+  /// Makes the one group of a grouping with no keys exist, even with no rows.
+  void add_empty_group();
+
+  std::size_t bytes() const;
+
+  /// Partial results, a row a group: the keys, then the states. Leaves the combiner empty.
+  Batch take_partials();
+
+ private:
+  void reset();
+
+  const Grouping& grouping_;
+  KeyTable groups_;
+  std::vector<std::unique_ptr<Aggregator>> aggregators_;
+};
+
+/// From partials that are sorted by key, a row a key: the keys, then the aggregates' results.
+Batch finish_partials(const Grouping& grouping, const Batch& partials, Faults& faults);
+
+}  // namespace quern::detail

@@ -1,0 +1,216 @@
+#include "aggregate/key_table.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <utility>
+
+#include "columns/storage.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+
+/// A batch's keys as the table holds them.
+struct KeyTable::Words {
+  std::size_t width;
+  Buffer bytes;
+
+  std::uint64_t* row(std::size_t index) { return bytes.as<std::uint64_t>() + index * width; }
+  const std::uint64_t* row(std::size_t index) const {
+    return bytes.as<std::uint64_t>() + index * width;
+  }
+};
+
+namespace {
+
+constexpr std::uint64_t no_text = ~std::uint64_t{0};
+
+std::uint64_t offset_of(TextDictionary& dictionary, std::string_view text) {
+  return dictionary.insert(text);
+}
+std::uint64_t offset_of(const TextDictionary& dictionary, std::string_view text) {
+  return dictionary.find(text).value_or(no_text);
+}
+
+template <class Dictionary>
+void copy_words(const Column& column, Dictionary& dictionary, std::uint64_t* out,
+                std::size_t width) {
+  const std::uint64_t* words = Storage::words(column);
+  const std::size_t rows = column.size();
+  if (column.type() != Type::Text) {
+    const std::uint64_t minus_zero = column.type() == Type::Float64 ? std::uint64_t{1} << 63 : 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      out[row * width] = words[row] == minus_zero ? 0 : words[row];
+    }
+    return;
+  }
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::memcpy(out + row * width, words + 2 * row, sizeof(TextCell));
+  }
+  for (std::size_t row = 0; Storage::heap(column).size() != 0 && row < rows; ++row) {
+    if (!Storage::cells(column)[row].is_inline()) {
+      const bool repeats = row > 0 && column.text(row) == column.text(row - 1);
+      out[row * width + 1] =
+          repeats ? out[(row - 1) * width + 1] : offset_of(dictionary, column.text(row));
+    }
+  }
+}
+
+bool same_words(const std::uint64_t* a, const std::uint64_t* b, std::size_t width) {
+  std::uint64_t difference = 0;
+  for (std::size_t i = 0; i < width; ++i) {
+    difference |= a[i] ^ b[i];
+  }
+  return difference == 0;
+}
+
+std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
+  std::uint64_t hash = 0x243F'6A88'85A3'08D3;
+  for (std::size_t i = 0; i < width; ++i) {
+    hash = (hash ^ words[i]) * 0x9E37'79B9'7F4A'7C15;
+    hash ^= hash >> 32;
+  }
+  return static_cast<std::uint32_t>(hash);
+}
+
+}  // namespace
+
+KeyTable::KeyTable(std::vector<Type> types)
+    : types_(std::move(types)), dictionaries_(types_.size()) {
+  if (types_.size() > max_columns) {
+    throw Error(fmt::format("a key has more than the limit of {} columns", max_columns));
+  }
+  for (const Type type : types_) {
+    width_ += words_per_row(type);
+  }
+}
+
+// Price files come in runs of one key, or in cycles through the same keys. So the previous row's
+// key and the one numbered after it are tried before the hash.
+template <std::size_t Width, class Table>
+void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) {
+  const std::size_t width = Width != 0 ? Width : table.width_;
+  auto* const keys = table.keys_.template as<std::uint64_t>();
+  auto* const slots = table.slots_.data();
+  const std::size_t mask = table.slots_.size() - 1;
+  std::size_t size = table.size_;
+  std::size_t previous = 0;
+  const std::uint64_t* key = words.row(0);
+  for (std::uint32_t& number : numbers) {
+    if (previous < size && same_words(key, keys + previous * width, width)) {
+      number = static_cast<std::uint32_t>(previous);
+    } else if (previous + 1 < size && same_words(key, keys + (previous + 1) * width, width)) {
+      number = static_cast<std::uint32_t>(++previous);
+    } else {
+      const std::uint32_t hash = hash_words(key, width);
+      std::size_t at = hash & mask;
+      while (slots[at].number != missing &&
+             (slots[at].hash != hash || !same_words(key, keys + slots[at].number * width, width))) {
+        at = (at + 1) & mask;
+      }
+      if constexpr (!std::is_const_v<Table>) {
+        if (slots[at].number == missing) {
+          std::memcpy(keys + size * width, key, width * sizeof *key);
+          slots[at] = {hash, static_cast<std::uint32_t>(size++)};
+        }
+      }
+      previous = number = slots[at].number;
+    }
+    key += width;
+  }
+  if constexpr (!std::is_const_v<Table>) {
+    table.size_ = size;
+  }
+}
+
+template <class Table>
+RowList KeyTable::look_up(Table& table, const Batch& keys) {
+  const std::size_t width = table.width_;
+  const std::size_t rows = keys.rows();
+  if (rows == 0) {
+    return {};
+  }
+  Words words{width, Buffer(rows * width * sizeof(std::uint64_t))};
+  std::uint64_t* const null_bits = words.row(0) + width - 1;
+  for (std::size_t row = 0; row < rows; ++row) {
+    null_bits[row * width] = 0;
+  }
+  std::size_t word = 0;
+  for (std::size_t index = 0; index < table.types_.size(); ++index) {
+    const Column& column = keys[index];
+    copy_words(column, table.dictionaries_[index], words.row(0) + word, width);
+    word += words_per_row(column.type());
+    for (std::size_t row = 0; column.may_have_nulls() && row < rows; ++row) {
+      null_bits[row * width] |= std::uint64_t{Storage::nulls(column)[row]} << index;
+    }
+  }
+  RowList numbers(rows);
+  switch (width) {
+    case 2: look_up_rows<2>(table, words, numbers); break;
+    case 3: look_up_rows<3>(table, words, numbers); break;
+    case 4: look_up_rows<4>(table, words, numbers); break;
+    case 5: look_up_rows<5>(table, words, numbers); break;
+    default: look_up_rows<0>(table, words, numbers);
+  }
+  return numbers;
+}
+
+void KeyTable::make_room(std::size_t new_keys) {
+  const std::size_t most = size_ + new_keys;
+  if (most >= missing / 2) {
+    throw Error("one thread's table has more than the limit of 2^31 keys");
+  }
+  keys_.resize(most * width_ * sizeof(std::uint64_t));
+  if (2 * most <= slots_.size()) {
+    return;
+  }
+  const std::size_t mask = std::bit_ceil(2 * most) - 1;
+  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(mask + 1))) {
+    if (slot.number != missing) {
+      std::size_t at = slot.hash & mask;
+      while (slots_[at].number != missing) {
+        at = (at + 1) & mask;
+      }
+      slots_[at] = slot;
+    }
+  }
+}
+
+RowList KeyTable::insert(const Batch& keys) {
+  make_room(keys.rows());
+  return look_up(*this, keys);
+}
+
+RowList KeyTable::find(const Batch& keys) const { return look_up(*this, keys); }
+
+std::size_t KeyTable::bytes() const {
+  std::size_t total = size_ * (width_ * sizeof(std::uint64_t) + 3 * sizeof(Slot));
+  for (const TextDictionary& dictionary : dictionaries_) {
+    total += dictionary.bytes();
+  }
+  return total;
+}
+
+Batch KeyTable::keys() const {
+  Batch batch(size_);
+  const auto* keys = keys_.as<std::uint64_t>();
+  std::size_t word = 0;
+  for (std::size_t index = 0; index < types_.size(); ++index) {
+    Column column = Storage::uninitialized(types_[index], size_);
+    const std::size_t words = words_per_row(types_[index]);
+    for (std::size_t row = 0; row < size_; ++row) {
+      const std::uint64_t* key = keys + row * width_;
+      Storage::words(column)[row * words] = key[word];
+      Storage::words(column)[row * words + words - 1] = key[word + words - 1];
+      if ((key[width_ - 1] >> index & 1) != 0) {
+        column.set_null(row);
+      }
+    }
+    Storage::heap(column) = dictionaries_[index].heap();
+    batch.add(std::move(column));
+    word += words;
+  }
+  return batch;
+}
+
+}  // namespace quern::detail

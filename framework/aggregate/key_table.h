@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "columns/dictionary.h"
+#include "columns/rows.h"
+
+namespace quern::detail {
+
+/// Numbers distinct keys from 0, in the order in which they are first inserted.
+/// Null is a key like any other, and -0 is 0.
+class KeyTable {
+ public:
+  static constexpr std::uint32_t missing = ~std::uint32_t{0};
+  static constexpr std::size_t max_columns = 64;
+
+  explicit KeyTable(std::vector<Type> types);
+
+  /// The number of each row's key.
+  RowList insert(const Batch& keys);
+  /// The same, or `missing`. Many threads may call it at once.
+  RowList find(const Batch& keys) const;
+
+  std::size_t size() const { return size_; }
+  std::size_t bytes() const;
+
+  /// The keys, in the order of their numbers.
+  Batch keys() const;
+
+ private:
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t number = missing;
+  };
+  struct Words;
+
+  template <class Table>
+  static RowList look_up(Table& table, const Batch& keys);
+  template <std::size_t Width, class Table>
+  static void look_up_rows(Table& table, const Words& words, RowList& numbers);
+  void make_room(std::size_t new_keys);
+
+  std::vector<Type> types_;
+  /// A key is `width_` words: its columns' values, then a bit for each that is null. A long text's
+  /// cell has its offset in the column's dictionary.
+  std::size_t width_ = 1;
+  Buffer keys_;
+  std::vector<TextDictionary> dictionaries_;
+  std::vector<Slot> slots_ = std::vector<Slot>(16);
+  std::size_t size_ = 0;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "columns/wire.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+
+/// An Error that every rank has, so that none waits for another.
+class SharedError : public Error {
+ public:
+  explicit SharedError(const Error& error) : Error(error) {}
+};
+
+/// Any exception as an Error.
+Error to_error(const std::exception_ptr& exception);
+
+/// The ranks of a job. All methods but the plain accessors are collective, for the main thread.
+///
+/// Every collective begins by asking whether a rank has failed. So a rank that catches an exception
+/// anywhere only has to call `fail`: the others throw the same error from their next collective.
+class Cluster {
+ public:
+  struct Link;  ///< the MPI communicator
+
+  /// This process alone, without MPI.
+  Cluster();
+  explicit Cluster(std::unique_ptr<Link> link);
+  Cluster(Cluster&& other) noexcept;
+  ~Cluster();
+
+  /// The ranks of the launcher that started this process; if none did, this process alone.
+  static Cluster from_launcher();
+
+  std::size_t rank() const { return rank_; }
+  std::size_t size() const { return size_; }
+  bool uses_mpi() const { return link_ != nullptr; }
+  std::uint64_t bytes_sent() const { return bytes_sent_; }
+
+  void barrier();
+  std::uint64_t min(std::uint64_t value);
+  std::uint64_t max(std::uint64_t value) { return ~min(~value); }
+  std::uint64_t sum(std::uint64_t value);
+
+  /// Rank 0's bytes.
+  Bytes broadcast(Bytes bytes);
+
+  /// Every rank's bytes, which should be few, by rank.
+  std::vector<Bytes> all_gather(const Bytes& bytes);
+
+  /// The same, among the ranks that share this one's node.
+  std::vector<Bytes> all_gather_on_node(const Bytes& bytes);
+
+  /// Sends `outgoing[r]` to rank r and returns what each rank sent here. Any size will do: it moves
+  /// at most `round_bytes` to a rank at a time.
+  std::vector<Bytes> exchange(std::vector<Bytes> outgoing,
+                              std::size_t round_bytes = std::size_t{64} << 20);
+
+  /// Tells the other ranks of an exception, unless it came from them, and throws a SharedError.
+  /// If several ranks fail, it is the error of the lowest.
+  [[noreturn]] void fail(const std::exception_ptr& exception);
+
+ private:
+  void throw_if_any_failed(const Error* own);
+
+  std::unique_ptr<Link> link_;
+  std::size_t rank_ = 0;
+  std::size_t size_ = 1;
+  std::uint64_t bytes_sent_ = 0;
+};
+
+}  // namespace quern::detail

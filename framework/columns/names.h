@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace quern::detail {
+
+/// Case is ASCII case throughout, so that the locale changes nothing.
+inline char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
+std::string lower(std::string_view text);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+bool ends_with_ignoring_case(std::string_view text, std::string_view end);
+
+/// `text` less the spaces around it.
+std::string_view trim_spaces(std::string_view text);
+
+/// `did you mean "x"?` for the candidate that `name` is a likely slip for, else empty.
+std::string suggest(std::string_view name, const std::vector<std::string>& candidates);
+
+}  // namespace quern::detail

@@ -1,0 +1,234 @@
+#include "columns/rows.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "columns/calendar.h"
+#include "columns/storage.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+namespace {
+
+template <class T>
+void gather(const T* from, RowSpan rows, T* to) {
+  for (const std::uint32_t row : rows) {
+    *to++ = from[row];
+  }
+}
+
+bool is_in_range(Type type, std::int64_t value) {
+  switch (type) {
+    case Type::Bool: return value == 0 || value == 1;
+    case Type::Date: return value >= first_day && value <= last_day;
+    case Type::Time: return value >= 0 && value < nanos_per_day;
+    default: return true;
+  }
+}
+
+ColumnPtr admit(const ColumnPtr& column, const Field& field, std::string_view who) {
+  const auto is_nan = [](double value) { return std::isnan(value); };
+  if (!column->may_have_nulls() && field.type == Type::Float64 &&
+      std::ranges::none_of(column->floats(), is_nan)) {
+    return column;
+  }
+  ColumnPtr clean = column;
+  if (column->may_have_nulls() || field.type == Type::Float64) {
+    Column copy = *column;
+    add_nulls(copy, *column);
+    nan_to_null(copy);
+    clean = share(std::move(copy));
+  }
+  if (holds_ints(field.type)) {
+    for (const std::int64_t value : clean->ints()) {
+      if (!is_in_range(field.type, value)) {
+        throw Error(fmt::format("{} gave {} for {}, which is no {}", who, value,
+                                in_quotes(field.name), type_name(field.type)));
+      }
+    }
+  }
+  return clean;
+}
+
+}  // namespace
+
+RowList all_rows(std::size_t count) {
+  RowList rows(count);
+  std::iota(rows.begin(), rows.end(), 0U);
+  return rows;
+}
+
+Column take(const Column& column, RowSpan rows) {
+  Column out = Storage::uninitialized(column.type(), rows.size());
+  if (column.type() == Type::Text) {
+    gather(Storage::cells(column), rows, Storage::cells(out));
+  } else {
+    gather(Storage::words(column), rows, Storage::words(out));
+  }
+  if (const Buffer& heap = Storage::heap(column); heap.size() != 0) {
+    for (TextCell& cell : std::span(Storage::cells(out), rows.size())) {
+      if (!cell.is_inline()) {
+        cell = Storage::make_cell(out, cell.view(heap.data()));
+      }
+    }
+  }
+  if (column.may_have_nulls()) {
+    gather(Storage::nulls(column), rows, Storage::make_nulls(out));
+  }
+  return out;
+}
+
+Batch take(const Batch& batch, RowSpan rows) {
+  Batch out(rows.size());
+  for (const ColumnPtr& column : batch.columns()) {
+    out.add(column ? share(take(*column, rows)) : nullptr);
+  }
+  return out;
+}
+
+Batch slice(const Batch& batch, std::size_t begin, std::size_t count) {
+  const Piece piece{batch, begin, count};
+  return concat({&piece, 1});
+}
+
+Batch concat(std::span<const Piece> pieces) {
+  const Batch& first = pieces.front().batch;
+  if (pieces.size() == 1 && pieces.front().count == first.rows()) {
+    return first;
+  }
+  std::size_t rows = 0;
+  for (const Piece& piece : pieces) {
+    rows += piece.count;
+  }
+  Batch out(rows);
+  for (std::size_t index = 0; index < first.columns().size(); ++index) {
+    if (!first.columns()[index]) {
+      out.add(nullptr);
+      continue;
+    }
+    Column column(first[index].type());
+    Storage::reserve(column, rows);
+    for (const Piece& piece : pieces) {
+      column.append(piece.batch[index], piece.begin, piece.count);
+    }
+    out.add(std::move(column));
+  }
+  return out;
+}
+
+Batch concat(std::span<const Batch> batches) {
+  std::vector<Piece> pieces;
+  pieces.reserve(batches.size());
+  for (const Batch& batch : batches) {
+    pieces.push_back({batch, 0, batch.rows()});
+  }
+  return concat(pieces);
+}
+
+void BatchBuffer::append(const Batch& batch) {
+  columns_.resize(batch.columns().size());
+  for (std::size_t index = 0; index < columns_.size(); ++index) {
+    if (const ColumnPtr& column = batch.columns()[index]) {
+      if (!columns_[index]) {
+        columns_[index] = std::make_shared<Column>(column->type());
+      }
+      columns_[index]->append(*column, 0, batch.rows());
+    }
+  }
+  rows_ += batch.rows();
+}
+
+void BatchBuffer::clear() {
+  for (const auto& column : columns_) {
+    if (column) {
+      Storage::clear(*column);
+    }
+  }
+  rows_ = 0;
+}
+
+Batch columns_of(const Batch& batch, std::size_t first, std::size_t count) {
+  const auto columns = std::span(batch.columns()).subspan(first, count);
+  return Batch(batch.rows(), {columns.begin(), columns.end()});
+}
+
+Batch keep_columns(const Batch& batch, const std::vector<bool>& wanted) {
+  Batch out(batch.rows());
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    out.add(wanted[index] ? batch.columns()[index] : nullptr);
+  }
+  return out;
+}
+
+Column repeat(const Column& column, std::size_t row, std::size_t count) {
+  if (column.is_null(row)) {
+    return null_column(column.type(), count);
+  }
+  Column out = Storage::uninitialized(column.type(), count);
+  if (column.type() == Type::Text) {
+    std::fill_n(Storage::cells(out), count, Storage::make_cell(out, column.text(row)));
+  } else {
+    std::fill_n(Storage::words(out), count, Storage::words(column)[row]);
+  }
+  return out;
+}
+
+Column null_column(Type type, std::size_t rows) {
+  Column out(type, rows);
+  std::fill_n(Storage::make_nulls(out), rows, 1);
+  return out;
+}
+
+Column int_column(std::span<const std::int64_t> values, Type type) {
+  Column out = Storage::uninitialized(type, values.size());
+  std::ranges::copy(values, out.ints().begin());
+  return out;
+}
+
+void add_nulls(Column& column, const Column& other) {
+  if (!other.may_have_nulls()) {
+    return;
+  }
+  const std::uint8_t* nulls = Storage::nulls(other);
+  for (std::size_t row = 0; row < other.size(); ++row) {
+    if (nulls[row] != 0) {
+      column.set_null(row);
+    }
+  }
+}
+
+void nan_to_null(Column& column) {
+  if (column.type() != Type::Float64) {
+    return;
+  }
+  const std::span<double> values = column.floats();
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (std::isnan(values[row])) {
+      column.set_null(row);
+    }
+  }
+}
+
+Batch admit(const Batch& batch, const Schema& schema, std::string_view who) {
+  if (batch.columns().size() != schema.size()) {
+    throw Error(
+        fmt::format("{} gave {} columns, not {}", who, batch.columns().size(), schema.size()));
+  }
+  Batch out(batch.rows());
+  for (std::size_t index = 0; index < schema.size(); ++index) {
+    const ColumnPtr& column = batch.columns()[index];
+    const Field& field = schema[index];
+    if (column && (column->type() != field.type || column->size() != batch.rows())) {
+      throw Error(fmt::format("{} gave {} values of {} for {}, not {} of {}", who, column->size(),
+                              type_name(column->type()), in_quotes(field.name), batch.rows(),
+                              type_name(field.type)));
+    }
+    out.add(column ? admit(column, field, who) : nullptr);
+  }
+  return out;
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+// Values as bytes, for other ranks and for scratch files. Both ends are the same build on the same
+// kind of machine, so the layout is memory's and has no version.
+
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "quern/batch.h"
+
+namespace quern::detail {
+
+using Bytes = std::string;
+
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+void put(Bytes& out, const T& value) {
+  out.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+void put_text(Bytes& out, std::string_view text);
+void put_batch(Bytes& out, const Batch& batch);
+
+/// Reads back, in the same order, what the `put` functions wrote. It does not own the bytes.
+class WireReader {
+ public:
+  explicit WireReader(std::string_view bytes) : rest_(bytes) {}
+
+  bool done() const { return rest_.empty(); }
+
+  template <class T>
+  T get() {
+    T value;
+    std::memcpy(&value, next(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+  std::string_view get_text() { return next(get<std::size_t>()); }
+  Batch get_batch();
+
+ private:
+  std::string_view next(std::size_t count);
+  Column get_column(std::size_t rows);
+
+  std::string_view rest_;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,118 @@
+#include "expr/binder.h"
+
+#include <algorithm>
+
+#include "columns/names.h"
+#include "kernels/parse_value.h"
+
+namespace quern::detail {
+namespace {
+
+Column literal_value(const Syntax& syntax) {
+  if (syntax.kind == Syntax::Kind::Text) {
+    Column text(Type::Text);
+    text.append_text(syntax.text);
+    return text;
+  }
+  Type type = syntax.text == "null" ? Type::Null : Type::Bool;
+  if (syntax.kind == Syntax::Kind::Number) {
+    type = parse_integer(syntax.text) ? Type::Int64 : Type::Float64;
+  }
+  Column value(type, 1);
+  parse_into(value, 0, syntax.text);
+  return value;
+}
+
+ExprPtr bind_name(const Syntax& syntax, const Schema& schema) {
+  try {
+    return column_expr(schema, syntax.column ? *syntax.column : field_index(schema, syntax.text));
+  } catch (const Error& error) {
+    const bool maybe_text =
+        syntax.written().starts_with('"') && !std::string_view(error.what()).ends_with('?');
+    throw syntax.point_at(
+        Error(error.what(), maybe_text ? "text goes in single quotes, and names in double" : ""));
+  }
+}
+
+[[noreturn]] void fail_unknown(const Syntax& call, const Functions& functions) {
+  std::vector<std::string> names;
+  for (const auto& [name, definition] : functions) {
+    names.push_back(name);
+  }
+  throw call.point_at(
+      Error("there is no function " + in_quotes(call.text), suggest(call.text, names)));
+}
+
+}  // namespace
+
+ExprPtr Binder::bind(const Syntax& syntax) const {
+  if (ExprPtr intercepted = intercept ? intercept(syntax) : nullptr) {
+    return intercepted;
+  }
+  switch (syntax.kind) {
+    case Syntax::Kind::Name: return bind_name(syntax, schema);
+    case Syntax::Kind::Star: throw syntax.point_at(Error("* stands alone, or in count(*)"));
+    case Syntax::Kind::Call: break;
+    default: return constant_expr(literal_value(syntax), syntax.written());
+  }
+  for (std::size_t i = 0; syntax.arguments.empty() && i < schema.size(); ++i) {
+    if (schema[i].hidden && schema[i].name == syntax.text + "()") {
+      return column_expr(schema, i);
+    }
+  }
+  const auto definition = functions.find(syntax.text);
+  if (definition == functions.end()) {
+    fail_unknown(syntax, functions);
+  }
+  Call call = bind_arguments(syntax);
+  return definition->second(call);
+}
+
+ExprPtr Binder::bind_condition(const Syntax& syntax) const {
+  const Syntax place{Syntax::Kind::Call, "where",    {},         syntax.source,
+                     syntax.begin,       syntax.end, syntax.mark};
+  Call call(place, {bind(syntax)});
+  call.convert(0, Type::Bool);
+  return call.arguments()[0];
+}
+
+Call Binder::bind_arguments(const Syntax& call) const {
+  std::vector<ExprPtr> arguments;
+  arguments.reserve(call.arguments.size());
+  for (const Syntax& argument : call.arguments) {
+    arguments.push_back(bind(argument));
+  }
+  return {call, std::move(arguments)};
+}
+
+std::string Binder::name_of(const Item& item) const {
+  if (!item.alias.empty()) {
+    return item.alias;
+  }
+  if (item.syntax.kind != Syntax::Kind::Name) {
+    return item.syntax.written();
+  }
+  const auto index = item.syntax.column ? item.syntax.column : find_field(schema, item.syntax.text);
+  return index ? schema[*index].name : item.syntax.text;
+}
+
+std::vector<Item> Binder::expand_stars(const std::vector<Item>& items) const {
+  std::vector<Item> expanded;
+  for (const Item& item : items) {
+    if (item.syntax.kind != Syntax::Kind::Star) {
+      expanded.push_back(item);
+      continue;
+    }
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+      if (!schema[i].hidden) {
+        Syntax& name = expanded.emplace_back(item).syntax;
+        name.kind = Syntax::Kind::Name;
+        name.text = schema[i].name;
+        name.column = i;
+      }
+    }
+  }
+  return expanded;
+}
+
+}  // namespace quern::detail

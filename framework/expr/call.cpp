@@ -1,0 +1,123 @@
+#include "expr/call.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "columns/storage.h"
+#include "expr/cast.h"
+#include "kernels/parse_value.h"
+
+namespace quern::detail {
+namespace {
+
+// What text becomes beside a value of another type.
+Type text_read_beside(const Expr& text, Type other) {
+  const Type own = text.constant && !text.constant->is_null(0)
+                       ? type_of_value(text.constant->text(0))
+                       : Type::Text;
+  if (other == Type::Int64) {
+    return own == Type::Int64 ? own : Type::Float64;
+  }
+  return other == Type::Date && own == Type::Timestamp ? own : other;
+}
+
+}  // namespace
+
+void Call::expect_count(std::size_t least, std::size_t most) const {
+  if (size() >= least && size() <= most) {
+    return;
+  }
+  std::string wanted = std::to_string(least);
+  if (most != least) {
+    wanted += most == any_number ? " or more" : fmt::format(" to {}", most);
+  }
+  fail(fmt::format("{} takes {} argument{}, not {}", name(), wanted, most == 1 ? "" : "s", size()));
+}
+
+void Call::cast(std::size_t i, Type type) {
+  const ExprPtr from = arguments_[i];
+  arguments_[i] = cast_expr(from, type);
+  if (!arguments_[i]) {
+    fail_at(i, fmt::format("{} cannot be cast to {}", type_name(from->type), type_name(type)));
+  }
+  if (from->constant && !arguments_[i]->constant) {
+    Faults faults;
+    evaluate(*arguments_[i], Batch(1), faults);
+    fail_at(i, faults.front().cause);
+  }
+}
+
+void Call::convert(std::size_t i, Type type) {
+  const Type from = this->type(i);
+  if (from != type && from != Type::Text &&
+      (type == Type::Text ? from != Type::Null : widest(from, type) != type)) {
+    fail_at(i, fmt::format("{} is of type {}, where {} is needed", in_quotes(arguments_[i]->text),
+                           type_name(from), type_name(type)));
+  }
+  cast(i, type);
+}
+
+Type Call::convert_to_number(std::size_t i) {
+  if (type(i) == Type::Null) {
+    cast(i, Type::Int64);
+  } else if (type(i) == Type::Text) {
+    cast(i, text_read_beside(*arguments_[i], Type::Int64));
+  } else if (!is_number(type(i))) {
+    fail_at(i, fmt::format("{} is of type {}, where a number is needed",
+                           in_quotes(arguments_[i]->text), type_name(type(i))));
+  }
+  return type(i);
+}
+
+Type Call::unify(const std::vector<std::size_t>& indices) {
+  Type common = Type::Null;
+  for (const std::size_t i : indices) {
+    if (type(i) == Type::Text) {
+      continue;
+    }
+    if (widest(common, type(i)) == Type::Text) {
+      fail_at(i, fmt::format("{} and {} do not mix", type_name(common), type_name(type(i))),
+              "cast one of them");
+    }
+    common = widest(common, type(i));
+  }
+  for (const std::size_t i : indices) {
+    if (type(i) == Type::Text) {
+      common = common == Type::Null ? Type::Text : text_read_beside(*arguments_[i], common);
+    }
+  }
+  for (const std::size_t i : indices) {
+    cast(i, common);
+  }
+  return common;
+}
+
+Type Call::unify() {
+  std::vector<std::size_t> indices(size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return unify(indices);
+}
+
+const Column& Call::constant(std::size_t i, Type type) {
+  convert(i, type);
+  if (!arguments_[i]->constant || arguments_[i]->constant->is_null(0)) {
+    fail_at(i, fmt::format("argument {} of {} must be a constant, and not null", i + 1, name()));
+  }
+  return *arguments_[i]->constant;
+}
+
+ExprPtr Call::make(Type type, Kernel kernel, DependsOn depends_on) const {
+  return call_expr(type, written(), arguments_, std::move(kernel), std::move(depends_on));
+}
+
+void Call::fail(std::string_view cause, std::string_view hint) const {
+  throw syntax_.point_at(Error(cause, hint));
+}
+
+void Call::fail_at(std::size_t i, std::string_view cause, std::string_view hint) const {
+  throw(i < syntax_.arguments.size() ? syntax_.arguments[i] : syntax_).point_at(Error(cause, hint));
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "expr/expr.h"
+#include "expr/syntax.h"
+
+namespace quern::detail {
+
+/// A call whose arguments are bound. A function's definition checks and converts them through it.
+/// Its methods throw an Error that points at the call or the argument.
+class Call {
+ public:
+  static constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
+
+  Call(const Syntax& syntax, std::vector<ExprPtr> arguments)
+      : syntax_(syntax), arguments_(std::move(arguments)) {}
+
+  const std::string& name() const { return syntax_.text; }
+  std::string written() const { return syntax_.written(); }
+  const std::vector<ExprPtr>& arguments() const { return arguments_; }
+  std::size_t size() const { return arguments_.size(); }
+  Type type(std::size_t i) const { return arguments_[i]->type; }
+
+  void expect_count(std::size_t least, std::size_t most) const;
+  void expect_count(std::size_t count) const { expect_count(count, count); }
+
+  /// Converts an argument where nothing is lost: null to any type, an integer to a float, a date to
+  /// a timestamp, and text by reading it.
+  void convert(std::size_t i, Type type);
+
+  /// Converts an argument to int64 or float64, and returns which.
+  Type convert_to_number(std::size_t i);
+
+  /// Converts the listed arguments to one type that holds them all, and returns it.
+  Type unify(const std::vector<std::size_t>& indices);
+  Type unify();
+
+  /// Replaces an argument by any cast of it that exists.
+  void cast(std::size_t i, Type type);
+
+  /// The one-row value of an argument that must be a constant of this type and not null.
+  const Column& constant(std::size_t i, Type type);
+
+  /// Keeps the first `count` arguments, once the others are built into the kernel.
+  void keep(std::size_t count) { arguments_.resize(count); }
+
+  void swap_arguments() { std::swap(arguments_[0], arguments_[1]); }
+
+  /// A call in the same place with other arguments, to define one function by another.
+  Call with(std::vector<ExprPtr> arguments) const { return {syntax_, std::move(arguments)}; }
+
+  ExprPtr make(Type type, Kernel kernel, DependsOn depends_on = {}) const;
+
+  [[noreturn]] void fail(std::string_view cause, std::string_view hint = {}) const;
+  [[noreturn]] void fail_at(std::size_t i, std::string_view cause,
+                            std::string_view hint = {}) const;
+
+ private:
+  const Syntax& syntax_;
+  std::vector<ExprPtr> arguments_;
+};
+
+using Definition = std::function<ExprPtr(Call&)>;
+
+/// Scalar functions and operators by name, in lower case.
+using Functions = std::map<std::string, Definition, std::less<>>;
+
+}  // namespace quern::detail

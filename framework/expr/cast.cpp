@@ -1,0 +1,111 @@
+#include "expr/cast.h"
+
+#include <cmath>
+
+#include "columns/calendar.h"
+#include "columns/names.h"
+#include "columns/rows.h"
+#include "expr/loops.h"
+#include "kernels/format_value.h"
+#include "kernels/parse_value.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+namespace {
+
+bool has_clock(Type type) { return type == Type::Timestamp || type == Type::Instant; }
+
+Column to_text(const Batch& in, Faults& /*faults*/) {
+  Column out(Type::Text);
+  for (std::size_t row = 0; row < in.rows(); ++row) {
+    out.append_text(value_text(in[0], row));
+  }
+  return out;
+}
+
+Column from_text(const Column& texts, Type type, const std::string& place, Faults& faults) {
+  Column out(type, texts.size());
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    const std::string_view text = trim_spaces(texts.text(row));
+    if (!parse_into(out, row, text)) {
+      add_fault(faults, row, place + why_not(type, text));
+    }
+  }
+  return out;
+}
+
+Column float_to_int(const Batch& in, Faults& faults) {
+  return tabulate(Type::Int64, in.rows(), [&, values = in[0].floats()](std::size_t row) {
+    const double whole = std::round(values[row]);
+    return whole >= -0x1p63 && whole < 0x1p63
+               ? static_cast<std::int64_t>(whole)
+               : add_fault(faults, row,
+                           "integer overflow: " + value_text(in[0], row) + " does not fit int64");
+  });
+}
+
+Column date_to_clock(const Column& dates, Type type, Faults& faults) {
+  return tabulate(type, dates.size(), [&, days = dates.ints()](std::size_t row) {
+    const auto nanos = to_timestamp(days[row], 0);
+    return nanos ? *nanos
+                 : add_fault(faults, row, why_not(Type::Timestamp, value_text(dates, row)));
+  });
+}
+
+template <class In, class Function>
+Kernel each(Type type, Function function) {
+  return
+      [type, function](const Batch& in, Faults&) { return map_values<In>(type, in[0], function); };
+}
+
+Kernel cast_kernel(const Expr& value, Type to) {
+  const Type from = value.type;
+  if (from == Type::Null) {
+    return [to](const Batch& in, Faults&) { return null_column(to, in.rows()); };
+  }
+  if (to == Type::Text) {
+    return to_text;
+  }
+  if (from == Type::Text) {
+    const std::string place =
+        value.kind == Expr::Kind::Column ? "column " + in_quotes(value.text) + ": " : "";
+    return [to, place](const Batch& in, Faults& faults) {
+      return from_text(in[0], to, place, faults);
+    };
+  }
+  if (to == Type::Bool && is_number(from)) {
+    return from == Type::Int64 ? each<std::int64_t>(to, [](std::int64_t x) { return x != 0; })
+                               : each<double>(to, [](double x) { return x != 0; });
+  }
+  if (to == Type::Float64 && (from == Type::Int64 || from == Type::Bool)) {
+    return each<std::int64_t>(to, [](std::int64_t x) { return static_cast<double>(x); });
+  }
+  if (to == Type::Int64 && from == Type::Float64) {
+    return float_to_int;
+  }
+  if ((to == Type::Int64 && from == Type::Bool) || (has_clock(to) && has_clock(from))) {
+    return each<std::int64_t>(to, [](std::int64_t x) { return x; });
+  }
+  if (has_clock(to) && from == Type::Date) {
+    return [to](const Batch& in, Faults& faults) { return date_to_clock(in[0], to, faults); };
+  }
+  if (has_clock(from) && to == Type::Date) {
+    return each<std::int64_t>(to, [](std::int64_t x) { return floor_div(x, nanos_per_day); });
+  }
+  if (has_clock(from) && to == Type::Time) {
+    return each<std::int64_t>(to, [](std::int64_t x) { return floor_mod(x, nanos_per_day); });
+  }
+  return {};
+}
+
+}  // namespace
+
+ExprPtr cast_expr(const ExprPtr& value, Type type) {
+  if (value->type == type) {
+    return value;
+  }
+  Kernel kernel = cast_kernel(*value, type);
+  return kernel ? call_expr(type, value->text, {value}, std::move(kernel)) : nullptr;
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "expr/expr.h"
+
+namespace quern::detail {
+
+/// `value` as another type, or a null pointer if there is no such cast. A float becomes the nearest
+/// integer, halves away from zero. An instant becomes a date, time or timestamp on the UTC clock.
+ExprPtr cast_expr(const ExprPtr& value, Type type);
+
+}  // namespace quern::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+// The loops that most kernels are. `In` and `Out` are std::int64_t or double.
+
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+#include "columns/fault.h"
+#include "columns/storage.h"
+
+namespace quern::detail {
+
+template <class T>
+const T* values_of(const Column& column) {
+  return reinterpret_cast<const T*>(Storage::words(column));
+}
+
+/// A column of `type` whose row i is `value(i)`.
+template <class Value>
+Column tabulate(Type type, std::size_t rows, Value value) {
+  Column out = Storage::uninitialized(type, rows);
+  using Out =
+      std::conditional_t<std::is_floating_point_v<decltype(value(0))>, double, std::int64_t>;
+  Out* __restrict values = reinterpret_cast<Out*>(Storage::words(out));
+  for (std::size_t row = 0; row < rows; ++row) {
+    values[row] = static_cast<Out>(value(row));
+  }
+  return out;
+}
+
+template <class In, class Function>
+Column map_values(Type type, const Column& x, Function function) {
+  return tabulate(type, x.size(),
+                  [&, a = values_of<In>(x)](std::size_t row) { return function(a[row]); });
+}
+
+template <class In, class Function>
+Column map_values(Type type, const Column& x, const Column& y, Function function) {
+  return tabulate(type, x.size(), [&, a = values_of<In>(x), b = values_of<In>(y)](std::size_t row) {
+    return function(a[row], b[row]);
+  });
+}
+
+/// Adds a fault, and returns a value to store in its row.
+[[gnu::cold]] inline std::int64_t add_fault(Faults& faults, std::size_t row, std::string cause) {
+  faults.push_back({static_cast<std::uint32_t>(row), std::move(cause)});
+  return 0;
+}
+
+}  // namespace quern::detail

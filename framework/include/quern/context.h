@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace quern {
+
+namespace detail {
+class Cluster;
+class Engine;
+}  // namespace detail
+
+/// The library's version, such as "0.1.0".
+std::string_view version();
+
+struct Progress {
+  std::string_view phase;
+  double fraction = 0;  ///< of this phase, from 0 to 1
+};
+
+/// How a rank runs jobs. No setting changes a result. Zero and empty mean the default.
+struct Settings {
+  /// Default: OMP_NUM_THREADS, else this rank's fair share of the CPUs that it may use.
+  std::size_t threads = 0;
+  /// Bytes of rows that a rank holds before it spills. Default: a share of the node's or cgroup's.
+  std::uint64_t memory = 0;
+  /// The folder to spill to. Default: TMPDIR, else /tmp.
+  std::string scratch = {};
+  /// Bytes of input in a split.
+  std::uint64_t split_size = 0;
+  /// Called now and then, on rank 0's main thread.
+  std::function<void(const Progress&)> on_progress = {};
+};
+
+/// This process's place in a job: its rank, threads and memory. It starts MPI only if a launcher
+/// such as mpirun started the process. Use it from the thread that made it, and keep it alive
+/// longer than its datasets. Under a launcher, a process can have only one in its lifetime.
+class Context {
+ public:
+  explicit Context(const Settings& settings = {});
+  Context(std::shared_ptr<detail::Cluster> cluster, const Settings& settings);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  /// Replaces the settings for later jobs. All ranks call it.
+  void configure(const Settings& settings);
+  /// The settings in force, with the defaults for threads, memory and scratch filled in.
+  const Settings& settings() const;
+
+  std::size_t rank() const;
+  std::size_t ranks() const;
+  /// Whether a launcher started this process, even as the only rank.
+  bool launched() const;
+
+  detail::Engine& engine() const { return *engine_; }
+
+ private:
+  std::unique_ptr<detail::Engine> engine_;
+};
+
+/// Runs `job` as a program's `main` should. An exception on any rank ends the job on all of them,
+/// and one rank prints it. Returns the exit status: 0, 2 for a usage error, else 1.
+/// It makes the process ignore SIGPIPE and SIGXFSZ.
+int run(const std::function<void(Context&)>& job);
+
+}  // namespace quern

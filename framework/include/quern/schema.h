@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace quern {
+
+/// Every type but Float64 and Text is held as a 64-bit integer.
+enum class Type : std::uint8_t {
+  Null,  ///< a column with no values, which converts to any type
+  Bool,  ///< 0 or 1
+  Int64,
+  Float64,
+  Text,       ///< UTF-8
+  Date,       ///< days since 1970-01-01, in the years 1 to 9999
+  Time,       ///< nanoseconds since midnight
+  Timestamp,  ///< nanoseconds since 1970-01-01 00:00, on no zone's clock
+  Instant,    ///< nanoseconds since 1970-01-01 00:00 UTC
+};
+
+/// The name that `cast` and `--type` use, such as "int64".
+std::string_view type_name(Type type);
+
+/// The type called `name`, in any case. SQL's usual names, such as "double", are known too.
+std::optional<Type> type_named(std::string_view name);
+
+struct Field {
+  std::string name;
+  Type type = Type::Null;
+  /// Left out of `*` and of output. Sources offer `file_name()` and the like this way.
+  bool hidden = false;
+
+  bool operator==(const Field&) const = default;
+};
+
+using Schema = std::vector<Field>;
+
+/// The index of the field called `name`: exactly, else ignoring case. Throws if several match.
+std::optional<std::size_t> find_field(const Schema& schema, std::string_view name);
+
+/// Like `find_field`, but throws an Error that suggests the nearest name if there is none.
+std::size_t field_index(const Schema& schema, std::string_view name);
+
+/// The visible fields' names, quoted and separated by commas, for a message.
+std::string list_fields(const Schema& schema);
+
+}  // namespace quern

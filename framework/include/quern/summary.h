@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace quern {
+
+/// One stretch of a job between shuffles. Counts are totals over all ranks.
+struct Phase {
+  std::string name;
+  double seconds = 0;
+  std::uint64_t rows = 0;  ///< that the phase took in
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_sent = 0;  ///< to other ranks
+  std::uint64_t bytes_spilled = 0;
+  std::uint64_t peak_memory = 0;  ///< of the largest rank, by the end of the phase
+  double imbalance = 1;           ///< the busiest rank's working time over the mean
+};
+
+/// What a job did. It is the same on all ranks.
+struct Summary {
+  std::uint64_t rows_read = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t rows_written = 0;
+  double seconds = 0;
+  /// How each input was read, such as "3 files, comma-separated".
+  std::vector<std::string> inputs;
+  /// Rows that were left out, by reason.
+  std::map<std::string, std::uint64_t> left_out;
+  std::vector<Phase> phases;
+  /// The instruction set of rank 0's kernels, such as "AVX2".
+  std::string kernels;
+};
+
+}  // namespace quern

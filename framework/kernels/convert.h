@@ -1,0 +1,48 @@
+#pragma once
+
+// Text to values, a column at a time. These kernels take only the plainest spellings, and list the
+// other fields in `declined`, in order, for the parsers of parse_value.h. What they store for a
+// declined field means nothing.
+
+#include <cstdint>
+#include <string_view>
+
+#include "columns/rows.h"
+
+namespace quern::detail {
+
+/// Fields of one block of text. Kernels read up to `field_padding` bytes on both sides of a field.
+struct Fields {
+  const char* text;
+  const std::uint32_t* begins;
+  const std::uint32_t* ends;
+  std::size_t count;
+
+  std::string_view operator[](std::size_t i) const {
+    return {text + begins[i], ends[i] - begins[i]};
+  }
+};
+
+constexpr std::size_t field_padding = 16;
+
+/// An optional minus, then up to 16 characters: digits and at most one point. Correctly rounded.
+void convert_decimals(const Fields& fields, double* out, RowList& declined);
+
+/// An optional minus, then up to 16 digits with no leading zero.
+void convert_integers(const Fields& fields, std::int64_t* out, RowList& declined);
+
+/// Dates that exist, as yyyy-MM-dd.
+void convert_dates(const Fields& fields, std::int64_t* out, RowList& declined);
+
+/// ASCII that is not empty, to a text column of `fields.count` rows.
+void convert_texts(const Fields& fields, Column& out, RowList& declined);
+
+/// The plain twins, for the fields from `first`. They define what every instruction set must give.
+namespace scalar {
+void convert_decimals(const Fields& fields, std::size_t first, double* out, RowList& declined);
+void convert_integers(const Fields& fields, std::size_t first, std::int64_t* out,
+                      RowList& declined);
+void convert_dates(const Fields& fields, std::size_t first, std::int64_t* out, RowList& declined);
+}  // namespace scalar
+
+}  // namespace quern::detail

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+
+#include "columns/calendar.h"
+#include "columns/storage.h"
+#include "kernels/convert.h"
+
+namespace quern::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the kernels read text as words");
+
+constexpr std::size_t most_characters = 16;
+
+struct Digits {
+  std::int64_t value = 0;
+  std::int64_t scale = 0;  // 10 to the digits after the point; 0 with no point
+};
+
+std::optional<Digits> read_digits(std::string_view text) {
+  if (text.empty() || text.size() > most_characters || text == ".") {
+    return std::nullopt;
+  }
+  Digits digits;
+  for (const char c : text) {
+    if (c >= '0' && c <= '9') {
+      digits.value = digits.value * 10 + (c - '0');
+      digits.scale *= 10;
+    } else if (c == '.' && digits.scale == 0) {
+      digits.scale = 1;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return digits;
+}
+
+std::optional<std::int64_t> read_date(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') {
+    return std::nullopt;
+  }
+  const auto part = [text](std::size_t begin, std::size_t length) {
+    const auto digits = read_digits(text.substr(begin, length));
+    return digits && digits->scale == 0 ? static_cast<std::uint32_t>(digits->value) : 0;
+  };
+  const CivilDate date{part(0, 4), part(5, 2), part(8, 2)};
+  return exists(date) ? std::optional(to_days(date)) : std::nullopt;
+}
+
+// For each length, the bits of a cell's two words that hold the text.
+constexpr auto cell_masks = [] {
+  std::array<std::array<std::uint64_t, 2>, TextCell::inline_bytes + 1> masks{};
+  for (std::size_t length = 0; length < masks.size(); ++length) {
+    for (std::size_t byte = 4; byte < 4 + length; ++byte) {
+      masks[length][byte / 8] |= std::uint64_t{0xFF} << (byte % 8 * 8);
+    }
+  }
+  return masks;
+}();
+
+}  // namespace
+
+// A short text is already one masked 16-byte move, so wider vectors have nothing to add.
+void convert_texts(const Fields& fields, Column& out, RowList& declined) {
+  constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
+  const auto [text, begins, ends, count] = fields;
+  std::uint64_t* words = Storage::words(out);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::uint32_t length = ends[i] - begins[i];
+    if (length - 1 < TextCell::inline_bytes) [[likely]] {
+      std::array<std::uint64_t, 2> cell{};
+      std::memcpy(cell.data(), text + begins[i] - sizeof length, sizeof cell);
+      const std::uint64_t first = (cell[0] & cell_masks[length][0]) | length;
+      const std::uint64_t second = cell[1] & cell_masks[length][1];
+      words[2 * std::size_t{i}] = first;
+      words[2 * std::size_t{i} + 1] = second;
+      if (((first | second) & high_bits) != 0) [[unlikely]] {
+        declined.push_back(std::uint32_t{i});
+      }
+    } else if (length != 0 &&
+               std::ranges::all_of(fields[i], [](char c) { return (c & 0x80) == 0; })) {
+      Storage::cells(out)[i] = Storage::make_cell(out, fields[i]);
+    } else {
+      declined.push_back(std::uint32_t{i});
+    }
+  }
+}
+
+void scalar::convert_decimals(const Fields& fields, std::size_t first, double* out,
+                              RowList& declined) {
+  for (std::size_t i = first; i < fields.count; ++i) {
+    const bool negative = fields[i].starts_with('-');
+    if (const auto digits = read_digits(fields[i].substr(negative ? 1 : 0))) {
+      // With a point there are at most 15 digits, so both numbers are exact and only the division
+      // rounds. Without one only the conversion does.
+      const double value = static_cast<double>(digits->value) /
+                           static_cast<double>(std::max<std::int64_t>(digits->scale, 1));
+      out[i] = negative ? -value : value;
+    } else {
+      declined.push_back(static_cast<std::uint32_t>(i));
+    }
+  }
+}
+
+void scalar::convert_integers(const Fields& fields, std::size_t first, std::int64_t* out,
+                              RowList& declined) {
+  for (std::size_t i = first; i < fields.count; ++i) {
+    const bool negative = fields[i].starts_with('-');
+    const std::string_view text = fields[i].substr(negative ? 1 : 0);
+    const auto digits = read_digits(text);
+    if (digits && digits->scale == 0 && (text.size() == 1 || text[0] != '0')) {
+      out[i] = negative ? -digits->value : digits->value;
+    } else {
+      declined.push_back(static_cast<std::uint32_t>(i));
+    }
+  }
+}
+
+void scalar::convert_dates(const Fields& fields, std::size_t first, std::int64_t* out,
+                           RowList& declined) {
+  for (std::size_t i = first; i < fields.count; ++i) {
+    if (const auto days = read_date(fields[i])) {
+      out[i] = *days;
+    } else {
+      declined.push_back(static_cast<std::uint32_t>(i));
+    }
+  }
+}
+
+}  // namespace quern::detail

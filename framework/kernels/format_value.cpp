@@ -1,0 +1,146 @@
+#include "kernels/format_value.h"
+
+#include <fmt/compile.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "columns/calendar.h"
+#include "columns/storage.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::uint64_t ascii_zeros = 0x3030'3030'3030'3030;
+constexpr std::uint64_t eight_digits = 100'000'000;
+
+// The 8 digits of a value under 10^8, a byte each, in the order of writing.
+std::uint64_t spread_digits(std::uint64_t value) {
+  const std::uint64_t fours = value / 10'000 | (value % 10'000) << 32;
+  const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x7F'0000'007F;
+  const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000F'000F'000F'000F;
+  return tens | (pairs - 10 * tens) << 8;
+}
+
+char* write_word(char* out, std::uint64_t digits, int length) {
+  digits += ascii_zeros;
+  std::memcpy(out, &digits, sizeof digits);
+  return out + length;
+}
+
+char* write_small(char* out, std::uint64_t value) {
+  const std::uint64_t digits = spread_digits(value);
+  const int zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
+  return write_word(out, digits >> (8 * zeros), 8 - zeros);
+}
+
+// A point and 8 decimals less their trailing zeros; nothing for 0.
+char* write_decimals(char* out, std::uint64_t value) {
+  const std::uint64_t digits = spread_digits(value);
+  *out = '.';
+  return write_word(out + (value != 0 ? 1 : 0), digits, 8 - std::countl_zero(digits) / 8);
+}
+
+char* write_pair(char* out, std::uint32_t value) {
+  out[0] = static_cast<char>('0' + value / 10);
+  out[1] = static_cast<char>('0' + value % 10);
+  return out + 2;
+}
+
+char* format_int(char* out, std::uint64_t bits) {
+  return bits < eight_digits
+             ? write_small(out, bits)
+             : fmt::format_to(out, FMT_COMPILE("{}"), static_cast<std::int64_t>(bits));
+}
+
+char* format_float(char* out, std::uint64_t bits) {
+  const auto value = std::bit_cast<double>(bits);
+  const double size = std::fabs(value);
+  // No two decimals of 15 digits share a double, so one that reads back the same is the shortest.
+  // Below 1e-4 fmt uses an exponent.
+  if (size >= 1e-4 && size < 1e7) {
+    const double scaled = (size * 1e8 + 0x1p52) - 0x1p52;
+    if (scaled / 1e8 == size) {
+      const auto digits = static_cast<std::uint64_t>(static_cast<std::int64_t>(scaled));
+      *out = '-';
+      out = write_small(out + (bits >> 63), digits / eight_digits);
+      return write_decimals(out, digits % eight_digits);
+    }
+  }
+  return fmt::format_to(out, FMT_COMPILE("{}"), value);
+}
+
+char* format_bool(char* out, std::uint64_t bits) {
+  const std::string_view text = bits != 0 ? "true" : "false";
+  return out + text.copy(out, text.size());
+}
+
+char* format_date(char* out, std::uint64_t bits) {
+  const CivilDate date = to_civil(static_cast<std::int64_t>(bits));
+  const std::uint64_t digits = spread_digits(date.year * 10'000 + date.month * 100 + date.day);
+  write_word(out, digits, 0);
+  write_word(out + 5, digits >> 32, 0);
+  out[4] = '-';
+  out[7] = '-';
+  return write_word(out + 8, digits >> 48, 2);
+}
+
+char* format_time(char* out, std::uint64_t nanos) {
+  const auto seconds = static_cast<std::uint32_t>(nanos / nanos_per_second);
+  const std::uint64_t fraction = nanos % nanos_per_second;
+  out = write_pair(out, seconds / 3600);
+  *out++ = ':';
+  out = write_pair(out, seconds / 60 % 60);
+  *out++ = ':';
+  out = write_pair(out, seconds % 60);
+  char* end = write_decimals(out, fraction / 10);
+  if (fraction % 10 == 0) {
+    return end;
+  }
+  *out = '.';
+  return write_word(write_word(out + 1, spread_digits(fraction / 10), 8), fraction % 10, 1);
+}
+
+char* format_moment(char* out, std::uint64_t bits, char separator) {
+  const auto nanos = static_cast<std::int64_t>(bits);
+  out = format_date(out, static_cast<std::uint64_t>(floor_div(nanos, nanos_per_day)));
+  *out++ = separator;
+  return format_time(out, static_cast<std::uint64_t>(floor_mod(nanos, nanos_per_day)));
+}
+
+char* format_timestamp(char* out, std::uint64_t bits) { return format_moment(out, bits, ' '); }
+
+char* format_instant(char* out, std::uint64_t bits) {
+  out = format_moment(out, bits, 'T');
+  *out = 'Z';
+  return out + 1;
+}
+
+}  // namespace
+
+Formatter formatter_for(Type type) {
+  switch (type) {
+    case Type::Bool: return format_bool;
+    case Type::Float64: return format_float;
+    case Type::Date: return format_date;
+    case Type::Time: return format_time;
+    case Type::Timestamp: return format_timestamp;
+    case Type::Instant: return format_instant;
+    default: return format_int;
+  }
+}
+
+std::string value_text(const Column& column, std::size_t row) {
+  if (column.is_null(row)) {
+    return {};
+  }
+  if (column.type() == Type::Text) {
+    return std::string(column.text(row));
+  }
+  std::array<char, format_room> text{};
+  return {text.data(), formatter_for(column.type())(text.data(), Storage::words(column)[row])};
+}
+
+}  // namespace quern::detail

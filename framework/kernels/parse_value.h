@@ -1,0 +1,47 @@
+#pragma once
+
+// Text to one value, in every spelling that quern reads. The same rules serve files and `cast`.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "quern/column.h"
+
+namespace quern::detail {
+
+/// Empty, NA, N/A, NaN, null, None, #N/A or -, in any case: null in any column but one of text.
+bool is_null_word(std::string_view text);
+
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// A finite number, correctly rounded.
+std::optional<double> parse_float(std::string_view text);
+
+/// H:mm, H:mm:ss or that with up to 9 decimals, as nanoseconds.
+std::optional<std::int64_t> parse_time(std::string_view text);
+
+/// A year-first date, and perhaps a time of day, and perhaps Z or an offset.
+struct Moment {
+  Type type;  ///< Date, Timestamp or Instant
+  std::int64_t days;
+  std::int64_t nanos;  ///< from that day's start, less the offset
+};
+std::optional<Moment> parse_moment(std::string_view text);
+
+/// The narrowest type that holds `text` unbent: Null for a null word, and Text for whole numbers
+/// with a leading zero or too long for int64.
+Type type_of_value(std::string_view text);
+
+/// The narrowest type that holds the values of both.
+Type widest(Type a, Type b);
+
+/// Sets a row of `column`, whose type is not Text, to the value or null that `text` spells.
+/// Returns false, and makes the row null, if it spells neither.
+bool parse_into(Column& column, std::size_t row, std::string_view text);
+
+/// Why `parse_into` refused, such as `"x" is not a number`.
+std::string why_not(Type type, std::string_view text);
+
+}  // namespace quern::detail

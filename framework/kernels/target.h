@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace quern::detail {
+
+/// Picks the instruction set for all kernels: the best that this CPU has, or the one that the
+/// variable QUERN_KERNELS names. Returns its name. Call it before any thread runs a kernel.
+std::string choose_kernels();
+
+}  // namespace quern::detail

@@ -1,0 +1,64 @@
+#include "quern/context.h"
+
+#include <csignal>
+#include <cstdio>
+#include <optional>
+
+#include "runtime/engine.h"
+
+namespace quern {
+namespace {
+
+// A message may hold anything that the caller's code threw; only its line ends reach the terminal.
+void print_error(const Error& error) {
+  std::string message = "quern: ";
+  std::string_view rest = error.what();
+  for (std::size_t end = 0; end != std::string_view::npos; rest.remove_prefix(end + 1)) {
+    end = rest.find('\n');
+    message += printable(rest.substr(0, end)) + "\n";
+  }
+  std::fputs(message.c_str(), stderr);
+}
+
+}  // namespace
+
+std::string_view version() { return QUERN_VERSION; }
+
+Context::Context(const Settings& settings)
+    : Context(std::make_shared<detail::Cluster>(detail::Cluster::from_launcher()), settings) {}
+
+Context::Context(std::shared_ptr<detail::Cluster> cluster, const Settings& settings)
+    : engine_(std::make_unique<detail::Engine>(std::move(cluster))) {
+  configure(settings);
+}
+
+Context::~Context() = default;
+
+void Context::configure(const Settings& settings) { engine_->configure(settings); }
+const Settings& Context::settings() const { return engine_->settings(); }
+std::size_t Context::rank() const { return engine_->cluster().rank(); }
+std::size_t Context::ranks() const { return engine_->cluster().size(); }
+bool Context::launched() const { return engine_->cluster().uses_mpi(); }
+
+int run(const std::function<void(Context&)>& job) {
+  // A closed pipe and a file size limit then show as failed writes, which all ranks hear of.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::optional<Context> context;
+  try {
+    context.emplace();
+    context->engine().together([&] { job(*context); });
+    return 0;
+  } catch (...) {
+    const Error error = detail::to_error(std::current_exception());
+    if (error.kind() == Error::Kind::OutputClosed) {
+      return 0;
+    }
+    if (!context || context->rank() == 0) {
+      print_error(error);
+    }
+    return error.kind() == Error::Kind::Usage ? 2 : 1;
+  }
+}
+
+}  // namespace quern

@@ -1,0 +1,68 @@
+#include "runtime/engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cluster/machine.h"
+#include "expr/functions.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::size_t max_threads = 4096;
+constexpr std::uint64_t mebibyte = 1 << 20;
+
+// A run needs about 3 times its size while it is sorted. A round is held up to 8 times over:
+// loaded, sent, received, sorted, computed and encoded. Sizes stop growing where the caches do.
+void divide_memory(std::uint64_t memory, std::size_t threads, Workspace& workspace) {
+  workspace.resident_limit = memory / 10 * 3;
+  workspace.run_bytes = std::clamp<std::uint64_t>(memory / 12 / threads, 1, 16 * mebibyte);
+  workspace.block_bytes = std::clamp<std::uint64_t>(memory / 1024, 128, mebibyte / 8);
+  workspace.slices = 8 * threads;
+  workspace.round_bytes = std::clamp<std::uint64_t>(memory / 20, 1, workspace.slices * mebibyte);
+  workspace.fan_in = std::max<std::uint64_t>(memory / 6 / workspace.block_bytes, 8);
+}
+
+}  // namespace
+
+Engine::Engine(std::shared_ptr<Cluster> cluster)
+    : cluster_(std::move(cluster)),
+      recorder_(*this),
+      functions_(built_in_functions()),
+      aggregates_(built_in_aggregates()) {}
+
+void Engine::together(const std::function<void()>& work) {
+  try {
+    work();
+    cluster_->barrier();
+  } catch (...) {
+    cluster_->fail(std::current_exception());
+  }
+}
+
+void Engine::configure(const Settings& settings) {
+  together([&] {
+    if (settings.threads > max_threads) {
+      throw Error::usage(
+          fmt::format("{} threads are more than the limit of {}", settings.threads, max_threads));
+    }
+    const Share share = fair_share(*cluster_);
+    settings_ = settings;
+    settings_.threads =
+        settings.threads != 0 ? settings.threads : std::min(share.threads, max_threads);
+    settings_.memory = cluster_->min(settings.memory != 0 ? settings.memory : share.memory);
+    settings_.split_size = cluster_->max(settings.split_size);
+    if (settings_.scratch.empty()) {
+      const char* folder = std::getenv("TMPDIR");
+      settings_.scratch = folder != nullptr && *folder != '\0' ? folder : "/tmp";
+    }
+    most_threads_ = cluster_->max(settings_.threads);
+    team_ = Team(settings_.threads);
+    divide_memory(settings_.memory, most_threads_, workspace_);
+    workspace_.scratch = settings_.scratch;
+  });
+}
+
+}  // namespace quern::detail

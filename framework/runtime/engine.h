@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "aggregate/aggregates.h"
+#include "cluster/cluster.h"
+#include "cluster/team.h"
+#include "quern/context.h"
+#include "runtime/recorder.h"
+#include "shuffle/workspace.h"
+
+namespace quern::detail {
+
+/// What stands behind a Context.
+class Engine {
+ public:
+  explicit Engine(std::shared_ptr<Cluster> cluster);
+
+  /// Collective.
+  void configure(const Settings& settings);
+
+  /// Runs `work`, which makes collective calls, so that all ranks return or all throw one error.
+  void together(const std::function<void()>& work);
+
+  const Settings& settings() const { return settings_; }
+  Cluster& cluster() { return *cluster_; }
+  Team& team() { return team_; }
+  Workspace& workspace() { return workspace_; }
+  Recorder& recorder() { return recorder_; }
+  Functions& functions() { return functions_; }
+  Aggregates& aggregates() { return aggregates_; }
+
+  /// The most threads of any rank. Rounds have one shape on all ranks, and it follows from this.
+  std::size_t most_threads() const { return most_threads_; }
+
+ private:
+  std::shared_ptr<Cluster> cluster_;
+  Settings settings_;
+  std::size_t most_threads_ = 1;
+  Team team_;
+  Workspace workspace_;
+  Recorder recorder_;
+  Functions functions_;
+  Aggregates aggregates_;
+};
+
+}  // namespace quern::detail

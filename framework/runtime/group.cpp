@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include "runtime/engine.h"
+#include "runtime/rounds.h"
+#include "runtime/steps.h"
+#include "shuffle/merge.h"
+
+namespace quern::detail {
+namespace {
+
+/// Each thread combines its rows until its table is full, and then the table becomes a sorted run
+/// of partial results. The merge brings each key's partials together.
+class GroupBy final : public Operator {
+ public:
+  GroupBy(Engine& engine, OperatorPtr input, Grouping grouping, Schema schema)
+      : Operator(std::move(schema)),
+        engine_(engine),
+        input_(std::move(input)),
+        grouping_(std::move(grouping)) {}
+
+  void run(const Demand& /*demand*/, Consumer& consumer) override {
+    Runs runs(engine_.workspace(), leading_keys(grouping_.keys.size()), 0);
+    combine(runs);
+    engine_.recorder().start_phase("merge groups");
+    Merge merge(runs, engine_.cluster(), engine_.team());
+    run_merge(engine_, merge, consumer, [&](std::size_t slice, const Task& task) {
+      if (const Batch partials = merge.take_slice(slice); partials.rows() != 0) {
+        engine_.recorder().count_rows(partials.rows());
+        Faults faults;
+        const Batch results = finish_partials(grouping_, partials, faults);
+        push(consumer, task, results, faults);
+      }
+    });
+  }
+
+ private:
+  Demand demand_of_input() const {
+    Demand demand{std::vector<bool>(input_->schema().size()), no_limit, false};
+    mark_columns(grouping_.keys, demand.columns);
+    for (const Aggregate& aggregate : grouping_.aggregates) {
+      mark_columns(aggregate.arguments, demand.columns);
+      demand.needs_order = demand.needs_order || aggregate.needs_order;
+    }
+    return demand;
+  }
+
+  void combine(Runs& runs) {
+    Team& team = engine_.team();
+    std::vector<Combiner> combiners;
+    combiners.reserve(team.threads());
+    for (std::size_t thread = 0; thread < team.threads(); ++thread) {
+      combiners.emplace_back(grouping_);
+    }
+    if (grouping_.keys.empty()) {
+      combiners[0].add_empty_group();
+    }
+    const Demand demand = demand_of_input();
+    RowNumbers order(team.threads());
+    Collector collector([&](const Task& task, const Batch& batch) {
+      Combiner& combiner = combiners[task.thread];
+      combiner.add(batch, demand.needs_order ? order.next(task, batch.rows()) : nullptr);
+      if (combiner.bytes() >= engine_.workspace().run_bytes) {
+        runs.add_run(combiner.take_partials());
+      }
+    });
+    input_->run(demand, collector);
+    team.for_each(combiners.size(),
+                  [&](std::size_t i, std::size_t) { runs.add_run(combiners[i].take_partials()); });
+  }
+
+  Engine& engine_;
+  OperatorPtr input_;
+  Grouping grouping_;
+};
+
+}  // namespace
+
+OperatorPtr group(Engine& engine, OperatorPtr input, Grouping grouping, Schema schema) {
+  return std::make_unique<GroupBy>(engine, std::move(input), std::move(grouping),
+                                   std::move(schema));
+}
+
+}  // namespace quern::detail

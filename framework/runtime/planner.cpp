@@ -1,0 +1,144 @@
+#include "runtime/planner.h"
+
+#include <algorithm>
+
+#include "columns/names.h"
+#include "expr/binder.h"
+#include "runtime/engine.h"
+#include "runtime/steps.h"
+
+namespace quern::detail {
+namespace {
+
+bool is_aggregate(Engine& engine, const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::Call && engine.aggregates().contains(syntax.text);
+}
+
+Binder row_binder(Engine& engine, const Schema& schema) {
+  return {schema, engine.functions(), [&engine](const Syntax& syntax) -> ExprPtr {
+            if (is_aggregate(engine, syntax)) {
+              throw syntax.point_at(
+                  Error(syntax.text + " is an aggregate, where a value of one row is needed"));
+            }
+            return nullptr;
+          }};
+}
+
+Aggregate bind_aggregate(Engine& engine, const Binder& binder, const Syntax& syntax) {
+  const bool counts_rows = syntax.text == "count" && syntax.arguments.size() == 1 &&
+                           syntax.arguments[0].kind == Syntax::Kind::Star;
+  Call call = counts_rows ? Call(syntax, {}) : binder.bind_arguments(syntax);
+  return engine.aggregates().at(syntax.text)(call);
+}
+
+/// Binds the selection of a grouping, whose columns are its keys and then its aggregates.
+class GroupScope {
+ public:
+  GroupScope(Engine& engine, const Schema& input, const std::vector<Item>& keys)
+      : engine_(engine), rows_(row_binder(engine, input)) {
+    for (const Item& key : rows_.expand_stars(keys)) {
+      grouping_.keys.push_back(rows_.bind(key.syntax));
+      schema_.push_back({rows_.name_of(key), grouping_.keys.back()->type});
+      sources_.push_back(key.syntax);
+    }
+  }
+
+  const Grouping& grouping() const { return grouping_; }
+  const Schema& schema() const { return schema_; }
+  std::string name_of(const Item& item) const { return rows_.name_of(item); }
+
+  ExprPtr bind(const Syntax& syntax) {
+    return Binder{rows_.schema, engine_.functions(),
+                  [this](const Syntax& part) { return find(part); }}
+        .bind(syntax);
+  }
+
+ private:
+  ExprPtr find(const Syntax& part) {
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      if (same_syntax(part, sources_[i])) {
+        return column_expr(schema_, i);
+      }
+    }
+    if (is_aggregate(engine_, part)) {
+      grouping_.aggregates.push_back(bind_aggregate(engine_, rows_, part));
+      schema_.push_back({part.written(), grouping_.aggregates.back().type});
+      sources_.push_back(part);
+      return column_expr(schema_, schema_.size() - 1);
+    }
+    const bool is_name = part.kind == Syntax::Kind::Name;
+    return is_name || (part.kind == Syntax::Kind::Call && part.arguments.empty())
+               ? find_key(part, is_name)
+               : nullptr;
+  }
+
+  ExprPtr find_key(const Syntax& part, bool is_name) const {
+    const Schema keys(schema_.begin(), schema_.begin() + std::ssize(grouping_.keys));
+    if (const auto key = is_name ? find_field(keys, part.text) : std::nullopt) {
+      return column_expr(schema_, *key);
+    }
+    ExprPtr value = rows_.bind(part);
+    if (value->constant) {
+      return value;
+    }
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (const Expr& key = *grouping_.keys[i];
+          key.kind == value->kind && key.column == value->column) {
+        return column_expr(schema_, i);
+      }
+    }
+    throw part.point_at(
+        Error(in_quotes(value->text) + " is neither a key of the grouping nor inside an aggregate",
+              "group by it, or use an aggregate such as first(" + printable(part.written()) + ")"));
+  }
+
+  Engine& engine_;
+  Binder rows_;
+  Grouping grouping_;
+  Schema schema_;
+  std::vector<Syntax> sources_;  // of each column
+};
+
+}  // namespace
+
+ExprPtr plan_condition(Engine& engine, const Schema& schema, const Syntax& condition) {
+  return row_binder(engine, schema).bind_condition(condition);
+}
+
+OperatorPtr plan_select(Engine& engine, OperatorPtr input, const std::vector<Item>& columns) {
+  const Binder binder = row_binder(engine, input->schema());
+  std::vector<ExprPtr> exprs;
+  Schema schema;
+  for (const Item& item : binder.expand_stars(columns)) {
+    exprs.push_back(binder.bind(item.syntax));
+    schema.push_back({binder.name_of(item), exprs.back()->type});
+  }
+  return project(std::move(input), std::move(exprs), std::move(schema));
+}
+
+OperatorPtr plan_aggregate(Engine& engine, OperatorPtr input, const std::vector<Item>& keys,
+                           const std::vector<Item>& columns) {
+  GroupScope scope(engine, input->schema(), keys);
+  Schema schema = scope.schema();
+  const std::size_t key_count = schema.size();
+  std::vector<ExprPtr> exprs;
+  for (std::size_t i = 0; i < key_count; ++i) {
+    exprs.push_back(column_expr(schema, i));
+  }
+  for (const Item& item : columns) {
+    if (item.syntax.kind == Syntax::Kind::Star && key_count != 0) {
+      continue;  // The keys come first anyway.
+    }
+    ExprPtr expr = scope.bind(item.syntax);
+    const bool repeats_key = expr->kind == Expr::Kind::Column && expr->column < key_count &&
+                             (item.alias.empty() || item.alias == schema[expr->column].name);
+    if (!repeats_key) {
+      schema.push_back({scope.name_of(item), expr->type});
+      exprs.push_back(std::move(expr));
+    }
+  }
+  return project(group(engine, std::move(input), scope.grouping(), scope.schema()),
+                 std::move(exprs), std::move(schema));
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,142 @@
+#include "runtime/recorder.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cluster/machine.h"
+#include "kernels/target.h"
+#include "runtime/engine.h"
+
+namespace quern::detail {
+
+Recorder::Recorder(Engine& engine) : engine_(engine), kernels_(choose_kernels()) {}
+
+void Recorder::start_job() {
+  start_over();
+  own_ = {};
+  busy_seconds_.clear();
+  job_start_ = Clock::now();
+}
+
+void Recorder::start_over() {
+  end_phase();
+  std::vector<Phase> phases = std::move(own_.phases);
+  if (!phases.empty()) {
+    phases.back().name += " (given up)";
+  }
+  own_ = {};
+  own_.phases = std::move(phases);
+}
+
+Recorder::Reading Recorder::read_counters() const {
+  return {Clock::now(), engine_.team().busy_seconds(), engine_.cluster().bytes_sent(),
+          engine_.workspace().spilled};
+}
+
+void Recorder::end_phase() {
+  if (busy_seconds_.size() == own_.phases.size()) {
+    return;
+  }
+  const Reading now = read_counters();
+  Phase& phase = own_.phases.back();
+  phase.seconds = std::chrono::duration<double>(now.time - phase_start_.time).count();
+  phase.bytes_sent = now.sent - phase_start_.sent;
+  phase.bytes_spilled = now.spilled - phase_start_.spilled;
+  phase.peak_memory = peak_memory();
+  busy_seconds_.push_back(now.busy_seconds - phase_start_.busy_seconds);
+}
+
+void Recorder::start_phase(std::string name) {
+  end_phase();
+  own_.phases.push_back({std::move(name)});
+  phase_start_ = read_counters();
+  progress(0);
+}
+
+void Recorder::add_input(std::string description) { own_.inputs.push_back(std::move(description)); }
+
+void Recorder::progress(double fraction) const {
+  if (engine_.cluster().rank() == 0 && engine_.settings().on_progress) {
+    engine_.settings().on_progress({own_.phases.back().name, fraction});
+  }
+}
+
+void Recorder::count_rows(std::uint64_t rows) {
+  const std::lock_guard lock(mutex_);
+  own_.phases.back().rows += rows;
+}
+
+void Recorder::count_input(std::uint64_t rows, std::uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  own_.phases.back().rows += rows;
+  own_.phases.back().bytes_read += bytes;
+  own_.rows_read += rows;
+  own_.bytes_read += bytes;
+}
+
+void Recorder::count_written(std::uint64_t rows) {
+  const std::lock_guard lock(mutex_);
+  own_.rows_written += rows;
+}
+
+void Recorder::count_left_out(const std::string& reason, std::uint64_t rows) {
+  const std::lock_guard lock(mutex_);
+  own_.left_out[reason] += rows;
+}
+
+Summary Recorder::finish_job() {
+  end_phase();
+  Bytes bytes;
+  put_text(bytes, kernels_);
+  put(bytes, std::chrono::duration<double>(Clock::now() - job_start_).count());
+  put(bytes, std::array{own_.rows_read, own_.bytes_read, own_.rows_written});
+  for (std::size_t i = 0; i < own_.phases.size(); ++i) {
+    const Phase& phase = own_.phases[i];
+    put(bytes, std::array{phase.seconds, busy_seconds_[i]});
+    put(bytes, std::array{phase.rows, phase.bytes_read, phase.bytes_sent, phase.bytes_spilled,
+                          phase.peak_memory});
+  }
+  for (const auto& [reason, rows] : own_.left_out) {
+    put_text(bytes, reason);
+    put(bytes, rows);
+  }
+
+  Summary total;
+  total.inputs = own_.inputs;
+  total.phases.resize(own_.phases.size());
+  std::vector<double> all_busy(own_.phases.size());
+  std::vector<double> most_busy(own_.phases.size());
+  for (const Bytes& theirs : engine_.cluster().all_gather(bytes)) {
+    WireReader in(theirs);
+    const std::string_view kernels = in.get_text();
+    total.kernels = total.kernels.empty() ? std::string(kernels) : total.kernels;
+    total.seconds = std::max(total.seconds, in.get<double>());
+    for (std::uint64_t* count : {&total.rows_read, &total.bytes_read, &total.rows_written}) {
+      *count += in.get<std::uint64_t>();
+    }
+    for (std::size_t i = 0; i < total.phases.size(); ++i) {
+      Phase& phase = total.phases[i];
+      phase.name = own_.phases[i].name;
+      phase.seconds = std::max(phase.seconds, in.get<double>());
+      const auto busy = in.get<double>();
+      all_busy[i] += busy;
+      most_busy[i] = std::max(most_busy[i], busy);
+      phase.imbalance =
+          all_busy[i] > 0
+              ? most_busy[i] * static_cast<double>(engine_.cluster().size()) / all_busy[i]
+              : 1;
+      for (std::uint64_t* count :
+           {&phase.rows, &phase.bytes_read, &phase.bytes_sent, &phase.bytes_spilled}) {
+        *count += in.get<std::uint64_t>();
+      }
+      phase.peak_memory = std::max(phase.peak_memory, in.get<std::uint64_t>());
+    }
+    while (!in.done()) {
+      const std::string reason(in.get_text());
+      total.left_out[reason] += in.get<std::uint64_t>();
+    }
+  }
+  return total;
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,151 @@
+#include "runtime/selection.h"
+
+#include <algorithm>
+
+#include "runtime/rounds.h"
+
+namespace quern::detail {
+namespace {
+
+class ReadyRows final : public LazyRows {
+ public:
+  explicit ReadyRows(const Batch& batch) : batch_(batch) {}
+
+  std::size_t size() const override { return batch_.rows(); }
+  std::optional<std::uint64_t> position(std::size_t /*row*/) const override { return std::nullopt; }
+
+  ColumnPtr convert(std::size_t column, RowSpan rows, Faults& /*faults*/) const override {
+    const Column& values = batch_[column];
+    return rows.size() == size() ? batch_.columns()[column] : share(take(values, rows));
+  }
+
+ private:
+  const Batch& batch_;
+};
+
+/// The rows that are still in the running, and what has been converted of them.
+class Candidates {
+ public:
+  Candidates(const LazyRows& source, std::size_t width)
+      : source_(source), rows_(all_rows(source.size())), columns_(width) {}
+
+  const RowList& rows() const { return rows_; }
+  Batch batch() const { return Batch(rows_.size(), columns_); }
+
+  Faults faults() const {
+    Faults all;
+    for (const Tagged& tagged : faults_) {
+      all.push_back(tagged.fault);
+    }
+    return all;
+  }
+
+  void convert(const std::vector<bool>& wanted) {
+    for (std::size_t column = 0; column < wanted.size(); ++column) {
+      if (wanted[column] && !columns_[column]) {
+        Faults faults;
+        columns_[column] = source_.convert(column, rows_, faults);
+        for (Fault& fault : faults) {
+          faults_.push_back({std::move(fault), column});
+        }
+      }
+    }
+  }
+
+  void filter(const Expr& condition, const std::vector<bool>& its_columns) {
+    convert(its_columns);
+    Faults faults;
+    ColumnPtr passes = evaluate(condition, batch(), faults);
+    if (!faults.empty() || !faults_.empty()) {
+      Column undecided = *passes;
+      for (const Tagged& tagged : faults_) {
+        undecided.ints()[tagged.fault.row] |= tagged.column && its_columns[*tagged.column] ? 1 : 0;
+      }
+      for (Fault& fault : faults) {
+        undecided.ints()[fault.row] = 1;
+        faults_.push_back({std::move(fault), std::nullopt});
+      }
+      passes = share(std::move(undecided));
+    }
+    keep(passes->ints());
+  }
+
+ private:
+  struct Tagged {
+    Fault fault;
+    std::optional<std::size_t> column;  // that could not be converted
+  };
+
+  void keep(std::span<const std::int64_t> passes) {
+    std::int64_t all_pass = 1;
+    for (const std::int64_t pass : passes) {
+      all_pass &= pass;
+    }
+    if (all_pass != 0) {
+      return;
+    }
+    RowList kept(passes.size());
+    std::size_t count = 0;
+    for (std::uint32_t row = 0; row < passes.size(); ++row) {
+      kept[count] = row;
+      rows_[count] = rows_[row];
+      count += static_cast<std::size_t>(passes[row]);
+    }
+    kept.resize(count);
+    columns_ = take(Batch(passes.size(), std::move(columns_)), kept).columns();
+    rows_.resize(count);
+    std::erase_if(faults_,
+                  [passes](const Tagged& tagged) { return passes[tagged.fault.row] == 0; });
+    for (Tagged& tagged : faults_) {
+      tagged.fault.row = static_cast<std::uint32_t>(
+          std::ranges::lower_bound(kept, tagged.fault.row) - kept.begin());
+    }
+  }
+
+  const LazyRows& source_;
+  RowList rows_;
+  std::vector<ColumnPtr> columns_;
+  std::vector<Tagged> faults_;
+};
+
+}  // namespace
+
+std::vector<ExprPtr> conjuncts(const ExprPtr& condition) {
+  if (!condition->is_conjunction) {
+    return {condition};
+  }
+  std::vector<ExprPtr> all;
+  for (const ExprPtr& part : condition->arguments) {
+    std::ranges::copy(conjuncts(part), std::back_inserter(all));
+  }
+  return all;
+}
+
+Selection::Selection(const std::vector<ExprPtr>& conditions, std::vector<bool> wanted)
+    : wanted_(std::move(wanted)), used_(wanted_) {
+  mark_columns(conditions, used_);
+  for (const ExprPtr& expr : conditions) {
+    mark_columns(
+        *expr, conditions_.emplace_back(Condition{expr, std::vector<bool>(used_.size())}).columns);
+  }
+}
+
+std::size_t Selection::push(const LazyRows& rows, Consumer& consumer, const Task& task) const {
+  Candidates candidates(rows, used_.size());
+  for (const Condition& condition : conditions_) {
+    candidates.filter(*condition.expr, condition.columns);
+    if (candidates.rows().empty()) {
+      return 0;
+    }
+  }
+  candidates.convert(wanted_);
+  push_selected(consumer, task, keep_columns(candidates.batch(), wanted_), candidates.rows(),
+                candidates.faults());
+  return candidates.rows().size();
+}
+
+std::size_t Selection::push(const Batch& batch, Consumer& consumer, const Task& task) const {
+  return push(ReadyRows(batch), consumer, task);
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,70 @@
+#include "shuffle/block_store.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "columns/wire.h"
+
+namespace quern::detail {
+
+Error BlockStore::failure(std::string_view action) const {
+  return system_error(
+      fmt::format("cannot {} a scratch file in {}", action, printable(workspace_.scratch)),
+      "give a folder with more room with --scratch, or raise --memory");
+}
+
+void BlockStore::open_file() {
+  const std::lock_guard lock(opening_);
+  if (file_.is_open()) {
+    return;
+  }
+  file_ = Descriptor(open(workspace_.scratch.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (file_.is_open()) {
+    return;
+  }
+  std::string path = workspace_.scratch + "/quern-XXXXXX";  // NFS and Lustre lack O_TMPFILE.
+  file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+  if (!file_.is_open()) {
+    throw failure("create");
+  }
+  unlink(path.c_str());
+}
+
+Block BlockStore::put(Batch batch) {
+  constexpr std::size_t column_overhead = 160;
+  const std::size_t bytes = batch.bytes() + batch.columns().size() * column_overhead;
+  if ((workspace_.resident += bytes) <= workspace_.resident_limit) {
+    const auto release = [bytes, &resident = workspace_.resident](const Batch* stored) {
+      resident -= bytes;
+      delete stored;
+    };
+    return {{new Batch(std::move(batch)), release}, 0, bytes};
+  }
+  workspace_.resident -= bytes;
+  open_file();
+  Bytes wire;
+  wire.reserve(bytes);
+  put_batch(wire, batch);
+  const std::uint64_t offset = end_.fetch_add(wire.size());
+  if (!file_.write_at(offset, wire)) {
+    throw failure("write");
+  }
+  workspace_.spilled += wire.size();
+  return {nullptr, offset, wire.size()};
+}
+
+Batch BlockStore::get(const Block& block) const {
+  if (block.resident) {
+    return *block.resident;
+  }
+  Buffer wire(block.bytes);
+  if (!file_.read_at(block.offset, wire.data(), wire.size())) {
+    throw failure("read");
+  }
+  return WireReader({wire.data(), wire.size()}).get_batch();
+}
+
+}  // namespace quern::detail

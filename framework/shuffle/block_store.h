@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "cluster/descriptor.h"
+#include "quern/batch.h"
+#include "shuffle/workspace.h"
+
+namespace quern::detail {
+
+/// A stored batch, in memory or in a scratch file. Its memory is free again when it goes.
+struct Block {
+  std::shared_ptr<const Batch> resident;
+  std::uint64_t offset = 0;
+  std::size_t bytes = 0;
+};
+
+/// Keeps batches in memory while the budget lasts, and then in a scratch file. The file has no
+/// name, so it goes with the store, or with the process however that ends. For many threads.
+class BlockStore {
+ public:
+  explicit BlockStore(Workspace& workspace) : workspace_(workspace) {}
+
+  Block put(Batch batch);
+  Batch get(const Block& block) const;
+
+  bool has_spilled() const { return end_ != 0; }
+
+ private:
+  void open_file();
+  Error failure(std::string_view action) const;
+
+  Workspace& workspace_;
+  std::mutex opening_;
+  Descriptor file_;
+  std::atomic<std::uint64_t> end_ = 0;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,219 @@
+#include "shuffle/merge.h"
+
+#include <algorithm>
+#include <iterator>
+#include <numeric>
+#include <utility>
+
+#include "shuffle/sort.h"
+
+namespace quern::detail {
+namespace {
+
+// The first of `count` indices for which `is_before` is false.
+template <class Predicate>
+std::size_t partition_point(std::size_t count, Predicate is_before) {
+  std::size_t first = 0;
+  while (count > 0) {
+    const std::size_t half = count / 2;
+    const bool before = is_before(first + half);
+    first += before ? half + 1 : 0;
+    count = before ? count - half - 1 : half;
+  }
+  return first;
+}
+
+// Splits off the rows of a sorted piece that come before a key.
+Piece take_before(Piece& piece, const Batch& key, std::size_t key_row, const SortKeys& keys) {
+  const auto is_before = [&](std::size_t i) {
+    return compare_rows(piece.batch, piece.begin + i, key, key_row, keys) < 0;
+  };
+  const std::size_t count =
+      is_before(piece.count - 1) ? piece.count : partition_point(piece.count, is_before);
+  Piece head{piece.batch, piece.begin, count};
+  piece.begin += count;
+  piece.count -= count;
+  return head;
+}
+
+// Every rank's rows, which are few. A rank may have none, and then needs no columns.
+Batch gather_rows(Cluster& cluster, const Batch& own) {
+  Bytes bytes;
+  put_batch(bytes, own);
+  BatchBuffer all;
+  for (const Bytes& theirs : cluster.all_gather(bytes)) {
+    if (const Batch rows = WireReader(theirs).get_batch(); rows.rows() != 0) {
+      all.append(rows);
+    }
+  }
+  return all.view();
+}
+
+}  // namespace
+
+Merge::Merge(const Runs& owner, std::vector<Run> runs, Cluster& cluster, Team& team)
+    : owner_(owner), keys_(owner.keys()), cluster_(cluster), team_(team) {
+  BatchBuffer first_keys;
+  std::vector<Block> blocks;
+  for (Run& run : runs) {
+    first_keys.append(run.first_keys);
+    std::ranges::move(run.blocks, std::back_inserter(blocks));
+  }
+  const RowList order = sort_rows(first_keys.view(), keys_);
+  first_keys_ = take(first_keys.view(), order);
+  for (const std::uint32_t index : order) {
+    blocks_.push_back(std::move(blocks[index]));
+  }
+}
+
+double Merge::progress() const {
+  return blocks_.empty() ? 1 : static_cast<double>(loaded_) / static_cast<double>(blocks_.size());
+}
+
+// Tops the blocks that start past the last bound up to a round's worth. So the rank that set that
+// bound moves on, and a rank whose keys lie far ahead does not pile up blocks.
+void Merge::load_blocks() {
+  const auto lies_ahead = [this](std::size_t block) {
+    return bound_.rows() == 0 || compare_rows(first_keys_, block, bound_, 0, keys_) > 0;
+  };
+  std::size_t bytes = 0;
+  for (std::size_t block = loaded_; block > 0 && lies_ahead(block - 1); --block) {
+    bytes += blocks_[block - 1].bytes;
+  }
+  const std::size_t first = loaded_;
+  for (; loaded_ < blocks_.size() && bytes < owner_.workspace().round_bytes; ++loaded_) {
+    bytes += blocks_[loaded_].bytes;
+  }
+  const std::size_t held = waiting_.size();
+  waiting_.resize(held + loaded_ - first);
+  team_.for_each(loaded_ - first, [&](std::size_t i, std::size_t) {
+    const Batch rows = owner_.store().get(blocks_[first + i]);
+    blocks_[first + i].resident.reset();
+    waiting_[held + i] = {rows, 0, rows.rows()};
+  });
+}
+
+// All rows below the least first key of an unloaded block are in memory, on some rank.
+void Merge::agree_on_bound() {
+  const Batch limits =
+      gather_rows(cluster_, loaded_ < blocks_.size() ? slice(first_keys_, loaded_, 1) : Batch());
+  is_last_round_ = limits.rows() == 0;
+  bound_ = is_last_round_ ? Batch() : slice(limits, sort_rows(limits, keys_)[0], 1);
+}
+
+std::vector<Piece> Merge::take_rows_below_bound() {
+  if (is_last_round_) {
+    return std::exchange(waiting_, {});
+  }
+  std::vector<Piece> taken;
+  for (Piece& piece : waiting_) {
+    if (Piece head = take_before(piece, bound_, 0, keys_); head.count != 0) {
+      taken.push_back(std::move(head));
+    }
+  }
+  std::erase_if(waiting_, [](const Piece& piece) { return piece.count == 0; });
+  return taken;
+}
+
+bool Merge::agree_on_splitters(const std::vector<Piece>& pieces) {
+  constexpr std::size_t samples_per_slice = 32;
+  std::size_t rows = 0;
+  for (const Piece& piece : pieces) {
+    rows += piece.count;
+  }
+  const std::size_t total_rows = cluster_.sum(rows);
+  if (total_rows == 0) {
+    return false;
+  }
+  const std::size_t all_slices = cluster_.size() * slices();
+  const std::size_t step = total_rows / (all_slices * samples_per_slice) + 1;
+  BatchBuffer own;
+  std::size_t next = 0;
+  for (const Piece& piece : pieces) {
+    RowList sampled;
+    for (; next < piece.count; next += step) {
+      sampled.push_back(static_cast<std::uint32_t>(piece.begin + next));
+    }
+    next -= piece.count;
+    own.append(take(keys_only(piece.batch, keys_), sampled));
+  }
+  const Batch samples = gather_rows(cluster_, own.view());
+  const RowList order = sort_rows(samples, keys_);
+  RowList chosen;
+  for (std::size_t index = 1; index < all_slices; ++index) {
+    chosen.push_back(order[index * order.size() / all_slices]);
+  }
+  splitters_ = take(samples, chosen);
+  return true;
+}
+
+std::vector<std::vector<Piece>> Merge::cut_into_slices(const std::vector<Piece>& pieces) const {
+  std::vector<std::vector<Piece>> all_slices(splitters_.rows() + 1);
+  for (Piece piece : pieces) {
+    while (piece.count != 0) {
+      const std::size_t index = partition_point(splitters_.rows(), [&](std::size_t splitter) {
+        return compare_rows(splitters_, splitter, piece.batch, piece.begin, keys_) <= 0;
+      });
+      all_slices[index].push_back(index < splitters_.rows()
+                                      ? take_before(piece, splitters_, index, keys_)
+                                      : std::exchange(piece, {}));
+    }
+  }
+  return all_slices;
+}
+
+void Merge::exchange(std::vector<std::vector<Piece>> all_slices) {
+  const auto own = all_slices.begin() + static_cast<std::ptrdiff_t>(cluster_.rank() * slices());
+  slices_.assign(std::move_iterator(own),
+                 std::move_iterator(own + static_cast<std::ptrdiff_t>(slices())));
+  std::vector<Bytes> outgoing(cluster_.size());
+  team_.for_each(cluster_.size(), [&](std::size_t rank, std::size_t) {
+    for (std::size_t index = 0; rank != cluster_.rank() && index < slices(); ++index) {
+      if (const auto pieces = std::move(all_slices[rank * slices() + index]); !pieces.empty()) {
+        put(outgoing[rank], index);
+        put_batch(outgoing[rank], concat(pieces));
+      }
+    }
+  });
+  for (Bytes& incoming : cluster_.exchange(std::move(outgoing))) {
+    const Bytes bytes = std::move(incoming);
+    for (WireReader in(bytes); !in.done();) {
+      const auto index = in.get<std::size_t>();
+      const Batch rows = in.get_batch();
+      slices_[index].push_back({rows, 0, rows.rows()});
+    }
+  }
+}
+
+bool Merge::next_round() {
+  while (!is_last_round_) {
+    load_blocks();
+    agree_on_bound();
+    const std::vector<Piece> pieces = take_rows_below_bound();
+    if (agree_on_splitters(pieces)) {
+      exchange(cut_into_slices(pieces));
+      return true;
+    }
+  }
+  return false;
+}
+
+// A slice fits the cache, where sorting its pieces together beats picking rows from a heap of them.
+Batch Merge::take_slice(std::size_t index) {
+  if (slices_[index].empty()) {
+    return {};
+  }
+  const Batch rows = concat(std::exchange(slices_[index], {}));
+  const RowList order = sort_rows(rows, keys_);
+  return std::ranges::is_sorted(order) ? rows : take(rows, order);
+}
+
+std::optional<Batch> Merge::next_key(std::size_t index) const {
+  const std::size_t splitter = cluster_.rank() * slices() + index;
+  if (splitter < splitters_.rows()) {
+    return slice(splitters_, splitter, 1);
+  }
+  return is_last_round_ ? std::nullopt : std::optional(bound_);
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "shuffle/runs.h"
+
+namespace quern::detail {
+
+/// The reduce side of a shuffle: merges all ranks' runs, a bounded round at a time.
+///
+/// Each round takes the next range of keys, and cuts it at sampled keys into equal slices. Rank 0
+/// gets the first `slices()` of them, rank 1 the next, and so on. Equal keys share a slice.
+class Merge {
+ public:
+  /// Finishes `runs`, which must outlive the merge.
+  Merge(Runs& runs, Cluster& cluster, Team& team) : Merge(runs, runs.finish(team), cluster, team) {}
+  Merge(const Runs& owner, std::vector<Run> runs, Cluster& cluster, Team& team);
+
+  /// Moves the next round's rows to their ranks, or returns false if none are left. Collective.
+  bool next_round();
+
+  std::size_t slices() const { return owner_.workspace().slices; }
+
+  /// A slice's rows, sorted; if there are none, a batch without columns. Once a slice, any thread.
+  Batch take_slice(std::size_t index);
+
+  /// The keys of the first row after a slice, on whichever rank; none after the last of all.
+  std::optional<Batch> next_key(std::size_t index) const;
+
+  /// How much of this rank's runs has been read, from 0 to 1.
+  double progress() const;
+
+ private:
+  void load_blocks();
+  void agree_on_bound();
+  std::vector<Piece> take_rows_below_bound();
+  bool agree_on_splitters(const std::vector<Piece>& pieces);
+  std::vector<std::vector<Piece>> cut_into_slices(const std::vector<Piece>& pieces) const;
+  void exchange(std::vector<std::vector<Piece>> all_slices);
+
+  const Runs& owner_;
+  const SortKeys& keys_;
+  Cluster& cluster_;
+  Team& team_;
+
+  std::vector<Block> blocks_;  // of all runs, by first key
+  Batch first_keys_;
+  std::size_t loaded_ = 0;
+  std::vector<Piece> waiting_;  // loaded rows that no round has taken
+
+  bool is_last_round_ = false;
+  Batch bound_;      // one key, which the round stays below; no row in the last round
+  Batch splitters_;  // the keys that begin all slices but the first
+  std::vector<std::vector<Piece>> slices_;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "cluster/team.h"
+#include "columns/order.h"
+#include "columns/rows.h"
+#include "shuffle/block_store.h"
+
+namespace quern::detail {
+
+/// Sorted rows, in blocks.
+struct Run {
+  std::vector<Block> blocks;
+  Batch first_keys;  ///< a row for each block: the sample from which ranges are cut
+};
+
+/// The map side of a shuffle: one rank's rows, as sorted runs. A Merge reads them.
+class Runs {
+ public:
+  /// Only the first `limit` rows of the merge are wanted.
+  Runs(Workspace& workspace, SortKeys keys, std::size_t threads,
+       std::uint64_t limit = ~std::uint64_t{0});
+
+  /// Collects rows in the thread's buffer, which becomes a run when it is full.
+  void add(std::size_t thread, const Batch& batch);
+
+  /// Sorts `batch` into a run of its own. For many threads.
+  void add_run(const Batch& batch);
+
+  /// Ends the adding. If runs have spilled, merges them until few enough are left to read at once.
+  std::vector<Run> finish(Team& team);
+
+  Workspace& workspace() const { return workspace_; }
+  const BlockStore& store() const { return store_; }
+  const SortKeys& keys() const { return keys_; }
+
+ private:
+  Run store_run(const Batch& batch, RowSpan order);
+  Run merge_runs(std::vector<Run> runs, Team& team);
+
+  Workspace& workspace_;
+  SortKeys keys_;
+  std::uint64_t limit_;
+  BlockStore store_;
+  std::vector<BatchBuffer> buffers_;
+  std::mutex mutex_;
+  std::vector<Run> runs_;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,185 @@
+// A key is a string of 64-bit digits that compare as unsigned numbers. Only the bits that differ
+// among the rows count, so a symbol, a date and the row's index usually fit one word, and sorting
+// rows is sorting words. Rows that tie on a word are sorted again on the digits that are left.
+
+#include "shuffle/sort.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace quern::detail {
+namespace {
+
+using Word = std::uint64_t;
+constexpr Word top_bit = Word{1} << 63;
+
+/// Part 0 of a key tells nulls. Then comes its value: for text, 8 bytes a part and then its length.
+struct Digit {
+  std::size_t key = 0;
+  std::size_t part = 0;
+};
+
+struct Ties {
+  std::span<std::uint32_t> rows;
+  Digit next;
+};
+
+Word text_digit(const Column& column, std::uint32_t row, std::size_t offset) {
+  const TextCell& cell = Storage::cells(column)[row];
+  Word word = 0;
+  if (offset == 0 && cell.is_inline()) {
+    std::memcpy(&word, cell.bytes.data(), sizeof word);
+  } else if (offset < cell.size) {
+    column.text(row).copy(reinterpret_cast<char*>(&word), sizeof word, offset);
+  }
+  return __builtin_bswap64(word);
+}
+
+Word float_digit(double value) {
+  const auto bits = std::bit_cast<Word>(value + 0.0);
+  return (bits & top_bit) != 0 ? ~bits : bits | top_bit;
+}
+
+class RowSorter {
+ public:
+  RowSorter(const Batch& batch, const SortKeys& keys)
+      : batch_(batch),
+        keys_(keys),
+        digits_(batch.rows() * sizeof(Word)),
+        words_(batch.rows() * sizeof(Word)) {}
+
+  void sort(RowList& rows) {
+    constexpr std::size_t few = 8;
+    pending_.push_back({rows, {}});
+    while (!pending_.empty()) {
+      const Ties ties = pending_.back();
+      pending_.pop_back();
+      if (ties.rows.size() <= few) {
+        sort_by_insertion(ties);
+      } else {
+        sort_by_words(ties);
+      }
+    }
+  }
+
+ private:
+  void sort_by_insertion(const Ties& ties) const {
+    const auto keys = std::span(keys_).subspan(ties.next.key);
+    for (std::size_t i = 1; i < ties.rows.size(); ++i) {
+      for (std::size_t j = i;
+           j > 0 && compare_rows(batch_, ties.rows[j], batch_, ties.rows[j - 1], keys) < 0; --j) {
+        std::swap(ties.rows[j], ties.rows[j - 1]);
+      }
+    }
+  }
+
+  // Fills `digits_`, and returns the digit after this one.
+  Digit read_digit(RowSpan rows, Digit digit) {
+    const Column& column = batch_[keys_[digit.key].column];
+    const Word flip = keys_[digit.key].descending && digit.part != 0 ? ~Word{0} : 0;
+    const auto fill = [rows, flip, out = digits_.as<Word>()](auto digit_of) {
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        out[i] = digit_of(rows[i]) ^ flip;
+      }
+    };
+    if (digit.part == 0) {
+      fill([nulls = Storage::nulls(column)](std::uint32_t row) { return Word{nulls[row]}; });
+      return {digit.key, 1};
+    }
+    if (column.type() == Type::Float64) {
+      fill([values = column.floats()](std::uint32_t row) { return float_digit(values[row]); });
+    } else if (column.type() != Type::Text) {
+      fill([values = Storage::words(column)](std::uint32_t row) { return values[row] ^ top_bit; });
+    } else {
+      const std::size_t offset = (digit.part - 1) * sizeof(Word);
+      const TextCell* cells = Storage::cells(column);
+      if (std::ranges::any_of(rows, [=](std::uint32_t row) { return cells[row].size > offset; })) {
+        fill([&column, offset](std::uint32_t row) { return text_digit(column, row, offset); });
+        return {digit.key, digit.part + 1};
+      }
+      fill([cells](std::uint32_t row) { return Word{cells[row].size}; });
+    }
+    return {digit.key + 1, 0};
+  }
+
+  // Fills `words_` with as many leading bits of the keys as fit `room`. Returns the first digit
+  // that it did not take whole.
+  Digit pack_words(RowSpan rows, Digit digit, int room) {
+    const std::span digits(digits_.as<Word>(), rows.size());
+    const std::span words(words_.as<Word>(), rows.size());
+    std::ranges::fill(words, 0);
+    while (digit.key < keys_.size() && room > 0) {
+      if (digit.part == 0 && !batch_[keys_[digit.key].column].may_have_nulls()) {
+        digit.part = 1;
+      }
+      const Digit next = read_digit(rows, digit);
+      Word least = digits[0];
+      Word greatest = digits[0];
+      Word varying = 0;
+      for (const Word value : digits) {
+        least = std::min(least, value);
+        greatest = std::max(greatest, value);
+        varying |= value ^ digits[0];
+      }
+      if (varying != 0) {
+        const int top = 64 - std::countl_zero(greatest - least);
+        const int width = top - std::countr_zero(varying);
+        const int taken = std::min(width, room);
+        for (std::size_t i = 0; i < words.size(); ++i) {
+          words[i] = words[i] << taken | (digits[i] - least) >> (top - taken);
+        }
+        if (taken < width) {
+          return digit;
+        }
+        room -= taken;
+      }
+      digit = next;
+    }
+    return digit;
+  }
+
+  void sort_by_words(const Ties& ties) {
+    const int index_bits = 64 - std::countl_zero(Word{ties.rows.size() - 1});
+    const Digit next = pack_words(ties.rows, ties.next, 64 - index_bits);
+    const std::span words(words_.as<Word>(), ties.rows.size());
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      words[i] = words[i] << index_bits | i;
+    }
+    if (!std::ranges::is_sorted(words)) {
+      thread_local const hwy::Sorter sort_words;
+      sort_words(words.data(), words.size(), hwy::SortAscending());
+      auto* unsorted = digits_.as<std::uint32_t>();
+      std::ranges::copy(ties.rows, unsorted);
+      for (std::size_t i = 0; i < words.size(); ++i) {
+        ties.rows[i] = unsorted[words[i] & ((Word{1} << index_bits) - 1)];
+      }
+    }
+    for (std::size_t begin = 0, end = 1; next.key < keys_.size() && begin < words.size();
+         begin = end++) {
+      while (end < words.size() && (words[end] ^ words[begin]) >> index_bits == 0) {
+        ++end;
+      }
+      if (end - begin > 1) {
+        pending_.push_back({ties.rows.subspan(begin, end - begin), next});
+      }
+    }
+  }
+
+  const Batch& batch_;
+  const SortKeys& keys_;
+  Buffer digits_;
+  Buffer words_;
+  std::vector<Ties> pending_;
+};
+
+}  // namespace
+
+RowList sort_rows(const Batch& batch, const SortKeys& keys) {
+  RowList rows = all_rows(batch.rows());
+  RowSorter(batch, keys).sort(rows);
+  return rows;
+}
+
+}  // namespace quern::detail

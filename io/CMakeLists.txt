@@ -1,0 +1,9 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(quern_io STATIC ${sources})
+add_library(quern::io ALIAS quern_io)
+target_include_directories(quern_io
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework)
+target_link_libraries(quern_io
+  PUBLIC quern::framework
+  PRIVATE fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd)

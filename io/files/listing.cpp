@@ -1,0 +1,133 @@
+#include "files/listing.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <set>
+
+#include "cluster/descriptor.h"
+#include "columns/names.h"
+
+namespace quern::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Identity = std::pair<dev_t, ino_t>;
+
+struct stat status_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    throw system_error("cannot open " + printable(path));
+  }
+  return status;
+}
+
+// `ancestors` are the folders above, so that a link back to one is an error and not endless.
+void add_path(const std::string& path, std::set<Identity> ancestors,
+              std::vector<InputFile>& files) {
+  const struct stat status = status_of(path);
+  if (!S_ISDIR(status.st_mode)) {
+    const bool is_regular = S_ISREG(status.st_mode);
+    files.push_back(
+        {path, is_regular ? static_cast<std::uint64_t>(status.st_size) : 0, is_regular});
+    return;
+  }
+  if (!ancestors.emplace(status.st_dev, status.st_ino).second) {
+    throw Error(printable(path) + " links to a folder that holds it");
+  }
+  std::error_code failure;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, failure)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.starts_with('.') && !name.starts_with('_')) {
+      add_path(entry.path().string(), ancestors, files);
+    }
+  }
+  if (failure) {
+    throw Error("cannot list " + printable(path) + ": " + failure.message());
+  }
+}
+
+// A name that exists is never a pattern: "prices [2024]" is a folder like any other.
+std::vector<std::string> expand(const std::string& input) {
+  std::error_code ignored;
+  if (fs::exists(input, ignored) || input.find_first_of("*?[") == std::string::npos) {
+    return {input};
+  }
+  std::string pattern;
+  for (const fs::path& part : fs::path(input)) {
+    const bool is_literal = fs::exists(pattern / part, ignored);
+    pattern = is_literal ? (pattern / part).string() : pattern;
+    if (!is_literal) {
+      break;
+    }
+  }
+  const std::string rest = input.substr(std::min(pattern.size(), input.size()));
+  std::string escaped;
+  for (const char c : pattern) {
+    escaped += std::string_view("*?[\\").find(c) == std::string_view::npos ? "" : "\\";
+    escaped += c;
+  }
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+  if (glob((escaped + rest).c_str(), GLOB_NOSORT, nullptr, &found) != 0) {
+    throw Error("no file matches " + printable(input));
+  }
+  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+}
+
+void remove_suffix(std::string& name, std::initializer_list<std::string_view> suffixes) {
+  for (const std::string_view suffix : suffixes) {
+    if (name.size() > suffix.size() && ends_with_ignoring_case(name, suffix)) {
+      name.resize(name.size() - suffix.size());
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
+  if (inputs.empty()) {
+    throw Error::usage("there is no input");
+  }
+  std::vector<InputFile> all;
+  for (const std::string& input : inputs) {
+    if (input == "-") {
+      all.push_back({input, 0, false});
+      continue;
+    }
+    std::vector<InputFile> files;
+    for (const std::string& path : expand(input)) {
+      add_path(path, {}, files);
+    }
+    if (files.empty()) {
+      throw Error("there are no files in " + printable(input));
+    }
+    std::ranges::sort(files, {}, &InputFile::path);
+    std::ranges::move(files, std::back_inserter(all));
+  }
+  return all;
+}
+
+bool is_among(const std::string& path, const std::vector<InputFile>& files) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) &&
+         std::ranges::any_of(files, [&](const InputFile& file) {
+           return fs::equivalent(path, file.path == "-" ? "/dev/stdin" : file.path, ignored);
+         });
+}
+
+std::string file_name(const std::string& path) { return fs::path(path).filename().string(); }
+
+std::string file_stem(const std::string& path) {
+  std::string name = file_name(path);
+  remove_suffix(name, {".gz", ".zst"});
+  remove_suffix(name, {".csv", ".txt", ".tsv"});
+  return name;
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace quern::detail {
+
+struct InputFile {
+  std::string path;
+  std::uint64_t size = 0;
+  /// False for standard input, a pipe or a device, which can be read only once and in order.
+  bool is_regular = true;
+};
+
+/// The files that `inputs` name, in their order. A folder is read recursively, less the names that
+/// begin with "." or "_". Folders and globs are sorted by path. Matching nothing is an error.
+std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs);
+
+/// Whether `path` is one of `files`, by whatever name.
+bool is_among(const std::string& path, const std::vector<InputFile>& files);
+
+/// The last part of `path`.
+std::string file_name(const std::string& path);
+
+/// That less a compression suffix and ".csv", ".txt" or ".tsv".
+std::string file_stem(const std::string& path);
+
+}  // namespace quern::detail
