@@ -127,13 +127,7 @@ void Cluster::barrier() {
 
 std::uint64_t Cluster::min(std::uint64_t value) {
   barrier();
-  // Open MPI 4.1 orders unsigned values past 2^63 as negative, so reduce them as signed ones.
-  constexpr std::uint64_t top_bit = std::uint64_t{1} << 63;
-  value ^= top_bit;
-  if (size_ > 1) {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, link_->communicator);
-  }
-  return value ^ top_bit;
+  return size_ > 1 ? reduce(link_->communicator, value, MPI_MIN) : value;
 }
 
 std::uint64_t Cluster::sum(std::uint64_t value) {

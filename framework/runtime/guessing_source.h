@@ -61,11 +61,11 @@ class GuessingSource : public Source {
   }
 
   /// What a split tells about where the rows after it start. Runs on many threads.
-  virtual std::uint32_t survey(Split split) const = 0;
+  virtual std::uint64_t survey(Split split) const = 0;
 
   /// Stops guessing for splits of this size, given the surveys of all of them.
   /// Returns false if it had stopped already.
-  virtual bool settle(std::uint64_t split_size, std::span<const std::uint32_t> surveys) = 0;
+  virtual bool settle(std::uint64_t split_size, std::span<const std::uint64_t> surveys) = 0;
 
   virtual void widen(const Widening& widening) = 0;
 

@@ -191,7 +191,7 @@ class SourceScan final : public Operator {
       return;
     }
     engine_.recorder().start_phase("find row starts");
-    std::vector<std::uint32_t> own(own_count(0, splits_));
+    std::vector<std::uint64_t> own(own_count(0, splits_));
     engine_.team().for_each(own.size(), [&](std::size_t index, std::size_t) {
       own[index] = guessing_->survey(split_at(own_split(0, index)));
     });
