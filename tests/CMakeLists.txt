@@ -1,0 +1,65 @@
+# Test files are found by name, so a new one needs no entry here:
+#   *_test.cpp         unit_tests, a plain process
+#   *_layout_test.cpp  layout_tests, which every rank of an mpirun runs in step
+#   *_test.py          the `quern` command from outside, a CTest test for each file
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
+
+# Test code takes far longer to compile than to run.
+add_compile_options(-O1)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS
+  framework/*_test.cpp io/*_test.cpp jobs/*_test.cpp)
+set(layout_sources ${unit_sources})
+list(FILTER layout_sources INCLUDE REGEX "_layout_test\\.cpp$")
+list(FILTER unit_sources EXCLUDE REGEX "_layout_test\\.cpp$")
+
+add_library(test_support OBJECT ${support_sources})
+target_include_directories(test_support PUBLIC
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework ${PROJECT_SOURCE_DIR}/io)
+target_link_libraries(test_support PUBLIC
+  quern::io $<TARGET_NAME_IF_EXISTS:quern::stocks> GTest::gtest MPI::MPI_CXX FastFloat::fast_float
+  fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::mpfr PkgConfig::zstd)
+target_precompile_headers(test_support PRIVATE <gtest/gtest.h> <fmt/format.h>)
+
+foreach(kind unit layout)
+  add_executable(${kind}_tests ${${kind}_sources})
+  target_link_libraries(${kind}_tests PRIVATE test_support)
+  target_precompile_headers(${kind}_tests REUSE_FROM test_support)
+endforeach()
+
+# Tests run more ranks and threads than a small machine has cores, so whatever waits must yield.
+set(test_environment
+  OMP_WAIT_POLICY=passive
+  OMPI_ALLOW_RUN_AS_ROOT=1
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_mpi_yield_when_idle=1)
+
+function(add_quern_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${test_environment}")
+endfunction()
+
+add_quern_test(unit unit_tests)
+
+# Open MPI leaks by itself, so a sanitized build looks for leaks only in the plain process.
+add_quern_test(layout ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0
+  ${MPIEXEC_EXECUTABLE} -n 5 --oversubscribe --bind-to none --timeout 570
+  $<TARGET_FILE:layout_tests>)
+set_tests_properties(layout PROPERTIES RUN_SERIAL ON)
+
+list(APPEND test_environment
+  QUERN=${PROJECT_BINARY_DIR}/quern
+  MPIEXEC=${MPIEXEC_EXECUTABLE}
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
+  PYTHONDONTWRITEBYTECODE=1)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+foreach(script ${scripts})
+  string(REGEX REPLACE "_test\\.py$" "" name ${script})
+  cmake_path(GET script PARENT_PATH folder)
+  cmake_path(GET script FILENAME file)
+  add_quern_test(${name} ${Python3_EXECUTABLE} -m unittest discover --verbose
+    --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/${folder} --pattern ${file})
+endforeach()

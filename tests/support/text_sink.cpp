@@ -1,0 +1,39 @@
+#include "support/text_sink.h"
+
+#include <gtest/gtest.h>
+
+#include "kernels/format_value.h"
+
+namespace quern::test {
+
+std::string TextSink::prepare(const Schema& schema) {
+  written_.clear();
+  std::string header;
+  for (const Field& field : schema) {
+    header += field.name + (&field == &schema.back() ? '\n' : ',');
+  }
+  return header;
+}
+
+void TextSink::encode(const Batch& batch, std::string& chunk) const {
+  for (std::size_t row = 0; row < batch.rows(); ++row) {
+    for (const ColumnPtr& column : batch.columns()) {
+      const std::string text = detail::value_text(*column, row);
+      chunk += text.empty() && !column->is_null(row) ? "\"\"" : text;
+      chunk += &column == &batch.columns().back() ? '\n' : ',';
+    }
+  }
+}
+
+void TextSink::write(std::uint64_t offset, std::string_view bytes) {
+  EXPECT_EQ(offset, written_.size()) << "chunks must come in order";
+  written_ += bytes;
+}
+
+std::string to_text(const Dataset& dataset) {
+  TextSink sink;
+  write(dataset, sink);
+  return sink.text();
+}
+
+}  // namespace quern::test
