@@ -1,0 +1,102 @@
+#include "csv/file_rows.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "csv/file_set.h"
+
+namespace quern::detail {
+namespace {
+
+struct FileFunction {
+  std::string_view name;
+  std::string (*of)(const std::string& path);
+};
+
+constexpr auto file_functions = std::to_array<FileFunction>({
+    {"file_path()", [](const std::string& path) { return path; }},
+    {"file_name()", file_name},
+    {"file_stem()", file_stem},
+});
+
+}  // namespace
+
+Schema schema_of(const std::vector<ColumnFormat>& columns) {
+  Schema schema;
+  for (const ColumnFormat& column : columns) {
+    schema.push_back({column.name, column.type});
+  }
+  for (const FileFunction& function : file_functions) {
+    schema.push_back({std::string(function.name), Type::Text, true});
+  }
+  return schema;
+}
+
+FileRows::FileRows(const std::string& path, const Layout& layout,
+                   const std::vector<ColumnFormat>& columns, LazyScan& scan)
+    : path_(path), layout_(layout), columns_(columns), scan_(scan) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const ColumnFormat& column : columns) {
+    names.push_back(column.name);
+  }
+  fields_ = match_names(names, layout.names);
+}
+
+void FileRows::check_columns() const {
+  const auto listed = [this] {
+    Schema own;
+    for (const std::string& name : layout_.names) {
+      own.push_back({name});
+    }
+    return "its columns are " + list_fields(own);
+  };
+  bool needs_all = true;
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    if (scan_.needs(column) && !fields_[column]) {
+      throw Error(fmt::format("{} has no column {}, as other files do", printable(path_),
+                              in_quotes(columns_[column].name)),
+                  listed());
+    }
+    needs_all = needs_all && scan_.needs(column);
+  }
+  // The job may have asked for all columns, and the sample did not show these.
+  if (needs_all && layout_.names.size() > columns_.size()) {
+    throw Error(printable(path_) + " has more columns than other files", listed());
+  }
+}
+
+void FileRows::on_rows(const Block& block, RowSpan firsts) {
+  if (block_ == nullptr) {
+    check_columns();
+  }
+  block_ = &block;
+  firsts_ = firsts;
+  scan_.emit_lazily(*this);
+}
+
+void FileRows::on_bad_row(std::uint64_t position, const Fault& fault, std::string_view /*row*/) {
+  throw InputError(position, fault);
+}
+
+void FileRows::on_repeated_header() { scan_.count_left_out("repeats of the header", 1); }
+
+ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) const {
+  if (column >= columns_.size()) {
+    Column text(Type::Text);
+    text.append_text(file_functions[column - columns_.size()].of(path_));
+    return share(repeat(text, 0, rows.size()));
+  }
+  const std::optional<std::uint32_t> field = fields_[column];
+  return share(field ? convert_fields({*block_, layout_, firsts_, rows, *field}, columns_[column],
+                                      column, faults)
+                     : null_column(columns_[column].type, rows.size()));
+}
+
+std::optional<std::uint64_t> FileRows::position(std::size_t row) const {
+  return block_->position_of(firsts_[row]);
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,223 @@
+#include "csv/head.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "csv/rows.h"
+#include "kernels/parse_value.h"
+#include "runtime/guessing_source.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::size_t most_rows = 100;
+
+// A number, date, time or boolean, in any spelling; even one that does not exist.
+bool is_value(const std::string& text) {
+  const Type type = type_of_value(text);
+  if (type != Type::Text) {
+    return type != Type::Null;
+  }
+  return text.find_first_not_of("0123456789 .,:/+-$%") == std::string::npos &&
+         text.find_first_of("0123456789") != std::string::npos;
+}
+
+bool is_word(const std::string& text) { return !is_null_word(text) && !is_value(text); }
+bool has_value(const HeadRow& row) { return std::ranges::any_of(row.values, is_value); }
+
+std::size_t filled(const HeadRow& row) {
+  return row.values.size() - static_cast<std::size_t>(std::ranges::count(row.values, ""));
+}
+
+struct Width {
+  std::size_t fields = 1;
+  std::size_t rows = 0;  // that have so many
+};
+
+// The commonest number of fields, from `least` up; of equally common ones, the first to occur.
+Width usual_width(HeadRows rows, std::size_t least) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const HeadRow& row : rows) {
+    counts[row.values.size()] += row.is_spoiled || row.values.size() < least ? 0U : 1U;
+  }
+  Width usual;
+  for (const HeadRow& row : rows) {
+    if (counts[row.values.size()] > usual.rows) {
+      usual = {row.values.size(), counts[row.values.size()]};
+    }
+  }
+  return usual;
+}
+
+// Whether a column has more values than words.
+bool holds_values(HeadRows rows, std::size_t column) {
+  std::ptrdiff_t balance = 0;
+  for (const HeadRow& row : rows) {
+    if (column < row.values.size() && !is_null_word(row.values[column])) {
+      balance += is_value(row.values[column]) ? 1 : -1;
+    }
+  }
+  return balance > 0;
+}
+
+// Years or positions, as in "country,2019,2020", but not a row of values.
+bool counts_up(const HeadRow& row, HeadRows below) {
+  std::vector<std::int64_t> numbers;
+  bool below_counts_too = !below.empty();
+  for (std::size_t column = 0; column < row.values.size(); ++column) {
+    if (const auto number = parse_integer(row.values[column])) {
+      numbers.push_back(*number);
+      below_counts_too = below_counts_too && column < below[0].values.size() &&
+                         parse_integer(below[0].values[column]).value_or(0) / 100 == *number / 100;
+    } else if (is_value(row.values[column])) {
+      return false;
+    }
+  }
+  return numbers.size() >= 2 && numbers.front() >= 1900 && numbers.back() <= 2100 &&
+         !below.empty() && !below_counts_too &&
+         std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
+}
+
+bool is_extra_header(const HeadRow& row, HeadRows below) {
+  bool labels_values = false;
+  for (std::size_t column = 0; column < row.values.size(); ++column) {
+    const std::string& text = row.values[column];
+    if (text.empty()) {
+      continue;
+    }
+    const bool recurs = std::ranges::any_of(below, [&](const HeadRow& other) {
+      return column < other.values.size() && other.values[column] == text && has_value(other);
+    });
+    if (!is_word(text) || recurs) {
+      return false;
+    }
+    labels_values = labels_values || holds_values(below, column);
+  }
+  return labels_values;
+}
+
+}  // namespace
+
+std::vector<HeadRow> read_head(const Text& text, std::uint64_t begin, const Dialect& dialect,
+                               std::uint64_t max_row_size) {
+  constexpr std::size_t enough_rows = 8;
+  std::vector<HeadRow> rows;
+  Block block;
+  for (std::uint64_t wanted = 8 << 10; rows.size() < enough_rows && begin < text.size();) {
+    const std::size_t count = std::min({wanted, text.size() - begin, max_row_size + 2});
+    const bool is_last = begin + count == text.size();
+    block.load(text, begin, count, is_last, dialect);
+    const Index& index = block.index();
+    if (index.rows == 0 && (is_last || count > max_row_size + 1)) {
+      if (!rows.empty()) {
+        break;
+      }
+      throw InputError(
+          index.ends_in_quotes ? block.position_of(index.fields) : begin,
+          is_last ? unclosed_quote() : row_too_long(max_row_size, index.ends_in_quotes));
+    }
+    wanted *= index.rows == 0 ? 4 : 1;
+    for (Line line = block.line_at(0); line.fields != 0 && rows.size() < most_rows;
+         line = block.line_at(line.first + line.fields)) {
+      if (line.fields > max_columns + 1) {
+        throw InputError(begin, {0, "the row has more than the limit of 65,536 columns"});
+      }
+      const std::uint64_t end = std::min(block.position_of(line.first + line.fields), text.size());
+      const bool is_empty = dialect.skips_filler
+                                ? block.is_bare(line)
+                                : block.raw(line).empty() && !dialect.empty_line_is_row;
+      if (!is_empty && !block.is_comment(line)) {
+        rows.push_back(
+            {begin, end, std::string(block.raw(line)), block.values(line), block.is_spoiled(line)});
+      }
+      begin = end;
+    }
+  }
+  return rows;
+}
+
+char guess_delimiter(const Text& text, std::uint64_t begin, Dialect dialect,
+                     std::uint64_t max_row_size) {
+  const std::string start = text.substr(begin, 8 << 10);
+  char best = ',';
+  std::tuple<double, double> best_score;
+  // In a tie the comma loses, since it is also found in numbers and in prose.
+  for (const char candidate : {'\t', ';', '|', ','}) {
+    dialect.delimiter = candidate;
+    std::vector<HeadRow> rows;
+    try {
+      rows = start.find(candidate) == std::string::npos
+                 ? rows
+                 : read_head(text, begin, dialect, max_row_size);
+    } catch (const InputError&) {
+      continue;
+    }
+    const Width width = usual_width(rows, 2);
+    if (width.rows == 0 || (2 * width.rows < rows.size() && rows[0].values.size() == 1)) {
+      continue;
+    }
+    const auto values = std::ranges::count_if(rows.back().values, is_value);
+    const std::tuple score(
+        static_cast<double>(width.rows) / static_cast<double>(rows.size()),
+        static_cast<double>(values) / static_cast<double>(rows.back().values.size()));
+    if (score > best_score) {
+      best = candidate;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+std::size_t count_titles(HeadRows rows) {
+  const std::size_t width = usual_width(rows, 2).fields;
+  const auto is_header = [&](std::size_t i) {
+    return i + 1 < rows.size() && filled(rows[i]) + 1 >= width && !has_value(rows[i]) &&
+           has_value(rows[i + 1]);
+  };
+  std::size_t titles = 0;
+  while (titles + 1 < rows.size() && 2 * filled(rows[titles]) < width) {
+    ++titles;
+  }
+  // A narrow table's title may fill half its fields, but it is still narrower than the header.
+  std::size_t narrow = titles;
+  while (narrow < rows.size() &&
+         (rows[narrow].values.size() < width || filled(rows[narrow]) == 1) && !is_header(narrow)) {
+    ++narrow;
+  }
+  if (is_header(narrow) && filled(rows[narrow]) > 1) {
+    return narrow;
+  }
+  // With no header below them, sparse rows of full width are the header or data.
+  if (titles != 0 && !starts_with_header(rows.subspan(titles))) {
+    const auto full =
+        std::ranges::find(rows, width, [](const HeadRow& row) { return row.values.size(); });
+    return std::min(titles, static_cast<std::size_t>(full - rows.begin()));
+  }
+  return titles;
+}
+
+bool starts_with_header(HeadRows rows) {
+  const HeadRow& first = rows[0];
+  const HeadRows below = rows.subspan(1);
+  if (!has_value(first) || counts_up(first, below)) {
+    return true;
+  }
+  for (std::size_t column = 0; column < first.values.size(); ++column) {
+    if (is_word(first.values[column]) && holds_values(below, column)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::size_t count_extra_headers(HeadRows rows) {
+  const auto data = std::ranges::find_if(rows, has_value);
+  const HeadRows below(data, rows.end());
+  return static_cast<std::size_t>(
+      std::find_if_not(rows.begin(), data,
+                       [below](const HeadRow& row) { return is_extra_header(row, below); }) -
+      rows.begin());
+}
+
+}  // namespace quern::detail

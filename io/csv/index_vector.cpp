@@ -1,0 +1,161 @@
+// Each 64 bytes become a bit mask for each special character. A running parity of the quotes' bits
+// then shows what is inside quotes, which is true as long as every quote opens or closes a field.
+
+#include <bit>
+
+#include "csv/index.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "csv/index_vector.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace quern::detail::HWY_NAMESPACE {
+
+#if HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Bits = std::uint64_t;
+
+constexpr hn::CappedTag<std::uint8_t, 64> bytes;
+
+HWY_INLINE Bits find(const char* chunk, char wanted) {
+  Bits all = 0;
+  for (std::size_t i = 0; i < 64; i += hn::Lanes(bytes)) {
+    const auto vector = hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(chunk + i));
+    Bits part = 0;
+    hn::StoreMaskBits(bytes, vector == hn::Set(bytes, static_cast<std::uint8_t>(wanted)),
+                      reinterpret_cast<std::uint8_t*>(&part));
+    all |= part << i;
+  }
+  return all;
+}
+
+// Appends `base` plus the place of each bit. It writes up to 16 more, to save on branches.
+HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* out) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  constexpr hn::ScalableTag<std::uint32_t> u32;
+  auto offsets = hn::Iota(u32, 0) + hn::Set(u32, base);
+  for (std::size_t i = 0; i < 64; i += 16) {
+    const auto part = static_cast<std::uint16_t>(bits >> i);
+    hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const std::uint8_t*>(&part)), u32, out);
+    out += std::popcount(part);
+    offsets = offsets + hn::Set(u32, 16);
+  }
+  return out;
+#else
+  std::uint32_t* const end = out + hwy::PopCount(bits);
+  do {
+    for (std::size_t i = 0; i < 12; ++i) {
+      *out++ = base + static_cast<std::uint32_t>(std::countr_zero(bits));
+      bits &= bits - 1;
+    }
+  } while (out < end);
+  return end;
+#endif
+}
+
+/// Follows quotes from one chunk to the next.
+struct Quoting {
+  /// Returns the bits that are inside quotes. `borders` are separators, CRs and LFs.
+  HWY_INLINE Bits step(Bits quotes, Bits borders, Bits after_borders, Bits valid) {
+    Bits inside = quotes;
+    for (int shift = 1; shift < 64; shift *= 2) {
+      inside ^= inside << shift;
+    }
+    inside ^= is_open;
+    const Bits closing = quotes & ~inside;
+    const Bits after_closing = (closing << 1 | just_closed) & valid;
+    strays |= (quotes & inside & ~(after_borders | after_closing)) |
+              (after_closing & ~(borders | quotes));
+    pairs |= after_closing & quotes;
+    seen |= quotes;
+    is_open = 0 - (inside >> 63);
+    just_closed = closing >> 63;
+    return inside;
+  }
+
+  Bits is_open = 0;  // all ones if so
+  Bits just_closed = 0;
+  Bits strays = 0;
+  Bits pairs = 0;
+  Bits seen = 0;
+};
+
+}  // namespace
+
+bool try_index(std::string_view block, const Dialect& dialect, Index& index) {
+  const char delimiter = dialect.delimiter;
+  const char quote = dialect.quote.value_or('\0');
+  const Bits has_quote_char = dialect.quote ? ~Bits{0} : 0;
+  std::uint32_t* const first = index.reset(block.size());
+  std::uint32_t* out = first;
+  Quoting quoting;
+  std::size_t rows = 0;
+  Bits any_returns = 0;
+  Bits any_spaces = 0;
+  Bits last_borders = Bits{1} << 63;
+  for (std::uint32_t offset = 0; offset < block.size(); offset += 64) {
+    const char* chunk = block.data() + offset;
+    const Bits valid = HWY_LIKELY(block.size() - offset >= 64)
+                           ? ~Bits{0}
+                           : (Bits{1} << (block.size() - offset)) - 1;
+    const Bits separators = find(chunk, delimiter);
+    const Bits returns = find(chunk, '\r') & valid;
+    const Bits quotes = find(chunk, quote) & has_quote_char & valid;
+    Bits line_ends = find(chunk, '\n');
+    any_spaces |= find(chunk, ' ') & valid;
+    const Bits borders = separators | line_ends | returns;
+    Bits outside = valid;
+    if ((returns | quotes | quoting.is_open | quoting.just_closed) != 0) {
+      line_ends |= returns & ~find(chunk + 1, '\n');
+      any_returns |= returns;
+      outside &= ~quoting.step(quotes, borders, borders << 1 | last_borders >> 63, valid);
+      if (quoting.strays != 0) {
+        return false;
+      }
+    }
+    last_borders = borders;
+    rows += hwy::PopCount(line_ends & outside);
+    out = flatten((separators | line_ends) & outside, offset, out);
+  }
+  index.fields = static_cast<std::size_t>(out - first);
+  index.rows = rows;
+  index.ends_in_quotes = quoting.is_open != 0;
+  index.has_returns = any_returns != 0;
+  index.has_spaces = any_spaces != 0;
+  index.has_quotes = quoting.seen != 0;
+  index.needs_decoding = quoting.pairs != 0;
+  return true;
+}
+
+#else
+
+bool try_index(std::string_view /*block*/, const Dialect& /*dialect*/, Index& /*index*/) {
+  return false;
+}
+
+#endif
+
+}  // namespace quern::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace quern::detail {
+
+HWY_EXPORT(try_index);
+
+void build_index(std::string_view block, const Dialect& dialect, Index& index) {
+  const auto holds = [block](std::optional<char> byte) {
+    return byte && block.find(*byte) != std::string_view::npos;
+  };
+  if (holds(dialect.escape) || holds(dialect.comment) ||
+      !HWY_DYNAMIC_DISPATCH(try_index)(block, dialect, index)) {
+    scalar::build_index(block, dialect, index);
+  }
+}
+
+}  // namespace quern::detail
+#endif

@@ -1,0 +1,46 @@
+#pragma once
+
+// The plain description of a delimited file. Sniffing makes it, and the reader only follows it.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace quern::detail {
+
+struct Dialect {
+  enum class Spaces { Kept, DroppedOutsideQuotes, Dropped };
+
+  char delimiter = ',';
+  std::optional<char> quote = '"';
+  /// Makes the next character plain text. Before one of 0 b n r t Z it stands for a control
+  /// character, and a field that is only it and N is null.
+  std::optional<char> escape = {};
+  /// A line that starts with it is skipped.
+  std::optional<char> comment = {};
+  Spaces spaces = Spaces::DroppedOutsideQuotes;
+  bool empty_line_is_row = false;
+  bool text_may_follow_quote = false;
+  /// Skips rows of bare separators and repeats of the header.
+  bool skips_filler = true;
+};
+
+struct Layout {
+  Dialect dialect;
+  std::vector<std::string> names;
+  /// In each row. One more than there are names if rows end with a separator.
+  std::size_t fields = 0;
+  /// The header's bytes, less its line end; empty if there is none.
+  std::string header;
+  /// All bytes before the first row.
+  std::string preamble;
+  std::size_t title_lines = 0;
+  std::size_t extra_header_lines = 0;
+  std::uint64_t max_row_size = 16 << 20;
+};
+
+constexpr std::size_t max_columns = 65'536;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+}  // namespace quern::detail

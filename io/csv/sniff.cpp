@@ -1,0 +1,147 @@
+#include "csv/sniff.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "columns/names.h"
+#include "columns/utf8.h"
+#include "csv/head.h"
+#include "runtime/guessing_source.h"
+
+namespace quern::detail {
+namespace {
+
+void refuse_other_formats(std::string_view start) {
+  using namespace std::string_view_literals;
+  const auto refuse = [](std::string cause, std::string hint) {
+    throw InputError(0, {0, std::move(cause), std::move(hint)});
+  };
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    refuse("the file is UTF-16, not UTF-8", "convert it, say with iconv");
+  }
+  if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
+    refuse("the file is compressed", "decompress it first");
+  }
+  if (start.starts_with("PK\x03\x04")) {
+    refuse("the file is a zip archive or a spreadsheet, not delimited text",
+           "unpack it, or save it as CSV");
+  }
+  if (start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
+    refuse("the file holds zero bytes, so it is not UTF-8 text", "");
+  }
+}
+
+// Excel's "sep=;" line. Returns its length, or 0.
+std::size_t read_sep_line(std::string_view start, std::optional<char>& delimiter) {
+  const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
+  if (line.size() < 5 || !equal_ignoring_case(line.substr(0, 4), "sep=") ||
+      line.find_first_not_of(line[4], 4) != std::string_view::npos) {
+    return 0;
+  }
+  delimiter = delimiter.value_or(line[4]);
+  return line.size();
+}
+
+void name_columns(Layout& layout, const HeadRow& header) {
+  if (header.is_spoiled) {
+    throw InputError(header.begin, {0, "text follows a closing quote in the header"});
+  }
+  if (!is_utf8(header.raw)) {
+    throw InputError(header.begin, {0, "the header is not UTF-8: " + in_quotes(header.raw),
+                                    "convert the file, say with iconv"});
+  }
+  layout.header = header.raw;
+  layout.names = header.values;
+}
+
+// A separator at the end of each row makes a last column with no name and no values.
+void drop_empty_last_column(Layout& layout, HeadRows data) {
+  const auto ends_empty = [](std::size_t fields) {
+    return [fields](const HeadRow& row) {
+      return row.values.size() != fields || row.values.back().empty();
+    };
+  };
+  const std::size_t named = layout.names.size();
+  if (named > 1 && layout.names.back().empty() && std::ranges::all_of(data, ends_empty(named))) {
+    layout.names.pop_back();
+  }
+  const std::size_t columns = layout.names.size();
+  const auto longer =
+      std::ranges::count(data, columns + 1, [](const HeadRow& row) { return row.values.size(); });
+  const bool has_separator_at_end = 2 * static_cast<std::size_t>(longer) > data.size() &&
+                                    std::ranges::all_of(data, ends_empty(columns + 1));
+  layout.fields = columns + (has_separator_at_end ? 1 : 0);
+}
+
+// Returns where the rows begin.
+std::uint64_t find_header(Layout& layout, HeadRows rows, const ReadOptions& options) {
+  layout.title_lines = count_titles(rows);
+  rows = rows.subspan(layout.title_lines);
+  const bool has_header =
+      options.names.empty() ? starts_with_header(rows) : rows[0].values == options.names;
+  std::uint64_t data_begin = rows[0].begin;
+  if (has_header) {
+    name_columns(layout, rows[0]);
+    layout.extra_header_lines = count_extra_headers(rows.subspan(1));
+    data_begin = rows[layout.extra_header_lines].end;
+    rows = rows.subspan(1 + layout.extra_header_lines);
+  } else {
+    layout.names =
+        options.names.empty() ? std::vector<std::string>(rows[0].values.size()) : options.names;
+  }
+  drop_empty_last_column(layout, rows);
+  for (std::size_t i = 0; i < layout.names.size(); ++i) {
+    layout.names[i] = layout.names[i].empty() ? fmt::format("col{}", i) : layout.names[i];
+  }
+  return data_begin;
+}
+
+Layout sniff_layout(const Text& text, const ReadOptions& options) {
+  const std::string start = text.substr(0, 256);
+  refuse_other_formats(start);
+  std::optional<char> delimiter = options.delimiter;
+  std::uint64_t begin = start.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+  begin += read_sep_line(std::string_view(start).substr(begin), delimiter);
+  Layout layout;
+  layout.dialect.delimiter =
+      delimiter ? *delimiter : guess_delimiter(text, begin, layout.dialect, layout.max_row_size);
+  const std::vector<HeadRow> rows = read_head(text, begin, layout.dialect, layout.max_row_size);
+  layout.preamble = text.substr(0, rows.empty() ? text.size() : find_header(layout, rows, options));
+  if (layout.names.size() > max_columns) {
+    throw InputError(0, {0, "the file has more than the limit of 65,536 columns"});
+  }
+  return layout;
+}
+
+}  // namespace
+
+Layout sniff(const Text& text, const std::string& path, const ReadOptions& options) {
+  try {
+    return sniff_layout(text, options);
+  } catch (const InputError& error) {
+    throw Error(error.fault.cause, error.fault.hint)
+        .at(fmt::format("{}:{}", printable(path), 1 + count_lines(text, 0, error.position)));
+  }
+}
+
+std::string describe(const Layout& layout) {
+  std::string words;
+  switch (layout.dialect.delimiter) {
+    case ',': words = "comma"; break;
+    case ';': words = "semicolon"; break;
+    case '\t': words = "tab"; break;
+    case '|': words = "bar"; break;
+    default: words = in_quotes({&layout.dialect.delimiter, 1});
+  }
+  words += layout.header.empty() ? "-separated, no header" : "-separated";
+  const auto add_skipped = [&words](std::size_t lines, std::string_view kind) {
+    words +=
+        lines == 0 ? "" : fmt::format(", {} {} line{} skipped", lines, kind, lines == 1 ? "" : "s");
+  };
+  add_skipped(layout.title_lines, "title");
+  add_skipped(layout.extra_header_lines, "further header");
+  return words;
+}
+
+}  // namespace quern::detail

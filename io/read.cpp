@@ -1,0 +1,74 @@
+// Rank 0 lists and samples the input, and the other ranks take its word.
+
+#include "quern/read.h"
+
+#include "csv/source.h"
+#include "runtime/engine.h"
+
+namespace quern {
+namespace {
+
+using namespace detail;
+
+void check_options(const ReadOptions& options) {
+  const char delimiter = options.delimiter.value_or(',');
+  if (delimiter == '"' || delimiter == '\n' || delimiter == '\r' || delimiter == '\0' ||
+      (delimiter & 0x80) != 0) {
+    throw Error::usage(in_quotes({&delimiter, 1}) + " cannot be the separator");
+  }
+}
+
+std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::string>& inputs) {
+  Bytes bytes;
+  for (const InputFile& file :
+       cluster.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>()) {
+    if (!file.is_regular) {
+      throw Error(printable(file.path) +
+                  " is a pipe or a device, and only regular files can be read");
+    }
+    put_text(bytes, file.path);
+    put(bytes, file.size);
+  }
+  bytes = cluster.broadcast(std::move(bytes));
+  std::vector<InputFile> files;
+  for (WireReader in(bytes); !in.done();) {
+    files.push_back({std::string(in.get_text()), in.get<std::uint64_t>()});
+  }
+  return files;
+}
+
+Sample share_sample(Cluster& cluster, const FileSet& files) {
+  Bytes bytes;
+  if (cluster.rank() == 0) {
+    const Sample sample = take_sample(files);
+    put_text(bytes, sample.description);
+    for (const ColumnFormat& column : sample.columns) {
+      put_text(bytes, column.name);
+      put(bytes, column.type);
+      put(bytes, column.is_declared);
+    }
+  }
+  bytes = cluster.broadcast(std::move(bytes));
+  WireReader in(bytes);
+  Sample sample{{}, std::string(in.get_text())};
+  while (!in.done()) {
+    sample.columns.push_back({std::string(in.get_text()), in.get<Type>(), in.get<bool>()});
+  }
+  return sample;
+}
+
+}  // namespace
+
+Dataset read(Context& context, const std::vector<std::string>& inputs, const ReadOptions& options) {
+  Engine& engine = context.engine();
+  std::shared_ptr<Source> source;
+  engine.together([&] {
+    check_options(options);
+    auto files = std::make_unique<FileSet>(share_listing(engine.cluster(), inputs), options);
+    Sample sample = share_sample(engine.cluster(), *files);
+    source = csv_source(engine, std::move(files), std::move(sample));
+  });
+  return read(context, source);
+}
+
+}  // namespace quern
