@@ -1,0 +1,58 @@
+#include "csv/index.h"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <random>
+
+namespace quern::detail {
+namespace {
+
+// Mostly well-formed, so that the vector route does not always give up.
+std::string random_block(std::mt19937& random) {
+  const std::vector<std::string> fields = {"",      "1.5",      "abcdefghijk", " x ",
+                                           R"("")", R"("a,b")", "\"\n\r\n\"",  R"("say ""hi""")"};
+  const std::vector<std::string> ends = {",", ",", ",", "\n", "\r\n", "\r"};
+  const std::size_t field_kinds = 1 + random() % fields.size();
+  const std::size_t end_kinds = 1 + random() % ends.size();
+  std::string text;
+  while (text.size() < 400) {
+    text += fields[random() % field_kinds] + ends[random() % end_kinds];
+  }
+  if (random() % 4 == 0) {
+    text[random() % text.size()] = "\" x"[random() % 3];
+  }
+  return text.substr(0, random() % text.size());
+}
+
+auto essentials(const Index& index) {
+  return std::tuple(RowList(index.bounds(), index.bounds() + index.fields + 1), index.rows,
+                    index.spoiled, index.ends_in_quotes, index.has_returns, index.has_spaces,
+                    index.has_quotes);
+}
+
+TEST(CsvIndex, EveryInstructionSetMatchesTheScalarTwin) {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    std::mt19937 random(1);
+    for (int trial = 0; trial < 4000; ++trial) {
+      Dialect dialect;
+      dialect.quote = trial % 10 == 0 ? std::nullopt : dialect.quote;
+      const std::string text = random_block(random);
+      const std::string padded = text + "\n" + std::string(index_padding, ",\"\r\n"[trial % 4]);
+      Index expected;
+      Index actual;
+      scalar::build_index({padded.data(), text.size()}, dialect, expected);
+      build_index({padded.data(), text.size()}, dialect, actual);
+      ASSERT_EQ(essentials(actual), essentials(expected))
+          << hwy::TargetName(target) << ": " << text;
+      ASSERT_TRUE(actual.needs_decoding || !dialect.quote ||
+                  text.find(R"(y "")") == std::string::npos)
+          << text;
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace
+}  // namespace quern::detail
