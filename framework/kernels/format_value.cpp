@@ -30,14 +30,14 @@ char* write_word(char* out, std::uint64_t digits, int length) {
   return out + length;
 }
 
-char* write_small(char* out, std::uint64_t value) {
+inline char* write_small(char* out, std::uint64_t value) {
   const std::uint64_t digits = spread_digits(value);
   const int zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
   return write_word(out, digits >> (8 * zeros), 8 - zeros);
 }
 
 // A point and 8 decimals less their trailing zeros; nothing for 0.
-char* write_decimals(char* out, std::uint64_t value) {
+inline char* write_decimals(char* out, std::uint64_t value) {
   const std::uint64_t digits = spread_digits(value);
   *out = '.';
   return write_word(out + (value != 0 ? 1 : 0), digits, 8 - std::countl_zero(digits) / 8);
@@ -49,13 +49,13 @@ char* write_pair(char* out, std::uint32_t value) {
   return out + 2;
 }
 
-char* format_int(char* out, std::uint64_t bits) {
+inline char* format_int(char* out, std::uint64_t bits) {
   return bits < eight_digits
              ? write_small(out, bits)
              : fmt::format_to(out, FMT_COMPILE("{}"), static_cast<std::int64_t>(bits));
 }
 
-char* format_float(char* out, std::uint64_t bits) {
+inline char* format_float(char* out, std::uint64_t bits) {
   const auto value = std::bit_cast<double>(bits);
   const double size = std::fabs(value);
   // No two decimals of 15 digits share a double, so one that reads back the same is the shortest.
@@ -77,7 +77,7 @@ char* format_bool(char* out, std::uint64_t bits) {
   return out + text.copy(out, text.size());
 }
 
-char* format_date(char* out, std::uint64_t bits) {
+inline char* format_date(char* out, std::uint64_t bits) {
   const CivilDate date = to_civil(static_cast<std::int64_t>(bits));
   const std::uint64_t digits = spread_digits(date.year * 10'000 + date.month * 100 + date.day);
   write_word(out, digits, 0);
@@ -118,6 +118,15 @@ char* format_instant(char* out, std::uint64_t bits) {
   return out + 1;
 }
 
+template <Formatter format>
+void format_each(std::span<const std::uint64_t> values, ValueText* out) {
+  for (const std::uint64_t bits : values) {
+    char* const begin = out->bytes.data();
+    out->size = static_cast<std::uint8_t>(format(begin, bits) - begin);
+    ++out;
+  }
+}
+
 }  // namespace
 
 Formatter formatter_for(Type type) {
@@ -129,6 +138,18 @@ Formatter formatter_for(Type type) {
     case Type::Timestamp: return format_timestamp;
     case Type::Instant: return format_instant;
     default: return format_int;
+  }
+}
+
+void format_values(Type type, std::span<const std::uint64_t> values, ValueText* out) {
+  switch (type) {
+    case Type::Bool: return format_each<format_bool>(values, out);
+    case Type::Float64: return format_each<format_float>(values, out);
+    case Type::Date: return format_each<format_date>(values, out);
+    case Type::Time: return format_each<format_time>(values, out);
+    case Type::Timestamp: return format_each<format_timestamp>(values, out);
+    case Type::Instant: return format_each<format_instant>(values, out);
+    default: return format_each<format_int>(values, out);
   }
 }
 

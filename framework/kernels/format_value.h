@@ -2,7 +2,9 @@
 
 // Values to text, in the one spelling that quern writes.
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "quern/column.h"
@@ -18,6 +20,17 @@ using Formatter = char* (*)(char* out, std::uint64_t bits);
 
 /// For any type but Text.
 Formatter formatter_for(Type type);
+
+/// A value's text, in a slot that can be copied without a loop.
+struct ValueText {
+  static constexpr std::size_t longest = 30;
+
+  std::array<char, format_room - 1> bytes;
+  std::uint8_t size;
+};
+
+/// The same as a Formatter on each of `values`, with no call a value.
+void format_values(Type type, std::span<const std::uint64_t> values, ValueText* out);
 
 /// A row of any column, or empty text for null.
 std::string value_text(const Column& column, std::size_t row);

@@ -1,0 +1,130 @@
+#include "csv/encoder.h"
+
+#include <algorithm>
+
+#include "columns/names.h"
+#include "text/lines.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// The reader guesses the separator, so text is quoted for all of those that it knows.
+constexpr std::string_view structural = ",;\t|\"\r\n";
+
+constexpr std::string_view formula_signs = "=+-@";
+constexpr std::array<std::string_view, 4> wide_formula_signs = {"\uFF1D", "\uFF0B", "\uFF0D",
+                                                                "\uFF20"};
+
+bool needs_quotes(std::string_view text) {
+  // Unlike find_first_of, this has no branch or call a byte, so the compiler vectorizes it.
+  unsigned char found = 0;
+  for (const char byte : text) {
+    for (const char wanted : structural) {
+      found |= static_cast<unsigned char>(byte == wanted);
+    }
+  }
+  return found != 0 || text.empty() || text.front() == ' ' || text.back() == ' ';
+}
+
+void append_doubling_quotes(std::string_view text, std::string& out) {
+  for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;) {
+    out.append(text.substr(0, quote + 1)) += '"';
+    text.remove_prefix(quote + 1);
+  }
+  out += text;
+}
+
+void append_quoted(std::string_view text, std::string& out) {
+  out += '"';
+  append_doubling_quotes(text, out);
+  out += '"';
+}
+
+void append_field(std::string_view text, std::string& out) {
+  if (needs_quotes(text)) {
+    append_quoted(text, out);
+  } else {
+    out += text;
+  }
+}
+
+// Spreadsheets may trim spaces and drop quotes before they look.
+bool starts_formula(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \""), text.size()));
+  return text.find_first_of(formula_signs) == 0 ||
+         std::ranges::any_of(wide_formula_signs,
+                             [&](std::string_view sign) { return text.starts_with(sign); });
+}
+
+// Where the list separator is not a comma, a spreadsheet does not see our quotes, and starts a cell
+// after each semicolon, tab or line end in a text. So each such part is guarded.
+void append_inert_field(std::string_view text, std::string& out) {
+  const std::string_view quote = needs_quotes(text) ? "\"" : "";
+  out += quote;
+  if (text.starts_with('\t') || text.starts_with('\r')) {
+    out += '\'';
+  }
+  while (!text.empty()) {
+    const std::string_view part =
+        text.substr(0, std::min(text.find_first_of(";\t\r\n"), text.size() - 1) + 1);
+    if (starts_formula(part)) {
+      out += '\'';
+    }
+    append_doubling_quotes(part, out);
+    text.remove_prefix(part.size());
+  }
+  out += quote;
+}
+
+// At the start of a file, readers take these for something other than a name.
+bool looks_like_preamble(std::string_view name) {
+  return name.starts_with(byte_order_mark) || equal_ignoring_case(name.substr(0, 4), "sep=");
+}
+
+class CsvEncoder final : public Encoder {
+ public:
+  CsvEncoder(char separator, bool is_for_excel)
+      : separator_(separator), preamble_(is_for_excel ? byte_order_mark : "") {
+    style_.line_end = "\n";
+    style_.append_text = is_for_excel ? append_inert_field : append_field;
+    style_.add_special(structural);
+    if (is_for_excel) {
+      style_.add_special(formula_signs);
+      style_.add_special(wide_formula_signs[0].substr(0, 1));  // They all start with this byte.
+    }
+  }
+
+  std::string start(const Schema& schema) override {
+    std::string header(preamble_);
+    style_.before.clear();
+    for (const Field& field : schema) {
+      const bool is_first = style_.before.empty();
+      header += style_.before.emplace_back(is_first ? 0 : 1, separator_);
+      if (is_first && looks_like_preamble(field.name) && !needs_quotes(field.name)) {
+        append_quoted(field.name, header);
+      } else {
+        style_.append_text(field.name, header);
+      }
+    }
+    return header + style_.line_end;
+  }
+
+  void encode(const Batch& batch, std::string& chunk) const override {
+    append_lines(batch, style_, chunk);
+  }
+
+ private:
+  char separator_;
+  std::string_view preamble_;
+  LineStyle style_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> csv_encoder() { return std::make_unique<CsvEncoder>(',', false); }
+std::unique_ptr<Encoder> tsv_encoder() { return std::make_unique<CsvEncoder>('\t', false); }
+std::unique_ptr<Encoder> excel_encoder() { return std::make_unique<CsvEncoder>(',', true); }
+
+}  // namespace quern::detail

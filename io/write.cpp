@@ -1,0 +1,190 @@
+// An output is an encoder, perhaps a compressor, and a destination. Any three go together.
+
+#include "quern/write.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "columns/names.h"
+#include "csv/encoder.h"
+#include "files/compress.h"
+#include "files/destination.h"
+#include "runtime/engine.h"
+#include "runtime/operator.h"
+#include "text/jsonl.h"
+#include "text/pretty.h"
+
+namespace quern {
+namespace detail {
+namespace {
+
+struct Format {
+  std::string_view name;
+  std::string_view extension;
+  std::unique_ptr<Encoder> (*make_encoder)();
+};
+
+constexpr std::array<Format, 5> formats = {{{"csv", ".csv", csv_encoder},
+                                            {"tsv", ".tsv", tsv_encoder},
+                                            {"jsonl", ".jsonl", jsonl_encoder},
+                                            {"pretty", "", pretty_encoder},
+                                            {"excel", "", excel_encoder}}};
+
+struct Compression {
+  std::string_view extension;
+  Compressor compress;
+};
+
+constexpr std::array<Compression, 2> compressions = {
+    {{".gz", compress_gzip}, {".zst", compress_zstd}}};
+
+Compression compression_of(std::string_view path) {
+  for (const Compression& compression : compressions) {
+    if (ends_with_ignoring_case(path, compression.extension)) {
+      return compression;
+    }
+  }
+  return {"", [](std::string&) {}};
+}
+
+// The one before any compression's. The dot that hides a file starts none.
+std::string_view extension_of(std::string_view path) {
+  path.remove_suffix(compression_of(path).extension.size());
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::size_t dot = name.rfind('.');
+  return dot == std::string_view::npos || dot == 0 || name == ".." ? "" : name.substr(dot);
+}
+
+std::string format_names() {
+  std::string names;
+  for (const Format& format : formats) {
+    names.append(names.empty() ? "" : ", ").append(format.name);
+  }
+  return names;
+}
+
+const Format& format_named(std::string_view name) {
+  for (const Format& format : formats) {
+    if (equal_ignoring_case(name, format.name)) {
+      return format;
+    }
+  }
+  throw Error::usage(in_quotes(name) + " is not an output format",
+                     "--output-format takes one of " + format_names());
+}
+
+const Format& choose_format(const std::string& path, const WriteOptions& options,
+                            bool has_terminal) {
+  if (path.empty()) {
+    throw Error::usage("the output's path is empty", "for standard output, give -");
+  }
+  if (!options.format.empty()) {
+    return format_named(options.format);
+  }
+  const std::string_view extension = extension_of(path);
+  if (extension.empty()) {
+    return format_named(path == "-" && has_terminal ? "pretty" : "csv");
+  }
+  for (const Format& format : formats) {
+    if (equal_ignoring_case(extension, format.extension)) {
+      return format;
+    }
+  }
+  throw Error::usage("no output format has the extension " + in_quotes(extension),
+                     "add --output-format with one of " + format_names())
+      .at(path);
+}
+
+class EncodingSink final : public Sink {
+ public:
+  EncodingSink(Encoder& encoder, Compressor compress, Destination& destination, bool is_rank_0)
+      : encoder_(encoder), compress_(compress), destination_(destination), is_rank_0_(is_rank_0) {}
+
+  std::string prepare(const Schema& schema) override {
+    destination_.start();
+    end_ = 0;
+    return encoder_.start(schema);
+  }
+
+  void encode(const Batch& batch, std::string& chunk) const override {
+    encoder_.encode(batch, chunk);
+  }
+
+  void seal(std::string& chunk) const override {
+    if (!encoder_.writes_drafts()) {
+      compress_(chunk);
+    }
+  }
+
+  bool writes_anywhere() const override {
+    return destination_.writes_anywhere() && !encoder_.writes_drafts();
+  }
+
+  void write(std::uint64_t offset, std::string_view bytes) override {
+    if (!encoder_.writes_drafts()) {
+      put(offset, bytes);
+    } else if (std::string arranged = encoder_.arrange(bytes); !arranged.empty()) {
+      append(std::move(arranged));
+    }
+  }
+
+  void flush() override {
+    if (is_rank_0_) {
+      // Rank 0 writes the first byte, if there is one. An empty file is not valid gzip or zstd.
+      if (std::string rest = encoder_.finish(); !rest.empty() || end_ == 0) {
+        append(std::move(rest));
+      }
+    }
+    destination_.flush();
+  }
+
+  void commit() override { destination_.commit(); }
+
+ private:
+  void put(std::uint64_t offset, std::string_view bytes) {
+    destination_.write(offset, bytes);
+    end_ = offset + bytes.size();
+  }
+
+  void append(std::string bytes) {
+    compress_(bytes);
+    put(end_, bytes);
+  }
+
+  Encoder& encoder_;
+  Compressor compress_;
+  Destination& destination_;
+  bool is_rank_0_;
+  std::uint64_t end_ = 0;  // of this rank's last write
+};
+
+}  // namespace
+}  // namespace detail
+
+void check_output(const std::string& path, const WriteOptions& options) {
+  detail::choose_format(path, options, false);
+}
+
+Summary write(const Dataset& dataset, const std::string& path, const WriteOptions& options) {
+  const detail::Plan& plan = *dataset.plan();
+  detail::Cluster& cluster = plan.engine().cluster();
+  const auto is_input = [&](const std::string& file) {
+    return std::ranges::any_of(plan.sources(),
+                               [&](const auto& source) { return source->reads(file); });
+  };
+  Summary summary;
+  plan.engine().together([&] {
+    // A launcher gives its ranks a terminal even when its own output is redirected.
+    const bool has_terminal = !cluster.uses_mpi() && isatty(STDOUT_FILENO) == 1;
+    const auto encoder = detail::choose_format(path, options, has_terminal).make_encoder();
+    const auto destination = detail::open_destination(cluster, path, is_input);
+    detail::EncodingSink sink(*encoder, detail::compression_of(path).compress, *destination,
+                              cluster.rank() == 0);
+    summary = write(dataset, sink);
+  });
+  return summary;
+}
+
+}  // namespace quern
