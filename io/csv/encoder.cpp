@@ -83,6 +83,15 @@ bool looks_like_preamble(std::string_view name) {
   return name.starts_with(byte_order_mark) || equal_ignoring_case(name.substr(0, 4), "sep=");
 }
 
+bool repeats_names(const Batch& batch, std::size_t row, const Schema& schema) {
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    if (batch[i].text(row) != schema[i].name || schema[i].name.empty()) {
+      return false;
+    }
+  }
+  return true;
+}
+
 class CsvEncoder final : public Encoder {
  public:
   CsvEncoder(char separator, bool is_for_excel)
@@ -97,6 +106,10 @@ class CsvEncoder final : public Encoder {
   }
 
   std::string start(const Schema& schema) override {
+    schema_ = schema;
+    may_repeat_names_ = preamble_.empty() && std::ranges::all_of(schema, [](const Field& field) {
+                          return field.type == Type::Text;
+                        });
     std::string header(preamble_);
     style_.before.clear();
     for (const Field& field : schema) {
@@ -112,13 +125,31 @@ class CsvEncoder final : public Encoder {
   }
 
   void encode(const Batch& batch, std::string& chunk) const override {
-    append_lines(batch, style_, chunk);
+    std::size_t first = 0;
+    for (std::size_t row = 0; may_repeat_names_ && row < batch.rows(); ++row) {
+      if (repeats_names(batch, row, schema_)) {
+        append_lines(batch, first, row, style_, chunk);
+        append_names_as_row(chunk);
+        first = row + 1;
+      }
+    }
+    append_lines(batch, first, batch.rows(), style_, chunk);
   }
 
  private:
+  // The reader skips a line that is spelled like the header.
+  void append_names_as_row(std::string& chunk) const {
+    for (std::size_t i = 0; i < schema_.size(); ++i) {
+      append_quoted(schema_[i].name, chunk += style_.before[i]);
+    }
+    chunk += style_.line_end;
+  }
+
   char separator_;
   std::string_view preamble_;
   LineStyle style_;
+  Schema schema_;
+  bool may_repeat_names_ = false;
 };
 
 }  // namespace

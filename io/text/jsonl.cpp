@@ -92,7 +92,7 @@ class JsonlEncoder final : public Encoder {
   }
 
   void encode(const Batch& batch, std::string& chunk) const override {
-    append_lines(batch, style_, chunk);
+    append_lines(batch, 0, batch.rows(), style_, chunk);
   }
 
  private:

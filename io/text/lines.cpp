@@ -181,10 +181,11 @@ void LineStyle::add_special(unsigned char first, unsigned char last) {
   std::fill(special.begin() + first, special.begin() + last + 1, true);
 }
 
-void append_lines(const Batch& batch, const LineStyle& style, std::string& out) {
+void append_lines(const Batch& batch, std::size_t begin, std::size_t end, const LineStyle& style,
+                  std::string& out) {
   Block block(batch, style);
-  for (std::size_t first = 0; first < batch.rows(); first += block.capacity()) {
-    block.append(first, std::min(block.capacity(), batch.rows() - first), out);
+  for (std::size_t first = begin; first < end; first += block.capacity()) {
+    block.append(first, std::min(block.capacity(), end - first), out);
   }
 }
 

@@ -32,7 +32,8 @@ struct LineStyle {
   void add_special(unsigned char first, unsigned char last);
 };
 
-/// Appends a line for each row.
-void append_lines(const Batch& batch, const LineStyle& style, std::string& out);
+/// Appends a line for each row from `begin` up to `end`.
+void append_lines(const Batch& batch, std::size_t begin, std::size_t end, const LineStyle& style,
+                  std::string& out);
 
 }  // namespace quern::detail
