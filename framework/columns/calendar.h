@@ -64,12 +64,10 @@ constexpr std::int64_t floor_mod(std::int64_t value, std::int64_t divisor) {
 
 /// Empty outside the years 1677 to 2262, which is as far as 64 bits of nanoseconds reach.
 constexpr std::optional<std::int64_t> to_timestamp(std::int64_t days, std::int64_t nanos) {
-  std::int64_t total = 0;
-  if (__builtin_mul_overflow(days, nanos_per_day, &total) ||
-      __builtin_add_overflow(total, nanos, &total)) {
-    return std::nullopt;
-  }
-  return total;
+  __extension__ using Wide = __int128;  // The start of the first day is itself out of range.
+  const Wide total = Wide{days} * nanos_per_day + nanos;
+  const auto narrow = static_cast<std::int64_t>(total);
+  return narrow == total ? std::optional(narrow) : std::nullopt;
 }
 
 }  // namespace quern::detail

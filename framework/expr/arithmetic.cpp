@@ -23,7 +23,9 @@ bool earlier_overflows(Int a, Int b, Int* out) {
   return subtract_overflows(a, b, out) || is_no_date(*out);
 }
 bool combine_overflows(Int days, Int nanos, Int* out) {
-  return multiply_overflows(days, nanos_per_day, out) || add_overflows(*out, nanos, out);
+  const auto timestamp = to_timestamp(days, nanos);
+  *out = timestamp.value_or(0);
+  return !timestamp;
 }
 
 template <bool (*overflows)(Int, Int, Int*)>

@@ -31,7 +31,8 @@ class Dataset {
   /// Keeps the rows for which `condition` is true.
   Dataset where(std::string_view condition) const;
 
-  /// Like `where`, and the summary counts the other rows as left out for `reason`.
+  /// Like `where`, and the summary counts the other rows as left out for `reason`. Unlike
+  /// `where` it excuses no bad value: a later `where` may run first, and sees those rows too.
   Dataset require(std::string_view condition, std::string_view reason) const;
 
   /// Computes columns, such as "symbol, close - open as gain". `*` stands for all of them.
