@@ -1,0 +1,211 @@
+#include "kernels/convert.h"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <chrono>
+#include <optional>
+
+#include "support/random.h"
+#include "support/targets.h"
+
+namespace quern::test {
+namespace {
+
+using detail::Fields;
+using detail::RowList;
+using Texts = std::vector<std::string>;
+using Bits = std::optional<std::uint64_t>;  // empty for a declined field
+
+/// Fields with as little padding as kernels may ask for, amid bytes that would pass for theirs.
+class Block {
+ public:
+  Block(std::span<const std::string> texts, std::size_t shift, Random& random) {
+    constexpr std::string_view filler = "0189.-,\xff";
+    std::string text = random.text(detail::field_padding + shift, filler);
+    for (const std::string& field : texts) {
+      text += random.text(random.below(2), filler);
+      begins_.push_back(static_cast<std::uint32_t>(text.size()));
+      text += field;
+      ends_.push_back(static_cast<std::uint32_t>(text.size()));
+    }
+    text += random.text(detail::field_padding, filler);
+    text_.assign(text.begin(), text.end());
+  }
+
+  Fields fields() const { return {text_.data(), begins_.data(), ends_.data(), begins_.size()}; }
+
+ private:
+  std::vector<char> text_;
+  RowList begins_;
+  RowList ends_;
+};
+
+template <class Value>
+struct Kernel {
+  void (*vector)(const Fields&, Value*, RowList&);
+  void (*scalar)(const Fields&, std::size_t, Value*, RowList&);
+  Bits (*expected)(std::string_view);
+
+  std::vector<Bits> convert(const Fields& fields, bool is_scalar) const {
+    constexpr Value guard = 12345;
+    std::vector<Value> out(fields.count + 1, guard);
+    RowList declined;
+    if (is_scalar) {
+      scalar(fields, 0, out.data(), declined);
+    } else {
+      vector(fields, out.data(), declined);
+    }
+    EXPECT_EQ(out.back(), guard);
+    EXPECT_EQ(std::ranges::adjacent_find(declined, std::greater_equal()), declined.end());
+    std::vector<Bits> bits(fields.count);
+    std::transform(out.begin(), out.end() - 1, bits.begin(), std::bit_cast<std::uint64_t, Value>);
+    for (const std::uint32_t row : declined) {
+      bits.at(row).reset();
+    }
+    return bits;
+  }
+
+  void check_block(const Fields& fields) const {
+    const std::vector<Bits> twin = convert(fields, true);
+    const std::vector<Bits> bits = convert(fields, false);
+    for (std::size_t i = 0; i < fields.count; ++i) {
+      ASSERT_EQ(bits[i], twin[i]) << '"' << fields[i] << "\", field " << i << " of " << bits.size();
+    }
+  }
+
+  // The twin against the reference; then each target against the twin, on all texts at once and on
+  // every count of fields at every alignment.
+  void check(const Texts& texts) const {
+    Random random(1);
+    const Block whole(texts, 0, random);
+    const std::vector<Bits> twin = convert(whole.fields(), true);
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      ASSERT_EQ(twin[i], expected(texts[i])) << '"' << texts[i] << '"';
+    }
+    on_every_target([&] {
+      check_block(whole.fields());
+      for (std::size_t count = 0; count <= 35; ++count) {
+        for (std::size_t shift = 0; shift < 64 && !testing::Test::HasFailure(); ++shift) {
+          const auto some = std::span(texts).subspan(random.below(texts.size() - count), count);
+          check_block(Block(some, shift, random).fields());
+        }
+      }
+    });
+  }
+};
+
+std::string damaged(std::string text, Random& random) {
+  constexpr std::string_view strays("./:-+e 0\x1e\xae\xb0\0", 12);
+  return text.replace(random.below(text.size() + 1), random.below(2),
+                      random.text(random.below(2), strays));
+}
+
+// The greatest length rises along the list, so that vectors hold short fields, long ones and both.
+Texts numbers() {
+  Random random(2);
+  Texts texts{"", "-", ".", "-.", "0", "-0", "-0.0", "00", "1.", ".1", "9007199254740993", "--1"};
+  for (std::size_t longest = 1; longest <= 20; ++longest) {
+    for (int i = 0; i < 3000; ++i) {
+      std::string text =
+          random.text(random.below(longest + 1), random.one_in(4) ? "09" : "0123456789");
+      if (random.one_in(2)) {
+        text.insert(random.below(text.size() + 1), ".");
+      }
+      text.insert(0, random.one_in(3) ? "-" : "");
+      texts.push_back(random.one_in(5) ? damaged(text, random) : text);
+    }
+  }
+  return texts;
+}
+
+bool is_plain(std::string_view text, std::string_view alphabet) {
+  text.remove_prefix(text.starts_with('-') ? 1 : 0);
+  return text.size() <= 16 && text.find_first_not_of(alphabet) == std::string_view::npos;
+}
+
+Bits by_fast_float(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars(text.begin(), text.end(), value);
+  return is_plain(text, "0123456789.") && error == std::errc() && end == text.end()
+             ? Bits(std::bit_cast<std::uint64_t>(value))
+             : std::nullopt;
+}
+
+Bits by_from_chars(std::string_view text) {
+  std::int64_t value = 0;
+  std::from_chars(text.begin(), text.end(), value);
+  return is_plain(text, "0123456789") && (text == std::to_string(value) || text == "-0")
+             ? Bits(value)
+             : std::nullopt;
+}
+
+std::string iso_date(int year, int month, int day) {
+  return fmt::format("{:04}-{:02}-{:02}", year, month, day);
+}
+
+Bits by_chrono(std::string_view text) {
+  if (text.size() != 10) {
+    return std::nullopt;
+  }
+  const auto part = [text](std::size_t begin, std::size_t end) {
+    int value = 0;
+    std::from_chars(text.data() + begin, text.data() + end, value);
+    return value;
+  };
+  const auto date = std::chrono::year(part(0, 4)) / part(5, 7) / part(8, 10);
+  return date.ok() && part(0, 4) > 0 && text == iso_date(part(0, 4), part(5, 7), part(8, 10))
+             ? Bits(std::chrono::sys_days(date).time_since_epoch().count())
+             : std::nullopt;
+}
+
+TEST(Convert, DecimalsHaveTheBitsThatFastFloatGives) {
+  Kernel<double>{detail::convert_decimals, detail::scalar::convert_decimals, by_fast_float}.check(
+      numbers());
+}
+
+TEST(Convert, IntegersAreThoseThatPrintAsTheyWereWritten) {
+  Kernel<std::int64_t>{detail::convert_integers, detail::scalar::convert_integers, by_from_chars}
+      .check(numbers());
+}
+
+TEST(Convert, DatesAreThoseOfChrono) {
+  Random random(3);
+  Texts texts;
+  for (int year = 0; year <= 9999; ++year) {
+    for (const int day : {101, 228, 229, 230, 301, 1231}) {
+      texts.push_back(iso_date(year, day / 100, day % 100));
+    }
+    texts.push_back(iso_date(2024, year / 100, year % 100));
+    texts.push_back(iso_date(year, 1 + year % 12, static_cast<int>(random.below(33))));
+    texts.push_back(damaged(texts.back(), random));
+  }
+  Kernel<std::int64_t>{detail::convert_dates, detail::scalar::convert_dates, by_chrono}.check(
+      texts);
+}
+
+TEST(Convert, TextsAreTakenIfTheyAreAsciiAndNotEmpty) {
+  Random random(4);
+  Texts texts;
+  RowList expected;
+  for (std::uint32_t row = 0; row < 5000; ++row) {
+    texts.push_back(random.text(random.below(30), random.one_in(3) ? "abcdefgh\xc3" : "ab\x7f"));
+    if (texts.back().empty() || texts.back().find('\xc3') != std::string::npos) {
+      expected.push_back(row);
+    }
+  }
+  Column column(Type::Text, texts.size());
+  RowList declined;
+  detail::convert_texts(Block(texts, 0, random).fields(), column, declined);
+  ASSERT_EQ(declined, expected);
+  for (std::uint32_t row = 0; row < texts.size(); ++row) {
+    ASSERT_TRUE(std::ranges::binary_search(declined, row) || column.text(row) == texts[row]) << row;
+  }
+}
+
+}  // namespace
+}  // namespace quern::test

@@ -1,0 +1,180 @@
+// What the engine does with rows as keys, against the standard library on plain values.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <variant>
+
+#include "aggregate/key_table.h"
+#include "columns/wire.h"
+#include "shuffle/sort.h"
+#include "support/random.h"
+#include "support/targets.h"
+
+namespace quern::test {
+namespace {
+
+using detail::RowList;
+using Value = std::variant<std::int64_t, double, std::string, std::monostate>;  // null is greatest
+using Row = std::vector<Value>;
+
+std::vector<Type> random_types(Random& random) {
+  std::vector<Type> types(1 + random.below(4));
+  for (Type& type : types) {
+    type = random.pick(std::array{Type::Int64, Type::Float64, Type::Text, Type::Text, Type::Null});
+  }
+  return types;
+}
+
+// Values vary in `bits` bits. Texts differ late, and may end in zero bytes.
+void append_random(Column& column, Random& random, int bits) {
+  const std::int64_t number = static_cast<std::int64_t>(random.bits()) >> (64 - bits);
+  if (column.type() == Type::Int64) {
+    column.append_int(number);
+  } else if (column.type() == Type::Float64) {
+    column.append_float(static_cast<double>(number) / (random.one_in(2) ? 10 : -10));
+  } else {
+    const std::string start(random.pick(std::array<std::size_t, 4>{0, 7, 11, 22}), 'a');
+    column.append_text((bits % 2 == 0 ? start : "") +
+                       random.text(random.below(4), std::string_view("a\0\xff", 3)));
+  }
+}
+
+Batch random_batch(Random& random, const std::vector<Type>& types, std::size_t rows) {
+  Batch batch(rows);
+  for (const Type type : types) {
+    const bool has_nulls = random.one_in(2);
+    const int bits = random.pick(std::array{1, 2, 9, 40, 64});
+    Column column(type);
+    while (column.size() < rows) {
+      if (type == Type::Null || (has_nulls && random.one_in(5))) {
+        column.append_null();
+      } else {
+        append_random(column, random, bits);
+      }
+    }
+    batch.add(std::move(column));
+  }
+  return batch;
+}
+
+Value value_at(const Column& column, std::size_t row) {
+  if (column.is_null(row)) {
+    return std::monostate();
+  }
+  switch (column.type()) {
+    case Type::Text: return std::string(column.text(row));
+    case Type::Float64: return column.floats()[row];
+    default: return column.ints()[row];
+  }
+}
+
+std::vector<Row> rows_of(const Batch& batch) {
+  std::vector<Row> rows(batch.rows());
+  for (const ColumnPtr& column : batch.columns()) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      rows[row].push_back(value_at(*column, row));
+    }
+  }
+  return rows;
+}
+
+RowList by_stable_sort(const std::vector<Row>& rows, const detail::SortKeys& keys) {
+  RowList order = detail::all_rows(rows.size());
+  std::stable_sort(order.begin(), order.end(), [&](std::uint32_t i, std::uint32_t j) {
+    for (const detail::SortKey& key : keys) {
+      const Value& a = rows[i][key.column];
+      const Value& b = rows[j][key.column];
+      if (a != b) {
+        return key.descending && a.index() == b.index() ? b < a : a < b;
+      }
+    }
+    return false;
+  });
+  return order;
+}
+
+TEST(SortRows, AgreesWithStableSort) {
+  Random random(1);
+  for (int round = 0; round < 400 && !HasFailure(); ++round) {
+    const std::vector<Type> types = random_types(random);
+    const Batch batch = random_batch(random, types, random.below(round % 4 == 0 ? 3000 : 40));
+    detail::SortKeys keys(random.below(5));
+    for (detail::SortKey& key : keys) {
+      key = {random.below(types.size()), random.one_in(3)};
+    }
+    const RowList expected = by_stable_sort(rows_of(batch), keys);
+    on_every_target([&] { EXPECT_EQ(sort_rows(batch, keys), expected) << "round " << round; });
+  }
+}
+
+TEST(KeyStarts, AreWhereSortedRowsChange) {
+  Random random(2);
+  for (int round = 0; round < 200; ++round) {
+    const Batch batch = random_batch(random, random_types(random), random.below(200));
+    const detail::SortKeys keys = detail::leading_keys(batch.columns().size());
+    const Batch sorted = detail::take(batch, by_stable_sort(rows_of(batch), keys));
+    const std::vector<Row> rows = rows_of(sorted);
+    RowList expected = detail::all_rows(rows.size());
+    std::erase_if(expected, [&](std::uint32_t i) { return i > 0 && rows[i] == rows[i - 1]; });
+    ASSERT_EQ(key_starts(sorted, keys), expected) << "round " << round;
+  }
+}
+
+/// Numbers keys as a KeyTable should.
+struct Numbering {
+  RowList look_up(const Batch& batch, bool inserts) {
+    RowList found;
+    for (const Row& row : rows_of(batch)) {
+      if (inserts && numbers.emplace(row, keys.size()).second) {
+        keys.push_back(row);
+      }
+      found.push_back(numbers.contains(row) ? numbers[row] : detail::KeyTable::missing);
+    }
+    return found;
+  }
+
+  std::map<Row, std::uint32_t> numbers;
+  std::vector<Row> keys;
+};
+
+TEST(KeyTable, AgreesWithAMap) {
+  Random random(3);
+  for (int round = 0; round < 150; ++round) {
+    const std::vector<Type> types = random_types(random);
+    detail::KeyTable table(types);
+    Numbering expected;
+    for (int step = 0; step < 5; ++step) {
+      const Batch batch = random_batch(random, types, random.below(300));
+      ASSERT_EQ(table.find(batch), expected.look_up(batch, false)) << "round " << round;
+      ASSERT_EQ(table.insert(batch), expected.look_up(batch, true)) << "round " << round;
+    }
+    ASSERT_TRUE(rows_of(table.keys()) == expected.keys) << "round " << round;
+  }
+}
+
+TEST(Batches, KeepTheirRowsWhenCutSentAndJoined) {
+  Random random(4);
+  for (int round = 0; round < 200; ++round) {
+    const std::vector<Type> types = random_types(random);
+    std::vector<Batch> received;
+    std::vector<Row> expected;
+    for (int step = 0; step < 3; ++step) {
+      const Batch batch = random_batch(random, types, 50);
+      const std::vector<Row> rows = rows_of(batch);
+      const std::size_t begin = random.below(25);
+      const std::size_t count = random.below(25);
+      std::ranges::copy(std::span(rows).subspan(begin, count), std::back_inserter(expected));
+      detail::Bytes bytes;
+      detail::put_batch(bytes, detail::slice(batch, begin, count));
+      received.push_back(detail::WireReader(bytes).get_batch());
+    }
+    ASSERT_TRUE(rows_of(detail::concat(received)) == expected) << "round " << round;
+  }
+}
+
+}  // namespace
+}  // namespace quern::test
