@@ -1,0 +1,127 @@
+#!/usr/bin/env bash
+# Installs what quern needs and this Debian or Ubuntu machine lacks.
+set -euo pipefail
+
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config
+  libopenmpi-dev openmpi-bin
+  libcli11-dev libfast-float-dev libfmt-dev libhwy-dev
+  libdeflate-dev libxxhash-dev libzstd-dev
+)
+test_packages=(libgtest-dev libmpfr-dev python3)
+# `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.
+lint_packages=(git python3 shellcheck)
+python_linters=(ruff==0.16.9 mypy==2.3.0)
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+linters=$root/.linters
+
+usage() {
+  cat <<'END'
+usage: hpc/setup.sh [--tests] [--lint] [--list]
+With no option, installs what a build needs.
+  --tests  also what the tests need
+  --lint   also the linters, which it gathers in the folder .linters
+  --list   only prints the packages
+END
+}
+
+fail() {
+  printf 'hpc/setup.sh: %s\n' "$1" >&2
+  printf '  %s\n' "${@:2}" >&2
+  exit 1
+}
+
+is_installed() {
+  dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# sudo may ask for a password only where someone can type it.
+may_install() {
+  ((EUID == 0)) || sudo -n true 2>/dev/null || { [[ -t 0 ]] && type -P sudo >/dev/null && sudo -v; }
+}
+
+apt_get() {
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+install_missing() {
+  local package missing=()
+  for package in "$@"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  local by_hand="apt-get update && apt-get install ${missing[*]}"
+  may_install || fail "packages are missing, and this user may not install them" \
+    "ask an administrator to run: $by_hand"
+  echo "Installing ${missing[*]}"
+  apt_get update || true # One broken source need not keep the others from serving.
+  apt_get install --yes --no-install-recommends "${missing[@]}" ||
+    fail "apt could not install the missing packages" \
+      "quern needs Debian 12, Ubuntu 24.04 or newer; to see why, run as root: $by_hand"
+}
+
+# Versions of LLVM differ in their layout and their findings, so take the oldest that will do.
+choose_llvm() {
+  local version
+  for version in {16..22}; do
+    if is_installed "clang-tidy-$version" ||
+      apt-cache show "clang-tidy-$version" 2>/dev/null | grep '^Filename:' >/dev/null; then
+      echo "$version"
+      return
+    fi
+  done
+  return 1
+}
+
+# Debian 12 has no ruff. A machine with micromamba may well reach no other index than conda-forge.
+install_python_linters() {
+  [[ $(cat "$linters/versions" 2>/dev/null) != "${python_linters[*]}" ]] || return 0
+  rm -rf "$linters"
+  if type -P micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$linters" --channel conda-forge "${python_linters[@]}"
+  else
+    install_missing python3-venv
+    /usr/bin/python3 -m venv "$linters"
+    "$linters/bin/pip" install --quiet "${python_linters[@]}"
+  fi
+  echo "${python_linters[*]}" >"$linters/versions"
+}
+
+install_linters() {
+  local llvm
+  if ! llvm=$(choose_llvm); then
+    may_install && apt_get update
+    llvm=$(choose_llvm) || fail "apt offers no clang-tidy 16 or newer" "run as root: apt-get update"
+  fi
+  install_missing "clang-format-$llvm" "clang-tidy-$llvm" "libomp-$llvm-dev"
+  install_python_linters
+  ln -sf "/usr/bin/clang-format-$llvm" "$linters/bin/clang-format"
+  ln -sf "/usr/bin/clang-tidy-$llvm" "$linters/bin/clang-tidy"
+}
+
+packages=("${build_packages[@]}")
+wants_linters=false
+only_lists=false
+for option in "$@"; do
+  case $option in
+    --tests) packages+=("${test_packages[@]}") ;;
+    --lint) packages+=("${lint_packages[@]}") wants_linters=true ;;
+    --list) only_lists=true ;;
+    --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+  esac
+done
+
+if $only_lists; then
+  printf '%s\n' "${packages[@]}" | sort -u
+elif ! type -P apt-get dpkg-query >/dev/null; then
+  fail "this machine has no apt" "install the equivalents of these Debian packages: ${packages[*]}"
+else
+  install_missing "${packages[@]}"
+  if $wants_linters; then install_linters; fi
+fi

@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# usage: tests/lint.sh [FILE...]
+# Lints the given files, or all that git does not ignore. Every linter runs even if one fails.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+files=()
+for file in "$@"; do
+  files+=("$(realpath --canonicalize-existing --relative-to="$root" -- "$file")")
+done
+cd "$root"
+
+hpc/setup.sh --tests --lint
+PATH=$root/.linters/bin:$PATH
+if (($# == 0)); then
+  listed=$(git -c core.quotePath=false ls-files --cached --others --exclude-standard)
+  while read -r file; do
+    if [[ -f $file ]]; then files+=("$file"); fi
+  done <<<"$listed"
+fi
+
+cpp=() shell=() python=() typed_python=()
+for file in "${files[@]}"; do
+  case $file in
+    *.cpp | *.h) cpp+=("$file") ;;
+    *.sh | .ci/run) shell+=("$file") ;;
+    *_test.py) python+=("$file") ;;
+    *.py) python+=("$file") typed_python+=("$file") ;;
+  esac
+done
+
+failed=()
+lint() {
+  echo "== $1"
+  "${@:2}" || failed+=("$1")
+}
+
+if ((${#shell[@]} > 0)); then
+  lint shellcheck shellcheck "${shell[@]}"
+fi
+if ((${#python[@]} > 0)); then
+  lint "ruff check" ruff check --quiet "${python[@]}"
+  lint "ruff format" ruff format --quiet --diff "${python[@]}"
+fi
+if ((${#typed_python[@]} > 0)); then
+  lint mypy mypy --no-error-summary "${typed_python[@]}"
+fi
+if ((${#cpp[@]} > 0)); then
+  lint clang-format clang-format --dry-run --Werror "${cpp[@]}"
+  cmake --preset release --log-level=WARNING -DBUILD_TESTING=ON >/dev/null
+  lint clang-tidy python3 tests/support/tidy.py build "${cpp[@]}"
+fi
+
+if ((${#failed[@]} > 0)); then
+  printf 'tests/lint.sh: %s failed\n' "${failed[@]}" >&2
+  exit 1
+fi
+echo "All linters passed."
