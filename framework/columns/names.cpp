@@ -52,13 +52,15 @@ std::string_view trim_spaces(std::string_view text) {
   return text;
 }
 
-std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
+}  // namespace quern::detail
+
+std::string quern::suggest(std::string_view name, const std::vector<std::string>& candidates) {
   constexpr std::size_t compared = 64;
   const std::string* nearest = nullptr;
   std::size_t least = std::min<std::size_t>(name.size() / 2, 3) + 1;
   for (const std::string& candidate : candidates) {
-    const std::size_t distance =
-        edit_distance(name.substr(0, compared), std::string_view(candidate).substr(0, compared));
+    const std::size_t distance = detail::edit_distance(
+        name.substr(0, compared), std::string_view(candidate).substr(0, compared));
     if (distance < least) {
       least = distance;
       nearest = &candidate;
@@ -66,5 +68,3 @@ std::string suggest(std::string_view name, const std::vector<std::string>& candi
   }
   return nearest == nullptr ? "" : "did you mean " + in_quotes(*nearest) + "?";
 }
-
-}  // namespace quern::detail

@@ -15,7 +15,4 @@ bool ends_with_ignoring_case(std::string_view text, std::string_view end);
 /// `text` less the spaces around it.
 std::string_view trim_spaces(std::string_view text);
 
-/// `did you mean "x"?` for the candidate that `name` is a likely slip for, else empty.
-std::string suggest(std::string_view name, const std::vector<std::string>& candidates);
-
 }  // namespace quern::detail

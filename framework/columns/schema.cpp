@@ -83,7 +83,7 @@ std::size_t field_index(const Schema& schema, std::string_view name) {
   for (const Field& field : schema) {
     names.push_back(field.name);
   }
-  const std::string suggestion = detail::suggest(name, names);
+  const std::string suggestion = suggest(name, names);
   throw Error("there is no column " + in_quotes(name),
               suggestion.empty() ? "the columns are " + list_fields(schema) : suggestion);
 }

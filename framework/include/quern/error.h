@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace quern {
 
@@ -34,5 +35,8 @@ std::string printable(std::string_view text);
 
 /// `text` for a message: printable, in double quotes, and shortened if it is long.
 std::string in_quotes(std::string_view text);
+
+/// `did you mean "x"?` for the candidate that `name` is a likely slip for, else empty.
+std::string suggest(std::string_view name, const std::vector<std::string>& candidates);
 
 }  // namespace quern
