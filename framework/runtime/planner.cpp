@@ -113,6 +113,14 @@ OperatorPtr plan_select(Engine& engine, OperatorPtr input, const std::vector<Ite
     exprs.push_back(binder.bind(item.syntax));
     schema.push_back({binder.name_of(item), exprs.back()->type});
   }
+  const bool has_star = std::ranges::any_of(
+      columns, [](const Item& item) { return item.syntax.kind == Syntax::Kind::Star; });
+  for (std::size_t i = 0; has_star && i < input->schema().size(); ++i) {
+    if (input->schema()[i].hidden) {
+      exprs.push_back(column_expr(input->schema(), i));
+      schema.push_back(input->schema()[i]);
+    }
+  }
   return project(std::move(input), std::move(exprs), std::move(schema));
 }
 
