@@ -1,0 +1,15 @@
+file(GLOB stocks_sources CONFIGURE_DEPENDS stocks/*.cpp)
+add_library(quern_stocks STATIC ${stocks_sources})
+add_library(quern::stocks ALIAS quern_stocks)
+target_include_directories(quern_stocks
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/stocks/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(quern_stocks PUBLIC quern::io PRIVATE fmt::fmt)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(quern ${cli_sources})
+target_include_directories(quern PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(quern PRIVATE quern::stocks CLI11::CLI11 fmt::fmt)
+set_target_properties(quern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# CLI11 runs once, and takes long to optimize.
+set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)

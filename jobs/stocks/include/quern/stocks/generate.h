@@ -7,7 +7,7 @@
 namespace quern::stocks {
 
 struct GenerateOptions {
-  enum class Order { Symbol, Date };
+  enum class Order : std::uint8_t { Symbol, Date };
 
   std::uint64_t symbols = 100;
   std::uint64_t days = 2520;  ///< trading days
@@ -17,6 +17,8 @@ struct GenerateOptions {
 
 /// Made-up daily prices, a row for each symbol and day. A row depends only on the seed, its symbol
 /// and its day, so any rank can make any part, and both orders hold the same rows.
+/// The columns are `exchange, symbol, date, open, high, low, close, volume, adj_close`. More than
+/// 10 million symbols or 65,000 days are a usage Error.
 Dataset generate_prices(Context& context, const GenerateOptions& options);
 
 }  // namespace quern::stocks

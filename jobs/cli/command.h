@@ -1,0 +1,45 @@
+#pragma once
+
+// Commands and their options as plain data. Parsing and help follow from these descriptions.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "quern/context.h"
+
+namespace quern::cli {
+
+/// Takes an option's value, which is empty for a flag. Throws a usage Error if it is bad.
+using Setter = std::function<void(const std::string& value)>;
+
+struct Option {
+  std::string name;        ///< without the dashes
+  std::string value_name;  ///< such as "SIZE"; empty for a flag
+  std::string help;
+  Setter set;
+  bool repeats = false;
+  char letter = 0;  ///< of the short form, if there is one
+};
+
+/// Options under one heading of the help.
+struct OptionGroup {
+  std::string title;
+  std::vector<Option> options;
+};
+
+/// The setters write to state that `run` owns.
+struct Command {
+  std::string name;  ///< one word or more, such as "generate prices"
+  std::string summary;
+  std::string details;
+  std::vector<std::string> examples;
+  Setter add_input;  ///< empty if the command takes no inputs
+  std::vector<OptionGroup> groups;
+  std::function<void(Context&)> run;
+};
+
+Command yearly_command();
+Command generate_prices_command();
+
+}  // namespace quern::cli

@@ -1,0 +1,64 @@
+#include "cli/help.h"
+
+#include <fmt/core.h>
+
+namespace quern::cli {
+namespace {
+
+constexpr std::size_t page_width = 80;
+constexpr std::size_t label_width = 26;
+
+// Lines that are to start in column `indent`, where the first is already.
+std::string wrapped(std::string_view text, std::size_t indent) {
+  std::string lines;
+  const std::size_t width = page_width - indent;
+  while (text.size() > width && text.rfind(' ', width) != std::string_view::npos) {
+    const std::size_t end = text.rfind(' ', width);
+    lines += fmt::format("{}\n{:{}}", text.substr(0, end), "", indent);
+    text.remove_prefix(end + 1);
+  }
+  return fmt::format("{}{}\n", lines, text);
+}
+
+std::string entry(std::string_view label, std::string_view text) {
+  return fmt::format("  {:{}} {}", label, label_width - 3, wrapped(text, label_width));
+}
+
+std::string label_of(const Option& option) {
+  return fmt::format("{}--{} {}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "",
+                     option.name, option.value_name);
+}
+
+}  // namespace
+
+std::string overview(std::span<const Command> commands) {
+  std::string text =
+      "quern runs MapReduce jobs over big CSV files, on threads and on MPI ranks.\n\n"
+      "Usage: [mpirun -n RANKS] quern COMMAND [INPUT...] [options]\n\nCommands:\n";
+  std::string examples;
+  for (const Command& command : commands) {
+    text += entry(command.name, command.summary);
+    examples += "  " + command.examples.front() + "\n";
+  }
+  return text + "\nOptions:\n" + entry("-h, --help", "Show this help, or a command's") +
+         entry("--version", "Show the version") + "\nExamples:\n" + examples;
+}
+
+std::string help(const Command& command) {
+  std::string text =
+      fmt::format("{}.\n\nUsage: quern {}{} [options]\n\n{}", command.summary, command.name,
+                  command.add_input ? " INPUT..." : "", wrapped(command.details, 0));
+  for (const OptionGroup& group : command.groups) {
+    text += "\n" + group.title + ":\n";
+    for (const Option& option : group.options) {
+      text += entry(label_of(option), option.help + (option.repeats ? ". May be repeated" : ""));
+    }
+  }
+  text += "\nExamples:\n";
+  for (const std::string& example : command.examples) {
+    text += "  " + example + "\n";
+  }
+  return text;
+}
+
+}  // namespace quern::cli

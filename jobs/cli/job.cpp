@@ -1,0 +1,99 @@
+#include "cli/job.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+
+#include "cli/progress_bar.h"
+#include "cli/report.h"
+#include "cli/values.h"
+#include "quern/error.h"
+
+namespace quern::cli {
+namespace {
+
+// A pipe counts, because whatever reads it probably prints.
+bool may_reach_screen(const std::string& output) {
+  struct stat status {};
+  const int failed = output == "-" ? fstat(STDOUT_FILENO, &status) : stat(output.c_str(), &status);
+  return failed == 0 && !S_ISREG(status.st_mode);
+}
+
+}  // namespace
+
+OptionGroup Job::output_options() {
+  return {"Output",
+          {
+              {.name = "output",
+               .value_name = "PATH",
+               .help = "Write to this .csv, .tsv or .jsonl file, which may also end in .gz or "
+                       ".zst. Default: standard output",
+               .set = store(output_),
+               .letter = 'o'},
+              {"output-format", "FORMAT",
+               "csv, tsv, jsonl, pretty or excel. Default: by the file's name; pretty on a "
+               "terminal; else csv",
+               store(write_options_.format)},
+              {"stats", "", "Report each phase's time, bytes and memory", turn_on(stats_)},
+              {"quiet", "", "Print no progress, roles or summary", turn_on(quiet_)},
+          }};
+}
+
+OptionGroup Job::running_options() {
+  return {"Running (none of these changes the result)",
+          {
+              {"threads", "N", "Threads on each rank. Default: OMP_NUM_THREADS, else its CPUs",
+               [this](const std::string& text) { settings_.threads = parse_count(text, 1); }},
+              {"memory", "SIZE",
+               "What a rank may hold before it spills, such as 512M. Default: a share of the "
+               "machine's",
+               [this](const std::string& text) { settings_.memory = parse_size(text); }},
+              {"scratch", "DIR", "Where to spill. Default: TMPDIR, else /tmp",
+               store(settings_.scratch)},
+              {"split-size", "SIZE", "The bytes of input that a thread takes at a time",
+               [this](const std::string& text) { settings_.split_size = parse_size(text); }},
+          }};
+}
+
+void Job::run(Context& context, Rows rows, const std::function<Dataset()>& plan) const {
+  const auto start = std::chrono::steady_clock::now();
+  check_output(output_, write_options_);
+
+  const auto bar = std::make_shared<ProgressBar>();
+  Settings settings = settings_;
+  if (!quiet_ && !context.launched() && ProgressBar::has_terminal()) {
+    settings.on_progress = [bar, rows, shares_screen = may_reach_screen(output_)](Progress now) {
+      if (shares_screen && (rows == Rows::WhileReading || now.phase != "read")) {
+        bar->clear();  // Rows may come at any moment of this phase.
+      } else {
+        bar->show(now);
+      }
+    };
+  }
+  context.configure(settings);
+
+  Summary summary;
+  try {
+    summary = write(plan(), output_, write_options_);
+  } catch (...) {
+    bar->clear();
+    throw;
+  }
+  bar->clear();
+
+  summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  note(context, summary_line(summary, output_));
+  if (stats_ && context.rank() == 0) {
+    std::fputs(stats_table(summary, context).c_str(), stderr);
+  }
+}
+
+void Job::note(const Context& context, const std::string& line) const {
+  if (!quiet_ && context.rank() == 0) {
+    std::fputs((printable(line) + "\n").c_str(), stderr);
+  }
+}
+
+}  // namespace quern::cli

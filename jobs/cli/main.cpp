@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "quern/error.h"
+
+namespace quern::cli {
+namespace {
+
+using Words = std::span<const std::string>;
+
+void show(const Context& context, const std::string& text) {
+  if (context.rank() == 0) {
+    std::fputs(text.c_str(), stdout);
+    std::fflush(stdout);
+  }
+}
+
+std::size_t words_in(const std::string& name) {
+  return static_cast<std::size_t>(std::ranges::count(name, ' ')) + 1;
+}
+
+std::string first_words(Words words, std::size_t count) {
+  return fmt::to_string(fmt::join(words.first(std::min(count, words.size())), " "));
+}
+
+[[noreturn]] void fail_unknown_command(std::span<const Command> commands, Words words) {
+  std::vector<std::string> names;
+  std::string typed = first_words(words, 1);
+  for (const Command& command : commands) {
+    names.push_back(command.name);
+    const std::string first = command.name.substr(0, command.name.find(' '));
+    if (!suggest(first_words(words, 1), {first}).empty()) {
+      typed = first_words(words, words_in(command.name));
+    }
+  }
+  const std::string suggestion =
+      typed.starts_with('-') ? suggest(typed, {"--help", "--version"}) : suggest(typed, names);
+  throw Error::usage(words.empty() ? "a command is needed; see quern --help"
+                                   : "there is no command " + in_quotes(typed),
+                     suggestion.empty()
+                         ? fmt::format("the commands are: {}", fmt::join(names, ", "))
+                         : suggestion);
+}
+
+void dispatch(Context& context, Words words) {
+  const std::vector<Command> commands = {yearly_command(), generate_prices_command()};
+  for (const Command& command : commands) {
+    const std::size_t count = words_in(command.name);
+    if (count > words.size() || first_words(words, count) != command.name) {
+      continue;
+    }
+    if (apply_arguments(command, words.subspan(count))) {
+      command.run(context);
+    } else {
+      show(context, help(command));
+    }
+    return;
+  }
+  const auto has = [words](const char* word) { return std::ranges::count(words, word) != 0; };
+  if (has("--help") || has("-h") || first_words(words, 1) == "help") {
+    show(context, overview(commands));
+  } else if (first_words(words, 1) == "--version") {
+    show(context, fmt::format("quern {}\n", version()));
+  } else {
+    fail_unknown_command(commands, words);
+  }
+}
+
+}  // namespace
+}  // namespace quern::cli
+
+int main(int argc, char** argv) {
+  return quern::run([=](quern::Context& context) {
+    quern::cli::dispatch(context, std::vector<std::string>(argv + 1, argv + argc));
+  });
+}

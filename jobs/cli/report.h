@@ -1,0 +1,21 @@
+#pragma once
+
+// What a job tells its user on standard error.
+
+#include <string>
+
+#include "quern/context.h"
+#include "quern/stocks/prices.h"
+#include "quern/summary.h"
+
+namespace quern::cli {
+
+std::string roles_line(const stocks::Roles& roles);
+
+/// `output` is a path, or "-".
+std::string summary_line(const Summary& summary, const std::string& output);
+
+/// A line for each phase, under one for the layout.
+std::string stats_table(const Summary& summary, const Context& context);
+
+}  // namespace quern::cli

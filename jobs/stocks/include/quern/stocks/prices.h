@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "quern/dataset.h"
+#include "quern/read.h"
+
+namespace quern::stocks {
+
+/// What a column means to a stock job, whatever its vendor calls it.
+enum class Role : std::uint8_t { Symbol, Time, Open, High, Low, Close, AdjClose, Volume, Price };
+
+/// The name that `--role` and `Prices::rows` use, such as "adj_close".
+std::string_view role_name(Role role);
+
+/// Throws a usage Error if no role is called `name`, in any case.
+Role role_named(std::string_view name);
+
+/// For each role, a column's name or an expression over the input's columns.
+using Roles = std::map<Role, std::string>;
+
+struct PriceOptions {
+  ReadOptions read = {};
+  /// Roles that are not given here are found by their columns' names.
+  Roles roles = {};
+  /// The symbols to keep. Default: all.
+  std::vector<std::string> symbols = {};
+  /// The first and the last day to keep, such as "2024-05-06". Default: no bound.
+  std::string from = {};
+  std::string to = {};
+  /// Keeps the rows for which this is true. A name that is not a column's may be a role's.
+  std::string where = {};
+  /// Hears what plays each role that a job asked for. Called on all ranks, before the job runs.
+  std::function<void(const Roles&)> on_roles = {};
+};
+
+/// An input of prices, whose columns a job asks for by role.
+class Prices {
+ public:
+  /// Collective. A mistake in `options` is a usage Error, thrown before any input is opened.
+  Prices(Context& context, const std::vector<std::string>& inputs, PriceOptions options = {});
+
+  /// The rows that pass the options' filters, in input order. The columns are `symbol` (text),
+  /// `time` (dates, timestamps or instants), then `values` as numbers under their roles' names.
+  /// A row that lacks its time or one of these prices is left out, and the summary counts it.
+  Dataset rows(const std::vector<Role>& values) const;
+
+ private:
+  PriceOptions options_;
+  Dataset input_;
+};
+
+}  // namespace quern::stocks

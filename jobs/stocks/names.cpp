@@ -1,0 +1,118 @@
+// What vendors call the columns of a price file. docs/stock-jobs.md repeats the table.
+
+#include "stocks/names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "quern/error.h"
+
+namespace quern::stocks {
+namespace {
+
+struct RoleNames {
+  Role role;
+  std::string_view name;
+  std::string_view columns;  // best first, separated by spaces
+};
+
+constexpr auto table = std::to_array<RoleNames>({
+    {Role::Symbol, "symbol",
+     "symbol stock_symbol ticker ticker_symbol trading_symbol sym ts_code stock_code security_id "
+     "security instrument code 股票代码 证券代码 代码 name"},
+    {Role::Time, "time",
+     "date datetime trade_date trading_date trading_day timestamp time trade_time open_time "
+     "gmt_time local_time datum 日期 交易日期 unix_time unix"},
+    {Role::Open, "open",
+     "open stock_price_open open_price opening_price price_open px_open 开盘价 开盘"},
+    {Role::High, "high", "high stock_price_high high_price price_high px_high 最高价 最高"},
+    {Role::Low, "low", "low stock_price_low low_price price_low px_low 最低价 最低"},
+    {Role::Close, "close",
+     "close stock_price_close close_price closing_price price_close close/last px_last last "
+     "last_price 收盘价 收盘"},
+    {Role::AdjClose, "adj_close",
+     "adj_close stock_price_adj_close adjusted_close adj_close_price close_adj adjusted"},
+    {Role::Volume, "volume",
+     "volume stock_volume trade_volume vol px_volume tottrdqty size trade_size quantity qty "
+     "成交量"},
+    {Role::Price, "price", "price trade_price last_price prc 成交价"},
+});
+
+constexpr std::string_view time_of_day_names = "time trade_time time_of_day 时间";
+
+const RoleNames& names_of(Role role) { return *std::ranges::find(table, role, &RoleNames::role); }
+
+std::optional<Field> best_named(Role role, std::string_view ranked, const Schema& schema) {
+  while (!ranked.empty()) {
+    const std::string_view name = ranked.substr(0, ranked.find(' '));
+    ranked.remove_prefix(std::min(name.size() + 1, ranked.size()));
+    Schema matches;
+    std::ranges::copy_if(schema, std::back_inserter(matches),
+                         [wanted = detail::plain_name(name)](const Field& field) {
+                           return detail::plain_name(field.name) == wanted;
+                         });
+    if (!matches.empty()) {
+      return detail::only_candidate(role, matches);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view role_name(Role role) { return names_of(role).name; }
+
+Role role_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const RoleNames& entry : table) {
+    if (detail::plain_name(entry.name) == detail::plain_name(name)) {
+      return entry.role;
+    }
+    names.push_back(entry.name);
+  }
+  throw Error::usage("there is no role " + in_quotes(name),
+                     fmt::format("the roles are {}", fmt::join(names, ", ")));
+}
+
+namespace detail {
+
+std::vector<Role> all_roles() {
+  std::vector<Role> roles;
+  std::ranges::transform(table, std::back_inserter(roles), &RoleNames::role);
+  return roles;
+}
+
+std::string plain_name(std::string_view name) {
+  std::string plain;
+  for (const char c : name) {
+    if (c >= 'A' && c <= 'Z') {
+      plain += static_cast<char>(c - 'A' + 'a');
+    } else if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c & 0x80) != 0) {
+      plain += c;
+    }
+  }
+  return plain;
+}
+
+std::optional<Field> column_named_for(Role role, const Schema& schema) {
+  return best_named(role, names_of(role).columns, schema);
+}
+
+std::optional<Field> time_of_day_column(const Schema& schema) {
+  return best_named(Role::Time, time_of_day_names, schema);
+}
+
+std::optional<Field> only_candidate(Role role, const Schema& candidates) {
+  if (candidates.size() > 1) {
+    throw Error(fmt::format("more than one column could be the {}: {}", role_name(role),
+                            list_fields(candidates)),
+                fmt::format("choose one with --role {}=COLUMN", role_name(role)));
+  }
+  return candidates.empty() ? std::nullopt : std::optional(candidates.front());
+}
+
+}  // namespace detail
+}  // namespace quern::stocks

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "quern/schema.h"
+#include "quern/stocks/prices.h"
+
+namespace quern::stocks::detail {
+
+std::vector<Role> all_roles();
+
+/// `name` as names are compared: in lower case, without spaces and punctuation.
+std::string plain_name(std::string_view name);
+
+/// The column whose name ranks first among vendors' names for `role`. A tie is an error.
+std::optional<Field> column_named_for(Role role, const Schema& schema);
+
+/// Likewise the column whose name says that it is the time of day beside a date.
+std::optional<Field> time_of_day_column(const Schema& schema);
+
+/// The one column of `candidates`, if there is any. More are an error that shows `--role`.
+std::optional<Field> only_candidate(Role role, const Schema& candidates);
+
+}  // namespace quern::stocks::detail

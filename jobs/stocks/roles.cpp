@@ -1,0 +1,181 @@
+#include "stocks/roles.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "quern/error.h"
+#include "stocks/names.h"
+
+namespace quern::stocks::detail {
+namespace {
+
+bool holds_dates(Type type) {
+  return type == Type::Date || type == Type::Timestamp || type == Type::Instant;
+}
+
+bool holds_numbers(Type type) { return type == Type::Int64 || type == Type::Float64; }
+
+std::string option_for(Role role) { return fmt::format("--role {}", role_name(role)); }
+
+Choice choice_of(const Field& field) { return {quote_name(field.name), field.type, field.name}; }
+
+// True of headers such as `Adj Close`, `<CLOSE>` and `Price (USD)`, but not of `(a + b` or `a *`.
+bool could_be_name(std::string_view text) {
+  return !text.empty() && text.find_first_of("'\"") == std::string_view::npos &&
+         std::ranges::count(text, '(') == std::ranges::count(text, ')') &&
+         std::string_view("+-*/=,").find(text.back()) == std::string_view::npos;
+}
+
+bool is_expression(std::string_view text) {
+  try {
+    check_syntax(text);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Choice given_choice(const Dataset& input, const std::string& text) {
+  const Schema schema = input.schema();
+  if (find_field(schema, text) || !is_expression(text)) {
+    return choice_of(schema[field_index(schema, text)]);
+  }
+  const Field result = input.select(text).schema().front();
+  return std::ranges::find(schema, result) != schema.end() ? choice_of(result)
+                                                           : Choice{text, result.type};
+}
+
+std::optional<Field> only_date_column(const Schema& schema) {
+  Schema dates;
+  std::ranges::copy_if(schema, std::back_inserter(dates),
+                       [](const Field& field) { return holds_dates(field.type); });
+  return only_candidate(Role::Time, dates);
+}
+
+Choice date_with_time(const Field& date, const Field& time) {
+  if (holds_numbers(time.type)) {
+    throw Error(fmt::format("column {} holds numbers, which cannot be read as times of day",
+                            in_quotes(time.name)),
+                "to go by the date alone, add --role time=" + printable(quote_name(date.name)));
+  }
+  const std::string day = quote_name(date.name);
+  return {fmt::format("{} + {}", date.type == Type::Date ? day : "date(" + day + ")",
+                      quote_name(time.name)),
+          Type::Timestamp};
+}
+
+std::optional<Choice> find_time(const Schema& schema) {
+  const std::optional<Field> named = column_named_for(Role::Time, schema);
+  const std::optional<Field> date =
+      named && named->type != Type::Time ? named : only_date_column(schema);
+  if (!date) {
+    return named ? std::optional(choice_of(*named)) : std::nullopt;
+  }
+  if (date->type == Type::Date || date->type == Type::Timestamp || date->type == Type::Text) {
+    const std::optional<Field> time = time_of_day_column(schema);
+    const bool adds_to_date = time && time != date && time->type != Type::Null &&
+                              !holds_dates(time->type) &&
+                              (date->type != Type::Timestamp || time->type == Type::Time);
+    if (adds_to_date) {
+      return date_with_time(*date, *time);
+    }
+  }
+  return choice_of(*date);
+}
+
+bool has_open_high_and_low(const Schema& schema, const Roles& given) {
+  return std::ranges::all_of(
+      std::initializer_list<Role>{Role::Open, Role::High, Role::Low},
+      [&](Role role) { return given.contains(role) || column_named_for(role, schema); });
+}
+
+std::optional<Choice> find_role(Role role, const Schema& schema, const Roles& given) {
+  if (role == Role::Time) {
+    return find_time(schema);
+  }
+  if (const auto column = column_named_for(role, schema)) {
+    return choice_of(*column);
+  }
+  if (role == Role::Symbol) {
+    return Choice{"file_stem()", Type::Text};
+  }
+  if (role == Role::Close && has_open_high_and_low(schema, given)) {
+    const auto price = column_named_for(Role::Price, schema);
+    if (price && plain_name(price->name) == "price") {
+      return choice_of(*price);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string shown(const Choice& choice) {
+  return choice.column ? "column " + in_quotes(*choice.column) : in_quotes(choice.expression);
+}
+
+[[noreturn]] void fail_type(Role role, const Choice& choice) {
+  const std::string other = fmt::format("choose another with {}=COLUMN", option_for(role));
+  if (role == Role::Time && choice.type == Type::Time) {
+    throw Error(shown(choice) + " holds times of day, and no column holds their dates",
+                fmt::format("give the day, as in --role \"time=date '2024-05-06' + {}\"",
+                            printable(choice.expression)));
+  }
+  if (role == Role::Time && holds_numbers(choice.type)) {
+    throw Error(shown(choice) + " holds numbers, which cannot be read as dates or times", other);
+  }
+  throw Error(fmt::format("{} is of type {}, so it cannot be the {}", shown(choice),
+                          type_name(choice.type), role_name(role)),
+              other);
+}
+
+}  // namespace
+
+void check_role(Role role, const std::string& text) {
+  try {
+    if (!could_be_name(text)) {
+      check_syntax(text);
+    }
+  } catch (const Error& error) {
+    throw error.at(option_for(role));
+  }
+}
+
+Choice choose(Role role, const Dataset& input, const Roles& given) {
+  if (const auto text = given.find(role); text != given.end()) {
+    try {
+      return given_choice(input, text->second);
+    } catch (const Error& error) {
+      throw error.at(option_for(role));
+    }
+  }
+  const Schema schema = input.schema();
+  if (const auto choice = find_role(role, schema, given)) {
+    return *choice;
+  }
+  throw Error(fmt::format("no column is named like the {}; the columns are {}", role_name(role),
+                          list_fields(schema)),
+              fmt::format("say which it is with {}=COLUMN", option_for(role)));
+}
+
+// A cast to a value's own type is dropped when the plan is bound, so it costs nothing. A cast from
+// text makes the first value that does not fit a bad row.
+std::string typed_expression(Role role, const Choice& choice) {
+  const auto cast = [&](Type type) {
+    return fmt::format("cast({} as {})", choice.expression, type_name(type));
+  };
+  if (role == Role::Symbol) {
+    return cast(Type::Text);
+  }
+  if (role == Role::Time ? holds_dates(choice.type)
+                         : role == Role::Volume && holds_numbers(choice.type)) {
+    return "(" + choice.expression + ")";
+  }
+  const bool is_untyped = choice.type == Type::Text || choice.type == Type::Null;
+  if (!is_untyped && (role == Role::Time || !holds_numbers(choice.type))) {
+    fail_type(role, choice);
+  }
+  return cast(role == Role::Time ? Type::Timestamp : Type::Float64);
+}
+
+}  // namespace quern::stocks::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "quern/dataset.h"
+#include "quern/stocks/prices.h"
+
+namespace quern::stocks::detail {
+
+/// What plays a role.
+struct Choice {
+  std::string expression;  ///< over the input's columns
+  Type type = Type::Null;
+  std::optional<std::string> column = {};  ///< its name, if the expression is only a column
+};
+
+/// Throws a usage Error if what was given for `role` is neither a name nor an expression.
+void check_role(Role role, const std::string& text);
+
+/// What was given for `role`, else the column that fits it. Throws if there is none.
+Choice choose(Role role, const Dataset& input, const Roles& given);
+
+/// The choice as an expression of the type that jobs expect. Throws if it cannot be one.
+std::string typed_expression(Role role, const Choice& choice);
+
+}  // namespace quern::stocks::detail
