@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <optional>
 
 #include "columns/calendar.h"
 #include "columns/storage.h"
@@ -55,19 +56,36 @@ inline char* format_int(char* out, std::uint64_t bits) {
              : fmt::format_to(out, FMT_COMPILE("{}"), static_cast<std::int64_t>(bits));
 }
 
+// `size` in units of 1 / `scale`, if that decimal reads back as `size`. No two decimals of up to
+// 15 digits share a double, so it is then the shortest that does.
+inline std::optional<std::uint64_t> exact_units(double size, double scale) {
+  const double units = (size * scale + 0x1p52) - 0x1p52;
+  return units / scale == size ? std::optional<std::uint64_t>(static_cast<std::int64_t>(units))
+                               : std::nullopt;
+}
+
+// Up to 4 digits on each side of the point, as most prices have, fit in one word.
+inline char* write_short_decimal(char* out, std::uint64_t ten_thousandths) {
+  const std::uint64_t digits = spread_digits(ten_thousandths);
+  const int zeros = std::countr_zero(digits | 1U << 24) / 8;
+  out = write_word(out, digits >> (8 * zeros), 4 - zeros);
+  const std::uint64_t decimals = digits >> 32;
+  *out = '.';
+  return write_word(out + (decimals != 0 ? 1 : 0), decimals,
+                    7 - std::countl_zero(decimals << 8 | 1) / 8);
+}
+
 inline char* format_float(char* out, std::uint64_t bits) {
   const auto value = std::bit_cast<double>(bits);
   const double size = std::fabs(value);
-  // No two decimals of 15 digits share a double, so one that reads back the same is the shortest.
+  *out = '-';
+  char* const after_sign = out + (bits >> 63);
+  if (const auto units = size < 1e4 ? exact_units(size, 1e4) : std::nullopt) {
+    return write_short_decimal(after_sign, *units);
+  }
   // Below 1e-4 fmt uses an exponent.
-  if (size >= 1e-4 && size < 1e7) {
-    const double scaled = (size * 1e8 + 0x1p52) - 0x1p52;
-    if (scaled / 1e8 == size) {
-      const auto digits = static_cast<std::uint64_t>(static_cast<std::int64_t>(scaled));
-      *out = '-';
-      out = write_small(out + (bits >> 63), digits / eight_digits);
-      return write_decimals(out, digits % eight_digits);
-    }
+  if (const auto units = size >= 1e-4 && size < 1e7 ? exact_units(size, 1e8) : std::nullopt) {
+    return write_decimals(write_small(after_sign, *units / eight_digits), *units % eight_digits);
   }
   return fmt::format_to(out, FMT_COMPILE("{}"), value);
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <limits>
 #include <random>
 
@@ -99,7 +100,10 @@ TEST(WriteCsv, NumbersAreSpelledAsFmtDoes) {
   std::string expected = "i,f\n";
   for (int row = 0; row < 100'000; ++row) {
     const std::int64_t whole = static_cast<std::int64_t>(random()) >> (random() % 64);
-    const double decimal = std::stod(fmt::format("{}e-{}", whole, random() % 14));
+    double decimal = std::stod(fmt::format("{}e-{}", whole, random() % 14));
+    if (row % 10 == 0) {
+      decimal = row % 20 == 0 ? std::nextafter(decimal, 0) : -decimal;
+    }
     wholes.append_int(whole);
     decimals.append_float(decimal);
     expected += fmt::format("{},{}\n", whole, decimal);
