@@ -14,8 +14,7 @@ std::string see_help(const Command& command) { return "see quern " + command.nam
 void declare(CLI::App& app, const Option& option) {
   const std::string names =
       (option.letter != 0 ? std::string{'-', option.letter, ','} : "") + "--" + option.name;
-  CLI::Option* declared = option.value_name.empty() ? app.add_flag(names)->disable_flag_override()
-                                                    : app.add_option(names);
+  CLI::Option* declared = option.value_name.empty() ? app.add_flag(names) : app.add_option(names);
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
@@ -28,6 +27,9 @@ void apply(const Option& option, const std::vector<std::string>& values) {
     for (const std::string& value : values) {
       if (!is_flag && value.empty()) {
         throw Error::usage("the value is empty");
+      }
+      if (is_flag && value != "true") {
+        throw Error::usage("this option takes no value");
       }
       option.set(is_flag ? "" : value);
     }
@@ -83,6 +85,8 @@ bool apply_arguments(const Command& command, std::span<const std::string> words)
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
     return false;
+  } catch (const CLI::ArgumentMismatch&) {
+    throw Error::usage(printable(words.back()) + " needs a value", see_help(command));
   } catch (const CLI::ParseError& error) {
     throw Error::usage(printable(error.what()), see_help(command));
   }

@@ -81,10 +81,10 @@ class Stock {
   explicit Stock(Random random)
       : walk_(random[0]),
         days_(random[1]),
-        level_(random[2].between(-0.9, 1.2)),
+        level_(random[2].between(-1.5, 0.9)),
         volatility_(random[3].between(0.008, 0.022)),
         beta_(random[4].between(0.5, 1.5)),
-        lots_(random[5].between(6, 10.5)),
+        lots_(random[5].between(5, 9.5)),
         dividends_(random[6].between(0.1, 0.4)) {}
 
   Bar bar(std::uint64_t day, Step market) const {
