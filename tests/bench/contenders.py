@@ -1,0 +1,59 @@
+"""Turns contenders into commands, and measures a command as a whole process."""
+
+import os
+import shlex
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+from cases import Contender, Polars, Quern
+
+
+@dataclass(frozen=True)
+class Tools:
+    quern: Path
+    python: Path  # which has the peers
+    threads: int
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    peak_bytes: int
+
+
+def command(contender: Contender, files: dict[str, Path], tools: Tools) -> list[str]:
+    """`files` are the case's inputs, and "output"."""
+    if isinstance(contender, Quern):
+        words = shlex.split(f"{contender.arguments} -o $output --quiet --threads {tools.threads}")
+        return [str(tools.quern), *(Template(word).substitute(files) for word in words)]
+    if isinstance(contender, Polars):
+        sink = f"({contender.frame}).sink_csv($output, engine='streaming')"
+        literals = {name: repr(str(path)) for name, path in files.items()}
+        program = "import polars as pl\n" + Template(sink).substitute(literals)
+    else:
+        literals = {name: "'" + str(path).replace("'", "''") + "'" for name, path in files.items()}
+        sql = Template(f"copy ({contender.query}) to $output (header)").substitute(literals)
+        connection = f"duckdb.connect(config={{'threads': {tools.threads}}})"
+        program = f"import duckdb\n{connection}.execute({'set enable_progress_bar=false;' + sql!r})"
+    return [str(tools.python), "-c", program]
+
+
+def measure(words: list[str], tools: Tools) -> Measurement:
+    """The peak is of resident memory: it counts mapped files, and is at least this script's own."""
+    environment = os.environ | {"POLARS_MAX_THREADS": str(tools.threads)}
+    start = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawnp(words[0], words, environment), 0)
+    seconds = time.perf_counter() - start
+    if status != 0:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
+    return Measurement(seconds, usage.ru_maxrss * 1024)
+
+
+def versions(tools: Tools) -> str:
+    program = "import duckdb as d, polars as p; print(f'polars {p.__version__}, '"
+    program += " f'duckdb {d.__version__}')"
+    commands = [[str(tools.quern), "--version"], [str(tools.python), "-c", program]]
+    return ", ".join(subprocess.check_output(words, text=True).strip() for words in commands)

@@ -1,0 +1,121 @@
+#!/usr/bin/env python3
+"""Runs jobs in quern and in its peers, checks that the answers agree, and prints the times.
+
+Every run is a whole process, from CSV in the page cache to CSV in a file, on the same CPUs. After
+an untimed run of each, the contenders take turns, so that a change in the load falls on them all.
+"""
+
+import argparse
+import fnmatch
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from answers import first_difference
+from cases import CASES, Case, Input
+from contenders import Measurement, Tools, command, measure, versions
+
+HERE = Path(__file__).resolve().parent
+Results = dict[str, list[Measurement]]  # by contender
+
+
+def generate(recipe: Input, path: Path, scale: float, tools: Tools) -> None:
+    symbols = max(round(recipe.symbols * scale), 1)
+    arguments = [*shlex.split(recipe.arguments), "--symbols", str(symbols), "--quiet"]
+    subprocess.run([tools.quern, "generate", *arguments, "-o", path], check=True)
+    if recipe.respell is not None:
+        plain = path.rename(path.with_suffix(".plain"))
+        with plain.open("rb") as lines, path.open("wb") as respelt:
+            respelt.writelines(map(recipe.respell, lines))
+            respelt.flush()
+            os.fsync(respelt.fileno())  # or the writing would go on during the timed runs
+        plain.unlink()
+
+
+def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools: Tools) -> Results:
+    contenders = [case.subject, *case.peers]
+    outputs = [folder / f"output-{index}.csv" for index in range(len(contenders))]
+    results: Results = {contender.name: [] for contender in contenders}
+    if len(results) != len(contenders):
+        sys.exit(f"{case.name}: two contenders have the same name")
+    for turn in range(runs + 1):
+        for contender, output in zip(contenders, outputs, strict=True):
+            output.unlink(missing_ok=True)
+            measurement = measure(command(contender, inputs | {"output": output}, tools), tools)
+            if turn > 0:
+                results[contender.name].append(measurement)
+    for peer, output in zip(case.peers, outputs[1:], strict=True):
+        if difference := first_difference(outputs[0], output, case.tolerances):
+            sys.exit(f"{case.name}: {case.subject.name} and {peer.name} disagree: {difference}")
+    return results
+
+
+def report(case: Case, input_bytes: int, results: Results) -> str:
+    medians = {name: statistics.median(m.seconds for m in runs) for name, runs in results.items()}
+    fastest = min((peer.name for peer in case.peers), key=lambda name: medians[name])
+    lines = [
+        f"\n{case.name}: {input_bytes / 1e6:,.0f} MB of input; the answers agree",
+        f"  {'':14} {'median s':>9} {'range s':>15} {'peak MB':>8}  speed against {fastest}",
+    ]
+    for name, runs in results.items():
+        seconds = [run.seconds for run in runs]
+        spread = f"{min(seconds):.3f}-{max(seconds):.3f}"
+        peak = max(run.peak_bytes for run in runs) / 1e6
+        ratio = medians[fastest] / medians[name]
+        lines.append(f"  {name:14} {medians[name]:9.3f} {spread:>15} {peak:8.0f}  {ratio:.2f}x")
+    return "\n".join(lines)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="CASE", help="names or patterns such as 'yearly-*' (all)")
+    add("--list", action="store_true", help="print the cases' names")
+    add("--quern", type=Path, default=HERE.parents[1] / "build" / "quern", help="(build/quern)")
+    add("--python", type=Path, help="a Python with polars and duckdb (install_peers.sh makes one)")
+    add("--threads", type=int, default=2, help="threads, and CPUs to run on (2)")
+    add("--runs", type=int, default=5, help="timed runs of each contender (5)")
+    add("--scale", type=float, default=1, help="multiplies the size of the inputs (1)")
+    add("--folder", type=Path, help="where to keep a case's files while it runs (TMPDIR)")
+    arguments = parser.parse_args()
+    names = [case.name for case in CASES]
+    for pattern in arguments.cases:
+        if not fnmatch.filter(names, pattern):
+            parser.error(f"no case matches {pattern}; the cases are {', '.join(names)}")
+    if min(arguments.threads, arguments.runs, arguments.scale) <= 0:
+        parser.error("--threads, --runs and --scale must be above 0")
+    if arguments.threads > len(os.sched_getaffinity(0)):
+        parser.error(f"there are fewer than {arguments.threads} CPUs")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    patterns = arguments.cases or ["*"]
+    cases = [case for case in CASES if any(fnmatch.fnmatch(case.name, p) for p in patterns)]
+    if arguments.list:
+        print("\n".join(case.name for case in cases))
+        return
+    python = arguments.python or subprocess.check_output([HERE / "install_peers.sh"], text=True)
+    tools = Tools(arguments.quern.resolve(), Path(str(python).strip()), arguments.threads)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: tools.threads])
+    print(f"{versions(tools)}; {tools.threads} threads, {arguments.runs} timed runs", flush=True)
+    for case in cases:
+        with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as folder:
+            inputs = {name: Path(folder, f"{name}.csv") for name in case.inputs}
+            for name, recipe in case.inputs.items():
+                generate(recipe, inputs[name], arguments.scale, tools)
+            results = run_case(case, inputs, Path(folder), arguments.runs, tools)
+            size = sum(path.stat().st_size for path in inputs.values())
+            print(report(case, size, results), flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"run.py: {error}")
