@@ -153,9 +153,11 @@ Choice choose(Role role, const Dataset& input, const Roles& given) {
   if (const auto choice = find_role(role, schema, given)) {
     return *choice;
   }
+  const bool lacks_header = !schema.empty() && schema.front().name == "col0";
   throw Error(fmt::format("no column is named like the {}; the columns are {}", role_name(role),
                           list_fields(schema)),
-              fmt::format("say which it is with {}=COLUMN", option_for(role)));
+              fmt::format("say which it is with {}=COLUMN{}", option_for(role),
+                          lacks_header ? ", or name the columns with --names" : ""));
 }
 
 // A cast to a value's own type is dropped when the plan is bound, so it costs nothing. A cast from

@@ -119,6 +119,7 @@ class Roles(cli.TestCase):
         self.assertEqual(self.yearly(content, "--where", where, name="X.csv"), ONE_DAY)
 
     def test_reading_options_reach_the_reader(self) -> None:
+        self.assertIn("--names", self.refusal("X,2024-01-02,4,5\n"))
         names = ["--names", "symbol,date,open,close"]
         for spelling, delimiter in [("tab", "\t"), ("\\t", "\t"), (":", ":")]:
             content = delimiter.join(["X", "2024-01-02", "4", "5\n"])
