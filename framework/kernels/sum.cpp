@@ -58,11 +58,12 @@ bool sum_in_lanes(std::span<const double> values, PartialSums& parts) {
   const auto whole = values.first(values.size() / hn::Lanes(lanes) * hn::Lanes(lanes));
   const auto rest = values.subspan(whole.size());
   const double greatest = std::max(greatest_size(lanes, whole), greatest_size(one_lane, rest));
-  if (!(greatest > 0x1p-800 && greatest < 0x1p800)) {
+  const bool is_in_range = greatest > 0x1p-800 && greatest < 0x1p800;
+  if (!is_in_range) {
     return false;
   }
   const auto room = static_cast<double>(4 * std::bit_ceil(values.size()));
-  const double binade =
+  const auto binade =
       std::bit_cast<double>(std::bit_cast<std::uint64_t>(greatest) & 0x7FF0'0000'0000'0000);
   const PartialSums pivots{2 * binade * room, 2 * binade * room * 0x1p-52 * room};
   parts = {};

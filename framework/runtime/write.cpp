@@ -113,7 +113,7 @@ class Writer final : public Consumer {
     return places;
   }
 
-  void send_to_writers(std::map<std::uint64_t, Bytes> chunks) {
+  void send_to_writers(std::map<std::uint64_t, Bytes>&& chunks) {
     const auto offsets = place(chunks);
     const bool is_striped = sink_.writes_anywhere() && cluster_.size() > 1;
     std::vector<Bytes> outgoing(cluster_.size());

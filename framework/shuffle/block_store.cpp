@@ -36,7 +36,7 @@ void BlockStore::open_file() {
 Block BlockStore::put(Batch batch) {
   constexpr std::size_t column_overhead = 160;
   const std::size_t bytes = batch.bytes() + batch.columns().size() * column_overhead;
-  if ((workspace_.resident += bytes) <= workspace_.resident_limit) {
+  if (workspace_.resident.fetch_add(bytes) + bytes <= workspace_.resident_limit) {
     const auto release = [bytes, &resident = workspace_.resident](const Batch* stored) {
       resident -= bytes;
       delete stored;
