@@ -72,8 +72,11 @@ State Machine::transition(const Dialect& dialect, State state, Kind kind) {
   }
   const bool at_start = state == State::RowStart || state == State::FieldStart;
   const bool past_quote = state == State::QuoteSeen || state == State::AfterQuote;
-  if (kind == Kind::Delimiter || kind == Kind::LineEnd) {
-    return kind == Kind::Delimiter ? State::FieldStart : State::RowStart;
+  if (kind == Kind::Delimiter) {
+    return State::FieldStart;
+  }
+  if (kind == Kind::LineEnd) {
+    return State::RowStart;
   }
   if (kind == Kind::Quote && (at_start || state == State::QuoteSeen)) {
     return State::Quoted;
