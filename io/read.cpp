@@ -2,6 +2,8 @@
 
 #include "quern/read.h"
 
+#include "csv/headers.h"
+#include "csv/sample.h"
 #include "csv/source.h"
 #include "runtime/engine.h"
 
@@ -28,33 +30,32 @@ std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::st
     }
     put_text(bytes, file.path);
     put(bytes, file.size);
+    put(bytes, file.is_repeat);
   }
   bytes = cluster.broadcast(std::move(bytes));
   std::vector<InputFile> files;
   for (WireReader in(bytes); !in.done();) {
-    files.push_back({std::string(in.get_text()), in.get<std::uint64_t>()});
+    files.push_back({std::string(in.get_text()), in.get<std::uint64_t>(), true, in.get<bool>()});
   }
   return files;
 }
 
-Sample share_sample(Cluster& cluster, const FileSet& files) {
+std::vector<ColumnFormat> share_formats(Cluster& cluster, const FileSet& files,
+                                        const std::vector<std::string>& names) {
   Bytes bytes;
-  if (cluster.rank() == 0) {
-    const Sample sample = take_sample(files);
-    put_text(bytes, sample.description);
-    for (const ColumnFormat& column : sample.columns) {
-      put_text(bytes, column.name);
-      put(bytes, column.type);
-      put(bytes, column.is_declared);
-    }
+  for (const ColumnFormat& column :
+       cluster.rank() == 0 ? infer_formats(files, names) : std::vector<ColumnFormat>()) {
+    put(bytes, column.type);
+    put(bytes, column.is_declared);
   }
   bytes = cluster.broadcast(std::move(bytes));
   WireReader in(bytes);
-  Sample sample{{}, std::string(in.get_text())};
-  while (!in.done()) {
-    sample.columns.push_back({std::string(in.get_text()), in.get<Type>(), in.get<bool>()});
+  std::vector<ColumnFormat> columns;
+  columns.reserve(names.size());
+  for (const std::string& name : names) {
+    columns.push_back({name, in.get<Type>(), in.get<bool>()});
   }
-  return sample;
+  return columns;
 }
 
 }  // namespace
@@ -65,8 +66,9 @@ Dataset read(Context& context, const std::vector<std::string>& inputs, const Rea
   engine.together([&] {
     check_options(options);
     auto files = std::make_unique<FileSet>(share_listing(engine.cluster(), inputs), options);
-    Sample sample = share_sample(engine.cluster(), *files);
-    source = csv_source(engine, std::move(files), std::move(sample));
+    const Headers headers = read_headers(*files, engine.cluster(), engine.team());
+    auto columns = share_formats(engine.cluster(), *files, headers.names);
+    source = csv_source(engine, std::move(files), std::move(columns), headers.description);
   });
   return read(context, source);
 }

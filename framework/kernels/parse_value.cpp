@@ -115,6 +115,9 @@ std::optional<std::int64_t> parse_as_int(Type type, std::string_view text) {
     default: break;
   }
   const auto moment = parse_moment(text);
+  if (moment && type == Type::Date && moment->is_midnight()) {
+    return moment->days;
+  }
   if (!moment || widest(moment->type, type) != type) {
     return std::nullopt;
   }
@@ -196,7 +199,8 @@ std::optional<Moment> parse_moment(std::string_view text) {
     if (!cursor.at_end()) {
       cursor.skip(' ');
       moment.type = Type::Instant;
-      moment.nanos -= cursor.zone_offset();
+      moment.offset = cursor.zone_offset();
+      moment.nanos -= moment.offset;
     }
   }
   return cursor.matched_all() ? std::optional(moment) : std::nullopt;

@@ -27,6 +27,10 @@ struct Moment {
   Type type;  ///< Date, Timestamp or Instant
   std::int64_t days;
   std::int64_t nanos;  ///< from that day's start, less the offset
+  std::int64_t offset = 0;
+
+  /// On the clock that it was written by. Such a moment can be read as a date.
+  bool is_midnight() const { return nanos + offset == 0; }
 };
 std::optional<Moment> parse_moment(std::string_view text);
 

@@ -46,25 +46,16 @@ FileRows::FileRows(const std::string& path, const Layout& layout,
 }
 
 void FileRows::check_columns() const {
-  const auto listed = [this] {
-    Schema own;
-    for (const std::string& name : layout_.names) {
-      own.push_back({name});
-    }
-    return "its columns are " + list_fields(own);
-  };
-  bool needs_all = true;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (scan_.needs(column) && !fields_[column]) {
-      throw Error(fmt::format("{} has no column {}, as other files do", printable(path_),
+      Schema own;
+      for (const std::string& name : layout_.names) {
+        own.push_back({name});
+      }
+      throw Error(fmt::format("{} lacks the column {}, which other files have", printable(path_),
                               in_quotes(columns_[column].name)),
-                  listed());
+                  "its columns are " + list_fields(own));
     }
-    needs_all = needs_all && scan_.needs(column);
-  }
-  // The job may have asked for all columns, and the sample did not show these.
-  if (needs_all && layout_.names.size() > columns_.size()) {
-    throw Error(printable(path_) + " has more columns than other files", listed());
   }
 }
 

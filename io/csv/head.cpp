@@ -26,6 +26,13 @@ bool is_value(const std::string& text) {
 bool is_word(const std::string& text) { return !is_null_word(text) && !is_value(text); }
 bool has_value(const HeadRow& row) { return std::ranges::any_of(row.values, is_value); }
 
+// A title may name a date, but it does not start with one and go on, or hold several values.
+bool is_data(const HeadRow& row) {
+  const auto values = std::ranges::count_if(row.values, is_value);
+  return values >= 2 ||
+         (is_value(row.values[0]) && row.values.size() > 1 && !row.values[1].empty());
+}
+
 std::size_t filled(const HeadRow& row) {
   return row.values.size() - static_cast<std::size_t>(std::ranges::count(row.values, ""));
 }
@@ -175,13 +182,17 @@ std::size_t count_titles(HeadRows rows) {
     return i + 1 < rows.size() && filled(rows[i]) + 1 >= width && !has_value(rows[i]) &&
            has_value(rows[i + 1]);
   };
+  const auto is_in_a_table = [&](std::size_t i) {
+    return is_data(rows[i]) || (i + 1 < rows.size() && is_data(rows[i + 1]) &&
+                                filled(rows[i]) == rows[i + 1].values.size());
+  };
   std::size_t titles = 0;
-  while (titles + 1 < rows.size() && 2 * filled(rows[titles]) < width) {
+  while (titles + 1 < rows.size() && !is_in_a_table(titles) && 2 * filled(rows[titles]) < width) {
     ++titles;
   }
   // A narrow table's title may fill half its fields, but it is still narrower than the header.
   std::size_t narrow = titles;
-  while (narrow < rows.size() &&
+  while (narrow < rows.size() && !is_in_a_table(narrow) &&
          (rows[narrow].values.size() < width || filled(rows[narrow]) == 1) && !is_header(narrow)) {
     ++narrow;
   }

@@ -1,14 +1,11 @@
 #include "csv/sample.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "columns/names.h"
 #include "csv/row_starts.h"
 #include "csv/rows.h"
-#include "csv/sniff.h"
 #include "kernels/parse_value.h"
 #include "runtime/guessing_source.h"
 
@@ -43,19 +40,18 @@ bool is_named_like_symbol(std::string_view name) {
 
 class Sampler final : public RowHandler {
  public:
-  void read(const FileSet& files, const FilePart& part) {
-    const FileText text(files.files()[part.file]);
-    layout_ = &files.layout(part.file, text);
+  Sampler(const FileSet& files, const std::vector<std::string>& names)
+      : files_(files), names_(names) {
+    for (const std::string& name : names) {
+      columns_.push_back({name, is_named_like_symbol(name) ? Type::Text : Type::Null});
+    }
+  }
+
+  void read(const FilePart& part) {
+    const FileText text(files_.files()[part.file]);
+    layout_ = &files_.layout(part.file, text);
+    fields_ = match_names(names_, layout_->names);
     const std::uint64_t data_begin = layout_->preamble.size();
-    if (layout_->names.empty()) {
-      return;
-    }
-    // A file with no rows gives its columns only to an input that has no others.
-    if (data_begin == text.size()) {
-      header_only_ = header_only_ != nullptr ? header_only_ : layout_;
-      return;
-    }
-    add_columns(*layout_);
     const std::uint64_t begin =
         part.begin <= data_begin
             ? data_begin
@@ -68,27 +64,17 @@ class Sampler final : public RowHandler {
     }
   }
 
-  Sample finish() {
-    if (names_.empty() && header_only_ != nullptr) {
-      add_columns(*header_only_);
-    }
-    Sample sample{{}, description_};
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      sample.columns.push_back(
-          {names_[i], is_named_like_symbol(names_[i]) ? Type::Text : types_[i]});
-    }
-    return sample;
-  }
+  const std::vector<ColumnFormat>& columns() const { return columns_; }
 
   void on_rows(const Block& block, RowSpan firsts) override {
     std::string scratch;
     for (std::size_t column = 0; column < fields_.size(); ++column) {
       const std::optional<std::uint32_t> field = fields_[column];
-      for (std::size_t row = 0; field && row < firsts.size() && types_[column] != Type::Text;
-           ++row) {
+      Type& type = columns_[column].type;
+      for (std::size_t row = 0; field && row < firsts.size() && type != Type::Text; ++row) {
         const Decoded value =
             decode_field(block.raw(Line{firsts[row] + *field, 1}), layout_->dialect, scratch);
-        types_[column] = widest(types_[column], type_of_value(trim_spaces(value.text)));
+        type = widest(type, type_of(trim_spaces(value.text)));
       }
     }
   }
@@ -97,22 +83,14 @@ class Sampler final : public RowHandler {
                   std::string_view /*row*/) override {}
 
  private:
-  void add_columns(const Layout& layout) {
-    description_ = description_.empty() ? describe(layout) : description_;
-    const auto known = match_names(layout.names, names_);
-    for (std::size_t i = 0; i < known.size(); ++i) {
-      if (!known[i]) {
-        names_.push_back(layout.names[i]);
-      }
-    }
-    types_.resize(names_.size(), Type::Null);
-    fields_ = match_names(names_, layout.names);
+  Type type_of(std::string_view text) const {
+    const auto moment = files_.options().midnight_is_date ? parse_moment(text) : std::nullopt;
+    return moment && moment->is_midnight() ? Type::Date : type_of_value(text);
   }
 
-  std::vector<std::string> names_;
-  std::vector<Type> types_;
-  std::string description_;
-  const Layout* header_only_ = nullptr;
+  const FileSet& files_;
+  const std::vector<std::string>& names_;
+  std::vector<ColumnFormat> columns_;
   const Layout* layout_ = nullptr;                    // of the file being read
   std::vector<std::optional<std::uint32_t>> fields_;  // of each column in that file
 };
@@ -136,27 +114,17 @@ void declare_types(std::vector<ColumnFormat>& columns, const std::map<std::strin
 
 }  // namespace
 
-Sample take_sample(const FileSet& files) {
-  Sampler sampler;
+std::vector<ColumnFormat> infer_formats(const FileSet& files,
+                                        const std::vector<std::string>& names) {
+  Sampler sampler(files, names);
   for (const Split& split : sampled_splits(files.size())) {
     for (const FilePart& part : files.parts(split)) {
-      sampler.read(files, part);
+      sampler.read(part);
     }
   }
-  Sample sample = sampler.finish();
-  for (std::size_t i = 0; sample.description.empty() && i < files.options().names.size(); ++i) {
-    sample.columns.push_back({files.options().names[i]});
-  }
-  const std::string first = printable(files.files()[0].path);
-  if (sample.columns.empty()) {
-    throw Error(files.files().size() == 1 ? first + " is empty"
-                                          : first + " and the other files are empty");
-  }
-  declare_types(sample.columns, files.options().types);
-  const std::string count =
-      files.files().size() == 1 ? first : fmt::format("{} files", files.files().size());
-  sample.description = count + (sample.description.empty() ? "" : ", " + sample.description);
-  return sample;
+  std::vector<ColumnFormat> columns = sampler.columns();
+  declare_types(columns, files.options().types);
+  return columns;
 }
 
 }  // namespace quern::detail

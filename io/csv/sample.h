@@ -8,15 +8,9 @@
 
 namespace quern::detail {
 
-/// What a sample shows of an input. The sample is spread over all its bytes, and does not depend on
-/// ranks, threads or splits.
-struct Sample {
-  /// Those of all sampled files. A column with no value in the sample has Type::Null.
-  std::vector<ColumnFormat> columns;
-  /// How the files are laid out, for the summary.
-  std::string description;
-};
-
-Sample take_sample(const FileSet& files);
+/// How to read the columns called `names`, from a sample that is spread over all bytes of the input
+/// and does not depend on ranks, threads or splits. A column with no value in it has Type::Null.
+std::vector<ColumnFormat> infer_formats(const FileSet& files,
+                                        const std::vector<std::string>& names);
 
 }  // namespace quern::detail

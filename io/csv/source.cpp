@@ -18,13 +18,17 @@ namespace {
 
 class CsvSource final : public GuessingSource {
  public:
-  CsvSource(Engine& engine, std::unique_ptr<FileSet> files, Sample sample)
-      : engine_(engine), files_(std::move(files)), sample_(std::move(sample)) {}
+  CsvSource(Engine& engine, std::unique_ptr<FileSet> files, std::vector<ColumnFormat> columns,
+            std::string description)
+      : engine_(engine),
+        files_(std::move(files)),
+        columns_(std::move(columns)),
+        description_(std::move(description)) {}
 
-  Schema schema() const override { return schema_of(sample_.columns); }
+  Schema schema() const override { return schema_of(columns_); }
   std::uint64_t size() const override { return files_->size(); }
   bool reads(const std::string& path) const override { return is_among(path, files_->files()); }
-  std::string describe() const override { return sample_.description; }
+  std::string describe() const override { return description_; }
 
   void read_lazily(Split split, LazyScan& scan) const override {
     bool has_started = false;
@@ -44,7 +48,7 @@ class CsvSource final : public GuessingSource {
         scan.starts_at(start + first);
       }
       try {
-        FileRows rows(file.path, layout, sample_.columns, scan);
+        FileRows rows(file.path, layout, columns_, scan);
         scan.ends_at(start + read_rows(text, layout, first, part.end, text.size(), rows));
       } catch (InputError& error) {
         error.position += start;
@@ -71,9 +75,7 @@ class CsvSource final : public GuessingSource {
     return settled_.emplace(split_size, std::move(states)).second;
   }
 
-  void widen(const Widening& widening) override {
-    sample_.columns[widening.column].type = widening.type;
-  }
+  void widen(const Widening& widening) override { columns_[widening.column].type = widening.type; }
 
   std::string locate(std::uint64_t position) const override {
     constexpr std::uint64_t step = 4 << 20;
@@ -113,15 +115,18 @@ class CsvSource final : public GuessingSource {
 
   Engine& engine_;
   std::unique_ptr<FileSet> files_;
-  Sample sample_;
+  std::vector<ColumnFormat> columns_;
+  std::string description_;
   /// By split size, the true state at the start of each split.
   std::map<std::uint64_t, std::vector<State>> settled_;
 };
 
 }  // namespace
 
-std::shared_ptr<Source> csv_source(Engine& engine, std::unique_ptr<FileSet> files, Sample sample) {
-  return std::make_shared<CsvSource>(engine, std::move(files), std::move(sample));
+std::shared_ptr<Source> csv_source(Engine& engine, std::unique_ptr<FileSet> files,
+                                   std::vector<ColumnFormat> columns, std::string description) {
+  return std::make_shared<CsvSource>(engine, std::move(files), std::move(columns),
+                                     std::move(description));
 }
 
 }  // namespace quern::detail

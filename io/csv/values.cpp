@@ -177,7 +177,7 @@ std::optional<Fault> store(Column& out, std::uint32_t row, Decoded value,
   }
   return fault(why_not(format.type, text),
                format.is_declared ? ""
-                                  : fmt::format("to read the column as text, add --type {}",
+                                  : fmt::format("if the column is meant to be text, add --type {}",
                                                 in_quotes(format.name + "=text")));
 }
 

@@ -27,13 +27,13 @@ struct stat status_of(const std::string& path) {
 }
 
 // `ancestors` are the folders above, so that a link back to one is an error and not endless.
-void add_path(const std::string& path, std::set<Identity> ancestors,
+void add_path(const std::string& path, std::set<Identity> ancestors, std::set<Identity>& seen,
               std::vector<InputFile>& files) {
   const struct stat status = status_of(path);
   if (!S_ISDIR(status.st_mode)) {
     const bool is_regular = S_ISREG(status.st_mode);
-    files.push_back(
-        {path, is_regular ? static_cast<std::uint64_t>(status.st_size) : 0, is_regular});
+    files.push_back({path, is_regular ? static_cast<std::uint64_t>(status.st_size) : 0, is_regular,
+                     !seen.emplace(status.st_dev, status.st_ino).second});
     return;
   }
   if (!ancestors.emplace(status.st_dev, status.st_ino).second) {
@@ -43,7 +43,7 @@ void add_path(const std::string& path, std::set<Identity> ancestors,
   for (const fs::directory_entry& entry : fs::directory_iterator(path, failure)) {
     const std::string name = entry.path().filename().string();
     if (!name.starts_with('.') && !name.starts_with('_')) {
-      add_path(entry.path().string(), ancestors, files);
+      add_path(entry.path().string(), ancestors, seen, files);
     }
   }
   if (failure) {
@@ -95,6 +95,7 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
     throw Error::usage("there is no input");
   }
   std::vector<InputFile> all;
+  std::set<Identity> seen;
   for (const std::string& input : inputs) {
     if (input == "-") {
       all.push_back({input, 0, false});
@@ -102,7 +103,7 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
     }
     std::vector<InputFile> files;
     for (const std::string& path : expand(input)) {
-      add_path(path, {}, files);
+      add_path(path, {}, seen, files);
     }
     if (files.empty()) {
       throw Error("there are no files in " + printable(input));

@@ -11,6 +11,8 @@ struct InputFile {
   std::uint64_t size = 0;
   /// False for standard input, a pipe or a device, which can be read only once and in order.
   bool is_regular = true;
+  /// Whether the same file, by whatever name, came earlier in the list.
+  bool is_repeat = false;
 };
 
 /// The files that `inputs` name, in their order. A folder is read recursively, less the names that

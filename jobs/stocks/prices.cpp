@@ -52,14 +52,19 @@ void check_options(const PriceOptions& options) {
 Dataset read_prices(Context& context, const std::vector<std::string>& inputs,
                     const PriceOptions& options) {
   check_options(options);
-  Dataset input = read(context, inputs, options.read);
+  ReadOptions how = options.read;
+  how.midnight_is_date = true;
+  Dataset input = read(context, inputs, how);
+  for (const auto& [role, text] : options.roles) {
+    detail::choose(role, input,
+                   options.roles);  // A mistake counts even if the job needs no such role.
+  }
   const detail::Choice symbol = detail::choose(Role::Symbol, input, options.roles);
   if (!symbol.column || symbol.type == Type::Text) {
     return input;
   }
-  ReadOptions as_text = options.read;
-  as_text.types[*symbol.column] = Type::Text;
-  return read(context, inputs, as_text);
+  how.types[*symbol.column] = Type::Text;
+  return read(context, inputs, how);
 }
 
 // Adds a column for each role that the input has and that no column is named after already.

@@ -58,7 +58,7 @@ Choice date_with_time(const Field& date, const Field& time) {
   if (holds_numbers(time.type)) {
     throw Error(fmt::format("column {} holds numbers, which cannot be read as times of day",
                             in_quotes(time.name)),
-                "to go by the date alone, add --role time=" + printable(quote_name(date.name)));
+                "to go by the date alone, add --role " + in_quotes("time=" + date.name));
   }
   const std::string day = quote_name(date.name);
   return {fmt::format("{} + {}", date.type == Type::Date ? day : "date(" + day + ")",

@@ -40,7 +40,39 @@ TEST(Read, FilesAreMatchedByColumnName) {
   const std::string second = temp_file("B;A\n5;4\n");
   EXPECT_EQ(run(select({first, second}, "a, b"), every_layout(20)), "a,b\n1,2\n4,5\n");
   EXPECT_TRUE(run(select({first, second}, "c"), every_layout(20))
-                  .starts_with("error: " + second + " has no column \"c\""));
+                  .starts_with("error: " + second + " lacks the column \"c\""));
+}
+
+TEST(Read, EveryFileIsLookedAtHoweverSmall) {
+  const std::string large = file_with_late("A,1\n", "A,1\n");
+  const std::string wider = temp_file("k,v,extra\nB,2,3\n");
+  const auto total = [&](const std::string& odd_file) {
+    return run(
+        [&](Context& context) {
+          return read(context, {large, odd_file, large}).aggregate("sum(v) as v");
+        },
+        few_layouts);
+  };
+  EXPECT_EQ(total(wider), "v\n400002\n");
+  EXPECT_TRUE(run(select({large, wider, large}, "*"), few_layouts)
+                  .starts_with("error: " + large + " lacks the column"));
+  const std::string junk = temp_file("Too Many Requests");
+  EXPECT_TRUE(total(junk).starts_with("error: " + junk +
+                                      " has no rows and none of the other files' columns"));
+}
+
+TEST(Read, ANarrowerTableAboveIsNoTitle) {
+  const std::string path = temp_file(
+      "d,v\n2024-01-02,1\nd,a,b,c,v\n2024-01-03,1,1,1,2\n2024-01-04,1,1,1,3\n2024-01-05,1,1,1,3\n");
+  EXPECT_TRUE(run(select({path}, "v")).starts_with("error: " + path + ":3: the row has 5 fields"));
+}
+
+TEST(Read, MidnightsCanBeTheDatesThatTheyAreWrittenAs) {
+  const std::string path = temp_file("d\n2021-01-01 00:00:00+05:30\n");
+  EXPECT_EQ(run(select({path}, "d")), "d\n2020-12-31T18:30:00Z\n");
+  EXPECT_EQ(
+      run([&](Context& context) { return read(context, {path}, {.midnight_is_date = true}); }),
+      "d\n2021-01-01\n");
 }
 
 TEST(Read, NullWordsAreNullOnlyOutsideText) {

@@ -16,6 +16,8 @@ struct ReadOptions {
   std::vector<std::string> names = {};
   /// Types by column name. "*" stands for all other columns.
   std::map<std::string, Type> types = {};
+  /// Infers dates where every value is midnight as written, as in "2024-05-06 00:00:00+05:30".
+  bool midnight_is_date = false;
 };
 
 /// The rows of files, folders and globs, in the order given. Expressions on the result may use
