@@ -9,10 +9,11 @@
 
 namespace quern::detail {
 
-/// Text sorts by bytes, -0 equals 0, and nulls come last in either direction.
+/// Text sorts by bytes, and -0 equals 0. The place of nulls does not depend on the direction.
 struct SortKey {
   std::size_t column = 0;
   bool descending = false;
+  bool nulls_first = false;
 };
 
 using SortKeys = std::vector<SortKey>;
@@ -45,7 +46,7 @@ inline int compare_rows(const Batch& a, std::size_t i, const Batch& b, std::size
     const Column& x = *a.columns()[key.column];
     const Column& y = *b.columns()[key.column];
     if (x.is_null(i) != y.is_null(j)) {
-      return x.is_null(i) ? 1 : -1;
+      return x.is_null(i) != key.nulls_first ? 1 : -1;
     }
     if (const int order = compare_values(x, i, y, j); order != 0) {
       return key.descending ? -order : order;

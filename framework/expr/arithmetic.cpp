@@ -152,7 +152,7 @@ void add_arithmetic(Functions& functions) {
   functions["*"] = define_multiply;
   functions["/"] = define_divide;
   functions["%"] = define_remainder;
-  functions["negate"] = define_negate;
+  functions["unary -"] = define_negate;
 }
 
 }  // namespace quern::detail

@@ -34,15 +34,6 @@ ExprPtr bind_name(const Syntax& syntax, const Schema& schema) {
   }
 }
 
-[[noreturn]] void fail_unknown(const Syntax& call, const Functions& functions) {
-  std::vector<std::string> names;
-  for (const auto& [name, definition] : functions) {
-    names.push_back(name);
-  }
-  throw call.point_at(
-      Error("there is no function " + in_quotes(call.text), suggest(call.text, names)));
-}
-
 }  // namespace
 
 ExprPtr Binder::bind(const Syntax& syntax) const {
@@ -62,7 +53,8 @@ ExprPtr Binder::bind(const Syntax& syntax) const {
   }
   const auto definition = functions.find(syntax.text);
   if (definition == functions.end()) {
-    fail_unknown(syntax, functions);
+    throw syntax.point_at(Error("there is no function " + in_quotes(syntax.text),
+                                suggest(syntax.text, known_functions)));
   }
   Call call = bind_arguments(syntax);
   return definition->second(call);

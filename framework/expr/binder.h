@@ -15,6 +15,8 @@ struct Binder {
   /// Sees each part of an expression first, and may bind it instead. This is how aggregates and
   /// series functions become columns of an earlier step.
   std::function<ExprPtr(const Syntax&)> intercept = {};
+  /// The functions to suggest for one that does not exist.
+  std::vector<std::string> known_functions = {};
 
   ExprPtr bind(const Syntax& syntax) const;
   ExprPtr bind_condition(const Syntax& syntax) const;

@@ -211,7 +211,7 @@ class Parser {
       return term();
     }
     if (peek().kind != Token::Kind::Number) {
-      return call("negate", mark, list_of(nested(&Parser::signed_term)));
+      return call("unary -", mark, list_of(nested(&Parser::signed_term)));
     }
     Syntax number = term();  // Keeping the sign lets the least int64 be written.
     number.text.insert(0, "-");
@@ -319,5 +319,3 @@ std::vector<Item> parse_columns(std::string_view text) { return Parser(text).lis
 std::vector<Item> parse_order(std::string_view text) { return Parser(text).list(true); }
 
 }  // namespace quern::detail
-
-void quern::check_syntax(std::string_view expression) { detail::parse_expression(expression); }

@@ -11,10 +11,12 @@ using detail::OperatorPtr;
 
 namespace {
 
-Dataset then(const Dataset& input, std::function<OperatorPtr(Engine&, OperatorPtr)> step) {
+Dataset then(const Dataset& input, std::function<OperatorPtr(Engine&, OperatorPtr)> step,
+             detail::Plan::Sources sources = {}) {
   const auto& plan = input.plan();
+  sources.insert(sources.end(), plan->sources().begin(), plan->sources().end());
   Dataset output(std::make_shared<const detail::Plan>(
-      plan->engine(), plan->sources(),
+      plan->engine(), std::move(sources),
       [plan, step = std::move(step)] { return step(plan->engine(), plan->build()); }));
   output.plan()->build();  // A mistake shows here, and not when the job runs.
   return output;
@@ -26,6 +28,11 @@ Dataset aggregate_by(const Dataset& rows, std::vector<detail::Item> keys,
                         Engine& engine, OperatorPtr input) {
     return plan_aggregate(engine, std::move(input), keys, items);
   });
+}
+
+detail::Over parse_over(std::string_view keys, std::string_view along) {
+  return {keys.empty() ? std::vector<detail::Item>() : detail::parse_columns(keys),
+          along.empty() ? std::vector<detail::Item>() : detail::parse_order(along)};
 }
 
 }  // namespace
@@ -64,6 +71,67 @@ Dataset Dataset::aggregate(std::string_view columns) const {
 
 Dataset Grouped::aggregate(std::string_view columns) const {
   return aggregate_by(rows_, detail::parse_columns(keys_), columns);
+}
+
+Dataset Dataset::map(Schema schema, MapFunction function) const {
+  return then(*this, [schema = std::move(schema), function = std::move(function)](
+                         Engine&, OperatorPtr input) {
+    return detail::map(std::move(input), schema, function);
+  });
+}
+
+Series Dataset::over(std::string_view keys, std::string_view along) const {
+  return {*this, keys, along};
+}
+
+Dataset Series::select(std::string_view columns) const {
+  return then(rows_, [over = parse_over(keys_, along_), items = detail::parse_columns(columns)](
+                         Engine& engine, OperatorPtr input) {
+    return plan_series(engine, std::move(input), over, items);
+  });
+}
+
+Dataset Series::reduce(Schema schema, ReduceFunction function) const {
+  return then(rows_, [over = parse_over(keys_, along_), schema = std::move(schema),
+                      function = std::move(function)](Engine& engine, OperatorPtr input) {
+    return plan_reduce(engine, std::move(input), over, schema, function);
+  });
+}
+
+Dataset Dataset::join(const Dataset& right, std::string_view keys,
+                      const JoinOptions& options) const {
+  if (&right.plan()->engine() != &plan_->engine()) {
+    throw Error::usage("the two sides of a join belong to different contexts");
+  }
+  return then(
+      *this,
+      [other = right.plan(), items = detail::parse_columns(keys), options](Engine& engine,
+                                                                           OperatorPtr input) {
+        return plan_join(engine, std::move(input), other->build(), items, options.kind);
+      },
+      right.plan()->sources());
+}
+
+Dataset Dataset::order_by(std::string_view keys) const {
+  return then(*this, [items = detail::parse_order(keys)](Engine& engine, OperatorPtr input) {
+    return plan_order(engine, std::move(input), items);
+  });
+}
+
+Dataset Dataset::limit(std::uint64_t rows) const {
+  return then(*this, [rows](Engine& engine, OperatorPtr input) {
+    return detail::limit(engine, std::move(input), rows);
+  });
+}
+
+std::string Dataset::explain() const { return plan_->build()->explain(); }
+
+void check_syntax(std::string_view text, Clause clause) {
+  switch (clause) {
+    case Clause::Expression: detail::parse_expression(text); break;
+    case Clause::Columns: detail::parse_columns(text); break;
+    case Clause::Order: detail::parse_order(text); break;
+  }
 }
 
 Dataset read(Context& context, const std::shared_ptr<Source>& source) {

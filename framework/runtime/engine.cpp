@@ -22,7 +22,8 @@ void divide_memory(std::uint64_t memory, std::size_t threads, Workspace& workspa
   workspace.block_bytes = std::clamp<std::uint64_t>(memory / 1024, 128, mebibyte / 8);
   workspace.slices = 8 * threads;
   workspace.round_bytes = std::clamp<std::uint64_t>(memory / 20, 1, workspace.slices * mebibyte);
-  workspace.fan_in = std::max<std::uint64_t>(memory / 6 / workspace.block_bytes, 8);
+  workspace.fan_in = memory / 6 / workspace.block_bytes;
+  workspace.table_bytes = std::min(memory / 24, 128 * mebibyte);
 }
 
 }  // namespace
@@ -31,7 +32,21 @@ Engine::Engine(std::shared_ptr<Cluster> cluster)
     : cluster_(std::move(cluster)),
       recorder_(*this),
       functions_(built_in_functions()),
-      aggregates_(built_in_aggregates()) {}
+      aggregates_(built_in_aggregates()),
+      series_functions_(built_in_series_functions()) {}
+
+std::vector<std::string> Engine::function_names() const {
+  std::vector<std::string> names;
+  const auto add = [&names](const auto& definitions) {
+    for (const auto& [name, definition] : definitions) {
+      names.push_back(name);
+    }
+  };
+  add(functions_);
+  add(aggregates_);
+  add(series_functions_);
+  return names;
+}
 
 void Engine::together(const std::function<void()>& work) {
   try {

@@ -7,6 +7,7 @@
 #include "cluster/team.h"
 #include "quern/context.h"
 #include "runtime/recorder.h"
+#include "series/function.h"
 #include "shuffle/workspace.h"
 
 namespace quern::detail {
@@ -29,6 +30,8 @@ class Engine {
   Recorder& recorder() { return recorder_; }
   Functions& functions() { return functions_; }
   Aggregates& aggregates() { return aggregates_; }
+  SeriesFunctions& series_functions() { return series_functions_; }
+  std::vector<std::string> function_names() const;
 
   /// The most threads of any rank. Rounds have one shape on all ranks, and it follows from this.
   std::size_t most_threads() const { return most_threads_; }
@@ -42,6 +45,7 @@ class Engine {
   Recorder recorder_;
   Functions functions_;
   Aggregates aggregates_;
+  SeriesFunctions series_functions_;
 };
 
 }  // namespace quern::detail

@@ -1,4 +1,5 @@
 #include "runtime/engine.h"
+#include "runtime/explain.h"
 #include "runtime/rounds.h"
 #include "runtime/selection.h"
 #include "runtime/steps.h"
@@ -23,6 +24,10 @@ class Filter final : public Operator {
       conditions_.push_back(condition);
     }
     return reason_.empty();
+  }
+
+  std::string explain() const override {
+    return input_->explain() + "keep rows where " + list_exprs(conditions_, " and ") + "\n";
   }
 
   void run(const Demand& demand, Consumer& consumer) override {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/engine.h"
+#include "runtime/explain.h"
 #include "runtime/rounds.h"
 #include "runtime/steps.h"
 #include "shuffle/merge.h"
@@ -18,8 +19,19 @@ class GroupBy final : public Operator {
         input_(std::move(input)),
         grouping_(std::move(grouping)) {}
 
-  void run(const Demand& /*demand*/, Consumer& consumer) override {
-    Runs runs(engine_.workspace(), leading_keys(grouping_.keys.size()), 0);
+  std::string explain() const override {
+    std::string results;
+    for (const Field& field : std::span(schema()).subspan(grouping_.keys.size())) {
+      add_to_list(results, field.name);
+    }
+    const std::string keys =
+        grouping_.keys.empty() ? "all rows" : "by " + list_exprs(grouping_.keys);
+    return input_->explain() + "combine " + keys + " on each thread" +
+           (results.empty() ? "" : ": " + results) + "\nshuffle: merge the partial results\n";
+  }
+
+  void run(const Demand& demand, Consumer& consumer) override {
+    Runs runs(engine_.workspace(), leading_keys(grouping_.keys.size()), 0, demand.limit);
     combine(runs);
     engine_.recorder().start_phase("merge groups");
     Merge merge(runs, engine_.cluster(), engine_.team());

@@ -65,6 +65,9 @@ class Operator {
   /// Offers a filter on this operator's rows. Returns true if it will apply it.
   virtual bool absorb(const ExprPtr& /*condition*/) { return false; }
 
+  /// The steps up to this one, a line each.
+  virtual std::string explain() const = 0;
+
   /// Pushes all rows. Collective. Columns that are not in demand may be absent.
   virtual void run(const Demand& demand, Consumer& consumer) = 0;
 

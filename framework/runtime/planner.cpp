@@ -4,31 +4,18 @@
 
 #include "columns/names.h"
 #include "expr/binder.h"
+#include "kernels/parse_value.h"
+#include "runtime/binding.h"
 #include "runtime/engine.h"
 #include "runtime/steps.h"
 
 namespace quern::detail {
 namespace {
 
-bool is_aggregate(Engine& engine, const Syntax& syntax) {
-  return syntax.kind == Syntax::Kind::Call && engine.aggregates().contains(syntax.text);
-}
-
-Binder row_binder(Engine& engine, const Schema& schema) {
-  return {schema, engine.functions(), [&engine](const Syntax& syntax) -> ExprPtr {
-            if (is_aggregate(engine, syntax)) {
-              throw syntax.point_at(
-                  Error(syntax.text + " is an aggregate, where a value of one row is needed"));
-            }
-            return nullptr;
-          }};
-}
-
-Aggregate bind_aggregate(Engine& engine, const Binder& binder, const Syntax& syntax) {
-  const bool counts_rows = syntax.text == "count" && syntax.arguments.size() == 1 &&
-                           syntax.arguments[0].kind == Syntax::Kind::Star;
-  Call call = counts_rows ? Call(syntax, {}) : binder.bind_arguments(syntax);
-  return engine.aggregates().at(syntax.text)(call);
+bool has_aggregate(Engine& engine, const Syntax& syntax) {
+  return is_aggregate(engine, syntax) ||
+         std::ranges::any_of(syntax.arguments,
+                             [&](const Syntax& part) { return has_aggregate(engine, part); });
 }
 
 /// Binds the selection of a grouping, whose columns are its keys and then its aggregates.
@@ -37,7 +24,8 @@ class GroupScope {
   GroupScope(Engine& engine, const Schema& input, const std::vector<Item>& keys)
       : engine_(engine), rows_(row_binder(engine, input)) {
     for (const Item& key : rows_.expand_stars(keys)) {
-      grouping_.keys.push_back(rows_.bind(key.syntax));
+      grouping_.keys.push_back(key.alias.empty() ? bind_key(rows_, key.syntax)
+                                                 : rows_.bind(key.syntax));
       schema_.push_back({rows_.name_of(key), grouping_.keys.back()->type});
       sources_.push_back(key.syntax);
     }
@@ -48,9 +36,9 @@ class GroupScope {
   std::string name_of(const Item& item) const { return rows_.name_of(item); }
 
   ExprPtr bind(const Syntax& syntax) {
-    return Binder{rows_.schema, engine_.functions(),
-                  [this](const Syntax& part) { return find(part); }}
-        .bind(syntax);
+    Binder binder = rows_;
+    binder.intercept = [this](const Syntax& part) { return find(part); };
+    return binder.bind(syntax);
   }
 
  private:
@@ -65,6 +53,9 @@ class GroupScope {
       schema_.push_back({part.written(), grouping_.aggregates.back().type});
       sources_.push_back(part);
       return column_expr(schema_, schema_.size() - 1);
+    }
+    if (part.kind == Syntax::Kind::Call && engine_.series_functions().contains(part.text)) {
+      return rows_.bind(part);  // which explains the mistake
     }
     const bool is_name = part.kind == Syntax::Kind::Name;
     return is_name || (part.kind == Syntax::Kind::Call && part.arguments.empty())
@@ -106,22 +97,33 @@ ExprPtr plan_condition(Engine& engine, const Schema& schema, const Syntax& condi
 }
 
 OperatorPtr plan_select(Engine& engine, OperatorPtr input, const std::vector<Item>& columns) {
+  if (std::ranges::any_of(columns,
+                          [&](const Item& item) { return has_aggregate(engine, item.syntax); })) {
+    return plan_aggregate(engine, std::move(input), {}, columns);
+  }
+  Selected selected = bind_selection(row_binder(engine, input->schema()), columns);
+  return project(std::move(input), std::move(selected.values), std::move(selected.schema));
+}
+
+OperatorPtr plan_order(Engine& engine, OperatorPtr input, const std::vector<Item>& keys) {
   const Binder binder = row_binder(engine, input->schema());
-  std::vector<ExprPtr> exprs;
-  Schema schema;
-  for (const Item& item : binder.expand_stars(columns)) {
-    exprs.push_back(binder.bind(item.syntax));
-    schema.push_back({binder.name_of(item), exprs.back()->type});
+  const Selected visible = bind_selection(binder, parse_columns("*"));
+  WorkingColumns columns(input->schema());
+  SortKeys sort_keys;
+  for (const Item& key : keys) {
+    // As in SQL, a number is a column's place, from 1.
+    const auto place = static_cast<std::size_t>(
+        key.syntax.kind == Syntax::Kind::Number ? parse_integer(key.syntax.text).value_or(0) : 0);
+    const ExprPtr value = place - 1 < visible.values.size() ? visible.values[place - 1]
+                                                            : bind_key(binder, key.syntax);
+    sort_keys.push_back({columns.column_for(value), key.descending});
   }
-  const bool has_star = std::ranges::any_of(
-      columns, [](const Item& item) { return item.syntax.kind == Syntax::Kind::Star; });
-  for (std::size_t i = 0; has_star && i < input->schema().size(); ++i) {
-    if (input->schema()[i].hidden) {
-      exprs.push_back(column_expr(input->schema(), i));
-      schema.push_back(input->schema()[i]);
-    }
+  Selected same{{}, input->schema()};
+  for (std::size_t i = 0; i < same.schema.size(); ++i) {
+    same.values.push_back(column_expr(same.schema, i));
   }
-  return project(std::move(input), std::move(exprs), std::move(schema));
+  return project(sort(engine, columns.compute(std::move(input)), std::move(sort_keys)),
+                 std::move(same.values), std::move(same.schema));
 }
 
 OperatorPtr plan_aggregate(Engine& engine, OperatorPtr input, const std::vector<Item>& keys,

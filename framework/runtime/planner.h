@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "expr/syntax.h"
+#include "quern/dataset.h"
 #include "runtime/operator.h"
 
 namespace quern::detail {
@@ -12,9 +13,25 @@ namespace quern::detail {
 /// Binds a condition on single rows, in which aggregates are a mistake.
 ExprPtr plan_condition(Engine& engine, const Schema& schema, const Syntax& condition);
 
+/// With aggregates among the columns, the result is one row.
 OperatorPtr plan_select(Engine& engine, OperatorPtr input, const std::vector<Item>& columns);
 
 OperatorPtr plan_aggregate(Engine& engine, OperatorPtr input, const std::vector<Item>& keys,
                            const std::vector<Item>& columns);
+
+OperatorPtr plan_order(Engine& engine, OperatorPtr input, const std::vector<Item>& keys);
+
+struct Over {
+  std::vector<Item> keys;
+  std::vector<Item> along;
+};
+
+OperatorPtr plan_series(Engine& engine, OperatorPtr input, const Over& over,
+                        const std::vector<Item>& columns);
+OperatorPtr plan_reduce(Engine& engine, OperatorPtr input, const Over& over, Schema results,
+                        ReduceFunction function);
+
+OperatorPtr plan_join(Engine& engine, OperatorPtr left_rows, OperatorPtr right_rows,
+                      const std::vector<Item>& keys, JoinKind kind);
 
 }  // namespace quern::detail

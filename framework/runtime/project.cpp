@@ -1,3 +1,4 @@
+#include "runtime/explain.h"
 #include "runtime/rounds.h"
 #include "runtime/steps.h"
 
@@ -11,6 +12,18 @@ class Project final : public Operator {
 
   bool absorb(const ExprPtr& condition) override {
     return input_->absorb(substitute(condition, columns_));
+  }
+
+  std::string explain() const override {
+    std::string computed;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (const ExprPtr& value = columns_[i]; value && value->kind != Expr::Kind::Column) {
+        add_to_list(
+            computed,
+            value->text + (value->text == schema()[i].name ? "" : " as " + schema()[i].name));
+      }
+    }
+    return input_->explain() + (computed.empty() ? "" : "compute " + computed + "\n");
   }
 
   void run(const Demand& demand, Consumer& consumer) override {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/engine.h"
+#include "runtime/explain.h"
 #include "runtime/rounds.h"
 #include "runtime/selection.h"
 #include "runtime/steps.h"
@@ -80,6 +81,13 @@ class SourceScan final : public Operator {
   bool absorb(const ExprPtr& condition) override {
     conditions_.push_back(condition);
     return true;
+  }
+
+  std::string explain() const override {
+    return "read " + source_->describe() + "\n" +
+           (conditions_.empty()
+                ? ""
+                : "keep, as they are read, rows where " + list_exprs(conditions_, " and ") + "\n");
   }
 
   void run(const Demand& demand, Consumer& consumer) override {

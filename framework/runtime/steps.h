@@ -7,9 +7,12 @@
 #include <vector>
 
 #include "aggregate/combiner.h"
+#include "quern/dataset.h"
 #include "quern/sink.h"
 #include "quern/source.h"
 #include "runtime/operator.h"
+#include "runtime/series_order.h"
+#include "series/function.h"
 
 namespace quern::detail {
 
@@ -29,6 +32,35 @@ OperatorPtr without_hidden(OperatorPtr input);
 
 /// The keys, then the aggregates, sorted by key.
 OperatorPtr group(Engine& engine, OperatorPtr input, Grouping grouping, Schema schema);
+
+/// Ties keep their order.
+OperatorPtr sort(Engine& engine, OperatorPtr input, SortKeys keys);
+
+OperatorPtr limit(Engine& engine, OperatorPtr input, std::uint64_t rows);
+
+OperatorPtr map(OperatorPtr input, Schema schema, MapFunction function);
+
+/// The keys, then `results`, sorted by key. `function` sees the first `width` columns.
+OperatorPtr reduce(Engine& engine, OperatorPtr input, std::size_t width, SeriesOrder order,
+                   Schema results, ReduceFunction function);
+
+struct SeriesColumn {
+  SeriesFunction function;
+  std::size_t index;  ///< of the input's column, absent so far, that it fills
+};
+
+/// Sorts the rows into series, and computes `columns` in turn along each.
+OperatorPtr series_pass(Engine& engine, OperatorPtr input, SeriesOrder order, bool is_backward,
+                        std::vector<SeriesColumn> columns);
+
+struct JoinInput {
+  OperatorPtr rows;
+  std::vector<std::size_t> keys;
+  bool keeps_unmatched;
+};
+
+/// The left's columns and one of its own, then the same for the right. Keys have equal types.
+OperatorPtr join(Engine& engine, JoinInput left, JoinInput right);
 
 /// Runs `input` into `sink`, up to but not including the commit. Collective.
 void write_rows(Engine& engine, OperatorPtr input, Sink& sink);

@@ -81,7 +81,7 @@ void Merge::load_blocks() {
     bytes += blocks_[block - 1].bytes;
   }
   const std::size_t first = loaded_;
-  for (; loaded_ < blocks_.size() && bytes < owner_.workspace().round_bytes; ++loaded_) {
+  for (; loaded_ < blocks_.size() && bytes < owner_.round_bytes(); ++loaded_) {
     bytes += blocks_[loaded_].bytes;
   }
   const std::size_t held = waiting_.size();

@@ -21,7 +21,7 @@ class Merge {
   /// Moves the next round's rows to their ranks, or returns false if none are left. Collective.
   bool next_round();
 
-  std::size_t slices() const { return owner_.workspace().slices; }
+  std::size_t slices() const { return owner_.slices(); }
 
   /// A slice's rows, sorted; if there are none, a batch without columns. Once a slice, any thread.
   Batch take_slice(std::size_t index);

@@ -74,9 +74,9 @@ std::vector<Run> Runs::finish(Team& team) {
   team.for_each(buffers_.size(),
                 [this](std::size_t index, std::size_t) { add_run(buffers_[index].view()); });
   buffers_.clear();
-  while (store_.has_spilled() && runs_.size() > workspace_.fan_in) {
-    const auto count = static_cast<std::ptrdiff_t>(
-        std::min(workspace_.fan_in, runs_.size() - workspace_.fan_in + 1));
+  const std::size_t fan_in = std::max<std::size_t>(workspace_.fan_in / sharers_, 8);
+  while (store_.has_spilled() && runs_.size() > fan_in) {
+    const auto count = static_cast<std::ptrdiff_t>(std::min(fan_in, runs_.size() - fan_in + 1));
     std::vector<Run> oldest(std::move_iterator(runs_.begin()),
                             std::move_iterator(runs_.begin() + count));
     runs_.erase(runs_.begin(), runs_.begin() + count);

@@ -32,7 +32,11 @@ class Runs {
   /// Ends the adding. If runs have spilled, merges them until few enough are left to read at once.
   std::vector<Run> finish(Team& team);
 
-  Workspace& workspace() const { return workspace_; }
+  /// Makes do with a share of the workspace's rounds, as one of so many merges that run at once.
+  void share_among(std::size_t merges) { sharers_ = merges; }
+
+  std::size_t round_bytes() const { return workspace_.round_bytes / sharers_ + 1; }
+  std::size_t slices() const { return workspace_.slices / sharers_; }
   const BlockStore& store() const { return store_; }
   const SortKeys& keys() const { return keys_; }
 
@@ -43,6 +47,7 @@ class Runs {
   Workspace& workspace_;
   SortKeys keys_;
   std::uint64_t limit_;
+  std::size_t sharers_ = 1;
   BlockStore store_;
   std::vector<BatchBuffer> buffers_;
   std::mutex mutex_;

@@ -78,7 +78,8 @@ class RowSorter {
   // Fills `digits_`, and returns the digit after this one.
   Digit read_digit(RowSpan rows, Digit digit) {
     const Column& column = batch_[keys_[digit.key].column];
-    const Word flip = keys_[digit.key].descending && digit.part != 0 ? ~Word{0} : 0;
+    const SortKey& key = keys_[digit.key];
+    const Word flip = (digit.part == 0 ? key.nulls_first : key.descending) ? ~Word{0} : 0;
     const auto fill = [rows, flip, out = digits_.as<Word>()](auto digit_of) {
       for (std::size_t i = 0; i < rows.size(); ++i) {
         out[i] = digit_of(rows[i]) ^ flip;

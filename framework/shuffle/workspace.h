@@ -14,6 +14,7 @@ struct Workspace {
   std::size_t round_bytes = 0;       ///< that a rank moves in one round
   std::size_t slices = 0;            ///< that a rank gets in one round of a merge
   std::size_t fan_in = 0;            ///< spilled runs that a rank merges at once
+  std::size_t table_bytes = 0;       ///< of a join's right side that a rank looks keys up in
   std::uint64_t resident_limit = 0;  ///< past which blocks spill
   std::string scratch;
 

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "quern/builder.h"
 #include "quern/context.h"
+#include "quern/group.h"
 #include "quern/schema.h"
 #include "quern/sink.h"
 #include "quern/source.h"
@@ -17,10 +20,25 @@ class Plan;
 }  // namespace detail
 
 class Grouped;
+class Series;
+
+/// Turns rows into any number of others. It is pure and treats each row by itself: it runs on many
+/// threads, on batches that are cut anywhere, and may be run again.
+using MapFunction = std::function<void(const Batch& in, BatchBuilder& out)>;
+
+/// Turns the rows of one key into any number of others. It is pure, and runs on many threads.
+using ReduceFunction = std::function<void(Group& group, BatchBuilder& out)>;
+
+/// Whose rows a join keeps even if they match nothing.
+enum class JoinKind { Inner, Left, Right, Full };
+
+struct JoinOptions {
+  JoinKind kind = JoinKind::Inner;
+};
 
 /// Rows in a definite order, as a plan that has not run yet. Copies are cheap, and each step
 /// returns a new dataset. A step throws at once if its expressions do not fit the columns.
-/// All ranks build the same datasets and make the same calls to `write`.
+/// All ranks build the same datasets and make the same calls to `write` and `collect`.
 class Dataset {
  public:
   explicit Dataset(std::shared_ptr<const detail::Plan> plan);
@@ -36,6 +54,7 @@ class Dataset {
   Dataset require(std::string_view condition, std::string_view reason) const;
 
   /// Computes columns, such as "symbol, close - open as gain". `*` stands for all of them.
+  /// With aggregates among them, the result is one row.
   Dataset select(std::string_view columns) const;
 
   /// Groups by `keys`, such as "symbol, year(date) as year". Null is a key like any other.
@@ -43,6 +62,30 @@ class Dataset {
 
   /// One row of aggregates over all rows.
   Dataset aggregate(std::string_view columns) const;
+
+  /// The rows that `function` makes, which have the columns of `schema`. It gets all columns of
+  /// this
+  /// dataset, so select the ones that it needs first, and the others are never converted.
+  Dataset map(Schema schema, MapFunction function) const;
+
+  /// Forms a series of the rows of each key, ordered by `along`, such as "date" or "volume desc".
+  /// Ties keep their order. With no keys, all rows are one series.
+  Series over(std::string_view keys, std::string_view along = {}) const;
+
+  /// Matches rows by keys such as "symbol, date" or "symbol = ticker"; a null key matches nothing.
+  /// The columns are these and then those of `right`, less its keys, with "right_" before a name
+  /// that both have. The order is this dataset's, and unmatched rows of `right` come last.
+  /// Put the smaller side on the right.
+  Dataset join(const Dataset& right, std::string_view keys, const JoinOptions& options = {}) const;
+
+  /// Sorts by keys such as "symbol, volume desc". Nulls come last, and ties keep their order.
+  Dataset order_by(std::string_view keys) const;
+
+  /// The first `rows` rows.
+  Dataset limit(std::uint64_t rows) const;
+
+  /// The steps that would run, a line each, for a person to read.
+  std::string explain() const;
 
   const std::shared_ptr<const detail::Plan>& plan() const { return plan_; }
 
@@ -63,11 +106,34 @@ class Grouped {
   std::string keys_;
 };
 
+class Series {
+ public:
+  /// Every row, sorted by key and then along its series. Among `columns`, a series function such as
+  /// "lag(close)" runs along each series, and an aggregate gives the value of the whole series.
+  Dataset select(std::string_view columns) const;
+
+  /// Calls `function` for each series. The result is sorted by key, and has the keys and then the
+  /// columns of `schema`, for which alone the function gives values.
+  Dataset reduce(Schema schema, ReduceFunction function) const;
+
+ private:
+  friend class Dataset;
+  Series(Dataset rows, std::string_view keys, std::string_view along)
+      : rows_(std::move(rows)), keys_(keys), along_(along) {}
+
+  Dataset rows_;
+  std::string keys_;
+  std::string along_;
+};
+
 /// The rows of `source`.
 Dataset read(Context& context, const std::shared_ptr<Source>& source);
 
 /// Runs the plan into `sink`. Collective: it returns on all ranks or throws one Error on all.
 Summary write(const Dataset& dataset, Sink& sink);
+
+/// Runs the plan, and gives every rank all its rows, which must fit in memory. Collective.
+Batch collect(const Dataset& dataset);
 
 /// `name` as it must be written in an expression to mean a column.
 std::string quote_name(std::string_view name);
@@ -75,7 +141,13 @@ std::string quote_name(std::string_view name);
 /// `text` as a literal in an expression.
 std::string quote_text(std::string_view text);
 
-/// Throws a usage Error that points at the mistake, unless `expression` is well formed.
-void check_syntax(std::string_view expression);
+enum class Clause {
+  Expression,  ///< as for `where`
+  Columns,     ///< as for `select`, and the keys of `group_by`, `over` and `join`
+  Order,       ///< as for `order_by`
+};
+
+/// Throws a usage Error that points at the mistake, unless `text` is well formed.
+void check_syntax(std::string_view text, Clause clause = Clause::Expression);
 
 }  // namespace quern

@@ -1,0 +1,38 @@
+#pragma once
+
+// Your own functions, for use in expressions. All ranks define the same ones. A name is one word,
+// in any case, and hides a built-in function of that name, so a later release cannot take it.
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "quern/aggregator.h"
+#include "quern/context.h"
+
+namespace quern {
+
+struct ColumnFunction {
+  /// Arguments are converted to these types where nothing is lost.
+  std::vector<Type> arguments;
+  Type result = Type::Null;
+  /// Returns a value for each row of the arguments. Pure; runs on many threads. It may be shown
+  /// rows that a condition then discards.
+  std::function<Column(const Batch& arguments)> compute;
+  /// If not, a row's result is null when one of its arguments is, whatever `compute` gave for it.
+  bool handles_nulls = false;
+};
+
+void define_function(Context& context, std::string_view name, ColumnFunction function);
+
+struct AggregateFunction {
+  std::vector<Type> arguments;
+  Type result = Type::Null;
+  /// Makes an Aggregator with no groups. Runs on many threads.
+  std::function<std::unique_ptr<Aggregator>()> make;
+};
+
+void define_aggregate(Context& context, std::string_view name, AggregateFunction function);
+
+}  // namespace quern

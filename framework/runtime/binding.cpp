@@ -1,0 +1,85 @@
+#include "runtime/binding.h"
+
+#include "runtime/engine.h"
+#include "runtime/steps.h"
+
+namespace quern::detail {
+
+bool is_aggregate(Engine& engine, const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::Call && engine.aggregates().contains(syntax.text);
+}
+
+Binder row_binder(Engine& engine, const Schema& schema) {
+  const auto intercept = [&engine, &schema](const Syntax& syntax) -> ExprPtr {
+    const bool is_series =
+        syntax.kind == Syntax::Kind::Call && engine.series_functions().contains(syntax.text);
+    if (!is_series && !is_aggregate(engine, syntax)) {
+      return nullptr;
+    }
+    // An earlier step's "count(*)" is a column of that name.
+    if (const auto column = find_field(schema, syntax.written())) {
+      return column_expr(schema, *column);
+    }
+    throw syntax.point_at(
+        is_series ? Error(syntax.text + " runs along a series, and here is none",
+                          "select it with --over KEYS --along COLUMNS, and use it in later steps "
+                          "by its name")
+                  : Error(syntax.text + " is an aggregate, where a value of one row is needed",
+                          "select it under a name, and use that name in --having or --order-by"));
+  };
+  return {schema, engine.functions(), intercept, engine.function_names()};
+}
+
+Aggregate bind_aggregate(Engine& engine, const Binder& binder, const Syntax& syntax) {
+  const bool counts_rows = syntax.text == "count" && syntax.arguments.size() == 1 &&
+                           syntax.arguments[0].kind == Syntax::Kind::Star;
+  Call call = counts_rows ? Call(syntax, {}) : binder.bind_arguments(syntax);
+  return engine.aggregates().at(syntax.text)(call);
+}
+
+ExprPtr bind_key(const Binder& binder, const Syntax& syntax) {
+  if (syntax.kind == Syntax::Kind::Number || syntax.kind == Syntax::Kind::Text) {
+    throw syntax.point_at(Error("this key is a constant, not a column",
+                                "name the column; an odd name goes in double quotes"));
+  }
+  return binder.bind(syntax);
+}
+
+Selected bind_selection(const Binder& binder, const std::vector<Item>& items) {
+  Selected selected;
+  for (const Item& item : binder.expand_stars(items)) {
+    selected.values.push_back(binder.bind(item.syntax));
+    selected.schema.push_back({binder.name_of(item), selected.values.back()->type});
+  }
+  return selected;
+}
+
+WorkingColumns::WorkingColumns(const Schema& input) : schema_(input) {
+  for (std::size_t i = 0; i < input.size(); ++i) {
+    values_.push_back(column_expr(input, i));
+  }
+}
+
+std::size_t WorkingColumns::column_for(const ExprPtr& value) {
+  if (value->kind == Expr::Kind::Column) {
+    return value->column;
+  }
+  reserve(value->text, value->type);
+  values_.back() = value;
+  return values_.size() - 1;
+}
+
+std::size_t WorkingColumns::reserve(std::string name, Type type) {
+  schema_.push_back({std::move(name), type, true});
+  values_.emplace_back();
+  return values_.size() - 1;
+}
+
+OperatorPtr WorkingColumns::compute(OperatorPtr input) const {
+  if (values_.size() == input->schema().size()) {
+    return input;
+  }
+  return project(std::move(input), values_, schema_);
+}
+
+}  // namespace quern::detail

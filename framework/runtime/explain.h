@@ -1,0 +1,36 @@
+#pragma once
+
+// Lists for the lines of Operator::explain.
+
+#include <string>
+#include <vector>
+
+#include "columns/order.h"
+#include "expr/expr.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+
+inline void add_to_list(std::string& list, std::string_view entry,
+                        std::string_view separator = ", ") {
+  list += (list.empty() ? "" : std::string(separator)) + printable(entry);
+}
+
+inline std::string list_exprs(const std::vector<ExprPtr>& exprs,
+                              std::string_view separator = ", ") {
+  std::string list;
+  for (const ExprPtr& expr : exprs) {
+    add_to_list(list, expr->text, separator);
+  }
+  return list;
+}
+
+inline std::string list_keys(const Schema& schema, const SortKeys& keys) {
+  std::string list;
+  for (const SortKey& key : keys) {
+    add_to_list(list, schema[key.column].name + (key.descending ? " desc" : ""));
+  }
+  return list;
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/explain.h"
+
+namespace quern::detail {
+
+/// How rows form series, in columns of an operator.
+struct SeriesOrder {
+  SortKeys keys;
+  SortKeys along;
+
+  /// Sorts by series, and then along each or against it. Ties go by the column of `row_numbers`.
+  SortKeys sort_keys(std::size_t row_numbers, bool is_backward) const {
+    SortKeys all = keys;
+    for (const SortKey& key : along) {
+      all.push_back({key.column, key.descending != is_backward, is_backward});
+    }
+    all.push_back({row_numbers, is_backward});
+    return all;
+  }
+
+  std::string describe(const Schema& schema) const {
+    return "series" + (keys.empty() ? "" : " of " + list_keys(schema, keys)) +
+           (along.empty() ? "" : " along " + list_keys(schema, along));
+  }
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+// What operators share in taking all rows in and giving them out in another order.
+
+#include <string>
+
+#include "runtime/rounds.h"
+#include "shuffle/partitions.h"
+#include "shuffle/runs.h"
+
+namespace quern::detail {
+
+/// `batch` with only the `wanted` columns present, and then a column of its rows' numbers.
+Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& numbers,
+               const Task& task);
+
+/// Runs `input`, and passes on its rows numbered.
+void collect_numbered(Engine& engine, Operator& input, const std::vector<bool>& wanted,
+                      const OnBatch& on_batch);
+
+/// The same, into partitions. Their rows' numbers tell the input's order only if `needs_order`.
+void collect_partitions(Engine& engine, Operator& input, const Demand& demand,
+                        Partitions& partitions);
+
+/// Merges `runs` as a phase, and pushes the first `width` columns.
+void push_sorted(Engine& engine, Runs& runs, std::string phase, std::size_t width,
+                 Consumer& consumer);
+
+}  // namespace quern::detail

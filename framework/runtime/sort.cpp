@@ -1,0 +1,52 @@
+#include "runtime/engine.h"
+#include "runtime/explain.h"
+#include "runtime/shuffling.h"
+#include "runtime/steps.h"
+
+namespace quern::detail {
+namespace {
+
+class Sort final : public Operator {
+ public:
+  Sort(Engine& engine, OperatorPtr input, SortKeys keys)
+      : Operator(input->schema()),
+        engine_(engine),
+        input_(std::move(input)),
+        keys_(std::move(keys)) {}
+
+  bool absorb(const ExprPtr& condition) override { return input_->absorb(condition); }
+
+  std::string explain() const override {
+    return input_->explain() + "shuffle: sort by " + list_keys(schema(), keys_) + "\n";
+  }
+
+  void run(const Demand& demand, Consumer& consumer) override {
+    if (!demand.needs_order) {
+      input_->run(demand, consumer);
+      return;
+    }
+    std::vector<bool> wanted = demand.columns;
+    for (const SortKey& key : keys_) {
+      wanted[key.column] = true;
+    }
+    SortKeys keys = keys_;
+    keys.push_back({schema().size()});
+    Runs runs(engine_.workspace(), keys, engine_.team().threads(), demand.limit);
+    collect_numbered(engine_, *input_, wanted,
+                     [&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
+    push_sorted(engine_, runs, "sort", schema().size(), consumer);
+  }
+
+ private:
+  Engine& engine_;
+  OperatorPtr input_;
+  SortKeys keys_;
+};
+
+}  // namespace
+
+OperatorPtr sort(Engine& engine, OperatorPtr input, SortKeys keys) {
+  return std::make_unique<Sort>(engine, std::move(input), std::move(keys));
+}
+
+}  // namespace quern::detail

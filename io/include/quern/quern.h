@@ -1,0 +1,10 @@
+#pragma once
+
+// All that a job needs.
+
+#include "quern/context.h"
+#include "quern/dataset.h"
+#include "quern/error.h"
+#include "quern/functions.h"
+#include "quern/read.h"
+#include "quern/write.h"
