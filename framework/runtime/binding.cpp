@@ -1,5 +1,7 @@
 #include "runtime/binding.h"
 
+#include <algorithm>
+
 #include "runtime/engine.h"
 #include "runtime/steps.h"
 
@@ -50,6 +52,14 @@ Selected bind_selection(const Binder& binder, const std::vector<Item>& items) {
   for (const Item& item : binder.expand_stars(items)) {
     selected.values.push_back(binder.bind(item.syntax));
     selected.schema.push_back({binder.name_of(item), selected.values.back()->type});
+  }
+  const bool has_star = std::ranges::any_of(
+      items, [](const Item& item) { return item.syntax.kind == Syntax::Kind::Star; });
+  for (std::size_t i = 0; has_star && i < binder.schema.size(); ++i) {
+    if (binder.schema[i].hidden) {
+      selected.values.push_back(column_expr(binder.schema, i));
+      selected.schema.push_back(binder.schema[i]);
+    }
   }
   return selected;
 }

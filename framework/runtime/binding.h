@@ -23,6 +23,7 @@ struct Selected {
   Schema schema;
 };
 
+/// A `*` carries the hidden columns along too.
 Selected bind_selection(const Binder& binder, const std::vector<Item>& items);
 
 /// An operator's columns, and hidden ones that a later step needs computed.

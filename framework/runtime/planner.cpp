@@ -107,15 +107,15 @@ OperatorPtr plan_select(Engine& engine, OperatorPtr input, const std::vector<Ite
 
 OperatorPtr plan_order(Engine& engine, OperatorPtr input, const std::vector<Item>& keys) {
   const Binder binder = row_binder(engine, input->schema());
-  const Selected visible = bind_selection(binder, parse_columns("*"));
+  const std::vector<Item> visible = binder.expand_stars(parse_columns("*"));
   WorkingColumns columns(input->schema());
   SortKeys sort_keys;
   for (const Item& key : keys) {
     // As in SQL, a number is a column's place, from 1.
     const auto place = static_cast<std::size_t>(
         key.syntax.kind == Syntax::Kind::Number ? parse_integer(key.syntax.text).value_or(0) : 0);
-    const ExprPtr value = place - 1 < visible.values.size() ? visible.values[place - 1]
-                                                            : bind_key(binder, key.syntax);
+    const ExprPtr value =
+        bind_key(binder, place - 1 < visible.size() ? visible[place - 1].syntax : key.syntax);
     sort_keys.push_back({columns.column_for(value), key.descending});
   }
   Selected same{{}, input->schema()};
