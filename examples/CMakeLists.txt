@@ -1,0 +1,13 @@
+# A project of its own, as yours would be:
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=WHERE_QUERN_IS_INSTALLED
+cmake_minimum_required(VERSION 3.22)
+project(quern_examples LANGUAGES CXX)
+
+if(NOT TARGET quern::quern)
+  find_package(quern REQUIRED)
+endif()
+
+foreach(example one_symbol rising_streak word_count yearly_map_reduce)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE quern::quern)
+endforeach()

@@ -1,0 +1,80 @@
+"""Builds the examples and the tutorial against the installed package, and runs them."""
+
+import csv
+import io
+import itertools
+import re
+import subprocess
+import tempfile
+from collections import Counter, defaultdict
+from decimal import Decimal
+from pathlib import Path
+
+from support import cli, manual
+
+
+class Examples(manual.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory(prefix="quern-examples-")
+        cls.addClassCleanup(folder.cleanup)
+        cls.prefix = f"{folder.name}/prefix"
+        cls.built = f"{folder.name}/build"
+        source = manual.ROOT / "examples"
+        for command in (
+            ["--install", Path(cli.QUERN).parent, "--prefix", cls.prefix],
+            ["-S", source, "-B", cls.built, f"-DCMAKE_PREFIX_PATH={cls.prefix}"],
+            ["--build", cls.built, "--parallel", "2"],
+        ):
+            subprocess.run(["cmake", *command], check=True, stdout=subprocess.DEVNULL)
+
+    def run_example(self, command):
+        alone = self.shell(f"{self.built}/{command}")
+        self.assertEqual(alone.returncode, 0, alone.stderr)
+        launcher = "mpirun -n 3 --oversubscribe --bind-to none"
+        self.assertEqual(self.shell(f"{launcher} {self.built}/{command}").stdout, alone.stdout)
+        return list(csv.reader(io.StringIO(alone.stdout)))[1:]
+
+    def prices(self):
+        text = self.output("generate", "prices", "--symbols", 9, "--days", 700, "--order", "date")
+        self.file("prices.csv", text)
+        series = defaultdict(list)
+        for row in csv.DictReader(io.StringIO(text)):
+            series[row["symbol"]].append(row)
+        return dict(sorted(series.items()))
+
+    def test_one_symbol(self):
+        symbol, rows = self.prices().popitem()
+        expected = [[symbol, row["date"], row["close"]] for row in rows]
+        self.assertEqual(self.run_example(f"one_symbol prices.csv {symbol}"), expected)
+
+    def test_rising_streak(self):
+        expected = []
+        for symbol, rows in self.prices().items():
+            moves = "".join(
+                "+" if float(b["close"]) > float(a["close"]) else " "
+                for a, b in itertools.pairwise(rows)
+            )
+            longest = max(re.finditer(r"\++", moves), key=lambda run: len(run[0]))
+            expected.append([symbol, str(len(longest[0])), rows[longest.end()]["date"]])
+        self.assertEqual(self.run_example("rising_streak prices.csv"), expected)
+
+    def test_yearly(self):
+        expected = []
+        for symbol, rows in self.prices().items():
+            for year, group in itertools.groupby(rows, lambda row: row["date"][:4]):
+                days = list(group)
+                opens, closes = (sum(Decimal(d[name]) for d in days) for name in ("open", "close"))
+                expected.append([symbol, int(year), len(days), opens, closes, closes - opens])
+        rows = self.run_example("yearly_map_reduce prices.csv")
+        self.assertEqual([[row[0], *map(Decimal, row[1:])] for row in rows], expected)
+
+    def test_word_count(self):
+        text = "\n".join(f"Line {i % 97}: the (w{i * i % 1009}) end." for i in range(20_000))
+        self.file("text.txt", text)
+        counts = sorted(Counter(re.findall(r"\w+", text)).items(), key=lambda c: (-c[1], c[0]))
+        expected = [[word, str(count)] for word, count in counts]
+        self.assertEqual(self.run_example("word_count text.txt"), expected)
+
+    def test_tutorial(self):
+        self.follow("docs/writing-jobs.md", CMAKE_PREFIX_PATH=self.prefix)
