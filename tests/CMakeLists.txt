@@ -30,6 +30,10 @@ foreach(kind unit layout)
   target_precompile_headers(${kind}_tests REUSE_FROM test_support)
 endforeach()
 
+add_executable(exchange_bench EXCLUDE_FROM_ALL bench/exchange.cpp)
+target_include_directories(exchange_bench PRIVATE ${PROJECT_SOURCE_DIR}/framework)
+target_link_libraries(exchange_bench PRIVATE quern::framework fmt::fmt)
+
 # Tests run more ranks and threads than a small machine has cores, so whatever waits must yield.
 set(test_environment
   OMP_WAIT_POLICY=passive

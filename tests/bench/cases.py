@@ -1,6 +1,7 @@
 """What the benchmark runs. A new comparison is one more entry in CASES.
 
 Commands and programs name their files as $output and, for each of a case's inputs, $NAME.
+$symbol is that of the first row of the first input.
 """
 
 from collections.abc import Callable
@@ -20,6 +21,7 @@ class Input:
 class Quern:
     arguments: str
     name: str = "quern"
+    ranks: int | None = None  # under mpirun, with a thread each
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,98 @@ YEARLY: list[Contender] = [
         from {DUCKDB_PRICES} group by all order by symbol, year"""),
 ]
 
-CASES = [
-    Case(
-        name=f"yearly-by-{order}",
-        inputs={"prices": Input(f"prices --days 5000 --order {order}", symbols=4000)},
-        subject=Quern("yearly $prices"),
-        peers=YEARLY,
-        tolerances=dict.fromkeys(["open_sum", "close_sum", "gain", "gain_pct"], 1e-7),
+YEARLY_QUERY = """query $prices --group-by 'symbol, year(date) as year' --select 'count(*) as days,
+    sum(open) as open_sum, sum(close) as close_sum, sum(close) - sum(open) as gain,
+    100 * (sum(close) - sum(open)) / sum(open) as gain_pct'"""
+MOVING_STD = """query $prices --over exchange --along date
+    --select 'exchange, date, moving_std(close, 20) as std'"""
+
+BY_SYMBOL, BY_DATE = (
+    Input(f"prices --days 5000 --order {order}", symbols=4000) for order in ("symbol", "date")
+)
+
+
+def join_case(name: str, right: Input, keys: list[str]) -> Case:
+    """Weighs each close by a volume from a second file."""
+    polars_right, duckdb_right = (
+        text.replace("$prices", "$right") for text in (POLARS_PRICES, DUCKDB_PRICES)
     )
-    for order in ("symbol", "date")
+    return Case(
+        name=name,
+        inputs={"prices": BY_DATE, "right": right},
+        subject=Quern(f"""query $prices --join $right --on {",".join(keys)} --group-by symbol
+            --select 'count(*) as days, mean(close * right_volume) as value'"""),
+        peers=[
+            Polars(f"""{POLARS_PRICES}.join({polars_right}, on={keys}).group_by("symbol")
+                .agg(days=pl.len(), value=(pl.col("close") * pl.col("volume_right")).mean())
+                .sort("symbol")"""),
+            DuckDB(f"""select symbol, count(*) as days, avg(a.close * b.volume) as value
+                from {DUCKDB_PRICES} a join {duckdb_right} b using ({",".join(keys)})
+                group by all order by symbol"""),
+        ],
+        tolerances={"value": 1e-2},  # of values up to 1e11
+    )
+
+
+CASES = [
+    *(
+        Case(
+            name=f"yearly-by-{order}",
+            inputs={"prices": prices},
+            subject=Quern("yearly $prices"),
+            peers=YEARLY,
+            tolerances=dict.fromkeys(["open_sum", "close_sum", "gain", "gain_pct"], 1e-7),
+        )
+        for order, prices in {"symbol": BY_SYMBOL, "date": BY_DATE}.items()
+    ),
+    Case(
+        name="yearly-as-query",
+        inputs={"prices": BY_SYMBOL},
+        subject=Quern(YEARLY_QUERY, "query"),
+        peers=[Quern("yearly $prices", "yearly")],
+    ),
+    Case(
+        name="one-symbol",
+        inputs={"prices": BY_DATE},
+        subject=Quern("query $prices --where \"symbol = '$symbol'\""),
+        peers=[
+            Polars(f'{POLARS_PRICES}.filter(pl.col("symbol") == $symbol)'),
+            DuckDB(f"from {DUCKDB_PRICES} where symbol = $symbol"),
+        ],
+    ),
+    Case(
+        name="many-groups",
+        inputs={"prices": BY_DATE},
+        subject=Quern("""query $prices --group-by 'symbol, close'
+            --select 'count(*) as days, sum(volume) as volume'"""),
+        peers=[
+            Polars(f"""{POLARS_PRICES}.group_by("symbol", "close")
+                .agg(days=pl.len(), volume=pl.col("volume").sum()).sort("symbol", "close")"""),
+            DuckDB(f"""select symbol, close, count(*) as days, sum(volume) as volume
+                from {DUCKDB_PRICES} group by all order by symbol, close"""),
+        ],
+    ),
+    Case(
+        name="sort-and-lag",
+        inputs={"prices": BY_DATE},
+        subject=Quern("""query $prices --over symbol --along date
+            --select 'symbol, date, close, lag(close) as previous'"""),
+        peers=[
+            # Comparing with the row before is faster in Polars than a window over the symbol.
+            Polars(f"""{POLARS_PRICES}.select("symbol", "date", "close").sort("symbol", "date")
+                .with_columns(previous=pl.when(pl.col("symbol") == pl.col("symbol").shift())
+                    .then(pl.col("close").shift()))"""),
+            DuckDB(f"""select symbol, date, close,
+                    lag(close) over (partition by symbol order by date) as previous
+                from {DUCKDB_PRICES} order by symbol, date"""),
+        ],
+    ),
+    join_case("small-join", Input("prices --days 1 --seed 2", symbols=4000), ["symbol"]),
+    join_case("large-join", Input("prices --days 2500 --seed 2", 4000), ["symbol", "date"]),
+    Case(
+        name="two-long-series",
+        inputs={"prices": BY_SYMBOL},
+        subject=Quern(f"{MOVING_STD} --memory 128M", "in 128M"),
+        peers=[Quern(MOVING_STD, "no limit"), Quern(MOVING_STD, "3 ranks", ranks=3)],
+    ),
 ]

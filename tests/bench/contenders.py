@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -24,11 +25,14 @@ class Measurement:
     peak_bytes: int
 
 
-def command(contender: Contender, files: dict[str, Path], tools: Tools) -> list[str]:
-    """`files` are the case's inputs, and "output"."""
+def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools) -> list[str]:
+    """`files` are the case's inputs, "output" and "symbol"."""
     if isinstance(contender, Quern):
-        words = shlex.split(f"{contender.arguments} -o $output --quiet --threads {tools.threads}")
-        return [str(tools.quern), *(Template(word).substitute(files) for word in words)]
+        launcher = ["mpirun", "-n", str(contender.ranks), "--oversubscribe", "--bind-to", "none"]
+        threads = 1 if contender.ranks else tools.threads
+        words = shlex.split(f"{contender.arguments} -o $output --quiet --threads {threads}")
+        arguments = [Template(word).substitute(files) for word in words]
+        return [*(launcher if contender.ranks else []), str(tools.quern), *arguments]
     if isinstance(contender, Polars):
         sink = f"({contender.frame}).sink_csv($output, engine='streaming')"
         literals = {name: repr(str(path)) for name, path in files.items()}

@@ -6,6 +6,8 @@ an untimed run of each, the contenders take turns, so that a change in the load 
 """
 
 import argparse
+import csv
+import filecmp
 import fnmatch
 import os
 import shlex
@@ -16,7 +18,7 @@ import tempfile
 from pathlib import Path
 
 from answers import first_difference
-from cases import CASES, Case, Input
+from cases import CASES, Case, Input, Quern
 from contenders import Measurement, Tools, command, measure, versions
 
 HERE = Path(__file__).resolve().parent
@@ -42,14 +44,20 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
     results: Results = {contender.name: [] for contender in contenders}
     if len(results) != len(contenders):
         sys.exit(f"{case.name}: two contenders have the same name")
+    with next(iter(inputs.values())).open(encoding="utf-8") as lines:
+        symbol = next(csv.DictReader(lines))["symbol"]
     for turn in range(runs + 1):
         for contender, output in zip(contenders, outputs, strict=True):
             output.unlink(missing_ok=True)
-            measurement = measure(command(contender, inputs | {"output": output}, tools), tools)
+            files: dict[str, Path | str] = {**inputs, "output": output, "symbol": symbol}
+            measurement = measure(command(contender, files, tools), tools)
             if turn > 0:
                 results[contender.name].append(measurement)
     for peer, output in zip(case.peers, outputs[1:], strict=True):
-        if difference := first_difference(outputs[0], output, case.tolerances):
+        if isinstance(peer, Quern):
+            if not filecmp.cmp(outputs[0], output, shallow=False):
+                sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
+        elif difference := first_difference(outputs[0], output, case.tolerances):
             sys.exit(f"{case.name}: {case.subject.name} and {peer.name} disagree: {difference}")
     return results
 
