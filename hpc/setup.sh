@@ -5,7 +5,7 @@ set -euo pipefail
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libopenmpi-dev openmpi-bin
-  libcli11-dev libfast-float-dev libfmt-dev libhwy-dev
+  libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libdeflate-dev libxxhash-dev libzstd-dev
 )
 test_packages=(libgtest-dev libmpfr-dev python3)

@@ -9,7 +9,7 @@ target_link_libraries(quern_stocks PUBLIC quern::io PRIVATE fmt::fmt)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(quern ${cli_sources})
 target_include_directories(quern PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(quern PRIVATE quern::stocks CLI11::CLI11 fmt::fmt)
+target_link_libraries(quern PRIVATE quern::stocks CLI11::CLI11 fmt::fmt tomlplusplus::tomlplusplus)
 set_target_properties(quern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# CLI11 runs once, and takes long to optimize.
-set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# CLI11 and toml++ run once, and take long to optimize.
+set_source_files_properties(cli/arguments.cpp cli/config.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -3,13 +3,13 @@
 #include "cli/arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <optional>
 
+#include "cli/config.h"
 #include "quern/error.h"
 
 namespace quern::cli {
 namespace {
-
-std::string see_help(const Command& command) { return "see quern " + command.name + " --help"; }
 
 void declare(CLI::App& app, const Option& option) {
   const std::string names =
@@ -18,13 +18,13 @@ void declare(CLI::App& app, const Option& option) {
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-void apply(const Option& option, const std::vector<std::string>& values) {
+void apply(const Option& option, const Given& given) {
   const bool is_flag = option.value_name.empty();
   try {
-    if (values.size() > 1 && !option.repeats && !is_flag) {
+    if (given.values.size() > 1 && !option.repeats && !is_flag) {
       throw Error::usage("this option is given more than once");
     }
-    for (const std::string& value : values) {
+    for (const std::string& value : given.values) {
       if (!is_flag && value.empty()) {
         throw Error::usage("the value is empty");
       }
@@ -34,16 +34,14 @@ void apply(const Option& option, const std::vector<std::string>& values) {
       option.set(is_flag ? "" : value);
     }
   } catch (const Error& error) {
-    throw error.at("--" + option.name);
+    throw error.at(given.place);
   }
 }
 
 [[noreturn]] void fail_unknown_option(const Command& command, const std::string& word) {
   std::vector<std::string> names = {"--help"};
-  for (const OptionGroup& group : command.groups) {
-    for (const Option& option : group.options) {
-      names.push_back("--" + option.name);
-    }
+  for (const Option& option : all_options(command)) {
+    names.push_back("--" + option.name);
   }
   const std::string name = word.substr(0, word.find('='));
   const std::string suggestion = suggest(name, names);
@@ -71,31 +69,51 @@ std::vector<std::string> inputs_among(const Command& command,
   return inputs;
 }
 
-}  // namespace
-
-bool apply_arguments(const Command& command, std::span<const std::string> words) {
+// Returns nothing if `words` ask for help.
+std::optional<GivenOptions> parse_words(const Command& command,
+                                        std::span<const std::string> words) {
+  const std::vector<Option> options = all_options(command);
   CLI::App app;
   app.allow_extras();
-  for (const OptionGroup& group : command.groups) {
-    for (const Option& option : group.options) {
-      declare(app, option);
-    }
+  for (const Option& option : options) {
+    declare(app, option);
   }
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return false;
+    return std::nullopt;
   } catch (const CLI::ArgumentMismatch&) {
     throw Error::usage(printable(words.back()) + " needs a value", see_help(command));
   } catch (const CLI::ParseError& error) {
     throw Error::usage(printable(error.what()), see_help(command));
   }
-  const std::vector<std::string> inputs = inputs_among(command, app.remaining());
-  for (const OptionGroup& group : command.groups) {
-    for (const Option& option : group.options) {
-      apply(option, app.get_option("--" + option.name)->results());
+  GivenOptions given;
+  if (auto inputs = inputs_among(command, app.remaining()); !inputs.empty()) {
+    given[inputs_key] = {"", std::move(inputs)};
+  }
+  for (const Option& option : options) {
+    if (const auto& values = app.get_option("--" + option.name)->results(); !values.empty()) {
+      given[option.name] = {"--" + option.name, values};
     }
   }
+  return given;
+}
+
+}  // namespace
+
+bool apply_arguments(const Command& command, std::span<const std::string> words) {
+  std::optional<GivenOptions> parsed = parse_words(command, words);
+  if (!parsed) {
+    return false;
+  }
+  GivenOptions& given = *parsed;
+  if (given.contains(config_option)) {
+    given.merge(read_config(command, given[config_option].values[0]));  // adds only what it lacks
+  }
+  for (const Option& option : all_options(command)) {
+    apply(option, given[option.name]);
+  }
+  const std::vector<std::string>& inputs = given[inputs_key].values;
   if (command.add_input && inputs.empty()) {
     throw Error::usage(command.name + " needs an input: a file, a folder or a quoted glob",
                        see_help(command));

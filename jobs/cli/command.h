@@ -26,6 +26,7 @@ struct Option {
 struct OptionGroup {
   std::string title;
   std::vector<Option> options;
+  std::string in_short = {};  ///< what the help says in place of listing them, if anything
 };
 
 /// The setters write to state that `run` owns.
@@ -39,7 +40,13 @@ struct Command {
   std::function<void(Context&)> run;
 };
 
+std::vector<Option> all_options(const Command& command);
+
+/// The hint for a mistake that has no better one.
+std::string see_help(const Command& command);
+
 Command yearly_command();
+Command query_command();
 Command generate_prices_command();
 
 }  // namespace quern::cli

@@ -49,10 +49,12 @@ Command generate_prices_command() {
       "quern generate prices -o prices.csv",
       "quern generate prices --symbols 4000 --days 5000 --order date -o big.csv",
   };
-  command.groups = {data_options(*options), job->output_options(), job->running_options()};
+  command.groups = {data_options(*options)};
+  job->add_options_to(command);
   command.run = [options, job](Context& context) {
-    job->run(context, Job::Rows::WhileReading,
-             [&] { return stocks::generate_prices(context, *options); });
+    job->run(context, [&] {
+      return Job::Plan{stocks::generate_prices(context, *options), Job::Rows::WhileReading};
+    });
   };
   return command;
 }

@@ -50,6 +50,10 @@ std::string help(const Command& command) {
                   command.add_input ? " INPUT..." : "", wrapped(command.details, 0));
   for (const OptionGroup& group : command.groups) {
     text += "\n" + group.title + ":\n";
+    if (!group.in_short.empty()) {
+      text += "  " + wrapped(group.in_short, 2);
+      continue;
+    }
     for (const Option& option : group.options) {
       text += entry(label_of(option), option.help + (option.repeats ? ". May be repeated" : ""));
     }

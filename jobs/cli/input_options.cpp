@@ -54,6 +54,20 @@ OptionGroup reading_options(ReadOptions& options) {
           }};
 }
 
+OptionGroup right_twins(OptionGroup group, const std::string& input_option, std::string& given) {
+  for (Option& option : group.options) {
+    option.name.insert(0, "right-");
+    option.letter = 0;
+    option.set = [&given, name = option.name, set = option.set](const std::string& text) {
+      given = "--" + name;
+      set(text);
+    };
+  }
+  group.title += ", for " + input_option;
+  group.in_short = "Each of the options above has a twin, such as --" + group.options[0].name;
+  return group;
+}
+
 OptionGroup price_options(stocks::PriceOptions& options) {
   return {"Columns and rows",
           {

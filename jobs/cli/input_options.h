@@ -10,6 +10,10 @@ namespace quern::cli {
 
 OptionGroup reading_options(ReadOptions& options);
 
+/// `group` for the second input, which `input_option` names: each option gains the prefix "right-".
+/// Whichever is given leaves its name in `given`.
+OptionGroup right_twins(OptionGroup group, const std::string& input_option, std::string& given);
+
 /// Roles and filters, which all stock jobs take.
 OptionGroup price_options(stocks::PriceOptions& options);
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "cli/config.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "cli/values.h"
@@ -36,6 +37,7 @@ OptionGroup Job::output_options() {
                "csv, tsv, jsonl, pretty or excel. Default: by the file's name; pretty on a "
                "terminal; else csv",
                store(write_options_.format)},
+              {"explain", "", "Print the plan's steps, and run none of them", turn_on(explain_)},
               {"stats", "", "Report each phase's time, bytes and memory", turn_on(stats_)},
               {"quiet", "", "Print no progress, roles or summary", turn_on(quiet_)},
           }};
@@ -57,15 +59,25 @@ OptionGroup Job::running_options() {
           }};
 }
 
-void Job::run(Context& context, Rows rows, const std::function<Dataset()>& plan) const {
+void Job::add_options_to(Command& command) {
+  const Option config = {
+      config_option, "FILE",
+      "Take inputs and options from this TOML file. The command line overrides it",
+      [](const std::string&) {}};  // apply_arguments has read it by then
+  command.groups.insert(command.groups.end(),
+                        {output_options(), running_options(), {"Saved jobs", {config}}});
+}
+
+void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   const auto start = std::chrono::steady_clock::now();
   check_output(output_, write_options_);
 
   const auto bar = std::make_shared<ProgressBar>();
+  const auto rows = std::make_shared<Rows>(Rows::AfterReading);  // Planning gives none.
   Settings settings = settings_;
   if (!quiet_ && !context.launched() && ProgressBar::has_terminal()) {
     settings.on_progress = [bar, rows, shares_screen = may_reach_screen(output_)](Progress now) {
-      if (shares_screen && (rows == Rows::WhileReading || now.phase != "read")) {
+      if (shares_screen && (*rows == Rows::WhileReading || now.phase != "read")) {
         bar->clear();  // Rows may come at any moment of this phase.
       } else {
         bar->show(now);
@@ -76,7 +88,14 @@ void Job::run(Context& context, Rows rows, const std::function<Dataset()>& plan)
 
   Summary summary;
   try {
-    summary = write(plan(), output_, write_options_);
+    const Plan plan = make_plan();
+    bar->clear();
+    if (explain_) {
+      show(context, plan.result.explain());
+      return;
+    }
+    *rows = plan.rows;
+    summary = write(plan.result, output_, write_options_);
   } catch (...) {
     bar->clear();
     throw;

@@ -16,20 +16,29 @@ class Job {
   /// When a plan has its first rows ready.
   enum class Rows : std::uint8_t { WhileReading, AfterReading };
 
-  /// Their setters write to this job.
-  OptionGroup output_options();
-  OptionGroup running_options();
+  struct Plan {
+    Dataset result;
+    Rows rows;
+  };
 
-  /// Checks the options, and only then calls `plan` and writes what it returns. Collective.
-  void run(Context& context, Rows rows, const std::function<Dataset()>& plan) const;
+  /// Their setters write to this job.
+  void add_options_to(Command& command);
+
+  /// Checks the options, and only then calls `make_plan`. Writes its result, or explains it.
+  /// Collective.
+  void run(Context& context, const std::function<Plan()>& make_plan) const;
 
   /// Prints a line on standard error, on rank 0 and unless the job is quiet.
   void note(const Context& context, const std::string& line) const;
 
  private:
+  OptionGroup output_options();
+  OptionGroup running_options();
+
   Settings settings_;
   std::string output_ = "-";
   WriteOptions write_options_;
+  bool explain_ = false;
   bool stats_ = false;
   bool quiet_ = false;
 };

@@ -1,23 +1,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/report.h"
 #include "quern/error.h"
 
 namespace quern::cli {
 namespace {
 
 using Words = std::span<const std::string>;
-
-void show(const Context& context, const std::string& text) {
-  if (context.rank() == 0) {
-    std::fputs(text.c_str(), stdout);
-    std::fflush(stdout);
-  }
-}
 
 std::size_t words_in(const std::string& name) {
   return static_cast<std::size_t>(std::ranges::count(name, ' ')) + 1;
@@ -47,7 +40,8 @@ std::string first_words(Words words, std::size_t count) {
 }
 
 void dispatch(Context& context, Words words) {
-  const std::vector<Command> commands = {yearly_command(), generate_prices_command()};
+  const std::vector<Command> commands = {yearly_command(), query_command(),
+                                         generate_prices_command()};
   for (const Command& command : commands) {
     const std::size_t count = words_in(command.name);
     if (count > words.size() || first_words(words, count) != command.name) {

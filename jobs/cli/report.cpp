@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstdio>
 
 namespace quern::cli {
 namespace {
@@ -30,6 +31,13 @@ std::string size_text(std::uint64_t bytes) {
 }
 
 }  // namespace
+
+void show(const Context& context, const std::string& text) {
+  if (context.rank() == 0) {
+    std::fputs(text.c_str(), stdout);
+    std::fflush(stdout);
+  }
+}
 
 std::string roles_line(const stocks::Roles& roles) {
   std::vector<std::string> parts;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a job tells its user on standard error.
+// What a job tells its user besides its result.
 
 #include <string>
 
@@ -9,6 +9,9 @@
 #include "quern/summary.h"
 
 namespace quern::cli {
+
+/// Prints `text` on the standard output of rank 0.
+void show(const Context& context, const std::string& text);
 
 std::string roles_line(const stocks::Roles& roles);
 

@@ -5,6 +5,7 @@
 #include "cli/input_options.h"
 #include "cli/job.h"
 #include "cli/report.h"
+#include "cli/values.h"
 
 namespace quern::cli {
 
@@ -15,17 +16,19 @@ Command stock_job(Command command, std::function<Dataset(const stocks::Prices&)>
     Job job;
   };
   const auto state = std::make_shared<State>();
-  command.add_input = [state](const std::string& input) { state->inputs.push_back(input); };
+  command.add_input = append(state->inputs);
   command.groups.insert(command.groups.end(),
-                        {price_options(state->options), reading_options(state->options.read),
-                         state->job.output_options(), state->job.running_options()});
+                        {price_options(state->options), reading_options(state->options.read)});
+  state->job.add_options_to(command);
   command.run = [state, plan = std::move(plan)](Context& context) {
     stocks::PriceOptions options = state->options;
     options.on_roles = [&](const stocks::Roles& roles) {
       state->job.note(context, roles_line(roles));
     };
-    state->job.run(context, Job::Rows::AfterReading,
-                   [&] { return plan(stocks::Prices(context, state->inputs, options)); });
+    state->job.run(context, [&] {
+      return Job::Plan{plan(stocks::Prices(context, state->inputs, options)),
+                       Job::Rows::AfterReading};
+    });
   };
   return command;
 }

@@ -93,6 +93,10 @@ Setter turn_on(bool& target) {
   return [&target](const std::string&) { target = true; };
 }
 
+Setter append(std::vector<std::string>& target) {
+  return [&target](const std::string& value) { target.push_back(value); };
+}
+
 Setter append_list(std::vector<std::string>& target) {
   return [&target](const std::string& value) {
     const std::vector<std::string> items = parse_list(value);

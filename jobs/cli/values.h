@@ -30,6 +30,7 @@ Assignment parse_assignment(std::string_view text, std::size_t equals, std::stri
 /// Setters that only store. `target` must outlive them.
 Setter store(std::string& target);
 Setter turn_on(bool& target);
+Setter append(std::vector<std::string>& target);
 Setter append_list(std::vector<std::string>& target);
 
 }  // namespace quern::cli

@@ -1,0 +1,15 @@
+#include "cli/command.h"
+
+namespace quern::cli {
+
+std::vector<Option> all_options(const Command& command) {
+  std::vector<Option> options;
+  for (const OptionGroup& group : command.groups) {
+    options.insert(options.end(), group.options.begin(), group.options.end());
+  }
+  return options;
+}
+
+std::string see_help(const Command& command) { return "see quern " + command.name + " --help"; }
+
+}  // namespace quern::cli

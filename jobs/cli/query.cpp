@@ -1,0 +1,117 @@
+#include <map>
+#include <memory>
+
+#include "cli/input_options.h"
+#include "cli/query_plan.h"
+#include "cli/values.h"
+#include "quern/error.h"
+
+namespace quern::cli {
+namespace {
+
+JoinKind parse_join_kind(const std::string& text) {
+  const std::map<std::string, JoinKind> kinds = {{"inner", JoinKind::Inner},
+                                                 {"left", JoinKind::Left},
+                                                 {"right", JoinKind::Right},
+                                                 {"full", JoinKind::Full}};
+  if (!kinds.contains(text)) {
+    throw Error::usage("a join is inner, left, right or full, not " + in_quotes(text));
+  }
+  return kinds.at(text);
+}
+
+Setter store_clause(std::string& target, Clause clause) {
+  return [&target, clause](const std::string& text) {
+    check_syntax(text, clause);
+    target = text;
+  };
+}
+
+OptionGroup step_options(Query& query) {
+  return {"Steps, in the order that they run",
+          {
+              {.name = "join",
+               .value_name = "INPUT",
+               .help = "Files of the right side of a join, which should be the smaller side",
+               .set = append(query.join),
+               .repeats = true},
+              {"on", "COLUMNS", "The join's keys, such as \"symbol, date\" or \"symbol = ticker\"",
+               store_clause(query.on, Clause::Columns)},
+              {"how", "KIND", "inner, left, right or full. Default: inner",
+               [&](const std::string& text) { query.how = parse_join_kind(text); }},
+              {"where", "EXPR", "Keep only the rows for which this is true",
+               store_clause(query.where, Clause::Expression)},
+              {"group-by", "KEYS", "Give a row for each key, sorted: the keys, then the selection",
+               store_clause(query.group_by, Clause::Columns)},
+              {"over", "KEYS", "Keep every row, in a series for each key",
+               store_clause(query.over, Clause::Columns)},
+              {"along", "KEYS",
+               "The order within a series, and for first and last. Default: the input's",
+               store_clause(query.along, Clause::Order)},
+              {"select", "COLUMNS",
+               "What to compute, such as \"date, high - low as range\". Default: *",
+               store_clause(query.select, Clause::Columns)},
+              {"having", "EXPR", "Keep only the selected rows for which this is true",
+               store_clause(query.having, Clause::Expression)},
+              {"order-by", "KEYS", "Sort, as by \"symbol, volume desc\"",
+               store_clause(query.order_by, Clause::Order)},
+              {"limit", "N", "Keep only the first N rows",
+               [&](const std::string& text) { query.limit = parse_count(text, 0); }},
+          }};
+}
+
+// `right_option` is one of the --right-* options that were given, if any.
+void check_combination(const Query& query, const std::string& right_option) {
+  const std::string of_join = !query.on.empty() ? "--on" : query.how ? "--how" : right_option;
+  if (query.join.empty() && !of_join.empty()) {
+    throw Error::usage(of_join + " needs --join", "name the right side with --join INPUT");
+  }
+  if (!query.join.empty() && query.on.empty()) {
+    throw Error::usage("--join needs --on", "name the columns to match, as in --on symbol");
+  }
+  if (!query.over.empty() && !query.group_by.empty()) {
+    throw Error::usage("--over and --group-by exclude each other",
+                       "--group-by gives a row for each key, and --over keeps every row");
+  }
+}
+
+}  // namespace
+
+Command query_command() {
+  struct State {
+    Query query;
+    std::string right_option;
+    Job job;
+  };
+  const auto state = std::make_shared<State>();
+  Command command;
+  command.name = "query";
+  command.summary = "Join, filter, group and sort, with SQL's expressions";
+  command.details =
+      "An INPUT is a file, a folder or a quoted glob. In an expression, text goes in 'single "
+      "quotes' and an odd name in \"double quotes\". Aggregates such as sum(x) give one row, or "
+      "one "
+      "for each key of --group-by. Series functions such as lag(x) and moving_mean(x, 20) need "
+      "--over or --along.";
+  command.examples = {
+      "quern query prices.csv --where \"symbol = 'KO' and volume > 0\"",
+      "quern query prices/ --group-by 'symbol, year(date)' --select 'mean(close)'",
+      "quern query prices/ --over symbol --along date --select '*, diff(close)'",
+      "quern query prices/ --join sectors.csv --on symbol --how left -o joined.csv",
+      "quern query prices/ --select 'symbol, date' --order-by 'volume desc' --limit 5",
+  };
+  command.add_input = append(state->query.inputs);
+  command.groups = {
+      step_options(state->query),
+      reading_options(state->query.reading),
+      right_twins(reading_options(state->query.right_reading), "--join", state->right_option),
+  };
+  state->job.add_options_to(command);
+  command.run = [state](Context& context) {
+    check_combination(state->query, state->right_option);
+    state->job.run(context, [&] { return plan_query(context, state->query); });
+  };
+  return command;
+}
+
+}  // namespace quern::cli

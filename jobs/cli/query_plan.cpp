@@ -1,0 +1,149 @@
+// A step of a Dataset throws at once if it does not fit, and runs nothing. So the way to learn what
+// kind of expression the user wrote is to try it in a step.
+
+#include "cli/query_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "quern/error.h"
+
+namespace quern::cli {
+namespace {
+
+/// Makes the selection of a query, with any list of columns.
+using Selector = std::function<Dataset(const std::string& columns)>;
+
+Dataset step(std::string_view option, const std::function<Dataset()>& make) {
+  try {
+    return make();
+  } catch (const Error& error) {
+    throw error.at(option);
+  }
+}
+
+bool fits(const std::function<void()>& attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Dataset filtered(const Dataset& rows, std::string_view option, const std::string& condition) {
+  return condition.empty() ? rows : step(option, [&] { return rows.where(condition); });
+}
+
+Dataset joined_input(Context& context, const Query& query) {
+  Dataset left = read(context, query.inputs, query.reading);
+  if (query.join.empty()) {
+    return left;
+  }
+  const Dataset right =
+      step("--join", [&] { return read(context, query.join, query.right_reading); });
+  return step("--on",
+              [&] { return left.join(right, query.on, {query.how.value_or(JoinKind::Inner)}); });
+}
+
+Selector choose_selector(const Dataset& rows, const Query& query) {
+  Dataset ordered = rows;
+  if (!query.along.empty()) {
+    step("--along", [&] { return rows.over("", query.along).select("*"); });
+    ordered = rows.order_by(query.along);
+  }
+  if (!query.group_by.empty()) {
+    const Grouped groups = ordered.group_by(query.group_by);
+    step("--group-by", [&] { return groups.aggregate("*"); });
+    return [groups](const std::string& columns) { return groups.aggregate(columns); };
+  }
+  if (query.over.empty() && (query.along.empty() || fits([&] { ordered.select(query.select); }))) {
+    return [ordered](const std::string& columns) { return ordered.select(columns); };
+  }
+  const Series series = rows.over(query.over, query.along);
+  step("--over", [&] { return series.select("*"); });
+  return [series](const std::string& columns) { return series.select(columns); };
+}
+
+struct OrderKey {
+  std::string expression;
+  std::string direction;  ///< "asc" or "desc", in any case, or empty
+};
+
+OrderKey parse_key(std::string text) {
+  constexpr const char* spaces = " \t\r\n";
+  text.erase(0, text.find_first_not_of(spaces));
+  std::size_t end = text.find_last_not_of(spaces) + 1;
+  while (!fits([&] { check_syntax(text.substr(0, end)); })) {
+    end = text.find_last_of("adAD", end - 1);  // where the direction starts
+  }
+  return {text.substr(0, text.find_last_not_of(spaces, end - 1) + 1), text.substr(end)};
+}
+
+// `text` is well formed. A comma ends a key unless it is within brackets or quotes.
+std::vector<OrderKey> parse_keys(const std::string& text) {
+  std::vector<OrderKey> keys;
+  for (std::size_t begin = 0, end = 0; end < text.size();) {
+    end = std::min(text.find(',', end + 1), text.size());
+    if (const std::string key = text.substr(begin, end - begin);
+        fits([&] { check_syntax(key, Clause::Order); })) {
+      keys.push_back(parse_key(key));
+      begin = end + 1;
+    }
+  }
+  return keys;
+}
+
+// A key that needs more than the selected columns is selected too, and dropped after the sort.
+Dataset sorted(const Dataset& selected, const Selector& select, const Query& query) {
+  if (fits([&] { selected.order_by(query.order_by); })) {
+    return selected.order_by(query.order_by);
+  }
+  std::vector<std::string> names;
+  for (const Field& field : selected.schema()) {
+    names.push_back(quote_name(field.name));
+  }
+  const std::string shown = fmt::to_string(fmt::join(names, ", "));
+  std::string columns = query.select;
+  std::vector<std::string> keys;
+  for (OrderKey& key : parse_keys(query.order_by)) {
+    const std::string name = quote_name(key.expression);
+    const std::string more = fmt::format("{}, {} as {}", columns, key.expression, name);
+    if (fits([&] { selected.where("(" + key.expression + ") is null"); })) {
+      selected.order_by(key.expression);  // refuses a constant, and a place past the last column
+    } else if (std::ranges::count(names, name) != 0) {
+      key.expression = name;
+    } else if (fits([&] { select(more); })) {
+      columns = more;
+      names.push_back(name);
+      key.expression = name;
+    }
+    keys.push_back(key.expression + (key.direction.empty() ? "" : " ") + key.direction);
+  }
+  return filtered(select(columns), "--having", query.having)
+      .order_by(fmt::to_string(fmt::join(keys, ", ")))
+      .select(shown);
+}
+
+// Only a plain selection passes rows on as it reads them. Aggregates cannot stand beside `*`.
+bool streams(const Dataset& rows, const Query& query) {
+  return query.group_by.empty() && query.over.empty() && query.along.empty() &&
+         query.order_by.empty() && fits([&] { rows.select(query.select + ", *"); });
+}
+
+}  // namespace
+
+Job::Plan plan_query(Context& context, const Query& query) {
+  const Dataset rows = filtered(joined_input(context, query), "--where", query.where);
+  const Selector select = choose_selector(rows, query);
+  const Dataset selected =
+      filtered(step("--select", [&] { return select(query.select); }), "--having", query.having);
+  const Dataset result = query.order_by.empty()
+                             ? selected
+                             : step("--order-by", [&] { return sorted(selected, select, query); });
+  return {query.limit ? result.limit(*query.limit) : result,
+          streams(rows, query) ? Job::Rows::WhileReading : Job::Rows::AfterReading};
+}
+
+}  // namespace quern::cli
