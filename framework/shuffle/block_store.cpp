@@ -13,7 +13,8 @@ namespace quern::detail {
 Error BlockStore::failure(std::string_view action) const {
   return system_error(
       fmt::format("cannot {} a scratch file in {}", action, printable(workspace_.scratch)),
-      "give a folder with more room with --scratch, or raise --memory");
+      action == "create" ? "give a folder that exists and can be written with --scratch"
+                         : "give a folder with more room with --scratch, or raise --memory");
 }
 
 void BlockStore::open_file() {
