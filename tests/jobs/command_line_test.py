@@ -43,6 +43,26 @@ YEARLY_MISTAKES = {
     "--output-format xml": '"xml"',
     "-o out.xyz": '".xyz"',
 }
+QUERY_MISTAKES = {
+    "--where 'a >'": "--where: expected",
+    "--select 'a b'": "--select: expected",
+    "--group-by 'a desc'": "--group-by: expected",
+    "--over '(a'": "--over: expected",
+    "--along 'a as b'": "--along: expected",
+    "--having 'a, b'": "--having: expected",
+    "--order-by 'a down'": "--order-by: expected",
+    "--join b.csv --on 'a,'": "--on: expected",
+    "--join b.csv --on a --how outer": "--how: a join is inner, left, right or full",
+    "--join b.csv --on a --right-type a": "--right-type: ",
+    "--limit -1": "--limit: ",
+    "--join b.csv": "--join needs --on",
+    "--on a": "--on needs --join",
+    "--how left": "--how needs --join",
+    "--right-delimiter ';'": "--right-delimiter needs --join",
+    "--right-delimeter ';'": 'did you mean "--right-delimiter"?',
+    "--over a --group-by a": "exclude each other",
+    "--select a --select b": "more than once",
+}
 OTHER_MISTAKES = {
     "": "a command is needed",
     "yearly": "needs an input",
@@ -58,6 +78,7 @@ OTHER_MISTAKES = {
 class Usage(cli.TestCase):
     def test_a_mistake_exits_2_before_any_input_is_opened(self) -> None:
         mistakes = {f"yearly none.csv {words}": text for words, text in YEARLY_MISTAKES.items()}
+        mistakes |= {f"query none.csv {words}": text for words, text in QUERY_MISTAKES.items()}
         for words, text in (mistakes | OTHER_MISTAKES).items():
             with self.subTest(words):
                 self.assertIn(text, self.error(*shlex.split(words), status=2, cwd=self.folder))
@@ -73,7 +94,7 @@ class Usage(cli.TestCase):
 
     def test_help_fits_a_terminal_and_its_examples_are_well_formed(self) -> None:
         self.assertIn("generate prices", self.output("--help"))
-        for command in (["yearly"], ["generate", "prices"]):
+        for command in (["yearly"], ["query"], ["generate", "prices"]):
             text = self.output(*command, "--help")
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
             examples = text.partition("Examples:\n")[2].splitlines()
@@ -146,6 +167,14 @@ class Report(cli.TestCase):
     def test_there_is_no_bar_under_a_launcher_or_among_rows(self) -> None:
         launched = self.on_terminal("yearly", self.prices, ranks=1)
         streamed = self.on_terminal("generate", "prices", "--days", 1)
-        for screen in (launched, streamed):
+        filtered = self.on_terminal("query", self.prices, "--where", "open > 0")
+        joined = self.on_terminal("query", self.prices, "--join", self.prices, "--on", "date")
+        for screen in (launched, streamed, filtered, joined):
             self.assertIn("wrote", screen)
             self.assertNotIn("% [", screen)
+
+    def test_a_query_that_must_read_all_first_has_a_bar_until_then(self) -> None:
+        for step in ("--select=sum(open)", "--group-by=date", "--over=date", "--order-by=date"):
+            before, _, after = self.on_terminal("query", self.prices, step).rpartition(ERASE_LINE)
+            self.assertRegex(before, r"\A(\r *\d+% \[[# ]+\] read\x1b\[K)+\Z", step)
+            self.assertIn("---", after)
