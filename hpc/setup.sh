@@ -7,6 +7,7 @@ build_packages=(
   libopenmpi-dev openmpi-bin
   libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libdeflate-dev libxxhash-dev libzstd-dev
+  libcctz-dev libre2-dev tzdata
 )
 test_packages=(libgtest-dev libmpfr-dev python3)
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.

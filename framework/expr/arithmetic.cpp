@@ -30,8 +30,7 @@ bool combine_overflows(Int days, Int nanos, Int* out) {
 
 template <bool (*overflows)(Int, Int, Int*)>
 ExprPtr checked(const Call& call, Type type) {
-  const std::string cause = (type == Type::Int64 ? "integer" : std::string(type_name(type))) +
-                            " overflow in " + in_quotes(call.written());
+  const std::string cause = overflow_in(call, type);
   return call.make(type, [type, cause](const Batch& in, Faults& faults) {
     return tabulate(type, in.rows(), [&, a = in[0].ints(), b = in[1].ints()](std::size_t row) {
       Int result = 0;
@@ -54,8 +53,6 @@ bool are_integers(Call& call) {
   call.convert_to_number(1);
   return call.unify() == Type::Int64;
 }
-
-bool is_temporal(Type type) { return type >= Type::Date; }
 
 // The type that the other argument takes beside a date or a time of day.
 Type partner_type(const Call& call, std::size_t temporal) {

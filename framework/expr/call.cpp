@@ -12,11 +12,14 @@
 namespace quern::detail {
 namespace {
 
+Type type_spelled(const Expr& text) {
+  return text.constant && !text.constant->is_null(0) ? type_of_value(text.constant->text(0))
+                                                     : Type::Text;
+}
+
 // What text becomes beside a value of another type.
 Type text_read_beside(const Expr& text, Type other) {
-  const Type own = text.constant && !text.constant->is_null(0)
-                       ? type_of_value(text.constant->text(0))
-                       : Type::Text;
+  const Type own = type_spelled(text);
   if (other == Type::Int64) {
     return own == Type::Int64 ? own : Type::Float64;
   }
@@ -59,6 +62,13 @@ void Call::convert(std::size_t i, Type type) {
   cast(i, type);
 }
 
+void Call::convert_all(const std::vector<Type>& types, std::size_t optional) {
+  expect_count(types.size() - optional, types.size());
+  for (std::size_t i = 0; i < size(); ++i) {
+    convert(i, types[i]);
+  }
+}
+
 Type Call::convert_to_number(std::size_t i) {
   if (type(i) == Type::Null) {
     cast(i, Type::Int64);
@@ -67,6 +77,19 @@ Type Call::convert_to_number(std::size_t i) {
   } else if (!is_number(type(i))) {
     fail_at(i, fmt::format("{} is of type {}, where a number is needed",
                            in_quotes(arguments_[i]->text), type_name(type(i))));
+  }
+  return type(i);
+}
+
+Type Call::convert_to_temporal(std::size_t i) {
+  if (type(i) == Type::Null || type(i) == Type::Text) {
+    const Type spelled = type(i) == Type::Text ? type_spelled(*arguments_[i]) : Type::Null;
+    cast(i, is_temporal(spelled) ? spelled : Type::Timestamp);
+  } else if (!is_temporal(type(i))) {
+    fail_at(i,
+            fmt::format("{} is of type {}, where a date or a time is needed",
+                        in_quotes(arguments_[i]->text), type_name(type(i))),
+            is_number(type(i)) ? "parse_time and from_epoch make one of a number" : "");
   }
   return type(i);
 }

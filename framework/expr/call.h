@@ -33,8 +33,15 @@ class Call {
   /// a timestamp, and text by reading it.
   void convert(std::size_t i, Type type);
 
+  /// Expects an argument for each of `types`, less up to `optional` at the end, and converts them.
+  void convert_all(const std::vector<Type>& types, std::size_t optional = 0);
+
   /// Converts an argument to int64 or float64, and returns which.
   Type convert_to_number(std::size_t i);
+
+  /// Converts an argument to a date, time, timestamp or instant, and returns which. Constant text
+  /// is what it spells, and other text a timestamp.
+  Type convert_to_temporal(std::size_t i);
 
   /// Converts the listed arguments to one type that holds them all, and returns it.
   Type unify(const std::vector<std::size_t>& indices);

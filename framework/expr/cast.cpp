@@ -16,11 +16,11 @@ namespace {
 bool has_clock(Type type) { return type == Type::Timestamp || type == Type::Instant; }
 
 Column to_text(const Batch& in, Faults& /*faults*/) {
-  Column out(Type::Text);
-  for (std::size_t row = 0; row < in.rows(); ++row) {
-    out.append_text(value_text(in[0], row));
-  }
-  return out;
+  const Formatter format = formatter_for(in[0].type());
+  std::array<char, format_room> text{};
+  return tabulate_text(in.rows(), [&, words = Storage::words(in[0])](std::size_t row) {
+    return std::string_view(text.data(), format(text.data(), words[row]));
+  });
 }
 
 Column from_text(const Column& texts, Type type, const std::string& place, Faults& faults) {

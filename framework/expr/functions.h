@@ -9,6 +9,12 @@ void add_arithmetic(Functions& functions);
 void add_comparisons(Functions& functions);
 void add_logic(Functions& functions);
 void add_calendar_functions(Functions& functions);
+void add_number_functions(Functions& functions);
+void add_text_functions(Functions& functions);
+void add_case_functions(Functions& functions);
+void add_match_functions(Functions& functions);
+void add_time_functions(Functions& functions);
+void add_zone_functions(Functions& functions);
 
 inline Functions built_in_functions() {
   Functions functions;
@@ -16,8 +22,19 @@ inline Functions built_in_functions() {
   add_comparisons(functions);
   add_logic(functions);
   add_calendar_functions(functions);
+  add_number_functions(functions);
+  add_text_functions(functions);
+  add_case_functions(functions);
+  add_match_functions(functions);
+  add_time_functions(functions);
+  add_zone_functions(functions);
   return functions;
 }
+
+/// The UTC date by this machine's clock.
+std::int64_t current_day();
+/// `today()`, which the engine adds: its ranks must agree on the day.
+ExprPtr define_today(Call& call, std::int64_t day);
 
 /// The definitions that other functions are made of.
 ExprPtr define_subtract(Call& call);

@@ -33,7 +33,9 @@ Engine::Engine(std::shared_ptr<Cluster> cluster)
       recorder_(*this),
       functions_(built_in_functions()),
       aggregates_(built_in_aggregates()),
-      series_functions_(built_in_series_functions()) {}
+      series_functions_(built_in_series_functions()) {
+  functions_["today"] = [this](Call& call) { return define_today(call, today_); };
+}
 
 std::vector<std::string> Engine::function_names() const {
   std::vector<std::string> names;
@@ -74,6 +76,7 @@ void Engine::configure(const Settings& settings) {
       settings_.scratch = folder != nullptr && *folder != '\0' ? folder : "/tmp";
     }
     most_threads_ = cluster_->max(settings_.threads);
+    today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));
     team_ = Team(settings_.threads);
     divide_memory(settings_.memory, most_threads_, workspace_);
     workspace_.scratch = settings_.scratch;

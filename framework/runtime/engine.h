@@ -40,6 +40,7 @@ class Engine {
   std::shared_ptr<Cluster> cluster_;
   Settings settings_;
   std::size_t most_threads_ = 1;
+  std::int64_t today_ = 0;
   Team team_;
   Workspace workspace_;
   Recorder recorder_;

@@ -29,19 +29,12 @@ std::string claim_name(detail::Engine& engine, std::string_view name, bool has_c
   return key;
 }
 
-void convert_arguments(Call& call, const std::vector<Type>& types) {
-  call.expect_count(types.size());
-  for (std::size_t i = 0; i < types.size(); ++i) {
-    call.convert(i, types[i]);
-  }
-}
-
 }  // namespace
 
 void define_function(Context& context, std::string_view name, ColumnFunction function) {
   const std::string key = claim_name(context.engine(), name, function.compute != nullptr);
   context.engine().functions()[key] = [function = std::move(function)](Call& call) {
-    convert_arguments(call, function.arguments);
+    call.convert_all(function.arguments);
     const auto kernel = [function, who = "the function " + call.name()](const Batch& in,
                                                                         detail::Faults&) {
       const Batch result(in.rows(), {share(function.compute(in))});
@@ -55,7 +48,7 @@ void define_function(Context& context, std::string_view name, ColumnFunction fun
 void define_aggregate(Context& context, std::string_view name, AggregateFunction function) {
   const std::string key = claim_name(context.engine(), name, function.make != nullptr);
   context.engine().aggregates()[key] = [function = std::move(function)](Call& call) {
-    convert_arguments(call, function.arguments);
+    call.convert_all(function.arguments);
     return detail::Aggregate{function.result, call.arguments(), function.make};
   };
 }

@@ -7,32 +7,22 @@
 
 #include "support/layouts.h"
 #include "support/random.h"
+#include "support/selection.h"
 #include "support/table.h"
 
 namespace quern::test {
 namespace {
 
 using Int = std::optional<std::int64_t>;
-using Cases = std::vector<std::pair<std::string, std::string>>;
 
-// The rows of a selection, without its header and its last line end; or the error.
-std::string selected(const Table& table, const std::string& columns) {
-  const std::string text =
-      run([&](Context& context) { return table.rows(context).select(columns); });
-  const std::size_t begin = text.find('\n') + 1;
-  return text.ends_with('\n') ? text.substr(begin, text.size() - begin - 1) : text;
-}
-
-void expect_results(const Cases& cases) {
+void expect_results(const Selections& cases) {
   const Table table({{"n", ints({7})},
                      {"big", ints({std::numeric_limits<std::int64_t>::max()})},
                      {"none", ints({null})},
                      {"Adj Close", floats({2.5})},
                      {"größe", texts({"it's"})},
                      {"day", ints({19'782}, Type::Date)}});  // 2024-02-29
-  for (const auto& [columns, expected] : cases) {
-    EXPECT_EQ(selected(table, columns), expected) << columns;
-  }
+  expect_selected(table, cases);
 }
 
 TEST(Expr, OperatorsBindAsInSql) {

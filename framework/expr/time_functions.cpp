@@ -1,0 +1,187 @@
+// Times from numbers and text, to text, and cut into periods.
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "columns/calendar.h"
+#include "columns/names.h"
+#include "expr/functions.h"
+#include "expr/loops.h"
+#include "kernels/parse_value.h"
+#include "kernels/period.h"
+#include "kernels/rounding.h"
+#include "kernels/time_pattern.h"
+
+namespace quern::detail {
+namespace {
+
+using Int = std::int64_t;
+using MaybeInt = std::optional<Int>;
+
+// Periods count from 1970-01-01, and whole weeks from the Monday after it.
+Int first_day_of_period(Int day, Period period) {
+  if (period.months == 0) {
+    constexpr Int monday = 4;
+    const Int days = period.nanos / nanos_per_day;
+    return day - floor_mod(day - (days % 7 == 0 ? monday : 0), days);
+  }
+  const CivilDate date = to_civil(day);
+  const Int month = Int{date.year} * 12 + date.month - 1;
+  const Int first = month - floor_mod(month - 1970 * 12, period.months);
+  return first < 12 ? first_day - 1
+                    : to_days({static_cast<std::uint32_t>(first / 12),
+                               static_cast<std::uint32_t>(first % 12 + 1), 1});
+}
+
+ExprPtr bucket_by_days(Call& call, Period period) {
+  if (call.type(0) == Type::Time) {
+    call.fail_at(1, "a time of day needs a period below 1d");
+  }
+  if (period.nanos % nanos_per_day != 0) {
+    call.fail_at(1, "a period of more than a day must be whole days");
+  }
+  call.cast(0, Type::Date);
+  return make_checked(call, Type::Date, [period](Int day) {
+    const Int first = first_day_of_period(day, period);
+    return first < first_day ? MaybeInt() : first;
+  });
+}
+
+ExprPtr define_bucket(Call& call) {
+  call.expect_count(2);
+  const Type type = call.convert_to_temporal(0);
+  const std::string_view text = call.constant(1, Type::Text).text(0);
+  const auto period = parse_period(text);
+  if (!period) {
+    call.fail_at(1, in_quotes(text) + " is not a period",
+                 "write a count from 1 and then ns, us, ms, s, m, h, d, w, mo or y, as in '5m'");
+  }
+  call.keep(1);
+  if (period->months != 0 || period->nanos >= nanos_per_day) {
+    return bucket_by_days(call, *period);
+  }
+  if (type == Type::Date) {
+    return call.arguments()[0];
+  }
+  return make_checked(call, type, [span = period->nanos](Int nanos) {
+    Int start = 0;
+    return __builtin_sub_overflow(nanos, floor_mod(nanos, span), &start) ? MaybeInt() : start;
+  });
+}
+
+TimePattern pattern_argument(Call& call, bool for_reading) {
+  const std::string_view text = call.constant(1, Type::Text).text(0);
+  try {
+    TimePattern pattern(text);
+    if (for_reading) {
+      pattern.expect_readable();
+    }
+    call.keep(1);
+    return pattern;
+  } catch (const Error& error) {
+    call.fail_at(1, error.what());
+  }
+}
+
+Column parse_texts(const Column& texts, const TimePattern& pattern, Faults& faults) {
+  Column out(pattern.type(), texts.size());
+  const std::span<Int> values = out.ints();
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    const std::string_view text = trim_spaces(texts.text(row));
+    if (const MaybeInt value = pattern.parse(text)) {
+      values[row] = *value;
+    } else if (is_null_word(text)) {
+      out.set_null(row);
+    } else {
+      add_fault(faults, row, pattern.why_not(text));
+    }
+  }
+  return out;
+}
+
+Column parse_numbers(const Column& numbers, const TimePattern& pattern, Faults& faults) {
+  return tabulate(pattern.type(), numbers.size(), [&, values = numbers.ints()](std::size_t row) {
+    const MaybeInt value = numbers.is_null(row) ? 0 : pattern.parse(values[row]);
+    return value ? *value : add_fault(faults, row, pattern.why_not(std::to_string(values[row])));
+  });
+}
+
+ExprPtr define_parse_time(Call& call) {
+  call.expect_count(2);
+  if (call.type(0) != Type::Int64) {
+    call.convert(0, Type::Text);
+  }
+  const TimePattern pattern = pattern_argument(call, true);
+  return call.make(pattern.type(), [pattern](const Batch& in, Faults& faults) {
+    return (in[0].type() == Type::Text ? parse_texts : parse_numbers)(in[0], pattern, faults);
+  });
+}
+
+ExprPtr define_format_time(Call& call) {
+  call.expect_count(2);
+  const Type type = call.convert_to_temporal(0);
+  const TimePattern pattern = pattern_argument(call, false);
+  if (pattern.type() == Type::Instant && type != Type::Instant) {
+    call.fail_at(1, fmt::format("a {} has no zone for X to write", type_name(type)));
+  }
+  if (type == Type::Time && pattern.type() != Type::Time) {
+    call.fail_at(1, "a time of day has no year, month or day to write");
+  }
+  return call.make(Type::Text, [pattern, type](const Batch& in, Faults&) {
+    std::string text;
+    return tabulate_text(in.rows(), [&, values = in[0].ints()](std::size_t row) {
+      text.clear();
+      if (type == Type::Date) {
+        pattern.format(values[row], 0, text);
+      } else {
+        pattern.format(floor_div(values[row], nanos_per_day), floor_mod(values[row], nanos_per_day),
+                       text);
+      }
+      return std::string_view(text);
+    });
+  });
+}
+
+struct EpochUnit {
+  std::string_view name;
+  Int nanos;
+  int zeros;
+};
+
+EpochUnit unit_argument(Call& call) {
+  constexpr auto units = std::to_array<EpochUnit>(
+      {{"s", 1'000'000'000, 9}, {"ms", 1'000'000, 6}, {"us", 1'000, 3}, {"ns", 1, 0}});
+  const std::string_view name = call.size() == 1 ? "s" : call.constant(1, Type::Text).text(0);
+  for (const EpochUnit& unit : units) {
+    if (unit.name == name) {
+      call.keep(1);
+      return unit;
+    }
+  }
+  call.fail_at(1, in_quotes(name) + " is not a unit", "use 's', 'ms', 'us' or 'ns'");
+}
+
+ExprPtr define_from_epoch(Call& call) {
+  call.expect_count(1, 2);
+  const EpochUnit unit = unit_argument(call);
+  if (call.convert_to_number(0) == Type::Float64) {
+    return make_checked<double>(
+        call, Type::Instant, [unit](double count) { return scale_to_integer(count, unit.zeros); });
+  }
+  return make_checked(call, Type::Instant, [unit](Int count) {
+    Int nanos = 0;
+    return __builtin_mul_overflow(count, unit.nanos, &nanos) ? MaybeInt() : nanos;
+  });
+}
+
+}  // namespace
+
+void add_time_functions(Functions& functions) {
+  functions["bucket"] = define_bucket;
+  functions["parse_time"] = define_parse_time;
+  functions["format_time"] = define_format_time;
+  functions["from_epoch"] = define_from_epoch;
+}
+
+}  // namespace quern::detail
