@@ -90,7 +90,9 @@ TEST(Expr, MistakesArePointedAt) {
        pointed("error: \"day\" is of type date, where a number is needed", "2 * day", 5),
        pointed("error: \"2023-02-29\" is a date that does not exist", "day = '2023-02-29'", 7),
        pointed("error: year takes 1 argument, not 2", "1 + year(day, 2)", 5),
-       pointed("error: sum is an aggregate, where a value of one row is needed", "sum(n)", 1)});
+       pointed("error: sum is an aggregate, where a value of one row is needed\n"
+               "  select it under a name, and use that name in --having or --order-by",
+               "sum(sum(n))", 5)});
 }
 
 TEST(Expr, UnknownNamesGetASuggestion) {
