@@ -12,9 +12,19 @@ ColumnPtr finish(const Aggregate& aggregate, const Aggregator& aggregator, std::
   return admit(result, {{"its result", aggregate.type}}, "an aggregator").columns()[0];
 }
 
+Type convert_to_summand(Call& call, std::size_t i) {
+  if (call.type(i) == Type::Bool) {
+    call.cast(i, Type::Int64);
+  }
+  return call.convert_to_number(i);
+}
+
 Aggregates built_in_aggregates() {
   Aggregates aggregates;
   add_sums(aggregates);
+  add_extremes(aggregates);
+  add_statistics(aggregates);
+  add_distributions(aggregates);
   return aggregates;
 }
 

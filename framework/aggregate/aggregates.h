@@ -38,8 +38,14 @@ class FallibleAggregator : public Aggregator {
 ColumnPtr finish(const Aggregate& aggregate, const Aggregator& aggregator, std::size_t groups,
                  Faults& faults);
 
+/// Converts an argument to int64 or float64, and returns which. True counts as 1.
+Type convert_to_summand(Call& call, std::size_t i);
+
 /// Each adds one family of built-in aggregates.
 void add_sums(Aggregates& aggregates);
+void add_extremes(Aggregates& aggregates);
+void add_statistics(Aggregates& aggregates);
+void add_distributions(Aggregates& aggregates);
 
 Aggregates built_in_aggregates();
 

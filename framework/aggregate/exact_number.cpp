@@ -64,7 +64,7 @@ void ExactNumber::cover(int first_limb, int end_limb) {
   }
 }
 
-void ExactNumber::add_bits(Wide magnitude, int exponent, bool negative) {
+void ExactNumber::add_bits(Uint128 magnitude, int exponent, bool negative) {
   if (magnitude == 0) {
     return;
   }
@@ -74,10 +74,10 @@ void ExactNumber::add_bits(Wide magnitude, int exponent, bool negative) {
     cover(limb, limb + 4);
   }
   std::uint64_t* at = limbs_.data() + (limb - first_limb_);
-  const Wide low = magnitude << shift;
+  const Uint128 low = magnitude << shift;
   const std::uint64_t high = static_cast<std::uint64_t>(magnitude >> 64) >> 1 >> (63 - shift);
-  const Wide old_low = Wide{at[1]} << 64 | at[0];
-  const Wide new_low = negative ? old_low - low : old_low + low;
+  const Uint128 old_low = Uint128{at[1]} << 64 | at[0];
+  const Uint128 new_low = negative ? old_low - low : old_low + low;
   at[0] = static_cast<std::uint64_t>(new_low);
   at[1] = static_cast<std::uint64_t>(new_low >> 64);
   // `high` is under 2^63, so it has room for the carry.
@@ -109,7 +109,7 @@ void ExactNumber::add(const ExactNumber& other) {
 void ExactNumber::add_product(double a, double b) {
   const Parts x = parts_of(a);
   const Parts y = parts_of(b);
-  add_bits(Wide{x.mantissa} * y.mantissa, x.exponent + y.exponent, x.negative != y.negative);
+  add_bits(Uint128{x.mantissa} * y.mantissa, x.exponent + y.exponent, x.negative != y.negative);
 }
 
 void ExactNumber::add_product(const ExactNumber& a, const ExactNumber& b, bool subtract) {
@@ -118,7 +118,7 @@ void ExactNumber::add_product(const ExactNumber& a, const ExactNumber& b, bool s
   const bool negative = (a.is_negative() != b.is_negative()) != subtract;
   for (std::size_t i = 0; i < x.size(); ++i) {
     for (std::size_t j = 0; j < y.size(); ++j) {
-      add_bits(Wide{x[i]} * y[j], x.exponent(i) + y.exponent(j), negative);
+      add_bits(Uint128{x[i]} * y[j], x.exponent(i) + y.exponent(j), negative);
     }
   }
 }
@@ -130,7 +130,7 @@ Scaled ExactNumber::rounded() const {
   }
   const std::size_t top = limbs.size() - 1;
   const int spare = std::countl_zero(limbs[top]);
-  const Wide leading = (Wide{limbs[top]} << 64 | (top > 0 ? limbs[top - 1] : 0)) << spare;
+  const Uint128 leading = (Uint128{limbs[top]} << 64 | (top > 0 ? limbs[top - 1] : 0)) << spare;
   // 63 leading bits, the last of them set if any later bit is, round as the whole number does.
   const bool has_more = leading << 63 != 0 || top > 1;
   const auto fraction =

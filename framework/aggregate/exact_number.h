@@ -7,6 +7,9 @@
 
 namespace quern::detail {
 
+__extension__ using Int128 = __int128;
+__extension__ using Uint128 = unsigned __int128;
+
 /// `fraction` times 2 to the `exponent`, for values beyond the range of a double.
 struct Scaled {
   double fraction = 0;
@@ -21,6 +24,8 @@ class ExactNumber {
   void add(const ExactNumber& other);
   void add_product(double a, double b);
   void add_product(const ExactNumber& a, const ExactNumber& b, bool subtract = false);
+  /// Adds `magnitude` times 2 to the `exponent`, or its negative.
+  void add_bits(Uint128 magnitude, int exponent, bool negative);
 
   /// Sets it to zero, and keeps its memory.
   void clear() { limbs_.clear(); }
@@ -33,10 +38,8 @@ class ExactNumber {
   static ExactNumber load(WireReader& in);
 
  private:
-  __extension__ using Wide = unsigned __int128;
   class Magnitude;
 
-  void add_bits(Wide magnitude, int exponent, bool negative);
   void cover(int first_limb, int end_limb);
   bool is_negative() const { return !limbs_.empty() && (limbs_.back() >> 63) != 0; }
 

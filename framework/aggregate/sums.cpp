@@ -12,7 +12,6 @@ namespace quern::detail {
 namespace {
 
 using Int = std::int64_t;
-__extension__ using Int128 = __int128;
 
 // Rows often come in long runs of one group, which are worth taking whole.
 template <class OnRun, class OnRow>
@@ -214,10 +213,7 @@ class IntSum final : public FallibleAggregator {
 Aggregate define_sum(Call& call) {
   call.expect_count(1);
   const bool is_mean = call.name() != "sum";
-  if (call.type(0) == Type::Bool) {
-    call.cast(0, Type::Int64);
-  }
-  if (call.convert_to_number(0) == Type::Float64) {
+  if (convert_to_summand(call, 0) == Type::Float64) {
     return {Type::Float64, call.arguments(),
             [is_mean] { return std::make_unique<FloatSum>(is_mean); }};
   }

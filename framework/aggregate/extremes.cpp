@@ -1,0 +1,145 @@
+// min, max, first, last, arg_min and arg_max: each keeps one row of a group.
+
+#include "aggregate/aggregates.h"
+#include "aggregate/ranking.h"
+#include "columns/rows.h"
+#include "expr/loops.h"
+
+namespace quern::detail {
+namespace {
+
+/// A column whose values can be replaced any number of times in bounded memory.
+class Slots {
+ public:
+  explicit Slots(Type type) : column_(type) {}
+
+  const Column& column() const { return column_; }
+  void grow(std::size_t rows) { column_.append(Column(column_.type(), rows), 0, rows); }
+
+  void set(std::size_t slot, const Column& from, std::size_t row) {
+    if (column_.type() == Type::Text) {
+      set_text(slot, from, row);
+    } else {
+      Storage::words(column_)[slot] = Storage::words(from)[row];
+    }
+  }
+
+ private:
+  void set_text(std::size_t slot, const Column& from, std::size_t row) {
+    const TextCell old = Storage::cells(column_)[slot];
+    dead_bytes_ += old.is_inline() ? 0 : old.size;
+    Storage::copy_row(column_, slot, from, row);
+    if (dead_bytes_ > column_.bytes() / 2 + 4096) {
+      column_ = take(column_, all_rows(column_.size()));
+      dead_bytes_ = 0;
+    }
+  }
+
+  Column column_;
+  std::size_t dead_bytes_ = 0;
+};
+
+/// Keeps the arguments of the row whose `key` argument ranks best. If more follow the key, the last
+/// is the order of the rows, and the first row wins a tie. The result is the first argument.
+///
+/// A state is such a row, so merging is updating.
+class BestRow final : public Aggregator {
+ public:
+  BestRow(const std::vector<Type>& types, std::size_t key, bool prefers_greater)
+      : kept_(types.begin(), types.end()),
+        key_(key),
+        ranking_(types[key], prefers_greater, key == 0) {}
+
+  void grow(std::size_t groups) override {
+    for (Slots& slots : kept_) {
+      slots.grow(groups - is_empty_.size());
+    }
+    is_empty_.resize(groups, 1);
+  }
+
+  void update(const Batch& arguments, RowSpan groups) override {
+    const Column& values = arguments[0];
+    const Column& keys = arguments[key_];
+    const Column& kept_keys = kept_[key_].column();
+    const Ranking ranking = ranking_;
+    const bool has_nulls = values.may_have_nulls() || keys.may_have_nulls();
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      if (has_nulls && (values.is_null(row) || keys.is_null(row))) {
+        continue;
+      }
+      const std::uint32_t group = groups[row];
+      const int order = is_empty_[group] != 0 ? 1 : ranking.compare(keys, row, kept_keys, group);
+      if (order > 0 || (order == 0 && wins_tie(arguments, row, group))) {
+        is_empty_[group] = 0;
+        for (std::size_t i = 0; i < kept_.size(); ++i) {
+          kept_[i].set(group, *arguments.columns()[i], row);
+        }
+      }
+    }
+  }
+
+  Batch save() const override {
+    Batch states(is_empty_.size(), {share(finish())});
+    for (const Slots& slots : std::span(kept_).subspan(1)) {
+      states.add(slots.column());
+    }
+    return states;
+  }
+
+  void merge(const Batch& states, RowSpan groups) override { update(states, groups); }
+
+  Column finish() const override {
+    Column results = kept_[0].column();
+    for (std::size_t group = 0; group < is_empty_.size(); ++group) {
+      if (is_empty_[group] != 0) {
+        results.set_null(group);
+      }
+    }
+    return results;
+  }
+
+  std::size_t bytes() const override {
+    std::size_t total = is_empty_.size();
+    for (const Slots& slots : kept_) {
+      total += slots.column().bytes();
+    }
+    return total;
+  }
+
+ private:
+  bool wins_tie(const Batch& arguments, std::size_t row, std::size_t group) const {
+    return key_ + 1 < kept_.size() && values_of<std::int64_t>(*arguments.columns().back())[row] <
+                                          values_of<std::int64_t>(kept_.back().column())[group];
+  }
+
+  std::vector<Slots> kept_;
+  std::vector<std::uint8_t> is_empty_;
+  std::size_t key_;
+  Ranking ranking_;
+};
+
+auto definition(std::size_t count, bool needs_order, bool prefers_greater) {
+  return [=](Call& call) {
+    call.expect_count(count);
+    std::vector<Type> types = types_of(call.arguments());
+    if (needs_order) {
+      types.push_back(Type::Int64);
+    }
+    const auto make = [=] {
+      return std::make_unique<BestRow>(types, needs_order ? 1 : 0, prefers_greater);
+    };
+    return Aggregate{call.type(0), call.arguments(), make, needs_order};
+  };
+}
+
+}  // namespace
+
+void add_extremes(Aggregates& aggregates) {
+  for (const bool greater : {false, true}) {
+    aggregates[greater ? "max" : "min"] = definition(1, false, greater);
+    aggregates[greater ? "last" : "first"] = definition(1, true, greater);
+    aggregates[greater ? "arg_max" : "arg_min"] = definition(2, true, greater);
+  }
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,162 @@
+// A group's saved state is a list of values, each followed by its count. A text is its length and
+// bytes; any other value is the step from the key before. All numbers have 7 bits to a byte.
+
+#include "aggregate/value_counts.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "aggregate/ranking.h"
+#include "columns/wire.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+constexpr std::uint64_t most_in_32_bits = 0xFFFF'FFFF;
+
+std::uint64_t key_of(std::uint64_t word, Type type) {
+  auto ordered = static_cast<std::int64_t>(word);
+  if (type == Type::Float64) {
+    ordered = word == sign_bit ? 0 : flip_negative_float(ordered);
+  }
+  return static_cast<std::uint64_t>(ordered) ^ sign_bit;
+}
+
+void put_number(Bytes& out, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) {
+    out.push_back(static_cast<char>(number | 0x80));
+  }
+  out.push_back(static_cast<char>(number));
+}
+
+std::uint64_t take_number(std::string_view& in) {
+  std::uint64_t number = 0;
+  for (int shift = 0;; shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(in.front());
+    in.remove_prefix(1);
+    number |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) {
+      return number;
+    }
+  }
+}
+
+}  // namespace
+
+double ValueCounts::float_of(const Entry& entry) {
+  return std::bit_cast<double>(
+      flip_negative_float(static_cast<std::int64_t>(entry.key() ^ sign_bit)));
+}
+
+void ValueCounts::fold() {
+  if (folded_ == entries_.size()) {
+    return;
+  }
+  thread_local const hwy::Sorter sort;
+  sort(reinterpret_cast<hwy::uint128_t*>(entries_.data()), entries_.size(), hwy::SortAscending());
+  Entry* last = entries_.data();
+  for (const Entry entry : std::span(entries_).subspan(1)) {
+    const bool is_same = entry.high == last->high && entry.key() == last->key();
+    if (is_same && std::uint64_t{last->count()} + entry.count() <= most_in_32_bits) {
+      last->low += entry.count();
+    } else {
+      *++last = entry;
+    }
+  }
+  folded_ = static_cast<std::size_t>(last - entries_.data()) + 1;
+  entries_.resize(folded_);
+}
+
+inline void ValueCounts::append(std::uint32_t group, std::uint64_t key, std::uint64_t count) {
+  if (entries_.size() == entries_.capacity()) [[unlikely]] {
+    fold();
+    // Room for as many again pays for the next sort.
+    entries_.reserve(std::max<std::size_t>(2 * entries_.size(), 256));
+  }
+  entries_.push_back({key << 32 | count, std::uint64_t{group} << 32 | key >> 32});
+}
+
+void ValueCounts::add(const Column& values, RowSpan groups) {
+  const bool is_text = type_ == Type::Text;
+  // The pointer owns nothing: the table copies what it keeps.
+  const RowList numbers =
+      is_text ? texts_.insert(Batch(values.size(), {ColumnPtr(ColumnPtr(), &values)})) : RowList();
+  for (std::size_t row = 0; row < groups.size(); ++row) {
+    if (!values.is_null(row)) {
+      append(groups[row], is_text ? numbers[row] : key_of(Storage::words(values)[row], type_), 1);
+    }
+  }
+}
+
+Column ValueCounts::save(std::size_t groups) {
+  const Batch texts = texts_.keys();
+  Column states(Type::Text, groups);
+  Bytes state;
+  for_each_group([&](std::uint32_t group, std::span<const Entry> entries) {
+    state.clear();
+    std::uint64_t previous = 0;
+    for (const Entry& entry : entries) {
+      if (type_ == Type::Text) {
+        const std::string_view text = texts[0].text(entry.key());
+        put_number(state, text.size());
+        state += text;
+      } else {
+        put_number(state, entry.key() - previous);
+        previous = entry.key();
+      }
+      put_number(state, entry.count());
+    }
+    if (state.size() > most_in_32_bits) {
+      throw Error("the distinct values of one group take more than the limit of 4 GiB",
+                  "round the values, or group by them and count the groups");
+    }
+    Storage::cells(states)[group] = Storage::make_cell(states, state);
+  });
+  return states;
+}
+
+void ValueCounts::merge(const Column& states, RowSpan groups) {
+  if (type_ == Type::Text) {
+    merge_texts(states, groups);
+    return;
+  }
+  for (std::size_t row = 0; row < groups.size(); ++row) {
+    std::uint64_t key = 0;
+    for (std::string_view state = states.text(row); !state.empty();) {
+      key += take_number(state);
+      append(groups[row], key, take_number(state));
+    }
+  }
+}
+
+void ValueCounts::merge_texts(const Column& states, RowSpan groups) {
+  Column texts(Type::Text);
+  std::vector<std::pair<std::uint32_t, std::uint64_t>> groups_and_counts;
+  const auto flush = [&] {
+    const RowList numbers = texts_.insert(
+        Batch(groups_and_counts.size(), {share(std::exchange(texts, Column(Type::Text)))}));
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      append(groups_and_counts[i].first, numbers[i], groups_and_counts[i].second);
+    }
+    groups_and_counts.clear();
+  };
+  for (std::size_t row = 0; row < groups.size(); ++row) {
+    for (std::string_view state = states.text(row); !state.empty();) {
+      const std::size_t length = take_number(state);
+      texts.append_text(state.substr(0, length));
+      state.remove_prefix(length);
+      groups_and_counts.emplace_back(groups[row], take_number(state));
+      if (texts.size() == batch_rows) {
+        flush();
+      }
+    }
+  }
+  flush();
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "aggregate/key_table.h"
+
+namespace quern::detail {
+
+/// How often each value occurs in each group, in one array for all groups.
+///
+/// Values are appended. Whenever the array is full it is sorted, and equal values are folded into
+/// one entry, so that it grows only with the distinct ones. -0 is 0, and nulls are left out.
+class ValueCounts {
+ public:
+  /// From its highest bits: 32 of the group, 64 that sort as the value does, 32 of the count.
+  /// A value that occurs more often than that has several entries.
+  struct alignas(16) Entry {
+    std::uint64_t low;
+    std::uint64_t high;
+
+    std::uint32_t group() const { return static_cast<std::uint32_t>(high >> 32); }
+    std::uint64_t key() const { return high << 32 | low >> 32; }
+    std::uint32_t count() const { return static_cast<std::uint32_t>(low); }
+  };
+
+  explicit ValueCounts(Type type) : type_(type) {}
+
+  void add(const Column& values, RowSpan groups);
+
+  /// A text for each group, which `merge` takes.
+  Column save(std::size_t groups);
+  void merge(const Column& states, RowSpan groups);
+
+  /// Calls `on_group(group, entries)` for each group with values. Numbers come in ascending order.
+  template <class OnGroup>
+  void for_each_group(OnGroup on_group) {
+    fold();
+    for (std::size_t begin = 0, end = 0; begin < entries_.size(); begin = end) {
+      while (end < entries_.size() && entries_[end].group() == entries_[begin].group()) {
+        ++end;
+      }
+      on_group(entries_[begin].group(), std::span<const Entry>(&entries_[begin], end - begin));
+    }
+  }
+
+  /// The value of an entry, if the type is float64.
+  static double float_of(const Entry& entry);
+
+  std::size_t bytes() const { return entries_.capacity() * sizeof(Entry) + texts_.bytes(); }
+
+ private:
+  void append(std::uint32_t group, std::uint64_t key, std::uint64_t count);
+  void merge_texts(const Column& states, RowSpan groups);
+  void fold();
+
+  Type type_;
+  std::vector<Entry> entries_;
+  std::size_t folded_ = 0;
+  KeyTable texts_{{Type::Text}};  // A text's key is its number here.
+};
+
+}  // namespace quern::detail
