@@ -1,10 +1,24 @@
 #include "series/function.h"
 
+#include "expr/loops.h"
+#include "quern/error.h"
+
 namespace quern::detail {
+
+void write_sum(Column& out, std::size_t row, Int128 sum, const std::string& written,
+               Faults& faults) {
+  Storage::words(out)[row] = static_cast<std::uint64_t>(sum);
+  if (static_cast<std::int64_t>(sum) != sum) {
+    add_fault(faults, row, "integer overflow in " + in_quotes(written));
+    out.set_null(row);
+  }
+}
 
 SeriesFunctions built_in_series_functions() {
   SeriesFunctions functions;
   add_shifts(functions);
+  add_running(functions);
+  add_moving(functions);
   return functions;
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "aggregate/aggregates.h"
+#include "aggregate/exact_number.h"
 #include "columns/rows.h"
 #include "columns/wire.h"
 
@@ -91,6 +92,12 @@ SeriesFunctions built_in_series_functions();
 
 /// Each adds one family of them.
 void add_shifts(SeriesFunctions& functions);
+void add_running(SeriesFunctions& functions);
+void add_moving(SeriesFunctions& functions);
+
+/// Sets a row of an int64 column to `sum`, or to null with a fault if that does not fit.
+void write_sum(Column& out, std::size_t row, Int128 sum, const std::string& written,
+               Faults& faults);
 
 /// The aggregate of its whole series, on each row.
 ExprPtr whole_series(const Aggregate& aggregate, const std::string& text, SeriesScope& scope);

@@ -1,0 +1,169 @@
+// moving_sum, moving_mean, moving_var, moving_std, moving_min, moving_max, moving_corr and
+// moving_beta. A Frame says which rows a window has, and a tally follows them as they come and go.
+
+#include "series/frame.h"
+#include "series/tallies.h"
+
+namespace quern::detail {
+namespace {
+
+/// A tally is filled anew only after as many rows as it holds, so the cost of a row is constant.
+template <class Tally>
+class Moving final : public SeriesState {
+ public:
+  Moving(const std::vector<Type>& types, Extent extent, Tally tally)
+      : frame_(types, extent),
+        tally_(std::move(tally)),
+        least_(std::max<std::size_t>(extent.rows, 1)) {}
+
+  Column run(const Stretch& stretch, Faults& faults) override {
+    const std::size_t held = frame_.rows();
+    const RowList firsts = frame_.append(stretch);
+    tally_.start(frame_, firsts.size());
+    const std::span<const std::uint8_t> gaps = frame_.gaps();
+    if (gaps.empty()) {
+      slide(held, firsts, faults, [](std::size_t) { return true; });
+    } else {
+      slide(held, firsts, faults, [gaps](std::size_t row) { return gaps[row] == 0; });
+    }
+    Column out = tally_.finish();
+    if (frame_.trim()) {
+      empty_at(frame_.rows());
+    }
+    return out;
+  }
+
+  std::optional<std::size_t> overlap(const Batch& arguments) const override {
+    return frame_.overlap(arguments);
+  }
+
+  void save(Bytes& out) const override { frame_.save(out); }
+  void load(WireReader& in) override {
+    frame_.load(in);
+    empty_at(frame_.rows());
+  }
+
+ private:
+  void empty_at(std::size_t row) {
+    tally_.clear();
+    first_ = emptied_at_ = row;
+    count_ = 0;
+  }
+
+  template <class HasValues>
+  void slide(std::size_t held, RowSpan firsts, Faults& faults, HasValues has_values) {
+    for (std::size_t i = 0; i < firsts.size(); ++i) {
+      const std::size_t row = held + i;
+      const std::size_t first = firsts[i];
+      if (first == row || (tally_.is_stale() && first > emptied_at_)) {
+        empty_at(row);
+      }
+      move_first(first, has_values);
+      if (has_values(row)) {
+        tally_.add(row);
+        ++count_;
+      }
+      if (count_ >= least_) {
+        tally_.write(i, faults);
+      } else {
+        tally_.write_null(i);
+      }
+    }
+  }
+
+  template <class HasValues>
+  void move_first(std::size_t first, HasValues has_values) {
+    for (; first_ < first; ++first_) {
+      if (has_values(first_)) {
+        tally_.remove(first_);
+        --count_;
+      }
+    }
+    while (first_ > first) {
+      if (has_values(--first_)) {
+        tally_.add_oldest(first_);
+        ++count_;
+      }
+    }
+  }
+
+  Frame frame_;
+  Tally tally_;  // of the rows from `first_` on that have values, `count_` of them
+  std::size_t least_;
+  std::size_t first_ = 0;
+  std::size_t count_ = 0;
+  std::size_t emptied_at_ = 0;
+};
+
+// Reads the last argument, and takes it out. For a span, the time takes its place.
+Extent take_extent(Call& call, const SeriesScope& scope, std::vector<ExprPtr>& arguments) {
+  const std::size_t last = call.size() - 1;
+  constexpr std::string_view forms =
+      "a window is a number of rows, such as 20, or a span, such as '30s', '5m', '1h', '30d', "
+      "'2w', '3mo' or '1y'";
+  arguments.pop_back();
+  if (call.type(last) != Type::Text) {
+    const std::int64_t rows = call.constant(last, Type::Int64).ints()[0];
+    if (rows < 1) {
+      call.fail_at(last, "a window needs at least one row", forms);
+    }
+    return {static_cast<std::size_t>(rows)};
+  }
+  const std::string_view text = call.constant(last, Type::Text).text(0);
+  const std::optional<Period> span = parse_period(text);
+  if (!span) {
+    call.fail_at(last, in_quotes(text) + " is not a span of time", forms);
+  }
+  const std::vector<SeriesScope::Along>& along = scope.along();
+  // A column with no values has no type, and no row of it has a window.
+  const Type type = along.size() == 1 && !along[0].descending ? along[0].value->type : Type::Text;
+  if (type < Type::Date && type != Type::Null) {
+    call.fail_at(last, "a span needs rows in the order of time",
+                 "give --along one column of dates or times, ascending; or give a number of rows");
+  }
+  if (type == Type::Time && span->months != 0) {
+    call.fail_at(last, "a time of day has no months", forms);
+  }
+  arguments.push_back(along[0].value);
+  return {0, *span};
+}
+
+template <class Tally>
+ExprPtr add_window(Call& call, SeriesScope& scope, Type type, const Tally& tally) {
+  std::vector<ExprPtr> arguments = call.arguments();
+  const Extent extent = take_extent(call, scope, arguments);
+  const auto make = [types = types_of(arguments), extent, tally] {
+    return std::make_unique<Moving<Tally>>(types, extent, tally);
+  };
+  return scope.add({type, std::move(arguments), make}, call.written());
+}
+
+template <class Formula>
+ExprPtr define_statistic(Call& call, SeriesScope& scope) {
+  call.expect_count(Formula::columns + 1);
+  for (std::size_t i = 0; i < Formula::columns; ++i) {
+    convert_to_summand(call, i);
+  }
+  const Type type = std::is_same_v<Formula, Sum> ? call.type(0) : Type::Float64;
+  return add_window(call, scope, type, MomentTally<Formula>(type, call.written()));
+}
+
+ExprPtr define_extreme(Call& call, SeriesScope& scope) {
+  call.expect_count(2);
+  const Ranking ranking(call.type(0), call.name() == "moving_max");
+  return add_window(call, scope, call.type(0), BestTally(ranking));
+}
+
+}  // namespace
+
+void add_moving(SeriesFunctions& functions) {
+  functions["moving_sum"] = define_statistic<Sum>;
+  functions["moving_mean"] = define_statistic<Mean>;
+  functions["moving_var"] = define_statistic<Covariance<1>>;
+  functions["moving_std"] = define_statistic<Deviation>;
+  functions["moving_corr"] = define_statistic<Correlation>;
+  functions["moving_beta"] = define_statistic<Beta>;
+  functions["moving_min"] = functions["moving_max"] = define_extreme;
+}
+
+}  // namespace quern::detail
