@@ -35,7 +35,7 @@ OptionGroup step_options(Query& query) {
                .help = "Files of the right side of a join, which should be the smaller side",
                .set = append(query.join),
                .repeats = true},
-              {"on", "COLUMNS", "The join's keys, such as \"symbol, date\" or \"symbol = ticker\"",
+              {"on", "COLUMNS", R"(The join's keys, such as "symbol, date" or "symbol = ticker")",
                store_clause(query.on, Clause::Columns)},
               {"how", "KIND", "inner, left, right or full. Default: inner",
                [&](const std::string& text) { query.how = parse_join_kind(text); }},
