@@ -1,0 +1,1 @@
+"""What a query means, worked out slowly and row by row. It shares no method with the engine."""
