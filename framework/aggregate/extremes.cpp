@@ -16,19 +16,19 @@ class Slots {
   const Column& column() const { return column_; }
   void grow(std::size_t rows) { column_.append(Column(column_.type(), rows), 0, rows); }
 
-  void set(std::size_t slot, const Column& from, std::size_t row) {
+  void set(std::size_t slot, const Column& from, std::size_t from_row) {
     if (column_.type() == Type::Text) {
-      set_text(slot, from, row);
+      set_text(slot, from, from_row);
     } else {
-      Storage::words(column_)[slot] = Storage::words(from)[row];
+      Storage::words(column_)[slot] = Storage::words(from)[from_row];
     }
   }
 
  private:
-  void set_text(std::size_t slot, const Column& from, std::size_t row) {
+  void set_text(std::size_t slot, const Column& from, std::size_t from_row) {
     const TextCell old = Storage::cells(column_)[slot];
     dead_bytes_ += old.is_inline() ? 0 : old.size;
-    Storage::copy_row(column_, slot, from, row);
+    Storage::copy_row(column_, slot, from, from_row);
     if (dead_bytes_ > column_.bytes() / 2 + 4096) {
       column_ = take(column_, all_rows(column_.size()));
       dead_bytes_ = 0;

@@ -29,7 +29,7 @@ class Ranking {
       x = key_of(Storage::words(a)[i]);
       y = key_of(Storage::words(b)[j]);
     }
-    const int order = int{x > y} - int{x < y};
+    const int order = (x > y ? 1 : 0) - (x < y ? 1 : 0);
     return prefers_greater_ ? order : -order;
   }
 

@@ -51,7 +51,8 @@ class Moving final : public SeriesState {
   }
 
   template <class HasValues>
-  void slide(std::size_t held, RowSpan firsts, Faults& faults, HasValues has_values) {
+  [[gnu::flatten]] void slide(std::size_t held, RowSpan firsts, Faults& faults,
+                              HasValues has_values) {
     for (std::size_t i = 0; i < firsts.size(); ++i) {
       const std::size_t row = held + i;
       const std::size_t first = firsts[i];

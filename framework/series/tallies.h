@@ -32,7 +32,7 @@ class MomentTally {
     outliers_.clear();
   }
   void add(std::size_t row) { change<1>(row); }
-  void add_oldest(std::size_t row) { change<1>(row); }
+  [[gnu::noinline]] void add_oldest(std::size_t row) { change<1>(row); }
   void remove(std::size_t row) { change<-1>(row); }
 
   /// Whether it may be faster after it is cleared and filled again, on a grid for today's values.
