@@ -109,6 +109,8 @@ class RandomQueries(cli.TestCase):
                 self.functions.update(*map(steps.functions_in, query.select.values()))
 
     def assert_tried(self, signatures: list[str]) -> None:
+        if "QUERN_SEEDS" in os.environ:
+            return  # Other seeds may well miss a function.
         tried = {name.replace(" ", "_") for name in self.functions}
         self.assertEqual({signature.split()[1] for signature in signatures} - tried, set())
 

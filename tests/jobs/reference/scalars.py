@@ -32,6 +32,12 @@ def substring(text: str, start: int, count: int | None = None) -> str:
     return text[start - 1 :][:count]
 
 
+def replace(text: str, old: str, new: str) -> str:
+    if text.count(old) * (len(new.encode()) - len(old.encode())) > 65536:
+        raise OutOfRangeError
+    return text.replace(old, new)
+
+
 def extract(text: str, pattern: str, group: int | None = None) -> str | None:
     match = re.search(pattern, text)
     return match and match[min(match.re.groups, 1) if group is None else group]
@@ -120,7 +126,7 @@ STRICT: dict[str, Callable[..., Value]] = {
     "trim": lambda text: text.strip(" "),
     "length": len,
     "substr": substring,
-    "replace": str.replace,
+    "replace": replace,
     "lpad": lambda text, width, fill: (fill * width)[: max(width - len(text), 0)] + text[:width],
     "regexp_extract": extract,
     "year": lambda t: t.year,
