@@ -17,6 +17,7 @@ Batch null_rows(const std::vector<Type>& types, const std::vector<bool>& wanted,
 
 std::vector<Type> key_types(const JoinSide& side) {
   std::vector<Type> types;
+  types.reserve(side.keys.size());
   for (const std::size_t key : side.keys) {
     types.push_back(side.types[key]);
   }

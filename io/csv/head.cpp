@@ -104,6 +104,20 @@ bool is_extra_header(const HeadRow& row, HeadRows below) {
   return labels_values;
 }
 
+[[noreturn]] void fail_unended_row(const Block& block, std::uint64_t begin, bool is_last,
+                                   std::uint64_t max_row_size) {
+  const Index& index = block.index();
+  throw InputError(index.ends_in_quotes ? block.position_of(index.fields) : begin,
+                   is_last ? unclosed_quote() : row_too_long(max_row_size, index.ends_in_quotes));
+}
+
+bool is_row(const Block& block, const Line& line, const Dialect& dialect) {
+  const bool is_empty = dialect.skips_filler
+                            ? block.is_bare(line)
+                            : block.raw(line).empty() && !dialect.empty_line_is_row;
+  return !is_empty && !block.is_comment(line);
+}
+
 }  // namespace
 
 std::vector<HeadRow> read_head(const Text& text, std::uint64_t begin, const Dialect& dialect,
@@ -120,9 +134,7 @@ std::vector<HeadRow> read_head(const Text& text, std::uint64_t begin, const Dial
       if (!rows.empty()) {
         break;
       }
-      throw InputError(
-          index.ends_in_quotes ? block.position_of(index.fields) : begin,
-          is_last ? unclosed_quote() : row_too_long(max_row_size, index.ends_in_quotes));
+      fail_unended_row(block, begin, is_last, max_row_size);
     }
     wanted *= index.rows == 0 ? 4 : 1;
     for (Line line = block.line_at(0); line.fields != 0 && rows.size() < most_rows;
@@ -131,10 +143,7 @@ std::vector<HeadRow> read_head(const Text& text, std::uint64_t begin, const Dial
         throw InputError(begin, {0, "the row has more than the limit of 65,536 columns"});
       }
       const std::uint64_t end = std::min(block.position_of(line.first + line.fields), text.size());
-      const bool is_empty = dialect.skips_filler
-                                ? block.is_bare(line)
-                                : block.raw(line).empty() && !dialect.empty_line_is_row;
-      if (!is_empty && !block.is_comment(line)) {
+      if (is_row(block, line, dialect)) {
         rows.push_back(
             {begin, end, std::string(block.raw(line)), block.values(line), block.is_spoiled(line)});
       }
