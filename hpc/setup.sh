@@ -6,8 +6,8 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libopenmpi-dev openmpi-bin
   libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
-  libdeflate-dev libxxhash-dev libzstd-dev
   libcctz-dev libre2-dev tzdata
+  libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
 )
 test_packages=(libgtest-dev libmpfr-dev python3)
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.

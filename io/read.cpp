@@ -1,10 +1,8 @@
-// Rank 0 lists and samples the input, and the other ranks take its word.
-
 #include "quern/read.h"
 
-#include "csv/headers.h"
-#include "csv/sample.h"
-#include "csv/source.h"
+#include "csv/dialects.h"
+#include "csv/input.h"
+#include "files/decode.h"
 #include "runtime/engine.h"
 
 namespace quern {
@@ -12,65 +10,63 @@ namespace {
 
 using namespace detail;
 
-void check_options(const ReadOptions& options) {
-  const char delimiter = options.delimiter.value_or(',');
-  if (delimiter == '"' || delimiter == '\n' || delimiter == '\r' || delimiter == '\0' ||
-      (delimiter & 0x80) != 0) {
-    throw Error::usage(in_quotes({&delimiter, 1}) + " cannot be the separator");
-  }
-}
-
+// Rank 0 lists the input, and the other ranks take its word.
 std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::string>& inputs) {
   Bytes bytes;
   for (const InputFile& file :
        cluster.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>()) {
-    if (!file.is_regular) {
-      throw Error(printable(file.path) +
-                  " is a pipe or a device, and only regular files can be read");
-    }
     put_text(bytes, file.path);
     put(bytes, file.size);
-    put(bytes, file.is_repeat);
+    put(bytes, std::array{file.is_regular, file.is_repeat, file.is_standard_input});
   }
   bytes = cluster.broadcast(std::move(bytes));
   std::vector<InputFile> files;
   for (WireReader in(bytes); !in.done();) {
-    files.push_back({std::string(in.get_text()), in.get<std::uint64_t>(), true, in.get<bool>()});
+    files.push_back({std::string(in.get_text()), in.get<std::uint64_t>(), in.get<bool>(),
+                     in.get<bool>(), in.get<bool>()});
   }
   return files;
 }
 
-std::vector<ColumnFormat> share_formats(Cluster& cluster, const FileSet& files,
-                                        const std::vector<std::string>& names) {
-  Bytes bytes;
-  for (const ColumnFormat& column :
-       cluster.rank() == 0 ? infer_formats(files, names) : std::vector<ColumnFormat>()) {
-    put(bytes, column.type);
-    put(bytes, column.is_declared);
-  }
-  bytes = cluster.broadcast(std::move(bytes));
-  WireReader in(bytes);
-  std::vector<ColumnFormat> columns;
-  columns.reserve(names.size());
-  for (const std::string& name : names) {
-    columns.push_back({name, in.get<Type>(), in.get<bool>()});
-  }
-  return columns;
+// `stream`, if given, takes the place of `inputs`.
+Dataset read_text(Context& context, const std::vector<std::string>& inputs, std::istream* stream,
+                  const ReadOptions& options) {
+  Engine& engine = context.engine();
+  std::shared_ptr<Source> source;
+  engine.together([&] {
+    check_input(options);
+    auto files = stream != nullptr ? std::vector<InputFile>{{"stream", 0, false}}
+                                   : share_listing(engine.cluster(), inputs);
+    const auto input = std::make_shared<CsvInput>(engine, std::move(files), options, stream);
+    source =
+        input->files().is_streamed() ? read_as_streams(input) : read_by_position(engine, input);
+  });
+  return read(context, source);
 }
 
 }  // namespace
 
+void check_input(const ReadOptions& options) {
+  constexpr std::uint64_t longest_row = 1 << 30;
+  dialect_of(options);
+  check_encoding(options.encoding);
+  if (options.max_row_size == 0 || options.max_row_size > longest_row) {
+    throw Error::usage("--max-row-size must be from 1 byte to 1 GiB");
+  }
+  if (options.max_rejects && options.rejects.empty()) {
+    throw Error::usage("--max-rejects needs --rejects FILE");
+  }
+  if (options.rejects == "-") {
+    throw Error::usage("--rejects needs a file", "for standard error, give /dev/stderr");
+  }
+}
+
 Dataset read(Context& context, const std::vector<std::string>& inputs, const ReadOptions& options) {
-  Engine& engine = context.engine();
-  std::shared_ptr<Source> source;
-  engine.together([&] {
-    check_options(options);
-    auto files = std::make_unique<FileSet>(share_listing(engine.cluster(), inputs), options);
-    const Headers headers = read_headers(*files, engine.cluster(), engine.team());
-    auto columns = share_formats(engine.cluster(), *files, headers.names);
-    source = csv_source(engine, std::move(files), std::move(columns), headers.description);
-  });
-  return read(context, source);
+  return read_text(context, inputs, nullptr, options);
+}
+
+Dataset read(Context& context, std::istream& stream, const ReadOptions& options) {
+  return read_text(context, {}, &stream, options);
 }
 
 }  // namespace quern

@@ -34,6 +34,10 @@ void Combiner::add(const Batch& batch, const ColumnPtr& order) {
     arguments.push_back(arguments_of(aggregate, batch, order, faults));
   }
   if (!faults.empty()) {
+    if (const std::size_t good_rows = earliest(faults).row; good_rows != 0) {
+      const Batch own_order = slice(Batch(batch.rows(), {order}), 0, good_rows);
+      add(slice(batch, 0, good_rows), own_order.columns()[0]);
+    }
     throw RowError(earliest(faults));
   }
   const RowList groups = groups_.insert(keys);

@@ -73,4 +73,21 @@ class Cluster {
   std::uint64_t bytes_sent_ = 0;
 };
 
+/// Of `total` things that were dealt to the ranks in turn, every rank's values in order.
+/// Collective.
+template <class T>
+std::vector<T> gather_dealt(Cluster& cluster, const std::vector<T>& own, std::size_t total) {
+  Bytes bytes;
+  for (const T& value : own) {
+    put(bytes, value);
+  }
+  const std::vector<Bytes> by_rank = cluster.all_gather(bytes);
+  std::vector<WireReader> readers(by_rank.begin(), by_rank.end());
+  std::vector<T> all(total);
+  for (std::size_t i = 0; i < total; ++i) {
+    all[i] = readers[i % readers.size()].get<T>();
+  }
+  return all;
+}
+
 }  // namespace quern::detail

@@ -10,8 +10,8 @@
 
 namespace quern::detail {
 
-/// A wider type that a Source's column needs, to hold a value that its sample did not show.
-struct Widening {
+/// Another type for a Source's column, which a value that its sample did not show calls for.
+struct Retyping {
   std::size_t column;
   Type type;
 };
@@ -22,7 +22,9 @@ struct Fault {
   std::uint32_t row = 0;
   std::string cause;
   std::string hint = {};
-  std::optional<Widening> widening = {};
+  std::optional<Retyping> retyping = {};
+  /// A column of text whose value is not of the type that was asked for.
+  std::optional<Field> misread = {};
 };
 
 using Faults = std::vector<Fault>;
@@ -37,6 +39,7 @@ inline const Fault& earliest(const Faults& faults) {
 }
 
 /// A fault whose row is used. On its way up, each step turns the row into a row of its own input.
+/// Whoever throws it has taken in the rows before that one and no others, so a scan can go on.
 struct RowError : std::exception {
   explicit RowError(Fault raised) : fault(std::move(raised)) {}
   const char* what() const noexcept override { return fault.cause.c_str(); }

@@ -23,12 +23,15 @@ Column to_text(const Batch& in, Faults& /*faults*/) {
   });
 }
 
-Column from_text(const Column& texts, Type type, const std::string& place, Faults& faults) {
+Column from_text(const Column& texts, Type type, const std::optional<Field>& column,
+                 Faults& faults) {
   Column out(type, texts.size());
   for (std::size_t row = 0; row < texts.size(); ++row) {
     const std::string_view text = trim_spaces(texts.text(row));
     if (!parse_into(out, row, text)) {
-      add_fault(faults, row, place + why_not(type, text));
+      add_fault(faults, row,
+                (column ? "column " + in_quotes(column->name) + ": " : "") + why_not(type, text));
+      faults.back().misread = column;
     }
   }
   return out;
@@ -67,10 +70,10 @@ Kernel cast_kernel(const Expr& value, Type to) {
     return to_text;
   }
   if (from == Type::Text) {
-    const std::string place =
-        value.kind == Expr::Kind::Column ? "column " + in_quotes(value.text) + ": " : "";
-    return [to, place](const Batch& in, Faults& faults) {
-      return from_text(in[0], to, place, faults);
+    const auto column =
+        value.kind == Expr::Kind::Column ? std::optional(Field{value.text, to}) : std::nullopt;
+    return [to, column](const Batch& in, Faults& faults) {
+      return from_text(in[0], to, column, faults);
     };
   }
   if (to == Type::Bool && is_number(from)) {

@@ -1,8 +1,11 @@
 #include "quern/dataset.h"
 
+#include <algorithm>
+
 #include "runtime/engine.h"
 #include "runtime/planner.h"
 #include "runtime/steps.h"
+#include "runtime/text_source.h"
 
 namespace quern {
 
@@ -28,6 +31,19 @@ Dataset aggregate_by(const Dataset& rows, std::vector<detail::Item> keys,
                         Engine& engine, OperatorPtr input) {
     return plan_aggregate(engine, std::move(input), keys, items);
   });
+}
+
+// On rank 0, which alone keeps them.
+std::vector<detail::RejectLog*> reject_logs(const detail::Plan& plan) {
+  std::vector<detail::RejectLog*> logs;
+  for (const auto& source : plan.sources()) {
+    const auto* text = dynamic_cast<const detail::TextSource*>(source.get());
+    if (text != nullptr && text->input().rejects() != nullptr &&
+        plan.engine().cluster().rank() == 0) {
+      logs.push_back(text->input().rejects());
+    }
+  }
+  return logs;
 }
 
 detail::Over parse_over(std::string_view keys, std::string_view along) {
@@ -142,7 +158,9 @@ Dataset read(Context& context, const std::shared_ptr<Source>& source) {
 
 Summary write(const Dataset& dataset, Sink& sink) {
   Engine& engine = dataset.plan()->engine();
+  const auto logs = reject_logs(*dataset.plan());
   const auto attempt = [&] {
+    std::ranges::for_each(logs, &detail::RejectLog::start);
     try {
       write_rows(engine, dataset.plan()->build(), sink);
       return true;
@@ -159,6 +177,7 @@ Summary write(const Dataset& dataset, Sink& sink) {
       }
       summary = engine.recorder().finish_job();
       if (engine.cluster().rank() == 0) {
+        std::ranges::for_each(logs, &detail::RejectLog::commit);
         sink.commit();
       }
     });

@@ -32,11 +32,13 @@ class Filter final : public Operator {
 
   void run(const Demand& demand, Consumer& consumer) override {
     const Selection selection(conditions_, demand.columns);
-    Step step(consumer, [&](const Task& task, const Batch& batch) {
-      const std::size_t dropped = batch.rows() - selection.push(batch, consumer, task);
-      if (dropped != 0 && !reason_.empty()) {
-        engine_.recorder().count_left_out(reason_, dropped);
+    const Selection::OnDropped count = [this](std::size_t rows) {
+      if (rows != 0 && !reason_.empty()) {
+        engine_.recorder().count_left_out(reason_, rows);
       }
+    };
+    Step step(consumer, [&](const Task& task, const Batch& batch) {
+      selection.push(batch, consumer, task, count);
     });
     input_->run({selection.used(), no_limit, demand.needs_order}, step);
   }

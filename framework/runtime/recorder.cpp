@@ -84,6 +84,11 @@ void Recorder::count_left_out(const std::string& reason, std::uint64_t rows) {
   own_.left_out[reason] += rows;
 }
 
+void Recorder::count_replaced(const std::string& column, std::uint64_t values) {
+  const std::lock_guard lock(mutex_);
+  own_.replaced[column] += values;
+}
+
 Summary Recorder::finish_job() {
   end_phase();
   Bytes bytes;
@@ -96,9 +101,12 @@ Summary Recorder::finish_job() {
     put(bytes, std::array{phase.rows, phase.bytes_read, phase.bytes_sent, phase.bytes_spilled,
                           phase.peak_memory});
   }
-  for (const auto& [reason, rows] : own_.left_out) {
-    put_text(bytes, reason);
-    put(bytes, rows);
+  for (const auto* counts : {&own_.left_out, &own_.replaced}) {
+    put(bytes, counts->size());
+    for (const auto& [name, count] : *counts) {
+      put_text(bytes, name);
+      put(bytes, count);
+    }
   }
 
   Summary total;
@@ -131,9 +139,11 @@ Summary Recorder::finish_job() {
       }
       phase.peak_memory = std::max(phase.peak_memory, in.get<std::uint64_t>());
     }
-    while (!in.done()) {
-      const std::string reason(in.get_text());
-      total.left_out[reason] += in.get<std::uint64_t>();
+    for (auto* counts : {&total.left_out, &total.replaced}) {
+      for (auto left = in.get<std::size_t>(); left != 0; --left) {
+        const std::string name(in.get_text());
+        (*counts)[name] += in.get<std::uint64_t>();
+      }
     }
   }
   return total;

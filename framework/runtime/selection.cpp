@@ -1,6 +1,7 @@
 #include "runtime/selection.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/rounds.h"
 
@@ -12,8 +13,6 @@ class ReadyRows final : public LazyRows {
   explicit ReadyRows(const Batch& batch) : batch_(batch) {}
 
   std::size_t size() const override { return batch_.rows(); }
-  std::optional<std::uint64_t> position(std::size_t /*row*/) const override { return std::nullopt; }
-
   ColumnPtr convert(std::size_t column, RowSpan rows, Faults& /*faults*/) const override {
     const Column& values = batch_[column];
     return rows.size() == size() ? batch_.columns()[column] : share(take(values, rows));
@@ -26,8 +25,10 @@ class ReadyRows final : public LazyRows {
 /// The rows that are still in the running, and what has been converted of them.
 class Candidates {
  public:
-  Candidates(const LazyRows& source, std::size_t width)
-      : source_(source), rows_(all_rows(source.size())), columns_(width) {}
+  Candidates(const LazyRows& source, std::size_t begin, std::size_t end, std::size_t width)
+      : source_(source), rows_(end - begin), columns_(width) {
+    std::iota(rows_.begin(), rows_.end(), static_cast<std::uint32_t>(begin));
+  }
 
   const RowList& rows() const { return rows_; }
   Batch batch() const { return Batch(rows_.size(), columns_); }
@@ -130,22 +131,36 @@ Selection::Selection(const std::vector<ExprPtr>& conditions, std::vector<bool> w
   }
 }
 
-std::size_t Selection::push(const LazyRows& rows, Consumer& consumer, const Task& task) const {
-  Candidates candidates(rows, used_.size());
-  for (const Condition& condition : conditions_) {
-    candidates.filter(*condition.expr, condition.columns);
-    if (candidates.rows().empty()) {
-      return 0;
+void Selection::push(const LazyRows& rows, std::size_t begin, std::size_t end, Consumer& consumer,
+                     const Task& task, const OnDropped& on_dropped) const {
+  Candidates candidates(rows, begin, end, used_.size());
+  const RowList& passed = candidates.rows();
+  const auto count_up_to = [&](std::size_t row) {
+    if (on_dropped) {
+      on_dropped(row - begin -
+                 static_cast<std::size_t>(std::ranges::lower_bound(passed, row) - passed.begin()));
     }
+  };
+  for (auto condition = conditions_.begin(); condition != conditions_.end() && !passed.empty();
+       ++condition) {
+    candidates.filter(*condition->expr, condition->columns);
   }
-  candidates.convert(wanted_);
-  push_selected(consumer, task, keep_columns(candidates.batch(), wanted_), candidates.rows(),
-                candidates.faults());
-  return candidates.rows().size();
+  try {
+    if (!passed.empty()) {
+      candidates.convert(wanted_);
+      push_selected(consumer, task, keep_columns(candidates.batch(), wanted_), passed,
+                    candidates.faults());
+    }
+  } catch (const RowError& error) {
+    count_up_to(error.fault.row);
+    throw;
+  }
+  count_up_to(end);
 }
 
-std::size_t Selection::push(const Batch& batch, Consumer& consumer, const Task& task) const {
-  return push(ReadyRows(batch), consumer, task);
+void Selection::push(const Batch& batch, Consumer& consumer, const Task& task,
+                     const OnDropped& on_dropped) const {
+  push(ReadyRows(batch), 0, batch.rows(), consumer, task, on_dropped);
 }
 
 }  // namespace quern::detail

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "runtime/guessing_source.h"
 #include "runtime/operator.h"
+#include "runtime/text_source.h"
 
 namespace quern::detail {
 
@@ -20,9 +20,14 @@ class Selection {
   bool uses(std::size_t column) const { return used_[column]; }
   const std::vector<bool>& used() const { return used_; }
 
-  /// Pushes the rows that pass, and returns how many did. A RowError refers to one of `rows`.
-  std::size_t push(const LazyRows& rows, Consumer& consumer, const Task& task) const;
-  std::size_t push(const Batch& batch, Consumer& consumer, const Task& task) const;
+  using OnDropped = std::function<void(std::size_t rows)>;
+
+  /// Pushes those of the rows from `begin` up to `end` that pass. A RowError refers to one of
+  /// `rows`. `on_dropped` hears how many did not pass, up to that row.
+  void push(const LazyRows& rows, std::size_t begin, std::size_t end, Consumer& consumer,
+            const Task& task, const OnDropped& on_dropped = {}) const;
+  void push(const Batch& batch, Consumer& consumer, const Task& task,
+            const OnDropped& on_dropped = {}) const;
 
  private:
   struct Condition {

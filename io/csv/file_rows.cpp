@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "csv/file_set.h"
+#include "columns/storage.h"
 
 namespace quern::detail {
 namespace {
@@ -34,15 +34,19 @@ Schema schema_of(const std::vector<ColumnFormat>& columns) {
   return schema;
 }
 
-FileRows::FileRows(const std::string& path, const Layout& layout,
-                   const std::vector<ColumnFormat>& columns, LazyScan& scan)
-    : path_(path), layout_(layout), columns_(columns), scan_(scan) {
+FileRows::FileRows(const CsvInput& input, std::size_t file, std::uint64_t start, LazyScan& scan)
+    : path_(input.files().files()[file].path),
+      layout_(input.files().layout(file)),
+      columns_(input.columns()),
+      options_(input.files().options()),
+      start_(start),
+      scan_(scan) {
   std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const ColumnFormat& column : columns) {
+  names.reserve(columns_.size());
+  for (const ColumnFormat& column : columns_) {
     names.push_back(column.name);
   }
-  fields_ = match_names(names, layout.names);
+  fields_ = match_names(names, layout_.names);
 }
 
 void FileRows::check_columns() const {
@@ -52,15 +56,16 @@ void FileRows::check_columns() const {
       for (const std::string& name : layout_.names) {
         own.push_back({name});
       }
-      throw Error(fmt::format("{} lacks the column {}, which other files have", printable(path_),
-                              in_quotes(columns_[column].name)),
-                  "its columns are " + list_fields(own));
+      throw Error(
+          fmt::format("{} lacks the column {}, which other files have", printable(path_),
+                      in_quotes(columns_[column].name)),
+          "its columns are " + list_fields(own) + "; to fill the others with nulls, add --union");
     }
   }
 }
 
 void FileRows::on_rows(const Block& block, RowSpan firsts) {
-  if (block_ == nullptr) {
+  if (block_ == nullptr && !options_.union_columns) {
     check_columns();
   }
   block_ = &block;
@@ -68,8 +73,8 @@ void FileRows::on_rows(const Block& block, RowSpan firsts) {
   scan_.emit_lazily(*this);
 }
 
-void FileRows::on_bad_row(std::uint64_t position, const Fault& fault, std::string_view /*row*/) {
-  throw InputError(position, fault);
+void FileRows::on_bad_row(std::uint64_t offset, const Fault& fault, std::string_view row) {
+  scan_.reject(start_ + offset, fault, row);
 }
 
 void FileRows::on_repeated_header() { scan_.count_left_out("repeats of the header", 1); }
@@ -81,13 +86,31 @@ ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) co
     return share(repeat(text, 0, rows.size()));
   }
   const std::optional<std::uint32_t> field = fields_[column];
-  return share(field ? convert_fields({*block_, layout_, firsts_, rows, *field}, columns_[column],
-                                      column, faults)
-                     : null_column(columns_[column].type, rows.size()));
+  if (!field) {
+    return share(null_column(columns_[column].type, rows.size()));
+  }
+  Column values =
+      convert_fields({*block_, layout_, firsts_, rows, *field}, columns_[column], column, faults);
+  if (options_.relaxed && !faults.empty()) {
+    relax(column, values, faults);
+  }
+  return share(std::move(values));
 }
 
-std::optional<std::uint64_t> FileRows::position(std::size_t row) const {
-  return block_->position_of(firsts_[row]);
+void FileRows::relax(std::size_t column, Column& values, Faults& faults) const {
+  const std::size_t replaced = std::erase_if(faults, [&values](const Fault& fault) {
+    if (!fault.retyping && values.type() == Type::Bool) {
+      Storage::make_nulls(values)[fault.row] = 0;
+    }
+    return !fault.retyping;
+  });
+  if (replaced != 0) {
+    scan_.count_replaced(columns_[column].name, replaced);
+  }
+}
+
+std::string_view FileRows::text(std::size_t row) const {
+  return block_->raw({firsts_[row], static_cast<std::uint32_t>(layout_.fields)});
 }
 
 }  // namespace quern::detail

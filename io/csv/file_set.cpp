@@ -4,12 +4,26 @@
 #include <map>
 
 #include "columns/names.h"
+#include "csv/footer.h"
 #include "csv/sniff.h"
+#include "files/decode.h"
+#include "runtime/text_source.h"
 
 namespace quern::detail {
 
-FileSet::FileSet(std::vector<InputFile> files, ReadOptions options)
-    : files_(std::move(files)), options_(std::move(options)), starts_{0}, entries_(files_.size()) {
+namespace {
+
+bool needs_stream(const InputFile& file) { return !file.is_regular || is_compressed(file.path); }
+
+}  // namespace
+
+FileSet::FileSet(std::vector<InputFile> files, ReadOptions options, std::istream* stream)
+    : files_(std::move(files)),
+      options_(std::move(options)),
+      stream_(stream),
+      is_streamed_(!names_utf8(options_.encoding) || std::ranges::any_of(files_, needs_stream)),
+      starts_{0},
+      entries_(files_.size()) {
   for (const InputFile& file : files_) {
     starts_.push_back(starts_.back() + file.size);
   }
@@ -31,30 +45,90 @@ std::vector<FilePart> FileSet::parts(Split split) const {
   return parts;
 }
 
-const Layout& FileSet::layout(std::size_t file, const Text& text) const {
-  Entry& entry = entries_[file];
-  const std::lock_guard lock(entry.mutex);
-  if (!entry.layout) {
-    entry.layout = find_layout(file, text);
-  }
-  return *entry.layout;
-}
-
-// Sniffing costs as much as reading a small file, and most files of a folder begin alike.
-std::shared_ptr<const Layout> FileSet::find_layout(std::size_t file, const Text& text) const {
-  if (file != model_) {
-    Entry& model = entries_[model_];
-    const std::lock_guard lock(model.mutex);
-    if (!model.layout) {
-      model.layout = find_layout(model_, FileText(files_[model_]));
+bool FileSet::can_be_reread() const {
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    if (!files_[file].is_regular && !sniffed(file).replay->is_whole()) {
+      return false;
     }
   }
-  if (const auto& model = entries_[model_].layout;
-      model && !model->header.empty() && model->preamble.ends_with('\n') &&
-      text.substr(0, model->preamble.size()) == model->preamble) {
-    return model;
+  return true;
+}
+
+StreamPtr FileSet::open_stream(std::size_t file, bool only_peeks) const {
+  const InputFile& input = files_[file];
+  if (input.is_regular) {
+    return decode(detail::open_stream(input), input.path, options_.encoding);
   }
-  return std::make_shared<const Layout>(sniff(text, files_[file].path, options_));
+  std::shared_ptr<Replay>& replay = entries_[file].replay;
+  if (!replay) {
+    replay = stream_ != nullptr ? std::make_shared<Replay>(detail::open_stream(*stream_))
+                                : Replay::of(input);
+  }
+  try {
+    return decode(replay->open(only_peeks), input.path, options_.encoding);
+  } catch (const Error& error) {
+    throw error.at(printable(input.path));
+  }
+}
+
+MemoryText FileSet::open_head(std::size_t file, std::size_t bytes) const {
+  const std::uint64_t footer = options_.skip_footer.value_or(0);
+  const std::uint64_t least_lines = 100 + options_.skip.value_or(0) + footer;
+  const StreamPtr stream = open_stream(file, true);
+  Buffer head(bytes);
+  std::size_t size = 0;
+  const auto view = [&] { return std::string_view(head.data(), size); };
+  try {
+    for (std::size_t got = 1; got != 0; size += got) {
+      if (size == head.size()) {
+        if (count_lines(TextView(view()), 0, size) > least_lines ||
+            size / 2 > options_.max_row_size) {
+          size = last_lines(view(), 1).value_or(size);
+          break;
+        }
+        head.resize(2 * size);
+      }
+      got = stream->read(head.data() + size, head.size() - size);
+    }
+  } catch (const Error& error) {
+    throw error.at(Place{files_[file].path, 1 + count_lines(TextView(view()), 0, size)}.text());
+  }
+  head.resize(footer_begin(TextView(view()), options_));
+  return MemoryText(std::move(head));
+}
+
+const FileSet::Entry& FileSet::sniffed(std::size_t file) const {
+  Entry& entry = entries_[file];
+  const std::lock_guard lock(entry.mutex);
+  if (!entry.layout && is_streamed_) {
+    sniff_into(entry, file, open_head(file, 8 << 10));
+  } else if (!entry.layout) {
+    const InputFile& input = files_[file];
+    const std::uint64_t size =
+        options_.skip_footer ? footer_begin(FileText(input, input.size), options_) : input.size;
+    sniff_into(entry, file, FileText(input, size));
+  }
+  return entry;
+}
+
+void FileSet::sniff_into(Entry& entry, std::size_t file, const Text& text) const {
+  // Sniffing costs as much as reading a small file, and most files of a folder begin alike.
+  std::shared_ptr<const Layout> layout =
+      file != model_ && files_[model_].is_regular ? sniffed(model_).layout : nullptr;
+  try {
+    if (!layout || layout->header.empty() || !layout->preamble.ends_with('\n') ||
+        text.substr(0, layout->preamble.size()) != layout->preamble) {
+      layout = std::make_shared<const Layout>(sniff(text, options_));
+    }
+    if (!is_streamed_) {
+      refuse_totals(text, layout->preamble.size(), *layout, options_);
+    }
+  } catch (const InputError& error) {
+    throw Error(error.fault.cause, error.fault.hint)
+        .at(Place{files_[file].path, 1 + count_lines(text, 0, error.position)}.text());
+  }
+  entry.data_end = text.size();
+  entry.layout = std::move(layout);
 }
 
 std::vector<std::optional<std::uint32_t>> match_names(const std::vector<std::string>& wanted,

@@ -6,7 +6,7 @@
 
 #include "csv/rows.h"
 #include "kernels/parse_value.h"
-#include "runtime/guessing_source.h"
+#include "runtime/text_source.h"
 
 namespace quern::detail {
 namespace {
@@ -87,7 +87,7 @@ bool counts_up(const HeadRow& row, HeadRows below) {
 }
 
 bool is_extra_header(const HeadRow& row, HeadRows below) {
-  bool labels_values = false;
+  bool is_above_values = false;
   for (std::size_t column = 0; column < row.values.size(); ++column) {
     const std::string& text = row.values[column];
     if (text.empty()) {
@@ -99,9 +99,9 @@ bool is_extra_header(const HeadRow& row, HeadRows below) {
     if (!is_word(text) || recurs) {
       return false;
     }
-    labels_values = labels_values || holds_values(below, column);
+    is_above_values = is_above_values || holds_values(below, column);
   }
-  return labels_values;
+  return is_above_values;
 }
 
 [[noreturn]] void fail_unended_row(const Block& block, std::uint64_t begin, bool is_last,
@@ -160,6 +160,9 @@ char guess_delimiter(const Text& text, std::uint64_t begin, Dialect dialect,
   std::tuple<double, double> best_score;
   // In a tie the comma loses, since it is also found in numbers and in prose.
   for (const char candidate : {'\t', ';', '|', ','}) {
+    if (candidate == dialect.quote || candidate == dialect.escape || candidate == dialect.comment) {
+      continue;
+    }
     dialect.delimiter = candidate;
     std::vector<HeadRow> rows;
     try {
@@ -217,18 +220,21 @@ std::size_t count_titles(HeadRows rows) {
   return titles;
 }
 
-bool starts_with_header(HeadRows rows) {
+bool labels_values(HeadRows rows) {
   const HeadRow& first = rows[0];
-  const HeadRows below = rows.subspan(1);
-  if (!has_value(first) || counts_up(first, below)) {
-    return true;
-  }
   for (std::size_t column = 0; column < first.values.size(); ++column) {
-    if (is_word(first.values[column]) && holds_values(below, column)) {
+    if (is_word(first.values[column]) && holds_values(rows.subspan(1), column)) {
       return true;
     }
   }
   return false;
+}
+
+bool starts_with_header(HeadRows rows) {
+  if (!has_value(rows[0]) || counts_up(rows[0], rows.subspan(1))) {
+    return true;
+  }
+  return labels_values(rows);
 }
 
 std::size_t count_extra_headers(HeadRows rows) {

@@ -34,6 +34,9 @@ char guess_delimiter(const Text& text, std::uint64_t begin, Dialect dialect,
 /// How many of the first rows are titles above the table.
 std::size_t count_titles(HeadRows rows);
 
+/// Whether the first row has words above a column of numbers or dates.
+bool labels_values(HeadRows rows);
+
 /// Whether the first row names the columns, rather than holding values as the others do.
 bool starts_with_header(HeadRows rows);
 

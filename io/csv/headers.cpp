@@ -39,23 +39,23 @@ struct Kind {
 using Kinds = std::map<std::size_t, Kind>;  // by the first file of the kind, on some rank
 
 Kinds find_kinds(const FileSet& files, Cluster& cluster, Team& team, std::uint64_t& without_rows) {
-  const auto file_at = [&](std::size_t index) { return index * cluster.size() + cluster.rank(); };
-  std::vector<const Layout*> layouts((files.files().size() + cluster.size() - 1 - cluster.rank()) /
-                                     cluster.size());
-  const auto failure = team.try_each(layouts.size(), [&](std::size_t index, std::size_t) {
-    layouts[index] = &files.layout(file_at(index), FileText(files.files()[file_at(index)]));
-  });
-  const std::uint64_t failed_file = failure ? file_at(failure->task) : ~std::uint64_t{0};
+  std::vector<std::size_t> own_files;
+  for (std::size_t file = 0; file < files.files().size(); ++file) {
+    if (files.owner(file, cluster.size()) == cluster.rank()) {
+      own_files.push_back(file);
+    }
+  }
+  const auto failure = team.try_each(
+      own_files.size(), [&](std::size_t index, std::size_t) { files.layout(own_files[index]); });
+  const std::uint64_t failed_file = failure ? own_files[failure->task] : ~std::uint64_t{0};
   if (cluster.min(failed_file) == failed_file && failure) {
     std::rethrow_exception(failure->exception);
   }
-  cluster.barrier();
   std::map<Bytes, std::size_t> own;
-  for (std::size_t index = 0; index < layouts.size(); ++index) {
-    const Layout& layout = *layouts[index];
-    const bool has_rows = layout.preamble.size() < files.files()[file_at(index)].size;
-    without_rows += has_rows ? 0 : 1;
-    own.emplace(Kind{has_rows, describe(layout), layout.names}.save(), file_at(index));
+  for (const std::size_t file : own_files) {
+    const Layout& layout = files.layout(file);
+    without_rows += files.has_rows(file) ? 0U : 1U;
+    own.emplace(Kind{files.has_rows(file), describe(layout), layout.names}.save(), file);
   }
   without_rows = cluster.sum(without_rows);
   Bytes bytes;

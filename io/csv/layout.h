@@ -19,11 +19,11 @@ struct Dialect {
   std::optional<char> escape = {};
   /// A line that starts with it is skipped.
   std::optional<char> comment = {};
-  Spaces spaces = Spaces::DroppedOutsideQuotes;
+  Spaces spaces = Spaces::Kept;
   bool empty_line_is_row = false;
   bool text_may_follow_quote = false;
   /// Skips rows of bare separators and repeats of the header.
-  bool skips_filler = true;
+  bool skips_filler = false;
 };
 
 struct Layout {
@@ -37,7 +37,7 @@ struct Layout {
   std::string preamble;
   std::size_t title_lines = 0;
   std::size_t extra_header_lines = 0;
-  std::uint64_t max_row_size = 16 << 20;
+  std::uint64_t max_row_size = 0;
 };
 
 constexpr std::size_t max_columns = 65'536;

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "columns/names.h"
-#include "runtime/guessing_source.h"
+#include "runtime/text_source.h"
 
 namespace quern::detail {
 namespace {
@@ -127,8 +127,10 @@ class RowReader {
     }
     if (line.fields != layout_.fields) {
       return Fault{
-          0, fmt::format("the row has {} field{}, not {}: {}", line.fields,
-                         line.fields == 1 ? "" : "s", layout_.fields, in_quotes(block_.raw(line)))};
+          0,
+          fmt::format("the row has {} field{}, not {}: {}", line.fields,
+                      line.fields == 1 ? "" : "s", layout_.fields, in_quotes(block_.raw(line))),
+          line.fields < layout_.fields ? "if it is a footer, add --skip-footer N" : ""};
     }
     if (line.fields > layout_.names.size() &&
         !trim_spaces(block_.raw(line, line.fields - 1)).empty()) {
@@ -160,12 +162,14 @@ class RowReader {
 Fault unclosed_quote() { return {0, "a quote opens here and is never closed"}; }
 
 Fault row_too_long(std::uint64_t max_row_size, bool is_in_quotes) {
-  return {0, fmt::format("the row is longer than the limit of {} bytes", max_row_size),
-          is_in_quotes ? "a quote opens here, and may never be closed" : ""};
+  return {
+      0, fmt::format("the row is longer than the limit of {} bytes", max_row_size),
+      is_in_quotes ? "a quote opens here, and may never be closed" : "--max-row-size raises it"};
 }
 
 std::uint64_t read_rows(const Text& text, const Layout& layout, std::uint64_t begin,
-                        std::uint64_t end, std::uint64_t limit, RowHandler& handler) {
+                        std::uint64_t end, std::uint64_t start, RowHandler& handler) {
+  const std::uint64_t limit = text.size();
   constexpr std::size_t usual_overhang = 512;
   thread_local Block block;
   RowReader reader(layout, block, handler);
@@ -183,10 +187,9 @@ std::uint64_t read_rows(const Text& text, const Layout& layout, std::uint64_t be
     } else if (is_last) {
       const Fault fault = index.ends_in_quotes ? unclosed_quote()
                                                : Fault{0, "the file ends with an escape character"};
-      handler.on_bad_row(block.position_of(index.fields), fault, {block.text(), count});
-      begin = limit;
+      throw InputError(start + block.position_of(index.fields), fault);
     } else if (count > layout.max_row_size + 1) {
-      throw InputError(index.ends_in_quotes ? block.position_of(index.fields) : begin,
+      throw InputError(start + (index.ends_in_quotes ? block.position_of(index.fields) : begin),
                        row_too_long(layout.max_row_size, index.ends_in_quotes));
     } else {
       least = 4 * count;

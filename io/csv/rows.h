@@ -18,14 +18,15 @@ class RowHandler {
   /// Rows with the right number of fields, by their first field in the block.
   virtual void on_rows(const Block& block, RowSpan firsts) = 0;
   /// If it returns, reading goes on after that row.
-  virtual void on_bad_row(std::uint64_t position, const Fault& fault, std::string_view row) = 0;
+  virtual void on_bad_row(std::uint64_t offset, const Fault& fault, std::string_view row) = 0;
   virtual void on_repeated_header() {}
 };
 
-/// Reads the rows that start from `begin`, where one does, up to `end`. No row reaches past
-/// `limit`. Returns where the next row starts. Throws an InputError for a row that is too long.
+/// Reads the rows that start from offset `begin`, where one does, up to `end`. Returns where the
+/// next starts. A row with no end in reach is an InputError, whose position is `start` plus its
+/// offset.
 std::uint64_t read_rows(const Text& text, const Layout& layout, std::uint64_t begin,
-                        std::uint64_t end, std::uint64_t limit, RowHandler& handler);
+                        std::uint64_t end, std::uint64_t start, RowHandler& handler);
 
 Fault unclosed_quote();
 Fault row_too_long(std::uint64_t max_row_size, bool is_in_quotes);

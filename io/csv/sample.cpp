@@ -7,7 +7,7 @@
 #include "csv/row_starts.h"
 #include "csv/rows.h"
 #include "kernels/parse_value.h"
-#include "runtime/guessing_source.h"
+#include "runtime/text_source.h"
 
 namespace quern::detail {
 namespace {
@@ -47,18 +47,21 @@ class Sampler final : public RowHandler {
     }
   }
 
-  void read(const FilePart& part) {
-    const FileText text(files_.files()[part.file]);
-    layout_ = &files_.layout(part.file, text);
+  // `part` lies in `text`, which is that file or its head.
+  void read(const Text& text, const FilePart& part) {
+    layout_ = &files_.layout(part.file);
+    if (part.begin >= text.size()) {
+      return;
+    }
     fields_ = match_names(names_, layout_->names);
     const std::uint64_t data_begin = layout_->preamble.size();
     const std::uint64_t begin =
         part.begin <= data_begin
             ? data_begin
             : find_row_start(text, layout_->dialect, guess_state(text, *layout_, part.begin),
-                             part.begin, part.end);
+                             part.begin, std::min(part.end, text.size()));
     try {
-      read_rows(text, *layout_, begin, std::max(part.end, data_begin + 1), text.size(), *this);
+      read_rows(text, *layout_, begin, std::max(part.end, data_begin + 1), 0, *this);
     } catch (const InputError&) {
       return;  // Only the job can tell whether it is the first bad row, or a wrong guess.
     }
@@ -95,6 +98,23 @@ class Sampler final : public RowHandler {
   std::vector<std::optional<std::uint32_t>> fields_;  // of each column in that file
 };
 
+// A pipe is looked into further, as a wrong type cannot be mended unless all of it was kept.
+void sample_heads(const FileSet& files, Sampler& sampler) {
+  constexpr std::size_t pipe_bytes = 8 << 20;
+  const std::size_t count = files.files().size();
+  const std::size_t sampled = std::min<std::size_t>(count, places);
+  for (std::size_t file = 0; file < count; ++file) {
+    const bool is_pipe = !files.files()[file].is_regular;
+    if (is_pipe || file * sampled % count < sampled) {
+      const MemoryText head =
+          files.open_head(file, is_pipe ? pipe_bytes : places * place_bytes / sampled);
+      for (const Split& split : sampled_splits(head.size())) {
+        sampler.read(head, {file, split.begin, split.end});
+      }
+    }
+  }
+}
+
 void declare_types(std::vector<ColumnFormat>& columns, const std::map<std::string, Type>& types) {
   Schema schema;
   const auto others = types.find("*");
@@ -117,9 +137,13 @@ void declare_types(std::vector<ColumnFormat>& columns, const std::map<std::strin
 std::vector<ColumnFormat> infer_formats(const FileSet& files,
                                         const std::vector<std::string>& names) {
   Sampler sampler(files, names);
-  for (const Split& split : sampled_splits(files.size())) {
-    for (const FilePart& part : files.parts(split)) {
-      sampler.read(part);
+  if (files.is_streamed()) {
+    sample_heads(files, sampler);
+  } else {
+    for (const Split& split : sampled_splits(files.size())) {
+      for (const FilePart& part : files.parts(split)) {
+        sampler.read(files.open(part.file), part);
+      }
     }
   }
   std::vector<ColumnFormat> columns = sampler.columns();

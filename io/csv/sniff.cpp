@@ -6,29 +6,30 @@
 
 #include "columns/names.h"
 #include "columns/utf8.h"
+#include "csv/dialects.h"
 #include "csv/head.h"
-#include "runtime/guessing_source.h"
+#include "runtime/text_source.h"
 
 namespace quern::detail {
 namespace {
 
-void refuse_other_formats(std::string_view start) {
-  using namespace std::string_view_literals;
+void refuse_other_formats(std::string_view start, bool refuses_zeros) {
   const auto refuse = [](std::string cause, std::string hint) {
     throw InputError(0, {0, std::move(cause), std::move(hint)});
   };
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    refuse("the file is UTF-16, not UTF-8", "convert it, say with iconv");
+    refuse("the file is UTF-16, not UTF-8", "add --encoding UTF-16");
   }
   if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
-    refuse("the file is compressed", "decompress it first");
+    refuse("the file is compressed", "a name that ends in .gz or .zst has it decompressed");
   }
   if (start.starts_with("PK\x03\x04")) {
     refuse("the file is a zip archive or a spreadsheet, not delimited text",
            "unpack it, or save it as CSV");
   }
-  if (start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
-    refuse("the file holds zero bytes, so it is not UTF-8 text", "");
+  if (refuses_zeros && start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
+    refuse("the file holds zero bytes, so it is not UTF-8 text",
+           "if it is text, name its encoding, as in --encoding UTF-16LE");
   }
 }
 
@@ -49,7 +50,7 @@ void name_columns(Layout& layout, const HeadRow& header) {
   }
   if (!is_utf8(header.raw)) {
     throw InputError(header.begin, {0, "the header is not UTF-8: " + in_quotes(header.raw),
-                                    "convert the file, say with iconv"});
+                                    "name the file's encoding, as in --encoding CP1252"});
   }
   layout.header = header.raw;
   layout.names = header.values;
@@ -74,55 +75,83 @@ void drop_empty_last_column(Layout& layout, HeadRows data) {
   layout.fields = columns + (has_separator_at_end ? 1 : 0);
 }
 
+bool has_header(HeadRows rows, const ReadOptions& options) {
+  if (options.header || !is_guessed(options)) {
+    return options.header.value_or(options.names.empty());
+  }
+  if (options.names.empty()) {
+    return starts_with_header(rows);
+  }
+  if (rows[0].values != options.names && labels_values(rows)) {
+    throw InputError(
+        rows[0].begin,
+        {0,
+         "the columns are given names, but this row looks like a header: " + in_quotes(rows[0].raw),
+         "to replace it, add --header; to read it as data, --no-header"});
+  }
+  return rows[0].values == options.names;
+}
+
 // Returns where the rows begin.
 std::uint64_t find_header(Layout& layout, HeadRows rows, const ReadOptions& options) {
-  layout.title_lines = count_titles(rows);
-  rows = rows.subspan(layout.title_lines);
-  const bool has_header =
-      options.names.empty() ? starts_with_header(rows) : rows[0].values == options.names;
+  if (is_guessed(options) && !options.skip && options.header.value_or(true)) {
+    layout.title_lines = count_titles(rows);
+    rows = rows.subspan(layout.title_lines);
+  }
   std::uint64_t data_begin = rows[0].begin;
-  if (has_header) {
+  layout.names.resize(rows[0].values.size());
+  if (has_header(rows, options)) {
     name_columns(layout, rows[0]);
-    layout.extra_header_lines = count_extra_headers(rows.subspan(1));
+    layout.extra_header_lines =
+        is_guessed(options) && !options.header ? count_extra_headers(rows.subspan(1)) : 0;
     data_begin = rows[layout.extra_header_lines].end;
     rows = rows.subspan(1 + layout.extra_header_lines);
-  } else {
-    layout.names =
-        options.names.empty() ? std::vector<std::string>(rows[0].values.size()) : options.names;
   }
-  drop_empty_last_column(layout, rows);
+  layout.names = options.names.empty() ? layout.names : options.names;
+  layout.fields = layout.names.size();
+  if (is_guessed(options)) {
+    drop_empty_last_column(layout, rows);
+  }
   for (std::size_t i = 0; i < layout.names.size(); ++i) {
     layout.names[i] = layout.names[i].empty() ? fmt::format("col{}", i) : layout.names[i];
   }
   return data_begin;
 }
 
-Layout sniff_layout(const Text& text, const ReadOptions& options) {
+// Lines, not rows: a title may hold any quotes.
+std::uint64_t skip_lines(const Text& text, std::uint64_t begin, std::uint64_t lines) {
+  constexpr std::size_t step = 8 << 10;
+  while (lines != 0 && begin < text.size()) {
+    const std::string block = text.substr(begin, step + 1);
+    for (std::size_t i = 0; lines != 0 && i < std::min(step, block.size()); ++i, ++begin) {
+      lines -= block[i] == '\n' || (block[i] == '\r' && block[i + 1] != '\n') ? 1U : 0U;
+    }
+  }
+  return begin;
+}
+
+}  // namespace
+
+Layout sniff(const Text& text, const ReadOptions& options) {
   const std::string start = text.substr(0, 256);
-  refuse_other_formats(start);
-  std::optional<char> delimiter = options.delimiter;
-  std::uint64_t begin = start.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  begin += read_sep_line(std::string_view(start).substr(begin), delimiter);
+  refuse_other_formats(start, is_guessed(options));
   Layout layout;
-  layout.dialect.delimiter =
-      delimiter ? *delimiter : guess_delimiter(text, begin, layout.dialect, layout.max_row_size);
+  layout.dialect = dialect_of(options);
+  layout.max_row_size = options.max_row_size;
+  std::uint64_t begin = start.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+  begin = skip_lines(text, begin, options.skip.value_or(0));
+  if (is_guessed(options)) {
+    std::optional<char> delimiter = options.delimiter;
+    begin += read_sep_line(text.substr(begin, 256), delimiter);
+    layout.dialect.delimiter =
+        delimiter ? *delimiter : guess_delimiter(text, begin, layout.dialect, layout.max_row_size);
+  }
   const std::vector<HeadRow> rows = read_head(text, begin, layout.dialect, layout.max_row_size);
   layout.preamble = text.substr(0, rows.empty() ? text.size() : find_header(layout, rows, options));
   if (layout.names.size() > max_columns) {
     throw InputError(0, {0, "the file has more than the limit of 65,536 columns"});
   }
   return layout;
-}
-
-}  // namespace
-
-Layout sniff(const Text& text, const std::string& path, const ReadOptions& options) {
-  try {
-    return sniff_layout(text, options);
-  } catch (const InputError& error) {
-    throw Error(error.fault.cause, error.fault.hint)
-        .at(fmt::format("{}:{}", printable(path), 1 + count_lines(text, 0, error.position)));
-  }
 }
 
 std::string describe(const Layout& layout) {

@@ -159,7 +159,8 @@ std::optional<Fault> store(Column& out, std::uint32_t row, Decoded value,
   }
   if (format.type == Type::Text) {
     if (!is_utf8(value.text)) {
-      return fault(in_quotes(value.text) + " is not UTF-8", "convert the file, say with iconv");
+      return fault(in_quotes(value.text) + " is not UTF-8",
+                   "name the file's encoding, as in --encoding CP1252");
     }
     Storage::cells(out)[row] = Storage::make_cell(out, value.text);
     return std::nullopt;
@@ -169,7 +170,13 @@ std::optional<Fault> store(Column& out, std::uint32_t row, Decoded value,
       format.type != Type::Null ? parse_into(out, row, text) : is_null_word(text);
   if (!format.is_declared && (!is_parsed || format.type == Type::Int64)) {
     if (const auto type = widened(format.type, text)) {
-      return Fault{row, {}, {}, Widening{column, *type}};
+      Fault misfit = fault(
+          fmt::format(
+              "{} does not fit {}, the type of the first rows, and a pipe cannot be read again",
+              in_quotes(text), type_name(format.type)),
+          "add --type " + in_quotes(format.name + "=" + std::string(type_name(*type))));
+      misfit.retyping = {column, *type};
+      return misfit;
     }
   }
   if (is_parsed) {
@@ -182,6 +189,17 @@ std::optional<Fault> store(Column& out, std::uint32_t row, Decoded value,
 }
 
 }  // namespace
+
+void ColumnFormat::save(Bytes& out) const {
+  put_text(out, name);
+  put(out, type);
+  put(out, is_declared);
+  put(out, likely_type);
+}
+
+ColumnFormat ColumnFormat::load(WireReader& in) {
+  return {std::string(in.get_text()), in.get<Type>(), in.get<bool>(), in.get<Type>()};
+}
 
 Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::size_t column,
                       Faults& faults) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "columns/fault.h"
+#include "columns/wire.h"
 #include "csv/block.h"
 
 namespace quern::detail {
@@ -16,6 +17,11 @@ struct ColumnFormat {
   Type type = Type::Null;
   /// If not, a value that needs a wider type makes the column widen.
   bool is_declared = false;
+  /// Of a text column: the type of most of its sampled values, if that is another.
+  Type likely_type = Type::Null;
+
+  void save(Bytes& out) const;
+  static ColumnFormat load(WireReader& in);
 };
 
 /// One field of each of some rows.
@@ -27,7 +33,7 @@ struct FieldList {
   std::uint32_t field;
 };
 
-/// A fault's row is an index into `fields.rows`, and its widening is that of `column`.
+/// A fault's row is an index into `fields.rows`, and its retyping is that of `column`.
 Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::size_t column,
                       Faults& faults);
 

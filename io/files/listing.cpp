@@ -98,7 +98,10 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
   std::set<Identity> seen;
   for (const std::string& input : inputs) {
     if (input == "-") {
-      all.push_back({input, 0, false});
+      if (std::ranges::any_of(all, &InputFile::is_standard_input)) {
+        throw Error::usage("standard input is named twice");
+      }
+      all.push_back({.path = "stdin", .is_regular = false, .is_standard_input = true});
       continue;
     }
     std::vector<InputFile> files;
@@ -118,7 +121,7 @@ bool is_among(const std::string& path, const std::vector<InputFile>& files) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored) &&
          std::ranges::any_of(files, [&](const InputFile& file) {
-           return fs::equivalent(path, file.path == "-" ? "/dev/stdin" : file.path, ignored);
+           return fs::equivalent(path, file.is_standard_input ? "/dev/stdin" : file.path, ignored);
          });
 }
 

@@ -13,6 +13,7 @@ struct InputFile {
   bool is_regular = true;
   /// Whether the same file, by whatever name, came earlier in the list.
   bool is_repeat = false;
+  bool is_standard_input = false;
 };
 
 /// The files that `inputs` name, in their order. A folder is read recursively, less the names that

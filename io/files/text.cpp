@@ -15,8 +15,8 @@ std::string Text::substr(std::uint64_t offset, std::uint64_t count) const {
   return bytes;
 }
 
-FileText::FileText(const InputFile& file)
-    : file_(file), descriptor_(open(file.path.c_str(), O_RDONLY | O_CLOEXEC)) {
+FileText::FileText(const InputFile& file, std::uint64_t size)
+    : file_(file), size_(size), descriptor_(open(file.path.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (!descriptor_.is_open()) {
     throw system_error("cannot open " + printable(file.path));
   }
@@ -31,19 +31,26 @@ void FileText::read(std::uint64_t offset, char* out, std::size_t count) const {
 }
 
 std::uint64_t count_lines(const Text& text, std::uint64_t begin, std::uint64_t end) {
-  constexpr std::uint64_t step = 64 << 10;
+  constexpr std::size_t step = 32 << 10;
+  constexpr std::size_t stretch =
+      192;  // whose count fits a byte, so that the loop is one of vectors
+  Buffer block(std::min<std::uint64_t>(step, end - std::min(begin, end)) + 1);
   std::uint64_t lines = 0;
   for (; begin < end; begin += step) {
-    const std::size_t count = std::min(step, end - begin);
-    const std::string block = text.substr(begin, count + 1);
-    const char* bytes = block.c_str();
-    std::uint32_t in_block = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const char next = bytes[i + 1];
-      in_block += bytes[i] == '\n' ? 1U : 0U;
-      in_block += bytes[i] == '\r' && next != '\n' ? 1U : 0U;
+    const std::size_t count = std::min<std::uint64_t>(step, end - begin);
+    char* bytes = block.data();
+    bytes[count] = '\0';
+    text.read(begin, bytes, std::min<std::uint64_t>(count + 1, text.size() - begin));
+    for (std::size_t first = 0; first < count; first += stretch) {
+      std::uint8_t ends = 0;
+      for (std::size_t i = first; i < std::min(first + stretch, count); ++i) {
+        const char next = bytes[i + 1];
+        const int feed = bytes[i] == '\n' ? 1 : 0;
+        const int lone_return = bytes[i] == '\r' && next != '\n' ? 1 : 0;
+        ends = static_cast<std::uint8_t>(ends + feed + lone_return);
+      }
+      lines += ends;
     }
-    lines += in_block;
   }
   return lines;
 }

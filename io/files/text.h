@@ -5,6 +5,7 @@
 
 #include "cluster/descriptor.h"
 #include "files/listing.h"
+#include "quern/detail/storage.h"
 
 namespace quern::detail {
 
@@ -21,17 +22,45 @@ class Text {
   std::string substr(std::uint64_t offset, std::uint64_t count) const;
 };
 
-/// A regular file, as long as it was when it was listed.
+/// The first `size` bytes of a regular file.
 class FileText final : public Text {
  public:
-  explicit FileText(const InputFile& file);
+  FileText(const InputFile& file, std::uint64_t size);
 
-  std::uint64_t size() const override { return file_.size; }
+  std::uint64_t size() const override { return size_; }
   void read(std::uint64_t offset, char* out, std::size_t count) const override;
 
  private:
   const InputFile& file_;
+  std::uint64_t size_;
   Descriptor descriptor_;
+};
+
+/// Bytes in memory, which it does not own.
+class TextView final : public Text {
+ public:
+  explicit TextView(std::string_view bytes) : bytes_(bytes) {}
+
+  std::uint64_t size() const override { return bytes_.size(); }
+  void read(std::uint64_t offset, char* out, std::size_t count) const override {
+    bytes_.copy(out, count, offset);
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+class MemoryText final : public Text {
+ public:
+  explicit MemoryText(Buffer bytes) : bytes_(std::move(bytes)) {}
+
+  std::uint64_t size() const override { return bytes_.size(); }
+  void read(std::uint64_t offset, char* out, std::size_t count) const override {
+    std::string_view(bytes_.data(), bytes_.size()).copy(out, count, offset);
+  }
+
+ private:
+  Buffer bytes_;
 };
 
 /// How many lines end, by LF, CRLF or CR, from `begin` up to `end`.

@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdio>
 
+#include "quern/error.h"
+
 namespace quern::cli {
 namespace {
 
@@ -52,6 +54,10 @@ std::string summary_line(const Summary& summary, const std::string& output) {
                                  size_text(summary.bytes_read), fmt::join(summary.inputs, "; "));
   for (const auto& [reason, rows] : summary.left_out) {
     line += fmt::format(", left out {} ({})", with_commas(rows), reason);
+  }
+  for (const auto& [column, values] : summary.replaced) {
+    line +=
+        fmt::format(", replaced {} in {}", counted(values, "unreadable value"), in_quotes(column));
   }
   return fmt::format("{}, wrote {}{} in {:.2f} s", line, counted(summary.rows_written, "row"),
                      output == "-" ? "" : " to " + output, summary.seconds);

@@ -37,6 +37,8 @@ TEST(CsvIndex, EveryInstructionSetMatchesTheScalarTwin) {
     std::mt19937 random(1);
     for (int trial = 0; trial < 4000; ++trial) {
       Dialect dialect;
+      dialect.spaces =
+          trial % 3 == 0 ? Dialect::Spaces::Kept : Dialect::Spaces::DroppedOutsideQuotes;
       dialect.quote = trial % 10 == 0 ? std::nullopt : dialect.quote;
       const std::string text = random_block(random);
       const std::string padded = text + "\n" + std::string(index_padding, ",\"\r\n"[trial % 4]);

@@ -32,6 +32,8 @@ struct Summary {
   std::vector<Phase> phases;
   /// The instruction set of rank 0's kernels, such as "AVX2".
   std::string kernels;
+  /// Values that could not be read and were replaced, by column.
+  std::map<std::string, std::uint64_t> replaced;
 };
 
 }  // namespace quern

@@ -1,0 +1,221 @@
+#include "files/decode.h"
+
+#include <iconv.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <span>
+
+#include "columns/names.h"
+#include "quern/detail/storage.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+namespace {
+
+/// Turns bytes into others, a piece at a time.
+class Codec {
+ public:
+  virtual ~Codec() = default;
+
+  /// Takes from the front of `in` and fills the front of `out`, as far as both go.
+  /// Returns why the input is bad, or empty text.
+  virtual std::string convert(std::span<char>& in, std::span<char>& out) = 0;
+
+  /// The same at the end of the input, of which `rest` bytes are left over.
+  virtual std::string finish(std::size_t rest, std::span<char>& out) = 0;
+};
+
+class Gzip final : public Codec {
+ public:
+  Gzip() {
+    if (inflateInit2(&state_, MAX_WBITS + 16) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  Gzip(const Gzip&) = delete;
+  Gzip& operator=(const Gzip&) = delete;
+  ~Gzip() override { inflateEnd(&state_); }
+
+  std::string convert(std::span<char>& in, std::span<char>& out) override {
+    // Tapes and some archivers pad a file with zeros.
+    while (is_between_members_ && !in.empty() && in[0] == 0) {
+      in = in.subspan(1);
+    }
+    is_between_members_ = is_between_members_ && in.empty();
+    state_.next_in = reinterpret_cast<Bytef*>(in.data());
+    state_.avail_in = static_cast<uInt>(in.size());
+    state_.next_out = reinterpret_cast<Bytef*>(out.data());
+    state_.avail_out = static_cast<uInt>(out.size());
+    const int status = inflate(&state_, Z_NO_FLUSH);
+    in = in.last(state_.avail_in);
+    out = out.last(state_.avail_out);
+    if (status == Z_STREAM_END) {
+      is_between_members_ = inflateReset(&state_) == Z_OK;
+    } else if (status != Z_OK && status != Z_BUF_ERROR) {
+      return std::string("this is not gzip data, or it is damaged: ") +
+             (state_.msg != nullptr ? state_.msg : zError(status));
+    }
+    return {};
+  }
+
+  std::string finish(std::size_t /*rest*/, std::span<char>& /*out*/) override {
+    return is_between_members_ ? "" : "the gzip data is cut off";
+  }
+
+ private:
+  z_stream state_{};
+  bool is_between_members_ = false;
+};
+
+class Zstd final : public Codec {
+ public:
+  std::string convert(std::span<char>& in, std::span<char>& out) override {
+    ZSTD_inBuffer from{in.data(), in.size(), 0};
+    ZSTD_outBuffer to{out.data(), out.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(state_.get(), &to, &from);
+    if (ZSTD_isError(status) != 0) {
+      return std::string("this is not zstd data, or it is damaged: ") + ZSTD_getErrorName(status);
+    }
+    in = in.subspan(from.pos);
+    out = out.subspan(to.pos);
+    is_between_frames_ = from.pos + to.pos == 0 ? is_between_frames_ : status == 0;
+    return {};
+  }
+
+  std::string finish(std::size_t /*rest*/, std::span<char>& /*out*/) override {
+    return is_between_frames_ ? "" : "the zstd data is cut off";
+  }
+
+ private:
+  std::unique_ptr<ZSTD_DStream, decltype(&ZSTD_freeDStream)> state_{ZSTD_createDStream(),
+                                                                    ZSTD_freeDStream};
+  bool is_between_frames_ = false;
+};
+
+class Iconv final : public Codec {
+ public:
+  explicit Iconv(const std::string& encoding)
+      : encoding_(encoding), state_(iconv_open("UTF-8", encoding.c_str())) {
+    if (encoding.empty() || reinterpret_cast<std::intptr_t>(state_) == -1) {
+      throw Error::usage("there is no encoding " + in_quotes(encoding), "iconv -l lists them");
+    }
+  }
+  Iconv(const Iconv&) = delete;
+  Iconv& operator=(const Iconv&) = delete;
+  ~Iconv() override { iconv_close(state_); }
+
+  std::string convert(std::span<char>& in, std::span<char>& out) override {
+    char* from = in.data();
+    char* to = out.data();
+    std::size_t in_left = in.size();
+    std::size_t out_left = out.size();
+    const bool failed =
+        !in.empty() && iconv(state_, &from, &in_left, &to, &out_left) == ~std::size_t{0};
+    in = in.last(in_left);
+    out = out.last(out_left);
+    return failed && errno == EILSEQ ? refusal() : "";
+  }
+
+  // Some encodings hold a letter back, in case a combining mark follows.
+  std::string finish(std::size_t rest, std::span<char>& out) override {
+    char* to = out.data();
+    std::size_t out_left = out.size();
+    iconv(state_, nullptr, nullptr, &to, &out_left);
+    out = out.last(out_left);
+    return rest == 0 ? "" : refusal();
+  }
+
+ private:
+  std::string refusal() const {
+    return "the text is not " + printable(encoding_) + ", as --encoding says";
+  }
+  std::string encoding_;
+  iconv_t state_;
+};
+
+/// Works in steps of its own size, so that where it fails does not depend on how it is read.
+class Decoder final : public ByteStream {
+ public:
+  Decoder(StreamPtr input, std::unique_ptr<Codec> codec)
+      : input_(std::move(input)), codec_(std::move(codec)) {}
+
+  std::size_t read(char* out, std::size_t count) override {
+    while (ready_.empty() && !is_finished_) {
+      step();
+    }
+    if (ready_.empty() && !failure_.empty()) {
+      throw Error(failure_);
+    }
+    count = std::min(count, ready_.size());
+    std::copy_n(ready_.data(), count, out);
+    ready_ = ready_.subspan(count);
+    return count;
+  }
+
+  std::uint64_t position() const override { return input_->position(); }
+
+ private:
+  void step() {
+    // Often only the first lines are wanted.
+    std::span room(out_.data(), std::min(decoded_ + first_bytes, out_.size()));
+    const std::size_t unread = unread_.size();
+    failure_ = codec_->convert(unread_, room);
+    ready_ = {out_.data(), room.data()};
+    decoded_ += ready_.size();
+    is_finished_ = !failure_.empty();
+    if (is_finished_ || !ready_.empty() || unread_.size() != unread) {
+      return;
+    }
+    if (is_input_over_) {
+      failure_ = codec_->finish(unread, room);
+      ready_ = {out_.data(), room.data()};
+      is_finished_ = true;
+      return;
+    }
+    std::copy(unread_.begin(), unread_.end(), in_.data());
+    const std::size_t got = input_->read(in_.data() + unread, in_.size() - unread);
+    unread_ = {in_.data(), unread + got};
+    is_input_over_ = got == 0;
+  }
+
+  static constexpr std::size_t first_bytes = 8 << 10;
+
+  StreamPtr input_;
+  std::unique_ptr<Codec> codec_;
+  Buffer in_{64 << 10};
+  Buffer out_{128 << 10};
+  std::span<char> unread_;
+  std::span<char> ready_;
+  std::size_t decoded_ = 0;
+  bool is_input_over_ = false;
+  bool is_finished_ = false;
+  std::string failure_;
+};
+
+}  // namespace
+
+bool is_compressed(const std::string& path) {
+  return ends_with_ignoring_case(path, ".gz") || ends_with_ignoring_case(path, ".zst");
+}
+
+bool names_utf8(const std::string& encoding) {
+  return equal_ignoring_case(encoding, "UTF-8") || equal_ignoring_case(encoding, "UTF8");
+}
+
+void check_encoding(const std::string& encoding) { const Iconv known(encoding); }
+
+StreamPtr decode(StreamPtr stored, const std::string& path, const std::string& encoding) {
+  if (ends_with_ignoring_case(path, ".gz")) {
+    stored = std::make_unique<Decoder>(std::move(stored), std::make_unique<Gzip>());
+  } else if (is_compressed(path)) {
+    stored = std::make_unique<Decoder>(std::move(stored), std::make_unique<Zstd>());
+  }
+  return names_utf8(encoding)
+             ? std::move(stored)
+             : std::make_unique<Decoder>(std::move(stored), std::make_unique<Iconv>(encoding));
+}
+
+}  // namespace quern::detail
