@@ -6,29 +6,6 @@
 namespace quern::cli {
 namespace {
 
-char parse_delimiter(const std::string& text) {
-  if (text == "tab" || text == "\\t") {
-    return '\t';
-  }
-  if (text.size() != 1 || (text[0] & 0x80) != 0 || text.find_first_of("\"\r\n") == 0) {
-    throw Error::usage(in_quotes(text) + " cannot separate fields",
-                       "give \"tab\", or one ASCII character that is no quote or line end");
-  }
-  return text[0];
-}
-
-void add_type(ReadOptions& options, const std::string& text) {
-  const Assignment sides = parse_assignment(text, text.rfind('='), "NAME=TYPE");
-  const auto type = type_named(sides.value);
-  if (!type) {
-    throw Error::usage("there is no type " + in_quotes(sides.value),
-                       "the types are bool, int64, float64, text, date, time, timestamp, instant");
-  }
-  if (!options.types.emplace(sides.name, *type).second) {
-    throw Error::usage("the type of " + in_quotes(sides.name) + " is given more than once");
-  }
-}
-
 void add_role(stocks::Roles& roles, const std::string& text) {
   const Assignment sides = parse_assignment(text, text.find('='), "ROLE=EXPR");
   if (!roles.emplace(stocks::role_named(sides.name), sides.value).second) {
@@ -37,22 +14,6 @@ void add_role(stocks::Roles& roles, const std::string& text) {
 }
 
 }  // namespace
-
-OptionGroup reading_options(ReadOptions& options) {
-  return {"Reading",
-          {
-              {"delimiter", "CHAR", "What separates fields, such as ';' or tab. Default: found out",
-               [&](const std::string& text) { options.delimiter = parse_delimiter(text); }},
-              {"names", "A,B,...", "The columns' names, for files that have no header",
-               append_list(options.names)},
-              {.name = "type",
-               .value_name = "NAME=TYPE",
-               .help = "Read a column as bool, int64, float64, text, date, time, timestamp or "
-                       "instant. The name * stands for all other columns",
-               .set = [&](const std::string& text) { add_type(options, text); },
-               .repeats = true},
-          }};
-}
 
 OptionGroup right_twins(OptionGroup group, const std::string& input_option, std::string& given) {
   for (Option& option : group.options) {

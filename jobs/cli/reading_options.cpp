@@ -1,0 +1,107 @@
+#include "cli/input_options.h"
+#include "cli/values.h"
+#include "quern/error.h"
+
+namespace quern::cli {
+namespace {
+
+Setter store_character(std::optional<char>& target) {
+  return [&target](const std::string& text) {
+    if (text == "tab" || text == "\\t" || text == "none") {
+      target = text == "none" ? '\0' : '\t';
+    } else if (text.size() == 1 && (text[0] & 0x80) == 0) {
+      target = text[0];
+    } else {
+      throw Error::usage(in_quotes(text) + " is not one ASCII character",
+                         "a tab may be given as \"tab\"");
+    }
+  };
+}
+
+Setter store_count(std::optional<std::uint64_t>& target) {
+  return [&target](const std::string& text) { target = parse_count(text, 0); };
+}
+
+Setter set_header(ReadOptions& options, bool has_header) {
+  return [&options, has_header](const std::string& /*text*/) {
+    if (options.header == !has_header) {
+      throw Error::usage("--header and --no-header exclude each other");
+    }
+    options.header = has_header;
+  };
+}
+
+void add_type(ReadOptions& options, const std::string& text) {
+  const Assignment sides = parse_assignment(text, text.rfind('='), "NAME=TYPE");
+  const auto type = type_named(sides.value);
+  if (!type) {
+    throw Error::usage("there is no type " + in_quotes(sides.value),
+                       "the types are bool, int64, float64, text, date, time, timestamp, instant");
+  }
+  if (!options.types.emplace(sides.name, *type).second) {
+    throw Error::usage("the type of " + in_quotes(sides.name) + " is given more than once");
+  }
+}
+
+std::vector<Option> layout_options(ReadOptions& options) {
+  return {
+      {"dialect", "NAME",
+       "default, trim, rfc4180, excel, tdf or mysql, which guess nothing about the layout. "
+       "Default: auto",
+       store(options.dialect)},
+      {"delimiter", "CHAR", "What separates fields, such as ';' or tab. Default: found out",
+       store_character(options.delimiter)},
+      {"quote-char", "CHAR", "What quotes a field, or none. Default: \"",
+       store_character(options.quote)},
+      {"escape-char", "CHAR", "What makes the next character plain text, such as \\",
+       store_character(options.escape)},
+      {"comment", "CHAR", "Skip the lines that start with this", store_character(options.comment)},
+      {"header", "", "The first row is the header, whatever it looks like",
+       set_header(options, true)},
+      {"no-header", "", "The first row is data", set_header(options, false)},
+      {"names", "A,B,...", "The columns' names, for files that have no header",
+       append_list(options.names)},
+      {"skip", "N", "Skip so many lines above the header", store_count(options.skip)},
+      {"skip-footer", "N", "Skip so many lines at the end of each file",
+       store_count(options.skip_footer)},
+      {"union", "", "Fill a column that a file lacks with nulls", turn_on(options.union_columns)},
+      {"encoding", "NAME", "Such as CP1252, GBK or UTF-16. Default: UTF-8",
+       store(options.encoding)},
+      {"max-row-size", "SIZE", "The longest row to accept. Default: 16M",
+       [&](const std::string& text) { options.max_row_size = parse_size(text); }},
+  };
+}
+
+std::vector<Option> value_options(ReadOptions& options) {
+  return {
+      {.name = "type",
+       .value_name = "NAME=TYPE",
+       .help = "Read a column as bool, int64, float64, text, date, time, timestamp or instant. The "
+               "name * stands for all other columns",
+       .set = [&](const std::string& text) { add_type(options, text); },
+       .repeats = true},
+  };
+}
+
+std::vector<Option> bad_row_options(ReadOptions& options) {
+  return {
+      {"rejects", "FILE", "Write bad rows to this CSV file, and go on", store(options.rejects)},
+      {"max-rejects", "N", "Fail after all if there are more bad rows than this",
+       store_count(options.max_rejects)},
+      {"relaxed", "", "Make a value that cannot be read its column's default, or null",
+       turn_on(options.relaxed)},
+  };
+}
+
+}  // namespace
+
+OptionGroup reading_options(ReadOptions& options) {
+  OptionGroup group{"Reading", {}};
+  for (const auto& part :
+       {layout_options(options), value_options(options), bad_row_options(options)}) {
+    group.options.insert(group.options.end(), part.begin(), part.end());
+  }
+  return group;
+}
+
+}  // namespace quern::cli
