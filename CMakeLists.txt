@@ -19,7 +19,6 @@ endif()
 
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
-find_package(tomlplusplus REQUIRED)
 
 # A fused multiply-add rounds differently, so contraction would tie results to the CPU.
 add_compile_options(-ffp-contract=off -fno-strict-aliasing -fno-math-errno)

@@ -7,7 +7,7 @@ build_packages=(
   libopenmpi-dev openmpi-bin
   libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libcctz-dev libre2-dev tzdata
-  libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
+  libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev zlib1g-dev
 )
 test_packages=(libgtest-dev libmpfr-dev python3)
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.
@@ -19,10 +19,11 @@ linters=$root/.linters
 
 usage() {
   cat <<'END'
-usage: hpc/setup.sh [--tests] [--lint] [--list]
+usage: hpc/setup.sh [--tests] [--lint] [--fuzz] [--list]
 With no option, installs what a build needs.
   --tests  also what the tests need
   --lint   also the linters, which it gathers in the folder .linters
+  --fuzz   also those, and clang with libFuzzer
   --list   only prints the packages
 END
 }
@@ -103,15 +104,22 @@ install_linters() {
   install_python_linters
   ln -sf "/usr/bin/clang-format-$llvm" "$linters/bin/clang-format"
   ln -sf "/usr/bin/clang-tidy-$llvm" "$linters/bin/clang-tidy"
+  if $wants_fuzzer; then
+    install_missing "clang-$llvm" "libclang-rt-$llvm-dev" "llvm-$llvm"
+    ln -sf "/usr/bin/clang-$llvm" "$linters/bin/clang"
+    ln -sf "/usr/bin/clang++-$llvm" "$linters/bin/clang++"
+  fi
 }
 
 packages=("${build_packages[@]}")
 wants_linters=false
+wants_fuzzer=false
 only_lists=false
 for option in "$@"; do
   case $option in
     --tests) packages+=("${test_packages[@]}") ;;
     --lint) packages+=("${lint_packages[@]}") wants_linters=true ;;
+    --fuzz) packages+=("${lint_packages[@]}") wants_linters=true wants_fuzzer=true ;;
     --list) only_lists=true ;;
     --help) usage && exit ;;
     *) usage >&2 && exit 2 ;;

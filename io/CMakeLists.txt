@@ -6,4 +6,5 @@ target_include_directories(quern_io
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework)
 target_link_libraries(quern_io
   PUBLIC quern::framework
-  PRIVATE fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
+  PRIVATE fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd
+    tomlplusplus::tomlplusplus ZLIB::ZLIB)

@@ -11,6 +11,7 @@
 #include "csv/encoder.h"
 #include "files/compress.h"
 #include "files/destination.h"
+#include "kernels/format_value.h"
 #include "runtime/engine.h"
 #include "runtime/operator.h"
 #include "text/jsonl.h"
@@ -105,11 +106,18 @@ class EncodingSink final : public Sink {
   std::string prepare(const Schema& schema) override {
     destination_.start();
     end_ = 0;
+    schema_ = schema;
     return encoder_.start(schema);
   }
 
   void encode(const Batch& batch, std::string& chunk) const override {
-    encoder_.encode(batch, chunk);
+    std::vector<ColumnPtr> columns = batch.columns();
+    for (std::size_t i = 0; i < schema_.size(); ++i) {
+      if (schema_[i].type == Type::Float64 && schema_[i].bits == 32) {
+        columns[i] = share(as_float32_prints(batch[i]));
+      }
+    }
+    encoder_.encode(Batch(batch.rows(), std::move(columns)), chunk);
   }
 
   void seal(std::string& chunk) const override {
@@ -157,6 +165,7 @@ class EncodingSink final : public Sink {
   Compressor compress_;
   Destination& destination_;
   bool is_rank_0_;
+  Schema schema_;
   std::uint64_t end_ = 0;  // of this rank's last write
 };
 

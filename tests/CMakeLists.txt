@@ -2,6 +2,7 @@
 #   *_test.cpp         unit_tests, a plain process
 #   *_layout_test.cpp  layout_tests, which every rank of an mpirun runs in step
 #   *_test.py          the `quern` command from outside, a CTest test for each file
+#   fuzz/*_fuzz.cpp    a program each, which replays its corpus or, with QUERN_LIBFUZZER, fuzzes
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
@@ -47,6 +48,22 @@ function(add_quern_test name)
 endfunction()
 
 add_quern_test(unit unit_tests)
+
+add_library(fuzz_support OBJECT fuzz/main.cpp support/text_sink.cpp)
+target_include_directories(fuzz_support PUBLIC
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework)
+target_link_libraries(fuzz_support PUBLIC quern::io fmt::fmt)
+if(QUERN_LIBFUZZER)
+  target_compile_definitions(fuzz_support PRIVATE QUERN_LIBFUZZER)
+  target_link_options(fuzz_support PUBLIC -fsanitize=fuzzer)
+endif()
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*_fuzz.cpp)
+foreach(source ${fuzz_sources})
+  string(REGEX REPLACE ".*/(.*)_fuzz\\.cpp$" "\\1" name ${source})
+  add_executable(${name}_fuzz ${source})
+  target_link_libraries(${name}_fuzz PRIVATE fuzz_support)
+  add_quern_test(fuzz/${name} ${name}_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus/${name})
+endforeach()
 
 # Open MPI leaks by itself, so a sanitized build looks for leaks only in the plain process.
 add_quern_test(layout ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0

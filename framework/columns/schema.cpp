@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 #include "columns/names.h"
 #include "quern/error.h"
@@ -13,46 +14,55 @@ namespace {
 struct TypeName {
   std::string_view name;
   Type type;
+  std::uint8_t bits = 64;
 };
 
 // A type's first name is its own.
 constexpr auto type_names = std::to_array<TypeName>({
-    {"bool", Type::Bool},
-    {"int64", Type::Int64},
-    {"float64", Type::Float64},
-    {"text", Type::Text},
-    {"date", Type::Date},
-    {"time", Type::Time},
-    {"timestamp", Type::Timestamp},
-    {"instant", Type::Instant},
-    {"boolean", Type::Bool},
-    {"int", Type::Int64},
-    {"integer", Type::Int64},
-    {"bigint", Type::Int64},
-    {"float", Type::Float64},
-    {"double", Type::Float64},
-    {"varchar", Type::Text},
-    {"string", Type::Text},
+    {"bool", Type::Bool},           {"int64", Type::Int64},     {"float64", Type::Float64},
+    {"text", Type::Text},           {"date", Type::Date},       {"time", Type::Time},
+    {"timestamp", Type::Timestamp}, {"instant", Type::Instant}, {"int8", Type::Int64, 8},
+    {"int16", Type::Int64, 16},     {"int32", Type::Int64, 32}, {"float32", Type::Float64, 32},
+    {"boolean", Type::Bool},        {"int", Type::Int64},       {"integer", Type::Int64},
+    {"bigint", Type::Int64},        {"float", Type::Float64},   {"double", Type::Float64},
+    {"varchar", Type::Text},        {"string", Type::Text},
 });
 
 }  // namespace
 
-std::string_view type_name(Type type) {
+bool StoredType::holds(std::int64_t value) const {
+  const std::int64_t sign = value >> (bits - 1);
+  return sign == 0 || sign == -1;
+}
+
+// From this bound up, a value rounds to infinity.
+bool StoredType::holds(double value) const {
+  return bits == 64 || std::fabs(value) < 0x1.FFFFFFp127;
+}
+
+std::string_view type_name(StoredType type) {
   for (const TypeName& entry : type_names) {
-    if (entry.type == type) {
+    if (StoredType(entry.type, entry.bits) == type) {
       return entry.name;
     }
   }
   return "null";
 }
 
-std::optional<Type> type_named(std::string_view name) {
+std::optional<StoredType> stored_type_named(std::string_view name) {
   for (const TypeName& entry : type_names) {
     if (detail::equal_ignoring_case(entry.name, name)) {
-      return entry.type;
+      return StoredType(entry.type, entry.bits);
     }
   }
   return std::nullopt;
+}
+
+std::string_view type_name(Type type) { return type_name(StoredType(type)); }
+
+std::optional<Type> type_named(std::string_view name) {
+  const auto stored = stored_type_named(name);
+  return stored && stored->bits == 64 ? std::optional(stored->type) : std::nullopt;
 }
 
 std::optional<std::size_t> find_field(const Schema& schema, std::string_view name) {

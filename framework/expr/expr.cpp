@@ -43,8 +43,12 @@ ColumnPtr evaluate_call(const Expr& expr, const Batch& batch, Faults& faults) {
 }  // namespace
 
 ExprPtr column_expr(const Schema& schema, std::size_t column) {
-  return std::make_shared<const Expr>(
-      Expr{Expr::Kind::Column, schema[column].type, schema[column].name, column});
+  const Field& field = schema[column];
+  return std::make_shared<const Expr>(Expr{.kind = Expr::Kind::Column,
+                                           .type = field.type,
+                                           .text = field.name,
+                                           .column = column,
+                                           .bits = field.bits});
 }
 
 ExprPtr constant_expr(Column value, std::string text) {

@@ -37,6 +37,10 @@ struct Expr {
   /// empty text, and its result or fault is discarded. If set, the kernel handles nulls itself.
   DependsOn depends_on = {};
   bool is_conjunction = false;  ///< an `and`, whose arguments can filter one after another
+  std::uint8_t bits = 64;       ///< of a column, as in its Field
+
+  /// For a column of its values.
+  Field field(std::string name) const { return {std::move(name), type, false, bits}; }
 };
 
 ExprPtr column_expr(const Schema& schema, std::size_t column);

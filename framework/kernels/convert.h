@@ -17,6 +17,7 @@ struct Fields {
   const std::uint32_t* begins;
   const std::uint32_t* ends;
   std::size_t count;
+  char decimal_mark = '.';
 
   std::string_view operator[](std::size_t i) const {
     return {text + begins[i], ends[i] - begins[i]};
@@ -25,7 +26,8 @@ struct Fields {
 
 constexpr std::size_t field_padding = 16;
 
-/// An optional minus, then up to 16 characters: digits and at most one point. Correctly rounded.
+/// An optional minus, then up to 16 characters: digits and at most one decimal mark. Correctly
+/// rounded.
 void convert_decimals(const Fields& fields, double* out, RowList& declined);
 
 /// An optional minus, then up to 16 digits with no leading zero.

@@ -19,8 +19,8 @@ struct Digits {
   std::int64_t scale = 0;  // 10 to the digits after the point; 0 with no point
 };
 
-std::optional<Digits> read_digits(std::string_view text) {
-  if (text.empty() || text.size() > most_characters || text == ".") {
+std::optional<Digits> read_digits(std::string_view text, char mark = '.') {
+  if (text.empty() || text.size() > most_characters || text == std::string_view(&mark, 1)) {
     return std::nullopt;
   }
   Digits digits;
@@ -28,7 +28,7 @@ std::optional<Digits> read_digits(std::string_view text) {
     if (c >= '0' && c <= '9') {
       digits.value = digits.value * 10 + (c - '0');
       digits.scale *= 10;
-    } else if (c == '.' && digits.scale == 0) {
+    } else if (c == mark && digits.scale == 0) {
       digits.scale = 1;
     } else {
       return std::nullopt;
@@ -65,7 +65,7 @@ constexpr auto cell_masks = [] {
 // A short text is already one masked 16-byte move, so wider vectors have nothing to add.
 void convert_texts(const Fields& fields, Column& out, RowList& declined) {
   constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
-  const auto [text, begins, ends, count] = fields;
+  const auto [text, begins, ends, count, unused_mark] = fields;
   std::uint64_t* words = Storage::words(out);
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint32_t length = ends[i] - begins[i];
@@ -92,7 +92,7 @@ void scalar::convert_decimals(const Fields& fields, std::size_t first, double* o
                               RowList& declined) {
   for (std::size_t i = first; i < fields.count; ++i) {
     const bool negative = fields[i].starts_with('-');
-    if (const auto digits = read_digits(fields[i].substr(negative ? 1 : 0))) {
+    if (const auto digits = read_digits(fields[i].substr(negative ? 1 : 0), fields.decimal_mark)) {
       // With a point there are at most 15 digits, so both numbers are exact and only the division
       // rounds. Without one only the conversion does.
       const double value = static_cast<double>(digits->value) /

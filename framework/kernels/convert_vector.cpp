@@ -83,14 +83,14 @@ struct Part {
 };
 
 // Reads the last `length` characters, up to 8, of each word.
-HWY_INLINE Part read_part(Words word, Words length) {
+HWY_INLINE Part read_part(Words word, Words length, char mark) {
   const Words zero = hn::Zero(u64);
   const Words one = hn::Set(u64, 1);
   const Words skipped_bits = hn::ShiftLeft<3>(zero - length) & hn::Set(u64, 63);
   const Words kept = hn::IfThenZeroElse(length == zero, hn::Not(zero) << skipped_bits);
   const auto characters =
       (hn::BitCast(bytes, word) ^ hn::Set(bytes, '0')) & hn::BitCast(bytes, kept);
-  const auto is_point = characters == hn::Set(bytes, '.' ^ '0');
+  const auto is_point = characters == hn::Set(bytes, static_cast<std::uint8_t>(mark ^ '0'));
   const auto digit_bytes = hn::IfThenZeroElse(is_point, characters);
   const Words digits = hn::BitCast(u64, digit_bytes);
   const Words point = hn::BitCast(u64, hn::IfThenElseZero(is_point, hn::Set(bytes, 1)));
@@ -121,12 +121,14 @@ HWY_INLINE Number locate_number(const Fields& fields, std::size_t i) {
 }
 
 HWY_INLINE Part low_part(const Fields& fields, const Number& number) {
-  return read_part(load_words(fields.text - 8, number.end), at_most(number.length, 8));
+  return read_part(load_words(fields.text - 8, number.end), at_most(number.length, 8),
+                   fields.decimal_mark);
 }
 
 HWY_INLINE Part high_part(const Fields& fields, const Number& number) {
-  Part part = read_part(load_words(fields.text - 16, number.end),
-                        at_most(number.length, 16) - at_most(number.length, 8));
+  Part part =
+      read_part(load_words(fields.text - 16, number.end),
+                at_most(number.length, 16) - at_most(number.length, 8), fields.decimal_mark);
   part.strays = part.strays | (number.length - at_most(number.length, 16));
   return part;
 }

@@ -9,6 +9,7 @@
 
 #include "columns/calendar.h"
 #include "columns/storage.h"
+#include "kernels/parse_value.h"
 
 namespace quern::detail {
 namespace {
@@ -169,6 +170,15 @@ void format_values(Type type, std::span<const std::uint64_t> values, ValueText* 
     case Type::Instant: return format_each<format_instant>(values, out);
     default: return format_each<format_int>(values, out);
   }
+}
+
+Column as_float32_prints(Column values) {
+  std::array<char, format_room> text{};
+  for (double& value : values.floats()) {
+    const char* end = fmt::format_to(text.data(), FMT_COMPILE("{}"), static_cast<float>(value));
+    value = parse_float({text.data(), end}).value_or(value);
+  }
+  return values;
 }
 
 std::string value_text(const Column& column, std::size_t row) {

@@ -32,6 +32,9 @@ struct ValueText {
 /// The same as a Formatter on each of `values`, with no call a value.
 void format_values(Type type, std::span<const std::uint64_t> values, ValueText* out);
 
+/// Widened float32s, moved to the doubles that print as they would: 0.1 for 0.10000000149011612.
+Column as_float32_prints(Column values);
+
 /// A row of any column, or empty text for null.
 std::string value_text(const Column& column, std::size_t row);
 

@@ -10,92 +10,23 @@
 #include "columns/calendar.h"
 #include "columns/names.h"
 #include "columns/storage.h"
+#include "kernels/cursor.h"
 #include "quern/error.h"
 
 namespace quern::detail {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 std::string_view without_plus(std::string_view text) {
   return text.size() > 1 && text[0] == '+' && text[1] != '-' ? text.substr(1) : text;
 }
 
-/// Consumes text from the left. After a mismatch, what it returns means nothing.
-class Cursor {
- public:
-  explicit Cursor(std::string_view text) : rest_(text) {}
-
-  bool at_end() const { return rest_.empty(); }
-  bool matched_all() const { return matches_ && rest_.empty(); }
-  void expect(bool condition) { matches_ = matches_ && condition; }
-
-  bool skip(char c) {
-    const bool found = rest_.starts_with(c);
-    rest_.remove_prefix(found ? 1 : 0);
-    return found;
-  }
-
-  /// The next character if it is one of `set`, else 0.
-  char one_of(std::string_view set) {
-    const auto* const found = std::ranges::find_if(set, [this](char c) { return skip(c); });
-    return found == set.end() ? '\0' : *found;
-  }
-
-  std::uint32_t number(std::size_t least_digits, std::size_t most_digits) {
-    std::uint32_t value = 0;
-    std::size_t digits = 0;
-    for (; digits < std::min(most_digits, rest_.size()) && is_digit(rest_[digits]); ++digits) {
-      value = value * 10 + static_cast<std::uint32_t>(rest_[digits] - '0');
-    }
-    rest_.remove_prefix(digits);
-    expect(digits >= least_digits);
-    return value;
-  }
-
-  CivilDate date() {
-    const std::uint32_t year = number(4, 4);
-    const char separator = one_of("-/.");
-    const std::uint32_t month = number(1, 2);
-    expect(separator != '\0' && skip(separator));
-    return {year, month, number(1, 2)};
-  }
-
-  std::int64_t time_of_day() {
-    const std::int64_t hour = number(1, 2);
-    expect(skip(':'));
-    const std::int64_t minute = number(2, 2);
-    const bool has_seconds = skip(':');
-    const std::int64_t second = has_seconds ? number(2, 2) : 0;
-    expect(hour < 24 && minute < 60 && second < 60);
-    return hour * nanos_per_hour + minute * nanos_per_minute + second * nanos_per_second +
-           (has_seconds && skip('.') ? fraction() : 0);
-  }
-
-  std::int64_t zone_offset() {
-    if (skip('Z')) {
-      return 0;
-    }
-    const char sign = one_of("+-");
-    const std::int64_t hours = number(2, 2);
-    const std::int64_t minutes = skip(':') || !at_end() ? number(2, 2) : 0;
-    expect(sign != '\0' && hours < 24 && minutes < 60);
-    return (hours * nanos_per_hour + minutes * nanos_per_minute) * (sign == '-' ? -1 : 1);
-  }
-
- private:
-  std::int64_t fraction() {
-    const std::size_t before = rest_.size();
-    std::int64_t nanos = number(1, 9);
-    for (std::size_t digits = before - rest_.size(); digits < 9; ++digits) {
-      nanos *= 10;
-    }
-    return nanos;
-  }
-
-  std::string_view rest_;
-  bool matches_ = true;
-};
+CivilDate take_date(Cursor& cursor) {
+  const std::uint32_t year = cursor.number(4, 4);
+  const char separator = cursor.one_of("-/.");
+  const std::uint32_t month = cursor.number(1, 2);
+  cursor.expect(separator != '\0' && cursor.skip(separator));
+  return {year, month, cursor.number(1, 2)};
+}
 
 std::optional<std::int64_t> parse_bool(std::string_view text) {
   constexpr auto spellings = std::to_array<std::string_view>({"false", "true", "f", "t", "0", "1"});
@@ -115,13 +46,7 @@ std::optional<std::int64_t> parse_as_int(Type type, std::string_view text) {
     default: break;
   }
   const auto moment = parse_moment(text);
-  if (moment && type == Type::Date && moment->is_midnight()) {
-    return moment->days;
-  }
-  if (!moment || widest(moment->type, type) != type) {
-    return std::nullopt;
-  }
-  return type == Type::Date ? moment->days : to_timestamp(moment->days, moment->nanos);
+  return moment ? moment->as(type) : std::nullopt;
 }
 
 bool is_code(std::string_view text) {
@@ -133,26 +58,33 @@ bool is_code(std::string_view text) {
   return !value || (text[0] == '0' && *value != 0);
 }
 
-std::string_view why_not_moment(Type type, std::string_view text) {
-  const auto moment = parse_moment(text);
-  if (!moment) {
-    Cursor cursor(text.substr(0, text.find_first_of(" T")));
-    if (const CivilDate date = cursor.date(); cursor.matched_all()) {
-      return exists(date) ? "has no valid time of day" : "is a date that does not exist";
-    }
-    return "is not a year-first date, such as 2024-05-06";
+}  // namespace
+
+std::optional<std::int64_t> Moment::as(Type wanted) const {
+  if (wanted == Type::Date) {
+    return is_midnight() ? std::optional(days) : std::nullopt;
   }
-  if (widest(moment->type, type) == type) {
-    return "is outside the years 1677 to 2262, the range of a timestamp";
-  }
-  if (type == Type::Instant) {
-    return "has no zone offset, but an instant needs one";
-  }
-  return moment->type == Type::Instant ? "has a zone offset, where none is expected"
-                                       : "has a time of day, where a date is expected";
+  return widest(type, wanted) == wanted ? to_timestamp(days, nanos) : std::nullopt;
 }
 
-}  // namespace
+std::string_view Moment::why_not(Type wanted) const {
+  if (widest(type, wanted) == wanted) {
+    return "is outside the years 1677 to 2262, the range of a timestamp";
+  }
+  if (wanted == Type::Instant) {
+    return "has no zone offset, but an instant needs one";
+  }
+  return type == Type::Instant ? "has a zone offset, where none is expected"
+                               : "has a time of day, where a date is expected";
+}
+
+std::string_view why_no_moment(std::string_view text) {
+  Cursor cursor(text.substr(0, text.find_first_of(" T")));
+  if (const CivilDate date = take_date(cursor); cursor.matched_all()) {
+    return exists(date) ? "has no valid time of day" : "is a date that does not exist";
+  }
+  return "is not a date, such as 2024-05-06";
+}
 
 bool is_null_word(std::string_view text) {
   constexpr auto words =
@@ -188,7 +120,7 @@ std::optional<std::int64_t> parse_time(std::string_view text) {
 
 std::optional<Moment> parse_moment(std::string_view text) {
   Cursor cursor(text);
-  const CivilDate date = cursor.date();
+  const CivilDate date = take_date(cursor);
   if (!exists(date)) {
     return std::nullopt;
   }
@@ -261,7 +193,10 @@ std::string why_not(Type type, std::string_view text) {
       break;
     case Type::Float64: reason = "is not a number"; break;
     case Type::Time: reason = "is not a time of day"; break;
-    default: reason = why_not_moment(type, text);
+    default: {
+      const auto moment = parse_moment(text);
+      reason = moment ? moment->why_not(type) : why_no_moment(text);
+    }
   }
   return in_quotes(text) + " " + std::string(reason);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Text to one value, in every spelling that quern reads. The same rules serve files and `cast`.
+// Text to one value, in the plain spellings that `cast` and literals have. Files may have more.
 
 #include <cstdint>
 #include <optional>
@@ -31,8 +31,14 @@ struct Moment {
 
   /// On the clock that it was written by. Such a moment can be read as a date.
   bool is_midnight() const { return nanos + offset == 0; }
+
+  /// As a value of that type, if nothing is lost. Otherwise `why_not` tells what would be.
+  std::optional<std::int64_t> as(Type wanted) const;
+  std::string_view why_not(Type wanted) const;
 };
 std::optional<Moment> parse_moment(std::string_view text);
+/// Such as "is a date that does not exist".
+std::string_view why_no_moment(std::string_view text);
 
 /// The narrowest type that holds `text` unbent: Null for a null word, and Text for whole numbers
 /// with a leading zero or too long for int64.

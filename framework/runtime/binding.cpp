@@ -51,7 +51,7 @@ Selected bind_selection(const Binder& binder, const std::vector<Item>& items) {
   Selected selected;
   for (const Item& item : binder.expand_stars(items)) {
     selected.values.push_back(binder.bind(item.syntax));
-    selected.schema.push_back({binder.name_of(item), selected.values.back()->type});
+    selected.schema.push_back(selected.values.back()->field(binder.name_of(item)));
   }
   const bool has_star = std::ranges::any_of(
       items, [](const Item& item) { return item.syntax.kind == Syntax::Kind::Star; });

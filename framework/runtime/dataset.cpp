@@ -11,11 +11,10 @@ namespace quern {
 
 using detail::Engine;
 using detail::OperatorPtr;
+using detail::then;
 
-namespace {
-
-Dataset then(const Dataset& input, std::function<OperatorPtr(Engine&, OperatorPtr)> step,
-             detail::Plan::Sources sources = {}) {
+Dataset detail::then(const Dataset& input, std::function<OperatorPtr(Engine&, OperatorPtr)> step,
+                     detail::Plan::Sources sources) {
   const auto& plan = input.plan();
   sources.insert(sources.end(), plan->sources().begin(), plan->sources().end());
   Dataset output(std::make_shared<const detail::Plan>(
@@ -24,6 +23,8 @@ Dataset then(const Dataset& input, std::function<OperatorPtr(Engine&, OperatorPt
   output.plan()->build();  // A mistake shows here, and not when the job runs.
   return output;
 }
+
+namespace {
 
 Dataset aggregate_by(const Dataset& rows, std::vector<detail::Item> keys,
                      std::string_view columns) {

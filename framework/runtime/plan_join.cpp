@@ -53,7 +53,7 @@ void cast_keys(JoinInput& input, const std::vector<Type>& types) {
       throw Error(in_quotes(schema[key].name) + " is named twice among the join's keys");
     }
     values[key] = cast_expr(values[key], types[i]);
-    schema[key].type = types[i];
+    schema[key] = {schema[key].name, types[i], schema[key].hidden};
   }
   if (schema != input.rows->schema()) {
     input.rows = project(std::move(input.rows), std::move(values), std::move(schema));

@@ -86,7 +86,7 @@ class SeriesPlanner final : public SeriesScope {
         return;
       }
       values.push_back(column_expr(columns_.schema(), std::exchange(key.column, values.size())));
-      schema.push_back({name, values.back()->type});
+      schema.push_back(values.back()->field(name));
     };
     for (std::size_t i = 0; i < order_.keys.size(); ++i) {
       move_key(order_.keys[i], key_names_[i]);

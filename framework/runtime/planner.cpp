@@ -26,7 +26,7 @@ class GroupScope {
     for (const Item& key : rows_.expand_stars(keys)) {
       grouping_.keys.push_back(key.alias.empty() ? bind_key(rows_, key.syntax)
                                                  : rows_.bind(key.syntax));
-      schema_.push_back({rows_.name_of(key), grouping_.keys.back()->type});
+      schema_.push_back(grouping_.keys.back()->field(rows_.name_of(key)));
       sources_.push_back(key.syntax);
     }
   }
@@ -143,7 +143,7 @@ OperatorPtr plan_aggregate(Engine& engine, OperatorPtr input, const std::vector<
     const bool repeats_key = expr->kind == Expr::Kind::Column && expr->column < key_count &&
                              (item.alias.empty() || item.alias == schema[expr->column].name);
     if (!repeats_key) {
-      schema.push_back({scope.name_of(item), expr->type});
+      schema.push_back(expr->field(scope.name_of(item)));
       exprs.push_back(std::move(expr));
     }
   }

@@ -10,6 +10,10 @@
 
 namespace quern::detail {
 
+/// `input` with one more step, which may read further `sources`. Throws at once if it does not fit.
+Dataset then(const Dataset& input, std::function<OperatorPtr(Engine&, OperatorPtr)> step,
+             Plan::Sources sources = {});
+
 /// Binds a condition on single rows, in which aggregates are a mistake.
 ExprPtr plan_condition(Engine& engine, const Schema& schema, const Syntax& condition);
 

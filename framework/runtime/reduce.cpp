@@ -85,7 +85,7 @@ class Groups final : public Group {
 Schema keys_then(const Schema& input, const SortKeys& keys, const Schema& results) {
   Schema schema;
   for (const SortKey& key : keys) {
-    schema.push_back({input[key.column].name, input[key.column].type});
+    schema.push_back(column_expr(input, key.column)->field(input[key.column].name));
   }
   for (const Field& field : results) {
     if (find_field(schema, field.name)) {

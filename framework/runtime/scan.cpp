@@ -29,10 +29,17 @@ class SourceScan final : public Operator {
     const auto* text = dynamic_cast<const TextSource*>(source_.get());
     const ScanRun run{engine_, schema(), text != nullptr ? &text->input() : nullptr,
                       Selection(conditions_, demand.columns), consumer};
-    if (const auto* streams = dynamic_cast<const StreamSource*>(text)) {
-      scan_streams(run, *streams);
-    } else {
-      scan_positions(run, *source_);
+    try {
+      if (const auto* streams = dynamic_cast<const StreamSource*>(text)) {
+        scan_streams(run, *streams);
+      } else {
+        scan_positions(run, *source_);
+      }
+    } catch (const Error&) {
+      if (run.input != nullptr) {
+        run.input->rethrow();
+      }
+      throw;
     }
   }
 

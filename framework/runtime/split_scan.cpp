@@ -97,7 +97,7 @@ std::optional<Retyping> SplitScan::retyping_for(const Fault& fault) const {
 
 void SplitScan::set_aside(std::uint64_t position, Fault fault, std::string_view text) {
   fault.retyping = retyping_for(fault);
-  if (fault.retyping) {
+  if (fault.retyping || fault.is_doubt) {
     fault.retyping = run_.input->can_start_over() ? fault.retyping : std::nullopt;
     throw InputError(position, std::move(fault));
   }

@@ -98,6 +98,9 @@ class TextInput {
 
   /// A null pointer if a bad row ends the job.
   virtual RejectLog* rejects() = 0;
+
+  /// Rethrows the Error that is being handled, perhaps in words that suit this input.
+  virtual void rethrow() const { throw; }
 };
 
 class TextSource : public Source {

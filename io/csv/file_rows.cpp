@@ -26,7 +26,8 @@ constexpr auto file_functions = std::to_array<FileFunction>({
 Schema schema_of(const std::vector<ColumnFormat>& columns) {
   Schema schema;
   for (const ColumnFormat& column : columns) {
-    schema.push_back({column.name, column.type});
+    schema.push_back(
+        {column.name, column.type(), false, column.declared.value_or(Type::Null).bits});
   }
   for (const FileFunction& function : file_functions) {
     schema.push_back({std::string(function.name), Type::Text, true});
@@ -40,14 +41,8 @@ FileRows::FileRows(const CsvInput& input, std::size_t file, std::uint64_t start,
       columns_(input.columns()),
       options_(input.files().options()),
       start_(start),
-      scan_(scan) {
-  std::vector<std::string> names;
-  names.reserve(columns_.size());
-  for (const ColumnFormat& column : columns_) {
-    names.push_back(column.name);
-  }
-  fields_ = match_names(names, layout_.names);
-}
+      scan_(scan),
+      fields_(find_fields(columns_, layout_, options_)) {}
 
 void FileRows::check_columns() const {
   for (std::size_t column = 0; column < columns_.size(); ++column) {
@@ -58,7 +53,7 @@ void FileRows::check_columns() const {
       }
       throw Error(
           fmt::format("{} lacks the column {}, which other files have", printable(path_),
-                      in_quotes(columns_[column].name)),
+                      in_quotes(columns_[column].source)),
           "its columns are " + list_fields(own) + "; to fill the others with nulls, add --union");
     }
   }
@@ -87,10 +82,10 @@ ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) co
   }
   const std::optional<std::uint32_t> field = fields_[column];
   if (!field) {
-    return share(null_column(columns_[column].type, rows.size()));
+    return share(null_column(columns_[column].type(), rows.size()));
   }
-  Column values =
-      convert_fields({*block_, layout_, firsts_, rows, *field}, columns_[column], column, faults);
+  Column values = convert_fields({*block_, layout_, options_, firsts_, rows, *field},
+                                 columns_[column], column, faults);
   if (options_.relaxed && !faults.empty()) {
     relax(column, values, faults);
   }
@@ -98,11 +93,12 @@ ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) co
 }
 
 void FileRows::relax(std::size_t column, Column& values, Faults& faults) const {
-  const std::size_t replaced = std::erase_if(faults, [&values](const Fault& fault) {
-    if (!fault.retyping && values.type() == Type::Bool) {
+  const bool becomes_false = values.type() == Type::Bool && !columns_[column].has_default;
+  const std::size_t replaced = std::erase_if(faults, [&](const Fault& fault) {
+    if (becomes_false) {
       Storage::make_nulls(values)[fault.row] = 0;
     }
-    return !fault.retyping;
+    return !fault.retyping && !fault.is_doubt;
   });
   if (replaced != 0) {
     scan_.count_replaced(columns_[column].name, replaced);

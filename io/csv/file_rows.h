@@ -39,7 +39,7 @@ class FileRows final : public RowHandler, private TextRows {
   const ReadOptions& options_;
   std::uint64_t start_;
   LazyScan& scan_;
-  std::vector<std::optional<std::uint32_t>> fields_;  // of each column
+  FieldMap fields_;
   const Block* block_ = nullptr;
   RowSpan firsts_;
 };

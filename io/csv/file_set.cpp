@@ -1,9 +1,7 @@
 #include "csv/file_set.h"
 
 #include <algorithm>
-#include <map>
 
-#include "columns/names.h"
 #include "csv/footer.h"
 #include "csv/sniff.h"
 #include "files/decode.h"
@@ -129,30 +127,6 @@ void FileSet::sniff_into(Entry& entry, std::size_t file, const Text& text) const
   }
   entry.data_end = text.size();
   entry.layout = std::move(layout);
-}
-
-std::vector<std::optional<std::uint32_t>> match_names(const std::vector<std::string>& wanted,
-                                                      const std::vector<std::string>& names) {
-  std::vector<std::optional<std::uint32_t>> matches(wanted.size());
-  std::vector<bool> is_taken(names.size());
-  for (const bool exact : {true, false}) {
-    std::multimap<std::string, std::uint32_t> free;
-    for (std::uint32_t i = 0; i < names.size(); ++i) {
-      if (!is_taken[i]) {
-        free.emplace(exact ? names[i] : lower(names[i]), i);
-      }
-    }
-    for (std::size_t i = 0; i < wanted.size() && !free.empty(); ++i) {
-      const std::string name = exact ? wanted[i] : lower(wanted[i]);
-      if (const auto found = free.lower_bound(name);
-          !matches[i] && found != free.end() && found->first == name) {
-        matches[i] = found->second;
-        is_taken[found->second] = true;
-        free.erase(found);
-      }
-    }
-  }
-  return matches;
 }
 
 }  // namespace quern::detail

@@ -77,9 +77,4 @@ class FileSet {
   mutable std::vector<Entry> entries_;
 };
 
-/// For each of `wanted`, the index of the same name among `names`: exactly, else ignoring case.
-/// Equal names pair up in order.
-std::vector<std::optional<std::uint32_t>> match_names(const std::vector<std::string>& wanted,
-                                                      const std::vector<std::string>& names);
-
 }  // namespace quern::detail

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "csv/read_value.h"
 #include "csv/rows.h"
 #include "kernels/parse_value.h"
 #include "runtime/text_source.h"
@@ -15,12 +16,9 @@ constexpr std::size_t most_rows = 100;
 
 // A number, date, time or boolean, in any spelling; even one that does not exist.
 bool is_value(const std::string& text) {
-  const Type type = type_of_value(text);
-  if (type != Type::Text) {
-    return type != Type::Null;
-  }
-  return text.find_first_not_of("0123456789 .,:/+-$%") == std::string::npos &&
-         text.find_first_of("0123456789") != std::string::npos;
+  return looks_like_value(text) ||
+         (text.find_first_not_of("0123456789 .,:/+-$%") == std::string::npos &&
+          text.find_first_of("0123456789") != std::string::npos);
 }
 
 bool is_word(const std::string& text) { return !is_null_word(text) && !is_value(text); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "csv/column_names.h"
 #include "csv/sniff.h"
 
 namespace quern::detail {

@@ -6,6 +6,7 @@
 #include "csv/file_set.h"
 #include "csv/rejects.h"
 #include "csv/values.h"
+#include "option_prefix.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -25,12 +26,13 @@ class CsvInput final : public TextInput {
   Schema schema() const override;
   std::uint64_t size() const override { return files_.size(); }
   bool reads(const std::string& path) const override;
-  std::string describe() const override { return description_; }
+  std::string describe() const override;
 
   bool can_start_over() const override { return can_start_over_; }
   Type narrower_type(std::size_t column, Type wanted) const override;
   void retype(const Retyping& retyping) override;
   RejectLog* rejects() override { return rejects_ ? &*rejects_ : nullptr; }
+  void rethrow() const override { rethrow_with_prefix(files_.options().option_prefix); }
 
  private:
   FileSet files_;

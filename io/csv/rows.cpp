@@ -130,7 +130,9 @@ class RowReader {
           0,
           fmt::format("the row has {} field{}, not {}: {}", line.fields,
                       line.fields == 1 ? "" : "s", layout_.fields, in_quotes(block_.raw(line))),
-          line.fields < layout_.fields ? "if it is a footer, add --skip-footer N" : ""};
+          line.fields < layout_.fields
+              ? "if it is a footer, add --skip-footer N"
+              : "if the header lacks names, give them all with --header --names A,B,..."};
     }
     if (line.fields > layout_.names.size() &&
         !trim_spaces(block_.raw(line, line.fields - 1)).empty()) {

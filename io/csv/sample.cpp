@@ -1,12 +1,11 @@
 #include "csv/sample.h"
 
 #include <algorithm>
-#include <array>
 
 #include "columns/names.h"
+#include "csv/evidence.h"
 #include "csv/row_starts.h"
 #include "csv/rows.h"
-#include "kernels/parse_value.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -28,22 +27,12 @@ std::vector<Split> sampled_splits(std::uint64_t size) {
   return splits;
 }
 
-// Such a column is text whatever it holds: 0700, 600000, NA and TRUE are all tickers.
-bool is_named_like_symbol(std::string_view name) {
-  std::string letters = lower(name);
-  std::erase_if(letters, [](char c) { return c < 'a' || c > 'z'; });
-  constexpr auto names = std::to_array<std::string_view>(
-      {"sym", "tscode", "stockcode", "secid", "securityid", "cusip", "sedol", "isin", "ric"});
-  return letters.ends_with("symbol") || letters.ends_with("ticker") ||
-         std::ranges::find(names, letters) != names.end();
-}
-
 class Sampler final : public RowHandler {
  public:
-  Sampler(const FileSet& files, const std::vector<std::string>& names)
-      : files_(files), names_(names) {
-    for (const std::string& name : names) {
-      columns_.push_back({name, is_named_like_symbol(name) ? Type::Text : Type::Null});
+  Sampler(const FileSet& files, std::vector<ColumnFormat>& columns)
+      : files_(files), columns_(columns) {
+    for (const ColumnFormat& column : columns) {
+      evidence_.emplace_back(column, files.options());
     }
   }
 
@@ -53,7 +42,7 @@ class Sampler final : public RowHandler {
     if (part.begin >= text.size()) {
       return;
     }
-    fields_ = match_names(names_, layout_->names);
+    fields_ = find_fields(columns_, *layout_, files_.options());
     const std::uint64_t data_begin = layout_->preamble.size();
     const std::uint64_t begin =
         part.begin <= data_begin
@@ -67,17 +56,26 @@ class Sampler final : public RowHandler {
     }
   }
 
-  const std::vector<ColumnFormat>& columns() const { return columns_; }
+  void conclude() {
+    AllMarkProofs proofs{};
+    for (const Evidence& evidence : evidence_) {
+      evidence.lend_marks(proofs);
+    }
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      columns_[i].spelling = evidence_[i].conclude(proofs);
+      columns_[i].odd_value = evidence_[i].odd_value();
+    }
+  }
 
   void on_rows(const Block& block, RowSpan firsts) override {
     std::string scratch;
     for (std::size_t column = 0; column < fields_.size(); ++column) {
       const std::optional<std::uint32_t> field = fields_[column];
-      Type& type = columns_[column].type;
-      for (std::size_t row = 0; field && row < firsts.size() && type != Type::Text; ++row) {
+
+      for (std::size_t row = 0; field && row < firsts.size(); ++row) {
         const Decoded value =
             decode_field(block.raw(Line{firsts[row] + *field, 1}), layout_->dialect, scratch);
-        type = widest(type, type_of(trim_spaces(value.text)));
+        evidence_[column].add(trim_spaces(value.text), layout_->dialect);
       }
     }
   }
@@ -86,16 +84,11 @@ class Sampler final : public RowHandler {
                   std::string_view /*row*/) override {}
 
  private:
-  Type type_of(std::string_view text) const {
-    const auto moment = files_.options().midnight_is_date ? parse_moment(text) : std::nullopt;
-    return moment && moment->is_midnight() ? Type::Date : type_of_value(text);
-  }
-
   const FileSet& files_;
-  const std::vector<std::string>& names_;
-  std::vector<ColumnFormat> columns_;
-  const Layout* layout_ = nullptr;                    // of the file being read
-  std::vector<std::optional<std::uint32_t>> fields_;  // of each column in that file
+  std::vector<ColumnFormat>& columns_;
+  std::vector<Evidence> evidence_;
+  const Layout* layout_ = nullptr;  // of the file being read
+  FieldMap fields_;                 // in that file
 };
 
 // A pipe is looked into further, as a wrong type cannot be mended unless all of it was kept.
@@ -115,28 +108,10 @@ void sample_heads(const FileSet& files, Sampler& sampler) {
   }
 }
 
-void declare_types(std::vector<ColumnFormat>& columns, const std::map<std::string, Type>& types) {
-  Schema schema;
-  const auto others = types.find("*");
-  for (ColumnFormat& column : columns) {
-    schema.push_back({column.name});
-    if (others != types.end()) {
-      column = {column.name, others->second, true};
-    }
-  }
-  for (const auto& [name, type] : types) {
-    if (name != "*") {
-      ColumnFormat& column = columns[field_index(schema, name)];
-      column = {column.name, type, true};
-    }
-  }
-}
-
 }  // namespace
 
-std::vector<ColumnFormat> infer_formats(const FileSet& files,
-                                        const std::vector<std::string>& names) {
-  Sampler sampler(files, names);
+void infer_spellings(const FileSet& files, std::vector<ColumnFormat>& columns) {
+  Sampler sampler(files, columns);
   if (files.is_streamed()) {
     sample_heads(files, sampler);
   } else {
@@ -146,9 +121,7 @@ std::vector<ColumnFormat> infer_formats(const FileSet& files,
       }
     }
   }
-  std::vector<ColumnFormat> columns = sampler.columns();
-  declare_types(columns, files.options().types);
-  return columns;
+  sampler.conclude();
 }
 
 }  // namespace quern::detail

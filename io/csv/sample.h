@@ -1,16 +1,14 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
+#include "csv/column_format.h"
 #include "csv/file_set.h"
-#include "csv/values.h"
 
 namespace quern::detail {
 
-/// How to read the columns called `names`, from a sample that is spread over all bytes of the input
+/// Finds each column's type and spelling, from a sample that is spread over all bytes of the input
 /// and does not depend on ranks, threads or splits. A column with no value in it has Type::Null.
-std::vector<ColumnFormat> infer_formats(const FileSet& files,
-                                        const std::vector<std::string>& names);
+void infer_spellings(const FileSet& files, std::vector<ColumnFormat>& columns);
 
 }  // namespace quern::detail

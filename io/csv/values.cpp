@@ -8,8 +8,8 @@
 #include "columns/storage.h"
 #include "columns/utf8.h"
 #include "csv/machine.h"
+#include "csv/read_value.h"
 #include "kernels/convert.h"
-#include "kernels/parse_value.h"
 
 namespace quern::detail {
 namespace {
@@ -112,107 +112,124 @@ class Spans {
   std::uint32_t* ends_;
 };
 
-// Returns the fields that no kernel has converted.
-RowList convert_plain(const FieldList& list, Column& out) {
-  const Spans spans(list);
-  const Fields fields = spans.fields();
-  RowList declined;
-  switch (out.type()) {
-    case Type::Float64: convert_decimals(fields, out.floats().data(), declined); return declined;
-    case Type::Int64: convert_integers(fields, out.ints().data(), declined); return declined;
-    case Type::Date: convert_dates(fields, out.ints().data(), declined); return declined;
-    case Type::Text: break;
-    default: return all_rows(fields.count);
+// Adds the rows for which `is_special` holds to the list, which stays in order.
+template <class Predicate>
+void decline_also(RowList& declined, std::size_t count, Predicate is_special) {
+  RowList all;
+  auto next = declined.begin();
+  for (std::uint32_t row = 0; row < count; ++row) {
+    const bool was_declined = next != declined.end() && *next == row;
+    next += was_declined ? 1 : 0;
+    if (was_declined || is_special(row)) {
+      all.push_back(row);
+    }
   }
+  declined = std::move(all);
+}
+
+RowList convert_plain_texts(const FieldList& list, const Fields& fields, Column& out) {
+  RowList declined;
   convert_texts(fields, out, declined);
   if (list.block.index().needs_decoding) {
-    const Dialect& dialect = list.layout.dialect;
-    for (std::uint32_t i = 0; i < fields.count; ++i) {
-      if (std::ranges::any_of(fields[i],
-                              [&](char c) { return c == dialect.quote || c == dialect.escape; })) {
-        declined.push_back(i);
-      }
-    }
+    decline_also(declined, fields.count, [&, dialect = list.layout.dialect](std::size_t row) {
+      return std::ranges::any_of(fields[row],
+                                 [&](char c) { return c == dialect.quote || c == dialect.escape; });
+    });
   }
   return declined;
 }
 
-// The type that an inferred column takes on for a value that it cannot hold. A word among numbers
-// or dates is a mistake, not a reason to make them all text.
-std::optional<Type> widened(Type type, std::string_view text) {
-  const Type own = type_of_value(text);
-  const Type wider = widest(type, own);
-  const bool is_code = type == Type::Int64 && own == Type::Text && parse_float(text);
-  return wider != type && (wider != Type::Text || type == Type::Null || is_code)
-             ? std::optional(wider)
-             : std::nullopt;
+// Returns the fields that no kernel has converted.
+RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column& out) {
+  const Spans spans(list);
+  Fields fields = spans.fields();
+  const DecimalMark mark = format.spelling.marks[mark_index(list.layout.dialect)];
+  fields.decimal_mark = mark == DecimalMark::Comma ? ',' : '.';
+  RowList declined;
+  if (out.type() == Type::Text) {
+    return convert_plain_texts(list, fields, out);
+  }
+  if (out.type() == Type::Float64 && mark != DecimalMark::Unknown) {
+    convert_decimals(fields, out.floats().data(), declined);
+  } else if (out.type() == Type::Int64) {
+    convert_integers(fields, out.ints().data(), declined);
+  } else if (out.type() == Type::Date && !format.spelling.pattern) {
+    convert_dates(fields, out.ints().data(), declined);
+  } else {
+    return all_rows(fields.count);
+  }
+  if (!list.options.nulls.empty()) {
+    decline_also(declined, fields.count,
+                 [&](std::size_t row) { return is_null_word(fields[row], list.options); });
+  }
+  if (out.type() == Type::Int64 && format.declared && format.declared->bits < 64) {
+    decline_also(declined, fields.count,
+                 [type = *format.declared, values = out.ints()](std::size_t row) {
+                   return !type.holds(values[row]);
+                 });
+  }
+  return declined;
 }
 
-std::optional<Fault> store(Column& out, std::uint32_t row, Decoded value,
-                           const ColumnFormat& format, std::size_t column) {
-  const auto fault = [&](std::string_view cause, std::string hint) {
-    return Fault{row, fmt::format("column {}: {}", in_quotes(format.name), cause), std::move(hint)};
+std::optional<Misfit> store_text(std::string_view text, Column& out, std::uint32_t row) {
+  if (!is_utf8(text)) {
+    return Misfit{"is not UTF-8", "name the file's encoding, as in --encoding CP1252"};
+  }
+  Storage::cells(out)[row] = Storage::make_cell(out, text);
+  return std::nullopt;
+}
+
+// A word among numbers or dates is a mistake, not a reason to make them all text.
+Fault fault_of(Misfit misfit, std::string_view text, const ColumnFormat& format,
+               std::size_t column) {
+  const auto declare = [&](Type type) {
+    return "add --type " + in_quotes(format.name + "=" + std::string(type_name(type)));
   };
-  if (value.is_null) {
-    out.set_null(row);
-    return std::nullopt;
+  Fault fault{.cause = {}, .hint = std::move(misfit.hint), .is_doubt = misfit.is_doubt};
+  if (misfit.wider) {
+    // Where the job can start over, nobody sees this.
+    misfit.reason =
+        fmt::format("does not fit {}, the type of the first rows, and a pipe cannot be read again",
+                    type_name(format.type()));
+    fault.hint = declare(*misfit.wider);
+    fault.retyping = {column, *misfit.wider};
+  } else if (!format.declared && format.type() != Type::Text &&
+             format.meaning == ColumnFormat::Meaning::Any &&
+             (fault.hint.empty() || fault.is_doubt)) {
+    fault.hint += (fault.hint.empty() ? "" : "; ") +
+                  ("if the column is meant to be text, " + declare(Type::Text));
   }
-  if (format.type == Type::Text) {
-    if (!is_utf8(value.text)) {
-      return fault(in_quotes(value.text) + " is not UTF-8",
-                   "name the file's encoding, as in --encoding CP1252");
-    }
-    Storage::cells(out)[row] = Storage::make_cell(out, value.text);
-    return std::nullopt;
-  }
-  const std::string_view text = trim_spaces(value.text);
-  const bool is_parsed =
-      format.type != Type::Null ? parse_into(out, row, text) : is_null_word(text);
-  if (!format.is_declared && (!is_parsed || format.type == Type::Int64)) {
-    if (const auto type = widened(format.type, text)) {
-      Fault misfit = fault(
-          fmt::format(
-              "{} does not fit {}, the type of the first rows, and a pipe cannot be read again",
-              in_quotes(text), type_name(format.type)),
-          "add --type " + in_quotes(format.name + "=" + std::string(type_name(*type))));
-      misfit.retyping = {column, *type};
-      return misfit;
-    }
-  }
-  if (is_parsed) {
-    return std::nullopt;
-  }
-  return fault(why_not(format.type, text),
-               format.is_declared ? ""
-                                  : fmt::format("if the column is meant to be text, add --type {}",
-                                                in_quotes(format.name + "=text")));
+  fault.cause =
+      fmt::format("column {}: {} {}", in_quotes(format.name), in_quotes(text), misfit.reason);
+  return fault;
 }
 
 }  // namespace
 
-void ColumnFormat::save(Bytes& out) const {
-  put_text(out, name);
-  put(out, type);
-  put(out, is_declared);
-  put(out, likely_type);
-}
-
-ColumnFormat ColumnFormat::load(WireReader& in) {
-  return {std::string(in.get_text()), in.get<Type>(), in.get<bool>(), in.get<Type>()};
-}
-
 Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::size_t column,
                       Faults& faults) {
-  Column out = format.type == Type::Null ? Column(Type::Null, fields.rows.size())
-                                         : Storage::uninitialized(format.type, fields.rows.size());
+  const Type type = format.type();
+  Column out = type == Type::Null ? Column(Type::Null, fields.rows.size())
+                                  : Storage::uninitialized(type, fields.rows.size());
+  const ValueReader reader(format, fields.layout.dialect, fields.options);
   std::string scratch;
-  for (const std::uint32_t row : convert_plain(fields, out)) {
-    const std::string_view raw =
-        fields.block.raw(Line{fields.firsts[fields.rows[row]] + fields.field, 1});
-    if (auto fault =
-            store(out, row, decode_field(raw, fields.layout.dialect, scratch), format, column)) {
+  for (const std::uint32_t row : convert_plain(fields, format, out)) {
+    const Decoded field =
+        decode_field(fields.block.raw(Line{fields.firsts[fields.rows[row]] + fields.field, 1}),
+                     fields.layout.dialect, scratch);
+    const std::string_view text = type == Type::Text ? field.text : trim_spaces(field.text);
+    if (field.is_null) {
       out.set_null(row);
-      faults.push_back(std::move(*fault));
+    } else if (auto misfit =
+                   type == Type::Text ? store_text(text, out, row) : reader.read(text, out, row)) {
+      out.set_null(row);
+      faults.push_back(fault_of(std::move(*misfit), text, format, column));
+      faults.back().row = row;
+    }
+  }
+  if (format.declared == StoredType(Type::Float64, 32)) {
+    for (double& value : out.floats()) {
+      value = static_cast<float>(value);
     }
   }
   return out;

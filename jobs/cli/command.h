@@ -47,6 +47,7 @@ std::string see_help(const Command& command);
 
 Command yearly_command();
 Command query_command();
+Command schema_command();
 Command generate_prices_command();
 
 }  // namespace quern::cli

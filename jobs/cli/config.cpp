@@ -1,4 +1,4 @@
-// The only file that includes toml++.
+
 
 #include "cli/config.h"
 
@@ -93,6 +93,13 @@ std::vector<std::string> values_of(const Option& key, const toml::node& node) {
 }
 
 }  // namespace
+
+OptionGroup config_options() {
+  return {"Saved jobs",
+          {{config_option, "FILE",
+            "Take inputs and options from this TOML file. The command line overrides it",
+            [](const std::string&) {}}}};  // apply_arguments has read it by then
+}
 
 GivenOptions read_config(const Command& command, const std::string& path) {
   const std::vector<Option> keys = keys_of(command);

@@ -26,4 +26,7 @@ using GivenOptions = std::map<std::string, Given>;
 /// Throws a usage Error unless each key is one of `command` and has a value of the right shape.
 GivenOptions read_config(const Command& command, const std::string& path);
 
+/// `--config` itself.
+OptionGroup config_options();
+
 }  // namespace quern::cli

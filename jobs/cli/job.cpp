@@ -60,12 +60,8 @@ OptionGroup Job::running_options() {
 }
 
 void Job::add_options_to(Command& command) {
-  const Option config = {
-      config_option, "FILE",
-      "Take inputs and options from this TOML file. The command line overrides it",
-      [](const std::string&) {}};  // apply_arguments has read it by then
   command.groups.insert(command.groups.end(),
-                        {output_options(), running_options(), {"Saved jobs", {config}}});
+                        {output_options(), running_options(), config_options()});
 }
 
 void Job::run(Context& context, const std::function<Plan()>& make_plan) const {

@@ -40,7 +40,7 @@ std::string first_words(Words words, std::size_t count) {
 }
 
 void dispatch(Context& context, Words words) {
-  const std::vector<Command> commands = {yearly_command(), query_command(),
+  const std::vector<Command> commands = {yearly_command(), query_command(), schema_command(),
                                          generate_prices_command()};
   for (const Command& command : commands) {
     const std::size_t count = words_in(command.name);

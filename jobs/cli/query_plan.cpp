@@ -15,7 +15,8 @@ namespace {
 /// Makes the selection of a query, with any list of columns.
 using Selector = std::function<Dataset(const std::string& columns)>;
 
-Dataset step(std::string_view option, const std::function<Dataset()>& make) {
+template <class Make>
+auto step(std::string_view option, const Make& make) {
   try {
     return make();
   } catch (const Error& error) {
@@ -37,6 +38,7 @@ Dataset filtered(const Dataset& rows, std::string_view option, const std::string
 }
 
 Dataset joined_input(Context& context, const Query& query) {
+  step("--join", [&] { check_input(query.right_reading); });
   Dataset left = read(context, query.inputs, query.reading);
   if (query.join.empty()) {
     return left;

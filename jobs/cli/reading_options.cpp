@@ -1,6 +1,7 @@
 #include "cli/input_options.h"
 #include "cli/values.h"
 #include "quern/error.h"
+#include "quern/schema_file.h"
 
 namespace quern::cli {
 namespace {
@@ -33,10 +34,10 @@ Setter set_header(ReadOptions& options, bool has_header) {
 
 void add_type(ReadOptions& options, const std::string& text) {
   const Assignment sides = parse_assignment(text, text.rfind('='), "NAME=TYPE");
-  const auto type = type_named(sides.value);
+  const auto type = stored_type_named(sides.value);
   if (!type) {
     throw Error::usage("there is no type " + in_quotes(sides.value),
-                       "the types are bool, int64, float64, text, date, time, timestamp, instant");
+                       "the types are " + std::string(stored_type_names));
   }
   if (!options.types.emplace(sides.name, *type).second) {
     throw Error::usage("the type of " + in_quotes(sides.name) + " is given more than once");
@@ -72,14 +73,50 @@ std::vector<Option> layout_options(ReadOptions& options) {
   };
 }
 
-std::vector<Option> value_options(ReadOptions& options) {
+void add_constant(ReadOptions& options, const std::string& text) {
+  const Assignment sides = parse_assignment(text, text.find('='), "NAME=EXPR");
+  options.constants.push_back({sides.name, sides.value});
+}
+
+std::vector<Option> column_options(ReadOptions& options) {
   return {
+      {"schema", "FILE",
+       "The columns to read, with types, defaults, checks and formulas. quern schema prints one",
+       [&](const std::string& text) { options.schema = read_schema_file(text); }},
       {.name = "type",
        .value_name = "NAME=TYPE",
-       .help = "Read a column as bool, int64, float64, text, date, time, timestamp or instant. The "
-               "name * stands for all other columns",
+       .help = "Read a column as one of " + std::string(stored_type_names) +
+               ". The name * stands for all other columns",
        .set = [&](const std::string& text) { add_type(options, text); },
        .repeats = true},
+      {.name = "constant",
+       .value_name = "NAME=EXPR",
+       .help = "Add a column of one value, which also replaces {NAME} or {NAME:yyyyMMdd} in an "
+               "input's path",
+       .set = [&](const std::string& text) { add_constant(options, text); },
+       .repeats = true},
+  };
+}
+
+std::vector<Option> value_options(ReadOptions& options) {
+  return {
+      {.name = "null",
+       .value_name = "TEXT",
+       .help = "One more word for null among numbers, dates and booleans",
+       .set = append(options.nulls),
+       .repeats = true},
+      {"decimal", "CHAR", "The decimal mark, . or , which the sample shows if it can",
+       store_character(options.decimal)},
+      {.name = "date-format",
+       .value_name = "PATTERN",
+       .help = "How dates or times are spelt, such as dd/MM/yyyy or HHmm",
+       .set = append(options.date_formats),
+       .repeats = true},
+      {"first-year", "YEAR", "A year of two digits is one of the hundred from this. Default: 1940",
+       [&](const std::string& text) {
+         options.first_year =
+             static_cast<std::uint32_t>(std::min<std::uint64_t>(parse_count(text, 1), 10'000));
+       }},
   };
 }
 
@@ -97,8 +134,8 @@ std::vector<Option> bad_row_options(ReadOptions& options) {
 
 OptionGroup reading_options(ReadOptions& options) {
   OptionGroup group{"Reading", {}};
-  for (const auto& part :
-       {layout_options(options), value_options(options), bad_row_options(options)}) {
+  for (const auto& part : {layout_options(options), column_options(options), value_options(options),
+                           bad_row_options(options)}) {
     group.options.insert(group.options.end(), part.begin(), part.end());
   }
   return group;

@@ -90,7 +90,7 @@ std::string plain_name(std::string_view name) {
   for (const char c : name) {
     if (c >= 'A' && c <= 'Z') {
       plain += static_cast<char>(c - 'A' + 'a');
-    } else if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c & 0x80) != 0) {
+    } else if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '%' || (c & 0x80) != 0) {
       plain += c;
     }
   }

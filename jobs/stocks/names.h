@@ -12,7 +12,7 @@ namespace quern::stocks::detail {
 
 std::vector<Role> all_roles();
 
-/// `name` as names are compared: in lower case, without spaces and punctuation.
+/// `name` as names are compared: in lower case, without spaces and punctuation but "%".
 std::string plain_name(std::string_view name);
 
 /// The column whose name ranks first among vendors' names for `role`. A tie is an error.

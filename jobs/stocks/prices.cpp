@@ -48,23 +48,17 @@ void check_options(const PriceOptions& options) {
   }
 }
 
-// A symbol such as 1E5 or 7203 keeps its spelling only if it is never read as anything but text.
 Dataset read_prices(Context& context, const std::vector<std::string>& inputs,
                     const PriceOptions& options) {
   check_options(options);
   ReadOptions how = options.read;
   how.midnight_is_date = true;
   Dataset input = read(context, inputs, how);
+  // A mistake counts even if the job needs no such role.
   for (const auto& [role, text] : options.roles) {
-    detail::choose(role, input,
-                   options.roles);  // A mistake counts even if the job needs no such role.
+    detail::choose(role, input, options.roles);
   }
-  const detail::Choice symbol = detail::choose(Role::Symbol, input, options.roles);
-  if (!symbol.column || symbol.type == Type::Text) {
-    return input;
-  }
-  how.types[*symbol.column] = Type::Text;
-  return read(context, inputs, how);
+  return detail::refine_reading(input, options.roles, how) ? read(context, inputs, how) : input;
 }
 
 // Adds a column for each role that the input has and that no column is named after already.
@@ -137,7 +131,7 @@ Dataset Prices::rows(const std::vector<Role>& values) const {
   std::vector<std::string> columns;
   for (const Role role : wanted) {
     const detail::Choice choice = detail::choose(role, input_, options_.roles);
-    if (chosen.emplace(role, choice.expression).second) {
+    if (chosen.emplace(role, choice.label.empty() ? choice.expression : choice.label).second) {
       typed[role] = typed_expression(role, choice);
       columns.push_back(fmt::format("{} as {}", typed[role], role_name(role)));
     }

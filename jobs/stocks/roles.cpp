@@ -54,35 +54,44 @@ std::optional<Field> only_date_column(const Schema& schema) {
   return only_candidate(Role::Time, dates);
 }
 
+// Times that are all midnight have no type. They are still read, in case one is not.
 Choice date_with_time(const Field& date, const Field& time) {
-  if (holds_numbers(time.type)) {
-    throw Error(fmt::format("column {} holds numbers, which cannot be read as times of day",
-                            in_quotes(time.name)),
-                "to go by the date alone, add --role " + in_quotes("time=" + date.name));
-  }
   const std::string day = quote_name(date.name);
+  if (time.type == Type::Null) {
+    return {fmt::format("case when {} is null then {} end", quote_name(time.name), day),
+            date.type,
+            {},
+            day};
+  }
   return {fmt::format("{} + {}", date.type == Type::Date ? day : "date(" + day + ")",
                       quote_name(time.name)),
           Type::Timestamp};
 }
 
-std::optional<Choice> find_time(const Schema& schema) {
+struct TimeColumns {
+  std::optional<Field> date;
+  std::optional<Field> time_of_day;
+};
+
+TimeColumns find_time_columns(const Schema& schema) {
   const std::optional<Field> named = column_named_for(Role::Time, schema);
-  const std::optional<Field> date =
-      named && named->type != Type::Time ? named : only_date_column(schema);
+  const std::optional<Field> time = time_of_day_column(schema);
+  const bool may_lack_date =
+      !named || named->type == Type::Time || (named == time && !holds_dates(named->type));
+  const std::optional<Field> other = may_lack_date ? only_date_column(schema) : std::nullopt;
+  const std::optional<Field> date = other ? other : named;
+  const bool adds_to_date = date && time && time != date && !holds_dates(time->type) &&
+                            date->type != Type::Instant &&
+                            (date->type != Type::Timestamp || time->type == Type::Time);
+  return {date, adds_to_date ? time : std::nullopt};
+}
+
+std::optional<Choice> find_time(const Schema& schema) {
+  const auto [date, time] = find_time_columns(schema);
   if (!date) {
-    return named ? std::optional(choice_of(*named)) : std::nullopt;
+    return std::nullopt;
   }
-  if (date->type == Type::Date || date->type == Type::Timestamp || date->type == Type::Text) {
-    const std::optional<Field> time = time_of_day_column(schema);
-    const bool adds_to_date = time && time != date && time->type != Type::Null &&
-                              !holds_dates(time->type) &&
-                              (date->type != Type::Timestamp || time->type == Type::Time);
-    if (adds_to_date) {
-      return date_with_time(*date, *time);
-    }
-  }
-  return choice_of(*date);
+  return time ? date_with_time(*date, *time) : choice_of(*date);
 }
 
 bool has_open_high_and_low(const Schema& schema, const Roles& given) {
@@ -122,7 +131,8 @@ std::string shown(const Choice& choice) {
                             printable(choice.expression)));
   }
   if (role == Role::Time && holds_numbers(choice.type)) {
-    throw Error(shown(choice) + " holds numbers, which cannot be read as dates or times", other);
+    throw Error(shown(choice) + " gives numbers, not dates or times",
+                "convert them with from_epoch or parse_time");
   }
   throw Error(fmt::format("{} is of type {}, so it cannot be the {}", shown(choice),
                           type_name(choice.type), role_name(role)),
@@ -158,6 +168,29 @@ Choice choose(Role role, const Dataset& input, const Roles& given) {
                           list_fields(schema)),
               fmt::format("say which it is with {}=COLUMN{}", option_for(role),
                           lacks_header ? ", or name the columns with --names" : ""));
+}
+
+bool refine_reading(const Dataset& input, const Roles& given, ReadOptions& options) {
+  const Choice symbol = choose(Role::Symbol, input, given);
+  const bool retypes_symbol = symbol.column && symbol.type != Type::Text;
+  if (retypes_symbol) {
+    options.types.insert_or_assign(*symbol.column, Type::Text);
+  }
+  TimeColumns columns;
+  if (!given.contains(Role::Time)) {
+    columns = find_time_columns(input.schema());
+  } else if (const Choice time = choose(Role::Time, input, given); time.column) {
+    columns.date = {*time.column, time.type};
+  }
+  const bool retypes_date =
+      columns.date && !holds_dates(columns.date->type) && columns.date->type != Type::Time;
+  if (retypes_date) {
+    options.date_columns.push_back(columns.date->name);
+  }
+  if (columns.time_of_day) {
+    options.time_columns.push_back(columns.time_of_day->name);
+  }
+  return retypes_symbol || retypes_date || columns.time_of_day;
 }
 
 // A cast to a value's own type is dropped when the plan is bound, so it costs nothing. A cast from

@@ -13,6 +13,7 @@ struct Choice {
   std::string expression;  ///< over the input's columns
   Type type = Type::Null;
   std::optional<std::string> column = {};  ///< its name, if the expression is only a column
+  std::string label = {};                  ///< what to tell the user, if not the expression
 };
 
 /// Throws a usage Error if what was given for `role` is neither a name nor an expression.
@@ -20,6 +21,11 @@ void check_role(Role role, const std::string& text);
 
 /// What was given for `role`, else the column that fits it. Throws if there is none.
 Choice choose(Role role, const Dataset& input, const Roles& given);
+
+/// Tells `options` which columns of `input` are the symbol and the time, if they look like
+/// something else: 7203 is a symbol, and 20240506 a date. Returns whether the input must be read
+/// again.
+bool refine_reading(const Dataset& input, const Roles& given, ReadOptions& options);
 
 /// The choice as an expression of the type that jobs expect. Throws if it cannot be one.
 std::string typed_expression(Role role, const Choice& choice);

@@ -5,7 +5,7 @@ $symbol is that of the first row of the first input.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class Input:
     arguments: str
     symbols: int  # which --scale multiplies
     respell: Callable[[bytes], bytes] | None = None  # rewrites each line, with its line end
+    files: int = 1  # if more, it is a folder, and each file has the header
+    suffix: str = ".csv"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,15 @@ class DuckDB:
     name: str = "duckdb"
 
 
-Contender = Quern | Polars | DuckDB
+@dataclass(frozen=True)
+class Python:
+    """A yardstick that gives no answer."""
+
+    program: str
+    name: str
+
+
+Contender = Quern | Polars | DuckDB | Python
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,25 @@ def join_case(name: str, right: Input, keys: list[str]) -> Case:
     )
 
 
+def spelling_case(name: str, spelt: Input) -> Case:
+    """The same rows as the clean file's."""
+    inputs = {"prices": BY_SYMBOL, "spelt": spelt}
+    return Case(name, inputs, Quern("yearly $spelt", name), [Quern("yearly $prices", "clean")])
+
+
+def quote_all(line: bytes) -> bytes:
+    return b'"' + line[:-1].replace(b",", b'","') + b'"\n'
+
+
+# The system's zlib, which quern uses, and not one that a Python was built with.
+INFLATE = """import ctypes
+zlib, block = ctypes.CDLL("libz.so.1"), ctypes.create_string_buffer(1 << 18)
+zlib.gzopen.restype = ctypes.c_void_p
+file = ctypes.c_void_p(zlib.gzopen($prices.encode(), b"rb"))
+zlib.gzbuffer(file, 1 << 17)
+while zlib.gzread(file, block, len(block)) > 0: pass
+assert zlib.gzclose(file) == 0"""
+
 CASES = [
     *(
         Case(
@@ -168,5 +197,14 @@ CASES = [
         inputs={"prices": BY_SYMBOL},
         subject=Quern(f"{MOVING_STD} --memory 128M", "in 128M"),
         peers=[Quern(MOVING_STD, "no limit"), Quern(MOVING_STD, "3 ranks", ranks=3)],
+    ),
+    spelling_case("crlf", replace(BY_SYMBOL, respell=lambda line: line[:-1] + b"\r\n")),
+    spelling_case("quoted", replace(BY_SYMBOL, respell=quote_all)),
+    spelling_case("small-files", replace(BY_SYMBOL, files=5000)),
+    Case(
+        name="gzip",
+        inputs={"prices": replace(BY_SYMBOL, suffix=".csv.gz")},
+        subject=Quern("yearly $prices"),
+        peers=[Python(INFLATE, "zlib alone")],
     ),
 ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from cases import Contender, Polars, Quern
+from cases import Contender, Polars, Python, Quern
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,11 @@ def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools)
         words = shlex.split(f"{contender.arguments} -o $output --quiet --threads {threads}")
         arguments = [Template(word).substitute(files) for word in words]
         return [*(launcher if contender.ranks else []), str(tools.quern), *arguments]
+    literals = {name: repr(str(path)) for name, path in files.items()}
+    if isinstance(contender, Python):
+        return ["/usr/bin/python3", "-c", Template(contender.program).substitute(literals)]
     if isinstance(contender, Polars):
         sink = f"({contender.frame}).sink_csv($output, engine='streaming')"
-        literals = {name: repr(str(path)) for name, path in files.items()}
         program = "import polars as pl\n" + Template(sink).substitute(literals)
     else:
         literals = {name: "'" + str(path).replace("'", "''") + "'" for name, path in files.items()}

@@ -6,7 +6,6 @@ an untimed run of each, the contenders take turns, so that a change in the load 
 """
 
 import argparse
-import csv
 import filecmp
 import fnmatch
 import os
@@ -18,7 +17,7 @@ import tempfile
 from pathlib import Path
 
 from answers import first_difference
-from cases import CASES, Case, Input, Quern
+from cases import CASES, Case, Input, Python, Quern
 from contenders import Measurement, Tools, command, measure, versions
 
 HERE = Path(__file__).resolve().parent
@@ -33,9 +32,26 @@ def generate(recipe: Input, path: Path, scale: float, tools: Tools) -> None:
         plain = path.rename(path.with_suffix(".plain"))
         with plain.open("rb") as lines, path.open("wb") as respelt:
             respelt.writelines(map(recipe.respell, lines))
-            respelt.flush()
-            os.fsync(respelt.fileno())  # or the writing would go on during the timed runs
+
         plain.unlink()
+    if recipe.files > 1:
+        split(path, recipe.files)
+    os.sync()  # or the writing would go on during the timed runs
+
+
+def split(path: Path, files: int) -> None:
+    whole = path.rename(path.with_suffix(".whole"))
+    path.mkdir()
+    with whole.open("rb") as rows:
+        header, size = rows.readline(), whole.stat().st_size // files + 1
+        for index in range(files):
+            part = rows.read((index + 1) * size - rows.tell()) + rows.readline()
+            (path / f"{index:06}.csv").write_bytes(header + part)
+    whole.unlink()
+
+
+def size_of(path: Path) -> int:
+    return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 
 
 def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools: Tools) -> Results:
@@ -44,8 +60,8 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
     results: Results = {contender.name: [] for contender in contenders}
     if len(results) != len(contenders):
         sys.exit(f"{case.name}: two contenders have the same name")
-    with next(iter(inputs.values())).open(encoding="utf-8") as lines:
-        symbol = next(csv.DictReader(lines))["symbol"]
+    first_symbol = [tools.quern, "query", next(iter(inputs.values())), "--select", "symbol"]
+    symbol = subprocess.check_output([*first_symbol, "--limit", "1", "--quiet"]).split()[1].decode()
     for turn in range(runs + 1):
         for contender, output in zip(contenders, outputs, strict=True):
             output.unlink(missing_ok=True)
@@ -57,16 +73,18 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
         if isinstance(peer, Quern):
             if not filecmp.cmp(outputs[0], output, shallow=False):
                 sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
-        elif difference := first_difference(outputs[0], output, case.tolerances):
+        elif not isinstance(peer, Python) and (
+            difference := first_difference(outputs[0], output, case.tolerances)
+        ):
             sys.exit(f"{case.name}: {case.subject.name} and {peer.name} disagree: {difference}")
     return results
 
 
-def report(case: Case, input_bytes: int, results: Results) -> str:
+def report(case: Case, sizes: list[int], results: Results) -> str:
     medians = {name: statistics.median(m.seconds for m in runs) for name, runs in results.items()}
     fastest = min((peer.name for peer in case.peers), key=lambda name: medians[name])
     lines = [
-        f"\n{case.name}: {input_bytes / 1e6:,.0f} MB of input; the answers agree",
+        f"\n{case.name}: {' and '.join(f'{size / 1e6:,.0f} MB' for size in sizes)} of input",
         f"  {'':14} {'median s':>9} {'range s':>15} {'peak MB':>8}  speed against {fastest}",
     ]
     for name, runs in results.items():
@@ -114,12 +132,11 @@ def main() -> None:
     print(f"{versions(tools)}; {tools.threads} threads, {arguments.runs} timed runs", flush=True)
     for case in cases:
         with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as folder:
-            inputs = {name: Path(folder, f"{name}.csv") for name in case.inputs}
+            inputs = {name: Path(folder, name + made.suffix) for name, made in case.inputs.items()}
             for name, recipe in case.inputs.items():
                 generate(recipe, inputs[name], arguments.scale, tools)
             results = run_case(case, inputs, Path(folder), arguments.runs, tools)
-            size = sum(path.stat().st_size for path in inputs.values())
-            print(report(case, size, results), flush=True)
+            print(report(case, list(map(size_of, inputs.values())), results), flush=True)
 
 
 if __name__ == "__main__":

@@ -35,6 +35,17 @@ class SequentialParser {
   const std::vector<Row>& rows() const { return rows_; }
   std::optional<std::size_t> bad_line() const { return bad_line_; }
 
+  /// As a TextSink writes the rows.
+  std::string as_text() const {
+    std::string text;
+    for (const Row& row : rows_) {
+      for (const auto& value : row) {
+        text += (value == "" ? "\"\"" : value.value_or("")) + (&value == &row.back() ? "\n" : ",");
+      }
+    }
+    return text;
+  }
+
  private:
   bool is_at(std::string_view set) const {
     return at_ < text_.size() && set.find(text_[at_]) != std::string_view::npos;

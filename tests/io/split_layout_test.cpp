@@ -56,14 +56,7 @@ void expect_as_sequential(const std::string& text, const Layouts& layouts) {
         << text;
     return;
   }
-  std::string expected;
-  for (const SequentialParser::Row& row : parser.rows()) {
-    for (const auto& value : row) {
-      expected +=
-          (value == "" ? "\"\"" : value.value_or("")) + (&value == &row.back() ? "\n" : ",");
-    }
-  }
-  EXPECT_EQ(actual, expected) << text;
+  EXPECT_EQ(actual, parser.as_text()) << text;
 }
 
 TEST(CsvSplit, RandomFilesReadAsASequentialParserReadsThem) {

@@ -1,6 +1,6 @@
 #include "support/text_sink.h"
 
-#include <gtest/gtest.h>
+#include <stdexcept>
 
 #include "kernels/format_value.h"
 
@@ -26,7 +26,9 @@ void TextSink::encode(const Batch& batch, std::string& chunk) const {
 }
 
 void TextSink::write(std::uint64_t offset, std::string_view bytes) {
-  EXPECT_EQ(offset, written_.size()) << "chunks must come in order";
+  if (offset != written_.size()) {
+    throw std::logic_error("chunks reach the sink out of order");
+  }
   written_ += bytes;
 }
 

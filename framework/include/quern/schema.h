@@ -27,11 +27,34 @@ std::string_view type_name(Type type);
 /// The type called `name`, in any case. SQL's usual names, such as "double", are known too.
 std::optional<Type> type_named(std::string_view name);
 
+/// A type as files hold it. Numbers may be narrower there than the 64 bits of computation.
+struct StoredType {
+  StoredType(Type wide, std::uint8_t width = 64) : type(wide), bits(width) {}
+
+  Type type;
+  std::uint8_t bits;
+
+  /// Whether a value of the wide type is in range.
+  bool holds(std::int64_t value) const;
+  bool holds(double value) const;
+
+  bool operator==(const StoredType&) const = default;
+};
+
+/// As for a Type, and also "int8", "int16", "int32" and "float32".
+std::string_view type_name(StoredType type);
+std::optional<StoredType> stored_type_named(std::string_view name);
+
+constexpr std::string_view stored_type_names =
+    "bool, int8, int16, int32, int64, float32, float64, text, date, time, timestamp and instant";
+
 struct Field {
   std::string name;
   Type type = Type::Null;
   /// Left out of `*` and of output. Sources offer `file_name()` and the like this way.
   bool hidden = false;
+  /// How narrow its numbers were stored, while they pass unchanged. A float32 prints as one.
+  std::uint8_t bits = 64;
 
   bool operator==(const Field&) const = default;
 };

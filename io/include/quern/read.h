@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "quern/column_spec.h"
 #include "quern/dataset.h"
 
 namespace quern {
@@ -35,16 +36,38 @@ struct ReadOptions {
   std::string encoding = "UTF-8";
   std::uint64_t max_row_size = 16 << 20;
 
-  /// Types by column name. "*" stands for all other columns.
-  std::map<std::string, Type> types = {};
+  /// The columns to read and to compute, in order. Default: all that the files have.
+  std::vector<ColumnSpec> schema = {};
+  /// Types by column name, which overrule the schema's. "*" stands for all columns that have none.
+  std::map<std::string, StoredType> types = {};
+  /// Columns of one value, after the others. "{NAME}" or "{NAME:yyyyMMdd}" in an input's path
+  /// stands for that value.
+  std::vector<Constant> constants = {};
+
+  /// More words for null, in columns of any type but text.
+  std::vector<std::string> nulls = {};
+  /// '.' or ','.
+  std::optional<char> decimal = {};
+  /// Patterns such as "dd/MM/yyyy", for the columns whose values follow one.
+  std::vector<std::string> date_formats = {};
+  /// A year of two digits is one of the hundred from this one.
+  std::uint32_t first_year = 1940;
+
   /// Infers dates where every value is midnight as written, as in "2024-05-06 00:00:00+05:30".
   bool midnight_is_date = false;
+  /// Columns that hold dates or moments, whatever they look like: a number is yyyyMMdd or an epoch.
+  std::vector<std::string> date_columns = {};
+  /// The same for times of day, in which a number is HHmmss. If all are midnight, all are null.
+  std::vector<std::string> time_columns = {};
 
   /// A CSV file to write bad rows to, so that the job goes on. It appears with the job's output.
   std::string rejects = {};
   std::optional<std::uint64_t> max_rejects = {};
-  /// Makes a value that cannot be read null, or false in a column of booleans.
+  /// Makes a value that cannot be read its column's default, else null, or false among booleans.
   bool relaxed = false;
+
+  /// Goes before the names of these options in messages, as "right-" does in "--right-type".
+  std::string option_prefix = {};
 };
 
 /// The rows of files, folders and globs, in the order given. "-" is standard input, and a name that
@@ -56,6 +79,10 @@ Dataset read(Context& context, const std::vector<std::string>& inputs,
 /// The rows of rank 0's `stream`, which must outlive the result. Like standard input, it serves for
 /// one job only, unless it is short.
 Dataset read(Context& context, std::istream& stream, const ReadOptions& options = {});
+
+/// The columns as `read` would find them, to edit and pass back as a schema. Collective.
+std::vector<ColumnSpec> infer_schema(Context& context, const std::vector<std::string>& inputs,
+                                     const ReadOptions& options = {});
 
 /// Throws the usage Error that `read` would, if the options make no sense.
 void check_input(const ReadOptions& options);

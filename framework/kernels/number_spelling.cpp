@@ -1,0 +1,123 @@
+#include "kernels/number_spelling.h"
+
+#include "kernels/cursor.h"
+#include "kernels/parse_value.h"
+
+namespace quern::detail {
+namespace {
+
+bool skip_space(Cursor& cursor) { return !cursor.any_of({" ", "\u00A0", "\u202F"}).empty(); }
+
+// Returns '-', '+' or 0.
+char take_sign(Cursor& cursor) { return cursor.skip("\u2212") ? '-' : cursor.one_of("+-"); }
+
+bool skip_currency(Cursor& cursor) {
+  return !cursor.at_digit() && !cursor.at_end() &&
+         !cursor.any_of({"$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₪", "₺", "US$", "HK$", "R$"})
+              .empty();
+}
+
+// A separator of thousands, if digits follow it.
+std::string_view take_separator(Cursor& cursor, char mark) {
+  Cursor ahead = cursor;
+  const std::string_view separator =
+      ahead.any_of({mark == '.' ? "," : ".", " ", "\u00A0", "\u202F", "'", "\u2019"});
+  if (separator.empty() || !ahead.at_digit()) {
+    return {};
+  }
+  cursor = ahead;
+  return separator;
+}
+
+// Returns whether the digits come in groups.
+bool take_whole_part(Cursor& cursor, char mark, std::string& digits) {
+  const std::string_view first = cursor.digits();
+  digits += first;
+  const std::string_view separator = first.empty() ? "" : take_separator(cursor, mark);
+  if (separator.empty()) {
+    return false;
+  }
+  std::string_view group = cursor.digits();
+  const bool is_indian = separator == "," && group.size() == 2;
+  const std::size_t width = is_indian ? 2 : 3;
+  cursor.expect(first.size() <= width && first[0] != '0');
+  for (std::string_view next; !(next = take_separator(cursor, mark)).empty();
+       group = cursor.digits()) {
+    cursor.expect(next == separator && group.size() == width);
+    digits += group;
+  }
+  cursor.expect(group.size() == 3);
+  digits += group;
+  return true;
+}
+
+std::int64_t take_exponent(Cursor& cursor) {
+  const char sign = take_sign(cursor);
+  return std::int64_t{cursor.number(1, 6)} * (sign == '-' ? -1 : 1);
+}
+
+std::int64_t take_suffix(Cursor& cursor) {
+  switch (cursor.one_of("KkMB")) {
+    case '\0': return 0;
+    case 'M': return 6;
+    case 'B': return 9;
+    default: return 3;
+  }
+}
+
+}  // namespace
+
+std::optional<double> SpeltNumber::to_float() const {
+  return parse_float(digits + "e" + std::to_string(exponent));
+}
+
+std::optional<std::int64_t> SpeltNumber::to_integer() const {
+  const std::size_t last = digits.find_last_not_of("-0");
+  if (last == std::string::npos) {
+    return 0;
+  }
+  const std::int64_t zeros = exponent + static_cast<std::int64_t>(digits.size() - 1 - last);
+  return zeros < 0 || zeros > 18
+             ? std::nullopt
+             : parse_integer(
+                   digits.substr(0, last + 1).append(static_cast<std::size_t>(zeros), '0'));
+}
+
+std::optional<SpeltNumber> read_number(std::string_view text, char mark, bool takes_suffix) {
+  Cursor cursor(text);
+  char sign = take_sign(cursor);
+  const bool has_currency = skip_currency(cursor);
+  if (has_currency) {
+    skip_space(cursor);
+    sign = sign != '\0' ? sign : take_sign(cursor);
+  }
+  SpeltNumber number{sign == '-' ? "-" : ""};
+  const bool is_grouped = take_whole_part(cursor, mark, number.digits);
+  if (cursor.skip(mark)) {
+    const std::string_view decimals = cursor.digits();
+    cursor.expect(mark == '.' || !decimals.empty());
+    number.digits += decimals;
+    number.exponent = -std::ssize(decimals);
+    number.looks_whole = false;
+  }
+  if (!cursor.matches() || number.digits.empty() || number.digits == "-") {
+    return std::nullopt;
+  }
+  if (!is_grouped && cursor.one_of("eE") != '\0') {
+    number.exponent += take_exponent(cursor);
+    number.looks_whole = false;
+  }
+  if (cursor.at_end()) {
+    return cursor.matches() ? std::optional(number) : std::nullopt;
+  }
+  skip_space(cursor);
+  if (const std::int64_t shift = takes_suffix ? take_suffix(cursor) : 0; shift != 0) {
+    number.exponent += shift;
+    number.looks_whole = number.to_integer().has_value();
+  } else {
+    cursor.expect(!has_currency && (cursor.skip('%') || skip_currency(cursor)));
+  }
+  return cursor.matched_all() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace quern::detail

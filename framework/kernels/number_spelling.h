@@ -1,0 +1,29 @@
+#pragma once
+
+// Numbers as people write them: "$1,234.50", "1.234,5 €", "-0,93%", "1 234", "1.38M".
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace quern::detail {
+
+struct SpeltNumber {
+  /// A minus if need be, and digits, which are to be multiplied by 10 to the `exponent`.
+  std::string digits;
+  std::int64_t exponent = 0;
+  /// Whether it is written as a whole number. A suffix may make it one, as in 1.38M.
+  bool looks_whole = true;
+
+  /// Correctly rounded. Empty if it is too large.
+  std::optional<double> to_float() const;
+  /// Empty unless it is exactly an int64.
+  std::optional<std::int64_t> to_integer() const;
+};
+
+/// Reads `text` with '.' or ',' as the decimal mark. Thousands may be set off by the other one, by
+/// spaces or by apostrophes, in threes or in the Indian way. The suffixes are K, M and B.
+std::optional<SpeltNumber> read_number(std::string_view text, char mark, bool takes_suffix);
+
+}  // namespace quern::detail

@@ -1,0 +1,311 @@
+#include "csv/evidence.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "columns/calendar.h"
+#include "csv/column_names.h"
+#include "kernels/cursor.h"
+#include "kernels/number_spelling.h"
+#include "kernels/parse_value.h"
+
+namespace quern::detail {
+namespace {
+
+using Meaning = ColumnFormat::Meaning;
+
+bool is_moment(Type type) {
+  return type == Type::Date || type == Type::Timestamp || type == Type::Instant;
+}
+
+// Also for other separators and widths than the pattern's own, and with a time after the date.
+DateOrder order_of(const TimePattern& pattern) {
+  const std::string& text = pattern.text();
+  const auto [year, month, day] = std::array{text.find('y'), text.find('M'), text.find('d')};
+  if (day == std::string::npos || (year < day && day < month)) {
+    return DateOrder::Unknown;
+  }
+  if (year < month) {
+    return DateOrder::YearFirst;
+  }
+  return day < month ? DateOrder::DayFirst : DateOrder::MonthFirst;
+}
+
+}  // namespace
+
+void OrderEvidence::add(const SpeltMoment& moment) {
+  for (std::size_t i = 0; i < date_orders.size(); ++i) {
+    const auto [day, before] = std::pair(moment.readings[i], last_.readings[i]);
+    is_refuted_[i] = is_refuted_[i] || !day;
+    travel_[i] += day && before ? std::fabs(static_cast<double>(*day - *before)) : 0;
+  }
+  last_ = moment;
+}
+
+// 25/03/24 could also be in 2025. That is rare, but it is ruled out only if the dates would then
+// lie further apart.
+DateOrder OrderEvidence::of_separated_dates() const {
+  if (allows(DateOrder::DayFirst) == allows(DateOrder::MonthFirst)) {
+    return !allows(DateOrder::DayFirst) && allows(DateOrder::YearFirst) ? DateOrder::YearFirst
+                                                                        : DateOrder::Unknown;
+  }
+  const DateOrder order = allows(DateOrder::DayFirst) ? DateOrder::DayFirst : DateOrder::MonthFirst;
+  return !allows(DateOrder::YearFirst) || travel(order) < travel(DateOrder::YearFirst)
+             ? order
+             : DateOrder::Unknown;
+}
+
+DateOrder OrderEvidence::of_digits() const {
+  for (const DateOrder rival : {DateOrder::DayFirst, DateOrder::MonthFirst}) {
+    if (allows(rival) &&
+        (!allows(DateOrder::YearFirst) || travel(rival) < travel(DateOrder::YearFirst))) {
+      return DateOrder::Unknown;
+    }
+  }
+  return DateOrder::YearFirst;
+}
+
+void Evidence::Dates::add(const SpeltMoment& moment) {
+  if (!moment.exists()) {
+    return;
+  }
+  ++existing;
+  are_midnight = are_midnight && moment.nanos == 0;
+  // Where instants mix with others, the first decides, and the others are bad rows.
+  type = widest(type, moment.type) == Type::Text ? type : widest(type, moment.type);
+  if (moment.needs_order) {
+    order.add(moment);
+  }
+}
+
+Evidence::Evidence(const ColumnFormat& format, const ReadOptions& options)
+    : format_(format),
+      options_(options),
+      wants_moments_(format.declared ? is_moment(format.declared->type)
+                                     : format.meaning == Meaning::Moment),
+      wants_times_(format.declared ? format.declared->type == Type::Time
+                                   : format.meaning == Meaning::TimeOfDay),
+      is_named_like_date_(is_named_like_date(format.name)),
+      is_settled_(format.declared ? format.declared->type == Type::Text
+                                  : is_named_like_symbol(format.name)),
+      pattern_matches_(format.patterns.size()) {}
+
+void Evidence::add(std::string_view text, const Dialect& dialect) {
+  if (is_settled_ || is_null_word(text, options_)) {
+    return;
+  }
+  ++values_;
+  const Kind kind = classify(text, dialect);
+  if (counts_[kind]++ == 0) {
+    examples_[kind] = text.substr(0, 64);
+  }
+  for (std::size_t i = 0; i < pattern_matches_.size(); ++i) {
+    pattern_matches_[i] += format_.patterns[i].parse(text) ? 1U : 0U;
+  }
+  if (wants_moments_ || wants_times_ || is_named_like_date_) {
+    add_digits(text);
+  }
+}
+
+Evidence::Kind Evidence::classify(std::string_view text, const Dialect& dialect) {
+  const Type plain_type = type_of_value(text);
+  if (plain_type == Type::Bool) {
+    return Bool;
+  }
+  const bool is_code = plain_type == Type::Text &&
+                       Cursor(text.substr(1)).digits() == text.substr(1) && parse_float(text);
+  if (is_code || std::ranges::none_of(text, is_digit)) {
+    return Word;
+  }
+  if (add_number(text, plain_type, mark_index(dialect))) {
+    return Number;
+  }
+  if (const auto moment = read_moment(text, options_.first_year)) {
+    dates_.add(*moment);
+    return Date;
+  }
+  const auto clock = read_clock(text);
+  are_times_midnight_ = are_times_midnight_ && clock == 0;
+  return clock ? Time : Word;
+}
+
+bool Evidence::add_number(std::string_view text, Type plain_type, std::size_t index) {
+  if (plain_type == Type::Int64) {
+    return true;
+  }
+  const auto by_point = read_number(text, '.', format_.takes_suffix);
+  const auto by_comma = read_number(text, ',', format_.takes_suffix);
+  for (const auto* number : {&by_point, &by_comma}) {
+    if (*number && ((*number)->looks_whole ? !(*number)->to_integer() : !(*number)->to_float())) {
+      return false;
+    }
+  }
+  proofs_[index].point += by_point && !by_comma ? 1U : 0U;
+  proofs_[index].comma += by_comma && !by_point ? 1U : 0U;
+  auto& [by_point_has_decimals, by_comma_has_decimals] = has_decimals_[index];
+  by_point_has_decimals = by_point_has_decimals || (by_point && !by_point->looks_whole);
+  by_comma_has_decimals = by_comma_has_decimals || (by_comma && !by_comma->looks_whole);
+  return by_point || by_comma;
+}
+
+void Evidence::add_digits(std::string_view text) {
+  const std::string_view digits = Cursor(text).digits();
+  if (digits == text) {
+    most_digits_ = std::max(most_digits_, digits.size());
+    are_times_midnight_ =
+        are_times_midnight_ && digits.find_first_not_of('0') == std::string_view::npos;
+    if (const auto moment = read_moment(text, options_.first_year)) {
+      digit_dates_.add(*moment);
+    }
+  }
+  for (std::size_t i = 0; i < epoch_units.size(); ++i) {
+    if (const auto nanos = read_epoch(text, epoch_units[i])) {
+      ++epochs_[i];
+      are_epochs_midnight_ = are_epochs_midnight_ && *nanos % nanos_per_day == 0;
+    }
+  }
+}
+
+Evidence::Kind Evidence::commonest() const {
+  return static_cast<Kind>(std::ranges::max_element(counts_) - counts_.begin());
+}
+
+std::string Evidence::odd_value() const {
+  const Kind usual = commonest();
+  for (const Kind kind : {Word, Bool, Time, Date, Number}) {
+    if (kind != usual && counts_[kind] != 0) {
+      return examples_[kind];
+    }
+  }
+  return {};
+}
+
+void Evidence::lend_marks(AllMarkProofs& proofs) const {
+  for (std::size_t i = 0; commonest() == Number && i < proofs.size(); ++i) {
+    proofs[i].point += proofs_[i].point;
+    proofs[i].comma += proofs_[i].comma;
+  }
+}
+
+// Any number may match a pattern of digits, so such a column must also be meant as a date or time.
+std::optional<std::size_t> Evidence::followed_pattern() const {
+  for (std::size_t i = 0; i < pattern_matches_.size(); ++i) {
+    const TimePattern& pattern = format_.patterns[i];
+    const bool is_time = pattern.type() == Type::Time;
+    const bool is_wanted = is_time ? wants_times_ : wants_moments_;
+    const bool is_free = !format_.declared && format_.meaning == Meaning::Any;
+    const bool is_likely = commonest() != Number || is_named_like_time(format_.name) ||
+                           (!is_time && is_named_like_date_);
+    if (format_.has_own_pattern
+            ? is_wanted
+            : 2 * pattern_matches_[i] > values_ && (is_wanted || (is_free && is_likely))) {
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
+Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others) const {
+  bool has_decimals = false;
+  for (std::size_t i = 0; i < proofs_.size(); ++i) {
+    DecimalMark& mark = spelling.marks[i];
+    const auto [point, comma] = proofs_[i];
+    if (options_.decimal) {
+      mark = *options_.decimal == '.' ? DecimalMark::Point : DecimalMark::Comma;
+    } else if (point + comma != 0) {
+      mark = point >= comma ? DecimalMark::Point : DecimalMark::Comma;
+    } else if (others[i].comma != 0) {
+      mark = others[i].point == 0 ? DecimalMark::Comma : DecimalMark::Unknown;
+    } else if (others[i].point != 0) {
+      mark = DecimalMark::Point;
+    }
+    has_decimals = has_decimals || (mark != DecimalMark::Comma && has_decimals_[i][0]) ||
+                   (mark != DecimalMark::Point && has_decimals_[i][1]);
+  }
+  return has_decimals ? Type::Float64 : Type::Int64;
+}
+
+Type Evidence::conclude_moments(Spelling& spelling) const {
+  const auto* const epochs = std::ranges::max_element(epochs_);
+  const bool has_digits = digit_dates_.existing > dates_.existing;
+  const Dates& dates = has_digits ? digit_dates_ : dates_;
+  Type type = dates.existing != 0 ? dates.type : Type::Date;
+  bool are_midnight = dates.existing != 0 && dates.are_midnight;
+  spelling.order = has_digits ? dates.order.of_digits() : dates.order.of_separated_dates();
+  spelling.digits = has_digits || (wants_moments_ && values_ == 0) ? Digits::Date : Digits::Nothing;
+  const auto given = std::ranges::find_if(
+      format_.patterns, [](const TimePattern& pattern) { return pattern.type() != Type::Time; });
+  if (spelling.pattern) {
+    const TimePattern& pattern = format_.patterns[*spelling.pattern];
+    spelling.order = order_of(pattern);
+    type =
+        widest(type, pattern.type()) == Type::Text ? pattern.type() : widest(type, pattern.type());
+  } else if (*epochs > dates.existing) {
+    spelling.digits = Digits::Epoch;
+    spelling.epoch_unit = epoch_units[static_cast<std::size_t>(epochs - epochs_.begin())];
+    type = Type::Instant;
+    are_midnight = are_epochs_midnight_;
+  } else if (given != format_.patterns.end()) {
+    spelling.order = order_of(*given);
+  }
+  return options_.midnight_is_date && are_midnight ? Type::Date : type;
+}
+
+// Up to 4 digits could be HHmm, and 7 are too many for HHmmss and too few for a day of HHmmssSSS.
+Type Evidence::conclude_times(Spelling& spelling) const {
+  const bool is_doubtful = most_digits_ == 7 || (most_digits_ != 0 && most_digits_ <= 4);
+  spelling.digits = most_digits_ > 7 ? Digits::ClockWithMillis : Digits::Clock;
+  spelling.digits = is_doubtful && !are_times_midnight_ ? Digits::DoubtfulClock : spelling.digits;
+  return are_times_midnight_ ? Type::Null : Type::Time;
+}
+
+Type Evidence::infer(Spelling& spelling, Type number_type) const {
+  if (spelling.pattern) {
+    return format_.patterns[*spelling.pattern].type() == Type::Time ? Type::Time
+                                                                    : conclude_moments(spelling);
+  }
+  if (values_ == 0) {
+    return Type::Null;
+  }
+  if (is_named_like_date_ && digit_dates_.existing == values_ &&
+      digit_dates_.order.allows(DateOrder::YearFirst)) {
+    return conclude_moments(spelling);
+  }
+  const Kind kind = commonest();
+  if (kind == Word || (kind == Date && 2 * dates_.existing < counts_[Date])) {
+    return Type::Text;
+  }
+  const std::array types = {number_type, kind == Date ? conclude_moments(spelling) : Type::Date,
+                            Type::Time, Type::Bool};
+  // As text, 1.234 would be cast as if its point were the decimal mark.
+  const bool is_unsafe_as_text = kind == Number &&
+                                 (proofs_[0].comma + proofs_[1].comma != 0 || has_decimals_[1][0] ||
+                                  options_.decimal == ',') &&
+                                 std::ranges::count(spelling.marks, DecimalMark::Point) == 0;
+  if (counts_[kind] == values_ || is_unsafe_as_text) {
+    return types[kind];
+  }
+  spelling.likely_type = types[kind];
+  return Type::Text;
+}
+
+Spelling Evidence::conclude(const AllMarkProofs& others) const {
+  Spelling spelling;
+  const Type number_type = conclude_numbers(spelling, others);
+  spelling.pattern = followed_pattern();
+  const bool holds_moments = counts_[Date] + std::ranges::max(epochs_) > values_ / 2;
+  if (is_settled_) {
+    spelling.type = Type::Text;
+  } else if (wants_moments_ && (format_.declared || commonest() != Time)) {
+    spelling.type = conclude_moments(spelling);
+  } else if (wants_times_) {
+    spelling.type =
+        holds_moments && !format_.declared ? conclude_moments(spelling) : conclude_times(spelling);
+  } else {
+    spelling.type = infer(spelling, number_type);
+  }
+  spelling.type = format_.declared ? format_.declared->type : spelling.type;
+  return spelling;
+}
+
+}  // namespace quern::detail

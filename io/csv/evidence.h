@@ -1,0 +1,105 @@
+#pragma once
+
+// What the sampled values of a column say about its type and spelling.
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "csv/column_format.h"
+
+namespace quern::detail {
+
+/// How many values can be read with only one of the decimal marks.
+struct MarkProofs {
+  std::size_t point = 0;
+  std::size_t comma = 0;
+};
+
+/// By `mark_index`.
+using AllMarkProofs = std::array<MarkProofs, 2>;
+
+/// Dates that do not show by their spelling which part comes first.
+class OrderEvidence {
+ public:
+  void add(const SpeltMoment& moment);
+
+  /// Whether every date exists in this order.
+  bool allows(DateOrder order) const { return !is_refuted_[static_cast<std::size_t>(order)]; }
+  DateOrder of_separated_dates() const;
+  DateOrder of_digits() const;
+
+ private:
+  double travel(DateOrder order) const { return travel_[static_cast<std::size_t>(order)]; }
+
+  std::array<bool, date_orders.size()> is_refuted_{};
+  std::array<double, date_orders.size()> travel_{};  // in days, from each date to the next
+  SpeltMoment last_;
+};
+
+class Evidence {
+ public:
+  Evidence(const ColumnFormat& format, const ReadOptions& options);
+
+  /// `text` is a field less its quotes and spaces.
+  void add(std::string_view text, const Dialect& dialect);
+
+  /// Adds this column's to `proofs`, if it is one of numbers.
+  void lend_marks(AllMarkProofs& proofs) const;
+
+  /// `others` settle the decimal mark if the column itself does not.
+  Spelling conclude(const AllMarkProofs& others) const;
+
+  /// A value of another kind than most, if there is one.
+  std::string odd_value() const;
+
+ private:
+  enum Kind : std::uint8_t { Number, Date, Time, Bool, Word };
+
+  /// The dates of one kind of spelling.
+  struct Dates {
+    std::size_t existing = 0;
+    Type type = Type::Null;
+    bool are_midnight = true;
+    OrderEvidence order;
+
+    void add(const SpeltMoment& moment);
+  };
+
+  Kind classify(std::string_view text, const Dialect& dialect);
+  bool add_number(std::string_view text, Type plain_type, std::size_t index);
+  void add_digits(std::string_view text);
+
+  Kind commonest() const;
+  std::optional<std::size_t> followed_pattern() const;
+  Type conclude_numbers(Spelling& spelling, const AllMarkProofs& others) const;
+  Type conclude_moments(Spelling& spelling) const;
+  Type conclude_times(Spelling& spelling) const;
+  Type infer(Spelling& spelling, Type number_type) const;
+
+  const ColumnFormat& format_;
+  const ReadOptions& options_;
+  bool wants_moments_;
+  bool wants_times_;
+  bool is_named_like_date_;
+  bool is_settled_;
+
+  std::size_t values_ = 0;
+  std::array<std::size_t, Word + 1> counts_{};
+  std::array<std::string, Word + 1> examples_;
+  std::vector<std::size_t> pattern_matches_;
+
+  AllMarkProofs proofs_{};
+  /// By `mark_index`, whether some value has decimals if the mark is a point, and if a comma.
+  std::array<std::array<bool, 2>, 2> has_decimals_{};
+
+  Dates dates_;
+  Dates digit_dates_;
+  std::array<std::size_t, epoch_units.size()> epochs_{};
+  bool are_epochs_midnight_ = true;
+  std::size_t most_digits_ = 0;
+  bool are_times_midnight_ = true;
+};
+
+}  // namespace quern::detail
