@@ -41,7 +41,7 @@ void check_characters(const Dialect& dialect, bool has_delimiter) {
     }
     if (used.find(*c) != std::string::npos) {
       throw Error::usage(
-          shown + " can be only one of the separator, the quote, the escape and the comment mark");
+          shown + " can be only one of --delimiter, --quote-char, --escape-char and --comment");
     }
     used += *c;
   }

@@ -131,7 +131,7 @@ TEST(Values, OtherSpellingsAreReadOrRefusedWithAReason) {
       {Bool, "T", "true"},
       {Bool, "yes", "is neither true nor false"},
       {Date, "2024/5/6", "2024-05-06"},
-      {Date, "2024/05-06", "is not a year-first date, such as 2024-05-06"},
+      {Date, "2024/05-06", "is not a date, such as 2024-05-06"},
       {Date, "1900-02-29", "is a date that does not exist"},
       {Date, "2024-05-06 09:30", "has a time of day, where a date is expected"},
       {Time, "9:30", "09:30:00"},

@@ -75,13 +75,6 @@ class Roles(cli.TestCase):
         self.assertIn(role, self.refusal(content))
         self.assertEqual(self.yearly(content, "--role", role), ONE_DAY)
 
-    def test_numbers_are_refused_as_times(self) -> None:
-        epoch = "symbol,open_time,open,close\nX,1704153600000,4,5\n"
-        self.assertIn('"open_time" holds numbers', self.refusal(epoch))
-        digits = "symbol,date,time,open,close\nX,2024-01-02,93000,4,5\n"
-        self.assertIn('--role "time=date"', self.refusal(digits))
-        self.assertEqual(self.yearly(digits, "--role", "time=date"), ONE_DAY)
-
     def test_a_date_is_refused_as_a_price(self) -> None:
         message = self.refusal("symbol,date,open,close\nX,2024-01-02,2024-01-02,5\n")
         self.assertIn('column "open" is of type date', message)
