@@ -7,11 +7,20 @@
 
 namespace quern::detail {
 
+namespace {
+
+thread_local int open_tasks = 0;
+
+}  // namespace
+
+bool Team::is_in_task() { return open_tasks != 0; }
+
 std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work) {
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   std::optional<Failure> first;
   const auto claim_tasks = [&](std::size_t thread) noexcept {
+    ++open_tasks;
     for (std::size_t task = next++; task < count; task = next++) {
       try {
         work(task, thread);
@@ -23,6 +32,7 @@ std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work)
         }
       }
     }
+    --open_tasks;
   };
   const double start = omp_get_wtime();
   if (threads_ == 1 || count <= 1) {

@@ -28,6 +28,9 @@ class Team {
   /// The same, but throws that task's exception.
   void for_each(std::size_t count, const Work& work);
 
+  /// Whether the calling thread is running a task, and so must make no collective call.
+  static bool is_in_task();
+
  private:
   std::size_t threads_;
   double busy_seconds_ = 0;

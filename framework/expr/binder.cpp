@@ -54,7 +54,8 @@ ExprPtr Binder::bind(const Syntax& syntax) const {
   const auto definition = functions.find(syntax.text);
   if (definition == functions.end()) {
     throw syntax.point_at(Error("there is no function " + in_quotes(syntax.text),
-                                suggest(syntax.text, known_functions)));
+                                syntax.text == "log" ? "ln is the natural logarithm"
+                                                     : suggest(syntax.text, known_functions)));
   }
   Call call = bind_arguments(syntax);
   return definition->second(call);

@@ -95,6 +95,17 @@ Type Call::convert_to_temporal(std::size_t i) {
 }
 
 Type Call::unify(const std::vector<std::size_t>& indices) {
+  // Beside an instant, a constant date is its midnight in UTC.
+  const bool has_instant =
+      std::ranges::any_of(indices, [this](std::size_t i) { return type(i) == Type::Instant; });
+  for (const std::size_t i : indices) {
+    if (const Expr& value = *arguments_[i];
+        has_instant && value.constant &&
+        (value.type == Type::Text ? type_spelled(value) : value.type) == Type::Date) {
+      cast(i, Type::Date);
+      cast(i, Type::Instant);
+    }
+  }
   Type common = Type::Null;
   for (const std::size_t i : indices) {
     if (type(i) == Type::Text) {
@@ -102,7 +113,9 @@ Type Call::unify(const std::vector<std::size_t>& indices) {
     }
     if (widest(common, type(i)) == Type::Text) {
       fail_at(i, fmt::format("{} and {} do not mix", type_name(common), type_name(type(i))),
-              "cast one of them");
+              common == Type::Date || type(i) == Type::Date
+                  ? "cast one of them; a date goes in quotes, as in '2024-05-06'"
+                  : "cast one of them");
     }
     common = widest(common, type(i));
   }

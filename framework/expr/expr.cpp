@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "columns/rows.h"
+#include "quern/error.h"
 
 namespace quern::detail {
 namespace {
@@ -63,6 +64,14 @@ ExprPtr call_expr(Type type, std::string text, std::vector<ExprPtr> arguments, K
             std::move(text),   0,
             nullptr,           std::move(arguments),
             std::move(kernel), std::move(depends_on)};
+  // `between` and the like use an operand twice, so nesting them doubles the work each time.
+  constexpr std::size_t most_steps = 1 << 20;
+  for (const ExprPtr& argument : call.arguments) {
+    call.steps += argument->steps;
+  }
+  if (call.steps > most_steps) {
+    throw Error("the expression takes more than the limit of 1,048,576 steps for a row");
+  }
   if (std::ranges::all_of(call.arguments,
                           [](const ExprPtr& argument) { return argument->constant != nullptr; })) {
     Faults faults;

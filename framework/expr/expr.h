@@ -38,6 +38,7 @@ struct Expr {
   DependsOn depends_on = {};
   bool is_conjunction = false;  ///< an `and`, whose arguments can filter one after another
   std::uint8_t bits = 64;       ///< of a column, as in its Field
+  std::size_t steps = 1;        ///< that evaluating it takes
 
   /// For a column of its values.
   Field field(std::string name) const { return {std::move(name), type, false, bits}; }

@@ -7,6 +7,7 @@
 #include "columns/names.h"
 #include "expr/tokens.h"
 #include "kernels/parse_value.h"
+#include "kernels/period.h"
 #include "quern/dataset.h"
 
 namespace quern::detail {
@@ -63,14 +64,26 @@ class Parser {
     throw point_into(Error::usage(cause, hint), *source_, peek().begin);
   }
 
+  std::string_view likely_slip() const {
+    if (next_ == 0 || peek().kind != Token::Kind::Word) {
+      return "";
+    }
+    const Token& before = tokens_[next_ - 1];
+    if (is("nulls")) {
+      return "nulls always come last";
+    }
+    if (equal_ignoring_case(before.text, "distinct")) {
+      return "--group-by gives the distinct keys";
+    }
+    return before.kind == Token::Kind::Word && !is_keyword(before.text)
+               ? "a name with spaces needs double quotes, as in \"Adj Close\""
+               : "";
+  }
+
   [[noreturn]] void expected(std::string_view what) const {
-    const bool after_word = next_ > 0 && tokens_[next_ - 1].kind == Token::Kind::Word &&
-                            !is_keyword(tokens_[next_ - 1].text);
     fail(fmt::format("expected {}, not {}", what,
                      peek().kind == Token::Kind::End ? "the end" : in_quotes(peek().text)),
-         after_word && peek().kind == Token::Kind::Word
-             ? "a name with spaces needs double quotes, as in \"Adj Close\""
-             : "");
+         likely_slip());
   }
 
   void expect(std::string_view word) {
@@ -224,7 +237,8 @@ class Parser {
     if (token.kind == Token::Kind::Number) {
       if (!parse_float(token.text)) {
         fail(in_quotes(token.text) + " is not a number",
-             "a name that starts with a digit needs double quotes");
+             parse_period(token.text) ? "a span needs single quotes, as in '30d'"
+                                      : "a name that starts with a digit needs double quotes");
       }
       return leaf(Kind::Number);
     }

@@ -62,7 +62,7 @@ ExprPtr define_bucket(Call& call) {
     return bucket_by_days(call, *period);
   }
   if (type == Type::Date) {
-    return call.arguments()[0];
+    call.fail_at(1, "a date has no time of day to cut", "m is minutes, and mo is months");
   }
   return make_checked(call, type, [span = period->nanos](Int nanos) {
     Int start = 0;
@@ -124,6 +124,9 @@ ExprPtr define_format_time(Call& call) {
   const TimePattern pattern = pattern_argument(call, false);
   if (pattern.type() == Type::Instant && type != Type::Instant) {
     call.fail_at(1, fmt::format("a {} has no zone for X to write", type_name(type)));
+  }
+  if (pattern.has_lone_minute()) {
+    call.fail_at(1, "the pattern has minutes but no hour", "mm is the minute, and MM the month");
   }
   if (type == Type::Time && pattern.type() != Type::Time) {
     call.fail_at(1, "a time of day has no year, month or day to write");

@@ -184,6 +184,13 @@ TimePattern::TimePattern(std::string_view pattern, std::uint32_t first_year)
 const std::string& TimePattern::text() const { return compiled_->text; }
 Type TimePattern::type() const { return compiled_->type; }
 
+bool TimePattern::has_lone_minute() const {
+  const auto has = [this](Slot slot) {
+    return std::ranges::count(compiled_->parts, slot, &Part::slot) != 0;
+  };
+  return has(Slot::Minute) && !has(Slot::Hour) && (has(Slot::Year) || has(Slot::Day));
+}
+
 void TimePattern::expect_readable() const {
   if (!compiled_->unreadable.empty()) {
     throw Error(fmt::format("the time pattern {} {}", in_quotes(text()), compiled_->unreadable));

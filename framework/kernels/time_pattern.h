@@ -33,6 +33,9 @@ class TimePattern {
   /// What `parse` gives: Date, Time, Timestamp or Instant.
   Type type() const;
 
+  /// Whether it has minutes beside a year or day, but no hour: a slip for the month.
+  bool has_lone_minute() const;
+
   /// Throws unless the pattern settles a value. "dd/MM", for one, can only format.
   void expect_readable() const;
 

@@ -11,6 +11,8 @@ namespace {
 
 // Past this, a round of the left side could outgrow the memory set aside for rounds.
 constexpr std::size_t most_matches_in_a_round = 4;
+// A split makes about as many rows as a limit asks for, so a small one bounds a round too.
+constexpr std::uint64_t small_limit = 1 << 16;
 
 Batch gather_right(JoinRun& run) {
   BatchBuffer all;
@@ -36,20 +38,38 @@ class Prober final : public Consumer {
  public:
   Prober(const JoinRun& run, Joiner& joiner, Consumer& next)
       : needed_(run.left.needed()),
+        limit_(run.demand.limit),
         joiner_(joiner),
         next_(next),
         numbers_(run.engine.team().threads()),
-        ends_(run.engine.team().threads()) {}
+        ends_(run.engine.team().threads()),
+        made_(ends_.size()) {}
 
   void consume(const Task& task, const Batch& batch) override {
+    std::uint64_t& made = made_[task.thread];
     ends_[task.thread] = std::max(ends_[task.thread], task.split + 1);
-    std::vector<bool> is_matched(batch.rows());
-    joiner_.join(
-        numbered(batch, needed_, numbers_, task), is_matched, true,
-        [&](const Batch& rows, RowSpan origins) { push_selected(next_, task, rows, origins, {}); });
+    const Batch left = numbered(batch, needed_, numbers_, task);
+    const std::size_t step =
+        limit_ == no_limit ? left.rows() : 1 + batch_rows / (1 + joiner_.table().most_matches());
+    for (std::size_t begin = 0; begin < left.rows() && made < limit_; begin += step) {
+      std::vector<bool> is_matched(std::min(step, left.rows() - begin));
+      try {
+        joiner_.join(step >= left.rows() ? left : slice(left, begin, is_matched.size()), is_matched,
+                     true, [&](const Batch& rows, RowSpan origins) {
+                       push_selected(next_, task, rows, origins, {});
+                       made += rows.rows();
+                     });
+      } catch (RowError& error) {
+        error.fault.row += static_cast<std::uint32_t>(begin);
+        throw;
+      }
+    }
   }
 
-  void end_split(const Task& task) override { next_.end_split(task); }
+  void end_split(const Task& task) override {
+    made_[task.thread] = 0;
+    next_.end_split(task);
+  }
   bool end_round() override { return wants_more_ = next_.end_round(); }
   bool end_early(std::uint64_t split) override {
     wants_more_ = false;
@@ -63,10 +83,12 @@ class Prober final : public Consumer {
 
  private:
   std::vector<bool> needed_;
+  std::uint64_t limit_;
   Joiner& joiner_;
   Consumer& next_;
   RowNumbers numbers_;
   std::vector<std::uint64_t> ends_;
+  std::vector<std::uint64_t> made_;  // rows of each thread's split
   bool wants_more_ = true;
 };
 
@@ -121,7 +143,8 @@ void stream(const JoinRun& run, Joiner& joiner, Consumer& consumer) {
 void broadcast_join(JoinRun& run) {
   const Batch right_rows = gather_right(run);
   if (Joiner joiner(run.left, run.right, right_rows);
-      !run.consumer.holds_rounds() || joiner.table().most_matches() <= most_matches_in_a_round) {
+      !run.consumer.holds_rounds() || run.demand.limit <= small_limit ||
+      joiner.table().most_matches() <= most_matches_in_a_round) {
     stream(run, joiner, run.consumer);
     return;
   }

@@ -51,6 +51,10 @@ std::vector<std::string> Engine::function_names() const {
 }
 
 void Engine::together(const std::function<void()>& work) {
+  if (Team::is_in_task()) {
+    throw Error("a job cannot run inside a function of another job",
+                "collect what the function needs before, and capture it");
+  }
   try {
     work();
     cluster_->barrier();

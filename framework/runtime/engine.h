@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "aggregate/aggregates.h"
 #include "cluster/cluster.h"
@@ -32,6 +33,8 @@ class Engine {
   Aggregates& aggregates() { return aggregates_; }
   SeriesFunctions& series_functions() { return series_functions_; }
   std::vector<std::string> function_names() const;
+  /// Those of the functions that the user has defined.
+  std::set<std::string>& defined_names() { return defined_names_; }
 
   /// The most threads of any rank. Rounds have one shape on all ranks, and it follows from this.
   std::size_t most_threads() const { return most_threads_; }
@@ -47,6 +50,7 @@ class Engine {
   Functions functions_;
   Aggregates aggregates_;
   SeriesFunctions series_functions_;
+  std::set<std::string> defined_names_;
 };
 
 }  // namespace quern::detail

@@ -4,6 +4,7 @@
 
 #include "columns/names.h"
 #include "expr/cast.h"
+#include "expr/loops.h"
 #include "kernels/parse_value.h"
 #include "runtime/planner.h"
 #include "runtime/steps.h"
@@ -41,6 +42,22 @@ Type common_type(const Syntax& key, Type left, Type right) {
   return common;
 }
 
+// A rounded key would match its neighbours.
+ExprPtr exactly_as_float(const ExprPtr& key) {
+  return call_expr(
+      Type::Float64, key->text, {key}, [name = key->text](const Batch& in, Faults& faults) {
+        return tabulate(Type::Float64, in.rows(), [&, values = in[0].ints()](std::size_t row) {
+          const auto rounded = static_cast<double>(values[row]);
+          if (static_cast<long double>(values[row]) != rounded) {
+            add_fault(faults, row,
+                      fmt::format("the key {} is float64 on the other side, and no float64 is {}",
+                                  in_quotes(name), values[row]));
+          }
+          return rounded;
+        });
+      });
+}
+
 void cast_keys(JoinInput& input, const std::vector<Type>& types) {
   Schema schema = input.rows->schema();
   std::vector<ExprPtr> values;
@@ -52,7 +69,8 @@ void cast_keys(JoinInput& input, const std::vector<Type>& types) {
     if (std::ranges::count(input.keys, key) > 1) {
       throw Error(in_quotes(schema[key].name) + " is named twice among the join's keys");
     }
-    values[key] = cast_expr(values[key], types[i]);
+    const bool may_round = schema[key].type == Type::Int64 && types[i] == Type::Float64;
+    values[key] = may_round ? exactly_as_float(values[key]) : cast_expr(values[key], types[i]);
     schema[key] = {schema[key].name, types[i], schema[key].hidden};
   }
   if (schema != input.rows->schema()) {
@@ -74,6 +92,10 @@ OperatorPtr plan_join(Engine& engine, OperatorPtr left_rows, OperatorPtr right_r
       without_hidden(std::move(right_rows)), {}, kind == JoinKind::Right || kind == JoinKind::Full};
   std::vector<Type> types;
   for (const Item& key : keys) {
+    if (!key.alias.empty()) {
+      throw key.syntax.point_at(
+          Error("a join's key cannot be renamed here", "for two names, write left = right"));
+    }
     left.keys.push_back(find_key(left.rows->schema(), key.syntax, 0));
     right.keys.push_back(find_key(right.rows->schema(), key.syntax, 1));
     types.push_back(common_type(key.syntax, left.rows->schema()[left.keys.back()].type,

@@ -32,6 +32,7 @@ class Groups final : public Group {
 
   /// Skips what is left of this group. Returns false if it was the last.
   bool next_group() {
+    begin_anew();
     while (is_in_group()) {
       ++piece_;
     }

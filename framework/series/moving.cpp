@@ -1,6 +1,7 @@
 // moving_sum, moving_mean, moving_var, moving_std, moving_min, moving_max, moving_corr and
 // moving_beta. A Frame says which rows a window has, and a tally follows them as they come and go.
 
+#include "columns/calendar.h"
 #include "series/frame.h"
 #include "series/tallies.h"
 
@@ -124,6 +125,10 @@ Extent take_extent(Call& call, const SeriesScope& scope, std::vector<ExprPtr>& a
   }
   if (type == Type::Time && span->months != 0) {
     call.fail_at(last, "a time of day has no months", forms);
+  }
+  if (type == Type::Date && span->months == 0 && span->nanos < nanos_per_day) {
+    call.fail_at(last, "along dates, a span needs at least a day",
+                 "m is minutes, and mo is months");
   }
   arguments.push_back(along[0].value);
   return {0, *span};

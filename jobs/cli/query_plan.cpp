@@ -83,22 +83,52 @@ OrderKey parse_key(std::string text) {
   return {text.substr(0, text.find_last_not_of(spaces, end - 1) + 1), text.substr(end)};
 }
 
-// `text` is well formed. A comma ends a key unless it is within brackets or quotes.
-std::vector<OrderKey> parse_keys(const std::string& text) {
-  std::vector<OrderKey> keys;
+// `text` is well formed. A comma ends an item unless it is within brackets or quotes.
+std::vector<std::string> split_items(const std::string& text, Clause clause) {
+  std::vector<std::string> items;
   for (std::size_t begin = 0, end = 0; end < text.size();) {
     end = std::min(text.find(',', end + 1), text.size());
-    if (const std::string key = text.substr(begin, end - begin);
-        fits([&] { check_syntax(key, Clause::Order); })) {
-      keys.push_back(parse_key(key));
+    if (const std::string item = text.substr(begin, end - begin);
+        fits([&] { check_syntax(item, clause); })) {
+      items.push_back(item);
       begin = end + 1;
     }
   }
-  return keys;
+  return items;
+}
+
+// Only a plain selection passes rows on as it reads them. Aggregates cannot stand beside `*`.
+bool is_plain(const Dataset& rows, const Query& query) {
+  return query.group_by.empty() && query.over.empty() && query.along.empty() &&
+         fits([&] { rows.select(query.select + ", *"); });
+}
+
+// Such a key is computed beside the selection, where a name is the input's. If it uses one that the
+// selection gives to something else, a second column of that name makes it fail to bind.
+void check_hidden_key(const std::string& key, const Dataset& rows, const Selector& select,
+                      const Query& query) {
+  select(query.select + ", " + key);
+  if (is_plain(rows, query)) {
+    rows.where("(" + key + ") is null");  // An aggregate would leave one row.
+  }
+  for (const std::string& item :
+       split_items(query.group_by.empty() ? query.select : "", Clause::Columns)) {
+    const bool has_alias =
+        !fits([&] { check_syntax(item); }) && item.find_first_not_of(" *") != std::string::npos;
+    const std::string name = has_alias ? select(item).schema().back().name : "";
+    if (has_alias && fits([&] { rows.over("").select(key); }) &&
+        !fits([&] { rows.select("*, 0 as " + quote_name(name)).over("").select(key); })) {
+      throw Error(
+          in_quotes(name) +
+              " is a name that --select gives, but this key also needs columns that it leaves out",
+          "select the key under a name of its own");
+    }
+  }
 }
 
 // A key that needs more than the selected columns is selected too, and dropped after the sort.
-Dataset sorted(const Dataset& selected, const Selector& select, const Query& query) {
+Dataset sorted(const Dataset& rows, const Dataset& selected, const Selector& select,
+               const Query& query) {
   if (fits([&] { selected.order_by(query.order_by); })) {
     return selected.order_by(query.order_by);
   }
@@ -109,15 +139,17 @@ Dataset sorted(const Dataset& selected, const Selector& select, const Query& que
   const std::string shown = fmt::to_string(fmt::join(names, ", "));
   std::string columns = query.select;
   std::vector<std::string> keys;
-  for (OrderKey& key : parse_keys(query.order_by)) {
+  for (const std::string& item : split_items(query.order_by, Clause::Order)) {
+    OrderKey key = parse_key(item);
     const std::string name = quote_name(key.expression);
-    const std::string more = fmt::format("{}, {} as {}", columns, key.expression, name);
+
     if (fits([&] { selected.where("(" + key.expression + ") is null"); })) {
       selected.order_by(key.expression);  // refuses a constant, and a place past the last column
     } else if (std::ranges::count(names, name) != 0) {
       key.expression = name;
-    } else if (fits([&] { select(more); })) {
-      columns = more;
+    } else {
+      check_hidden_key(key.expression, rows, select, query);
+      columns = fmt::format("{}, {} as {}", columns, key.expression, name);
       names.push_back(name);
       key.expression = name;
     }
@@ -128,12 +160,6 @@ Dataset sorted(const Dataset& selected, const Selector& select, const Query& que
       .select(shown);
 }
 
-// Only a plain selection passes rows on as it reads them. Aggregates cannot stand beside `*`.
-bool streams(const Dataset& rows, const Query& query) {
-  return query.group_by.empty() && query.over.empty() && query.along.empty() &&
-         query.order_by.empty() && fits([&] { rows.select(query.select + ", *"); });
-}
-
 }  // namespace
 
 Job::Plan plan_query(Context& context, const Query& query) {
@@ -141,11 +167,12 @@ Job::Plan plan_query(Context& context, const Query& query) {
   const Selector select = choose_selector(rows, query);
   const Dataset selected =
       filtered(step("--select", [&] { return select(query.select); }), "--having", query.having);
-  const Dataset result = query.order_by.empty()
-                             ? selected
-                             : step("--order-by", [&] { return sorted(selected, select, query); });
+  const Dataset result = query.order_by.empty() ? selected : step("--order-by", [&] {
+    return sorted(rows, selected, select, query);
+  });
   return {query.limit ? result.limit(*query.limit) : result,
-          streams(rows, query) ? Job::Rows::WhileReading : Job::Rows::AfterReading};
+          is_plain(rows, query) && query.order_by.empty() ? Job::Rows::WhileReading
+                                                          : Job::Rows::AfterReading};
 }
 
 }  // namespace quern::cli

@@ -176,6 +176,48 @@ class Greatest final : public Aggregator {
   std::vector<double> greatest_;
 };
 
+TEST(OwnFunctions, NeverSeeNullsUnlessTheyAsk) {
+  const auto inverse = [](const Batch& in) {
+    Column out = in[0];
+    for (std::int64_t& value : out.ints()) {
+      value = value != 0 ? 6 / value : throw Error("a null was shown");
+    }
+    return out;
+  };
+  const Job job = [&](Context& context) {
+    define_function(context, "inverse", {{Type::Int64}, Type::Int64, inverse});
+    define_aggregate(context, "top",
+                     {{Type::Float64}, Type::Float64, [] { return std::make_unique<Greatest>(); }});
+    return prices.rows(context).aggregate("top(-inverse(case when day = 2 then day end)) as x");
+  };
+  EXPECT_EQ(run(job, every_layout(6)), "x\n-3\n");
+}
+
+TEST(OwnFunctions, MistakesAreErrorsOnEveryLayout) {
+  const Job defines_twice = [](Context& context) {
+    for (const char* name : {"f", "F"}) {
+      define_function(context, name,
+                      {{Type::Int64}, Type::Int64, [](const Batch& in) { return in[0]; }});
+    }
+    return prices.rows(context);
+  };
+  EXPECT_EQ(run(defines_twice), "usage error: the function \"F\" is defined already");
+  const Job nests = [](Context& context) {
+    const Dataset rows = prices.rows(context);
+    return rows.map({{"x", Type::Int64}}, [rows](const Batch&, BatchBuilder&) { collect(rows); });
+  };
+  EXPECT_TRUE(run(nests, every_layout(6)).starts_with("error: a job cannot run inside"));
+  const Job reads_twice = [](Context& context) {
+    return prices.rows(context).over("symbol").reduce({{"x", Type::Int64}},
+                                                      [](Group& group, BatchBuilder&) {
+                                                        group.begin();
+                                                        group.begin();
+                                                      });
+  };
+  EXPECT_TRUE(
+      run(reads_twice, every_layout(6)).starts_with("error: a group's rows come only once"));
+}
+
 TEST(OwnFunctions, ServeInExpressionsAndHideBuiltInOnes) {
   const auto half = [](const Batch& in) {
     Column out = in[0];

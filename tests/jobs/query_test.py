@@ -10,6 +10,7 @@ ANSWERS = {
     "--along date --select 'first(close) as a, last(close) as b'": "a,b 6,4",
     "--along date --select 'close, lag(close) as a'": "close,a 6, 5,6 4,5",
     "--along date --select 'close - sum(close) as a'": "a -9 -10 -11",
+    "--where \"from_epoch(close) < '1970-01-02'\" --select close": "close 4 6 5",
     "--along 'close desc' --select close": "close 6 5 4",
     "--over symbol --select 'lag(close, 1, 0) as a'": "a 0 0 4",
     "--select 'file_name() as a' --limit 1": "a prices.csv",
@@ -34,7 +35,13 @@ MISTAKES = {
     "--select close --having 'date is null' --order-by date": "--having: there is no column",
     "--select close --order-by shut": '--order-by: there is no column "shut"',
     "--select close --order-by 'date, 2'": "--order-by: this key is a constant",
-    "--group-by symbol --order-by date": '--order-by: there is no column "date"',
+    "--group-by symbol --order-by date": '--order-by: "date" is neither a key',
+    "--group-by symbol --order-by 'sum(shut)'": '--order-by: there is no column "shut"',
+    "--select '-close as close' --order-by 'close + day(date)'": '--order-by: "close" is a name',
+    "--select symbol --order-by 'max(close)'": "--order-by: max is an aggregate",
+    "--select \"format_time(date, 'yyyy-mm')\"": "--select: the pattern has minutes but no hour",
+    "--select \"bucket(date, '1m')\"": "--select: a date has no time of day",
+    "--along date --select \"moving_sum(close, '3m')\"": "--select: along dates, a span needs",
     "--select 'lag(close)'": "--select: lag runs along a series",
     "--join prices.csv --on shut": "--on: the join's left side",
     "--join none.csv --on symbol": "--join: cannot open none.csv",
@@ -144,3 +151,17 @@ class Manual(manual.TestCase):
 
     def test_the_command_line(self) -> None:
         self.follow("docs/command-line.md")
+
+
+class Joins(cli.TestCase):
+    def test_a_limit_ends_a_join_of_many_matches_early(self):
+        rows = self.file("rows.csv", "k,n\n" + "".join(f"1,{n}\n" for n in range(100_000)))
+        join = ["query", rows, "--join", rows, "--on", "k", "--limit", 60_002]
+        expected = "k,n,right_n\n" + "".join(f"1,0,{n}\n" for n in range(60_002))
+        for ranks in [None, 3]:  # All 10,000,000,000 pairs would outlast the time limit.
+            self.assertEqual(self.output(*join, "--memory", "1G", ranks=ranks), expected)
+
+    def test_an_integer_key_is_never_rounded_to_match(self):
+        left = self.file("left.csv", f"id\n{2**53 + 1}\n")
+        right = self.file("right.csv", f"id\n{2**53}\n0.5\n")
+        self.assertIn("left.csv:2", self.error("query", left, "--join", right, "--on", "id"))

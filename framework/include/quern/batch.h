@@ -28,6 +28,7 @@ class Batch {
   /// Names the columns. Empty for the arguments of a function or an Aggregator.
   const Schema& schema() const;
 
+  /// Appends a column of `rows()` rows. It gets no name in `schema()`.
   void add(ColumnPtr column) { columns_.push_back(std::move(column)); }
   void add(Column column) { add(share(std::move(column))); }
 

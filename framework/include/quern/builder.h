@@ -30,6 +30,7 @@ class Value {
       throw_overflow();
     }
   }
+  Value(char) = delete;  // which would be a number
   Value(double number) : type_(Type::Float64), float_(number) {}
   Value(std::string_view text) : type_(Type::Text), text_(text) {}
   Value(const std::string& text) : Value(std::string_view(text)) {}

@@ -63,9 +63,8 @@ class Dataset {
   /// One row of aggregates over all rows.
   Dataset aggregate(std::string_view columns) const;
 
-  /// The rows that `function` makes, which have the columns of `schema`. It gets all columns of
-  /// this
-  /// dataset, so select the ones that it needs first, and the others are never converted.
+  /// The rows that `function` makes, which have the columns of `schema`. It gets every column,
+  /// so select the ones that it needs first, and the others are never converted.
   Dataset map(Schema schema, MapFunction function) const;
 
   /// Forms a series of the rows of each key, ordered by `along`, such as "date" or "volume desc".
@@ -96,6 +95,7 @@ class Dataset {
 class Grouped {
  public:
   /// A row a group, sorted by key: the keys, then `columns`, such as "count(*) as days".
+  /// "*" gives the keys alone.
   Dataset aggregate(std::string_view columns) const;
 
  private:

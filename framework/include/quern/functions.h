@@ -1,7 +1,8 @@
 #pragma once
 
 // Your own functions, for use in expressions. All ranks define the same ones. A name is one word,
-// in any case, and hides a built-in function of that name, so a later release cannot take it.
+// in any case, and hides a built-in function of that name, so a later release cannot take it. It
+// can be defined only once.
 
 #include <functional>
 #include <memory>
@@ -20,7 +21,7 @@ struct ColumnFunction {
   /// Returns a value for each row of the arguments. Pure; runs on many threads. It may be shown
   /// rows that a condition then discards.
   std::function<Column(const Batch& arguments)> compute;
-  /// If not, a row's result is null when one of its arguments is, whatever `compute` gave for it.
+  /// If not, `compute` never sees a row with a null argument, and that row's result is null.
   bool handles_nulls = false;
 };
 
@@ -31,6 +32,8 @@ struct AggregateFunction {
   Type result = Type::Null;
   /// Makes an Aggregator with no groups. Runs on many threads.
   std::function<std::unique_ptr<Aggregator>()> make;
+  /// If not, `update` never sees a row with a null argument.
+  bool handles_nulls = false;
 };
 
 void define_aggregate(Context& context, std::string_view name, AggregateFunction function);

@@ -2,8 +2,10 @@
 
 #include <iterator>
 #include <optional>
+#include <utility>
 
 #include "quern/batch.h"
+#include "quern/error.h"
 
 namespace quern {
 
@@ -37,8 +39,20 @@ class Group {
     std::optional<Batch> rows_;
   };
 
-  Iterator begin() { return Iterator(*this); }
+  Iterator begin() {
+    if (std::exchange(has_begun_, true)) {
+      throw Error("a group's rows come only once", "keep the batches that a second pass needs");
+    }
+    return Iterator(*this);
+  }
   static std::default_sentinel_t end() { return {}; }
+
+ protected:
+  /// For an object that stands for one group after another.
+  void begin_anew() { has_begun_ = false; }
+
+ private:
+  bool has_begun_ = false;
 };
 
 }  // namespace quern
