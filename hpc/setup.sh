@@ -7,7 +7,8 @@ build_packages=(
   libopenmpi-dev openmpi-bin
   libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libcctz-dev libre2-dev tzdata
-  libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev zlib1g-dev
+  libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
+  gnuplot-nox fonts-dejavu-core
 )
 test_packages=(libgtest-dev libmpfr-dev python3)
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.

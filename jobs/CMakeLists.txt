@@ -6,7 +6,7 @@ target_include_directories(quern_stocks
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quern_stocks PUBLIC quern::io PRIVATE fmt::fmt)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(quern ${cli_sources})
 target_include_directories(quern PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quern PRIVATE quern::stocks CLI11::CLI11 fmt::fmt tomlplusplus::tomlplusplus)

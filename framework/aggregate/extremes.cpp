@@ -1,5 +1,8 @@
 // min, max, first, last, arg_min and arg_max: each keeps one row of a group.
 
+#include <algorithm>
+#include <array>
+
 #include "aggregate/aggregates.h"
 #include "aggregate/ranking.h"
 #include "columns/rows.h"
@@ -14,6 +17,7 @@ class Slots {
   explicit Slots(Type type) : column_(type) {}
 
   const Column& column() const { return column_; }
+  std::uint64_t* words() { return Storage::words(column_); }
   void grow(std::size_t rows) { column_.append(Column(column_.type(), rows), 0, rows); }
 
   void set(std::size_t slot, const Column& from, std::size_t from_row) {
@@ -40,15 +44,17 @@ class Slots {
 };
 
 /// Keeps the arguments of the row whose `key` argument ranks best. If more follow the key, the last
-/// is the order of the rows, and the first row wins a tie. The result is the first argument.
+/// is the order of the rows, which breaks ties. The result is the first argument.
 ///
 /// A state is such a row, so merging is updating.
 class BestRow final : public Aggregator {
  public:
-  BestRow(const std::vector<Type>& types, std::size_t key, bool prefers_greater)
+  BestRow(const std::vector<Type>& types, std::size_t key, bool prefers_greater, bool prefers_later)
       : kept_(types.begin(), types.end()),
         key_(key),
-        ranking_(types[key], prefers_greater, key == 0) {}
+        ranking_(types[key], prefers_greater, key == 0),
+        prefers_later_(prefers_later),
+        holds_text_(std::ranges::count(types, Type::Text) != 0) {}
 
   void grow(std::size_t groups) override {
     for (Slots& slots : kept_) {
@@ -63,6 +69,13 @@ class BestRow final : public Aggregator {
     const Column& kept_keys = kept_[key_].column();
     const Ranking ranking = ranking_;
     const bool has_nulls = values.may_have_nulls() || keys.may_have_nulls();
+    if (!has_nulls && !holds_text_) {
+      switch (kept_.size()) {
+        case 1: return update_words<1>(arguments, groups);
+        case 2: return update_words<2>(arguments, groups);
+        default: return update_words<3>(arguments, groups);
+      }
+    }
     for (std::size_t row = 0; row < groups.size(); ++row) {
       if (has_nulls && (values.is_null(row) || keys.is_null(row))) {
         continue;
@@ -107,26 +120,58 @@ class BestRow final : public Aggregator {
   }
 
  private:
+  // The same as `update`, on plain arrays.
+  template <std::size_t Count>
+  void update_words(const Batch& arguments, RowSpan groups) {
+    constexpr std::size_t key = Count == 1 ? 0 : 1;
+    std::array<const std::uint64_t*, Count> in{};
+    std::array<std::uint64_t*, Count> kept{};
+    for (std::size_t i = 0; i < Count; ++i) {
+      in[i] = Storage::words(arguments[i]);
+      kept[i] = kept_[i].words();
+    }
+    const Ranking ranking = ranking_;
+    const bool prefers_later = prefers_later_;
+    std::uint8_t* is_empty = is_empty_.data();
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      const std::uint32_t group = groups[row];
+      const std::int64_t theirs = ranking.rank_of(kept[key][group]);
+      const std::int64_t ours = ranking.rank_of(in[key][row]);
+      if (is_empty[group] != 0 || ours > theirs ||
+          (Count == 3 && ours == theirs &&
+           (in[Count - 1][row] > kept[Count - 1][group]) == prefers_later)) {
+        is_empty[group] = 0;
+        for (std::size_t i = 0; i < Count; ++i) {
+          kept[i][group] = in[i][row];
+        }
+      }
+    }
+  }
+
   bool wins_tie(const Batch& arguments, std::size_t row, std::size_t group) const {
-    return key_ + 1 < kept_.size() && values_of<std::int64_t>(*arguments.columns().back())[row] <
-                                          values_of<std::int64_t>(kept_.back().column())[group];
+    return key_ + 1 < kept_.size() &&
+           (values_of<std::int64_t>(*arguments.columns().back())[row] >
+            values_of<std::int64_t>(kept_.back().column())[group]) == prefers_later_;
   }
 
   std::vector<Slots> kept_;
   std::vector<std::uint8_t> is_empty_;
   std::size_t key_;
   Ranking ranking_;
+  bool prefers_later_;
+  bool holds_text_;
 };
 
-auto definition(std::size_t count, bool needs_order, bool prefers_greater) {
+auto definition(std::size_t least, std::size_t most, bool prefers_greater, bool prefers_later) {
   return [=](Call& call) {
-    call.expect_count(count);
+    call.expect_count(least, most);
+    const bool needs_order = most > 1;
     std::vector<Type> types = types_of(call.arguments());
     if (needs_order) {
       types.push_back(Type::Int64);
     }
     const auto make = [=] {
-      return std::make_unique<BestRow>(types, needs_order ? 1 : 0, prefers_greater);
+      return std::make_unique<BestRow>(types, needs_order ? 1 : 0, prefers_greater, prefers_later);
     };
     return Aggregate{call.type(0), call.arguments(), make, needs_order};
   };
@@ -136,9 +181,9 @@ auto definition(std::size_t count, bool needs_order, bool prefers_greater) {
 
 void add_extremes(Aggregates& aggregates) {
   for (const bool greater : {false, true}) {
-    aggregates[greater ? "max" : "min"] = definition(1, false, greater);
-    aggregates[greater ? "last" : "first"] = definition(1, true, greater);
-    aggregates[greater ? "arg_max" : "arg_min"] = definition(2, true, greater);
+    aggregates[greater ? "max" : "min"] = definition(1, 1, greater, false);
+    aggregates[greater ? "last" : "first"] = definition(1, 2, greater, greater);
+    aggregates[greater ? "arg_max" : "arg_min"] = definition(2, 2, greater, false);
   }
 }
 

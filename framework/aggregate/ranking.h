@@ -33,6 +33,11 @@ class Ranking {
     return prefers_greater_ ? order : -order;
   }
 
+  /// For any type but text: a number that is greater for the value that is preferred.
+  std::int64_t rank_of(std::uint64_t word) const {
+    return prefers_greater_ ? key_of(word) : ~key_of(word);
+  }
+
  private:
   std::int64_t key_of(std::uint64_t word) const {
     const auto bits = static_cast<std::int64_t>(word);

@@ -25,6 +25,12 @@ struct Storage {
     column.values_.reserve(rows * words_per_row(column.type_) * sizeof(std::uint64_t));
   }
 
+  /// The same bits as another type of the same width.
+  static Column retyped(Column column, Type type) {
+    column.type_ = type;
+    return column;
+  }
+
   /// Drops the rows and keeps their memory.
   static void clear(Column& column) {
     column.values_.resize(0);

@@ -15,6 +15,7 @@ void add_case_functions(Functions& functions);
 void add_match_functions(Functions& functions);
 void add_time_functions(Functions& functions);
 void add_zone_functions(Functions& functions);
+void add_bucket(Functions& functions);
 
 inline Functions built_in_functions() {
   Functions functions;
@@ -28,6 +29,7 @@ inline Functions built_in_functions() {
   add_match_functions(functions);
   add_time_functions(functions);
   add_zone_functions(functions);
+  add_bucket(functions);
   return functions;
 }
 

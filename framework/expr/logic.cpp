@@ -6,6 +6,7 @@
 #include "columns/rows.h"
 #include "expr/functions.h"
 #include "expr/loops.h"
+#include "kernels/format_value.h"
 
 namespace quern::detail {
 namespace {
@@ -134,6 +135,42 @@ ExprPtr define_nullif(Call& call) {
   return define_case(choice);
 }
 
+// `pattern` with a row's values, from the second column on, in place of each {}.
+std::string filled_in(std::string_view pattern, const Batch& in, std::size_t row) {
+  std::string text;
+  for (std::size_t i = 1; i < in.columns().size(); ++i) {
+    const std::size_t gap = pattern.find("{}");
+    const std::string value = in[i].is_null(row) ? "null" : value_text(in[i], row);
+    text += printable(pattern.substr(0, gap)) +
+            (in[i].type() == Type::Text && !in[i].is_null(row) ? in_quotes(value) : value);
+    pattern.remove_prefix(gap + 2);
+  }
+  return text + printable(pattern);
+}
+
+ExprPtr define_assert(Call& call) {
+  call.expect_count(2, Call::any_number);
+  call.convert(0, Type::Bool);
+  const std::string pattern(call.constant(1, Type::Text).text(0));
+  std::size_t gaps = 0;
+  for (std::size_t at = 0; (at = pattern.find("{}", at)) != std::string::npos; at += 2) {
+    ++gaps;
+  }
+  call.expect_count(2 + gaps);
+  std::vector<ExprPtr> arguments = call.arguments();
+  arguments.erase(arguments.begin() + 1);
+  const auto kernel = [pattern](const Batch& in, Faults& faults) {
+    const Int* holds = values_of<Int>(in[0]);
+    for (std::size_t row = 0; row < in.rows(); ++row) {
+      if (holds[row] == 0 && !in[0].is_null(row)) {
+        add_fault(faults, row, filled_in(pattern, in, row));
+      }
+    }
+    return tabulate(Type::Bool, in.rows(), [](std::size_t) { return 1; });
+  };
+  return call.with(std::move(arguments)).make(Type::Bool, kernel, depends_on_all);
+}
+
 }  // namespace
 
 ExprPtr connect(std::vector<ExprPtr> conditions, bool decider, std::string text) {
@@ -159,6 +196,7 @@ void add_logic(Functions& functions) {
   functions["case of"] = define_case_of;
   functions["coalesce"] = define_coalesce;
   functions["nullif"] = define_nullif;
+  functions["assert"] = define_assert;
   functions["cast"] = [](Call& call) {
     call.cast(0, type_named(call.constant(1, Type::Text).text(0)).value_or(Type::Text));
     return call.arguments()[0];

@@ -7,7 +7,7 @@
 #include "columns/names.h"
 #include "expr/tokens.h"
 #include "kernels/parse_value.h"
-#include "kernels/period.h"
+#include "quern/clock.h"
 #include "quern/dataset.h"
 
 namespace quern::detail {

@@ -1,4 +1,4 @@
-// Times from numbers and text, to text, and cut into periods.
+// Times from numbers and text, and to text.
 
 #include <fmt/core.h>
 
@@ -9,7 +9,6 @@
 #include "expr/functions.h"
 #include "expr/loops.h"
 #include "kernels/parse_value.h"
-#include "kernels/period.h"
 #include "kernels/rounding.h"
 #include "kernels/time_pattern.h"
 
@@ -18,57 +17,6 @@ namespace {
 
 using Int = std::int64_t;
 using MaybeInt = std::optional<Int>;
-
-// Periods count from 1970-01-01, and whole weeks from the Monday after it.
-Int first_day_of_period(Int day, Period period) {
-  if (period.months == 0) {
-    constexpr Int monday = 4;
-    const Int days = period.nanos / nanos_per_day;
-    return day - floor_mod(day - (days % 7 == 0 ? monday : 0), days);
-  }
-  const CivilDate date = to_civil(day);
-  const Int month = Int{date.year} * 12 + date.month - 1;
-  const Int first = month - floor_mod(month - 1970 * 12, period.months);
-  return first < 12 ? first_day - 1
-                    : to_days({static_cast<std::uint32_t>(first / 12),
-                               static_cast<std::uint32_t>(first % 12 + 1), 1});
-}
-
-ExprPtr bucket_by_days(Call& call, Period period) {
-  if (call.type(0) == Type::Time) {
-    call.fail_at(1, "a time of day needs a period below 1d");
-  }
-  if (period.nanos % nanos_per_day != 0) {
-    call.fail_at(1, "a period of more than a day must be whole days");
-  }
-  call.cast(0, Type::Date);
-  return make_checked(call, Type::Date, [period](Int day) {
-    const Int first = first_day_of_period(day, period);
-    return first < first_day ? MaybeInt() : first;
-  });
-}
-
-ExprPtr define_bucket(Call& call) {
-  call.expect_count(2);
-  const Type type = call.convert_to_temporal(0);
-  const std::string_view text = call.constant(1, Type::Text).text(0);
-  const auto period = parse_period(text);
-  if (!period) {
-    call.fail_at(1, in_quotes(text) + " is not a period",
-                 "write a count from 1 and then ns, us, ms, s, m, h, d, w, mo or y, as in '5m'");
-  }
-  call.keep(1);
-  if (period->months != 0 || period->nanos >= nanos_per_day) {
-    return bucket_by_days(call, *period);
-  }
-  if (type == Type::Date) {
-    call.fail_at(1, "a date has no time of day to cut", "m is minutes, and mo is months");
-  }
-  return make_checked(call, type, [span = period->nanos](Int nanos) {
-    Int start = 0;
-    return __builtin_sub_overflow(nanos, floor_mod(nanos, span), &start) ? MaybeInt() : start;
-  });
-}
 
 TimePattern pattern_argument(Call& call, bool for_reading) {
   const std::string_view text = call.constant(1, Type::Text).text(0);
@@ -181,7 +129,6 @@ ExprPtr define_from_epoch(Call& call) {
 }  // namespace
 
 void add_time_functions(Functions& functions) {
-  functions["bucket"] = define_bucket;
   functions["parse_time"] = define_parse_time;
   functions["format_time"] = define_format_time;
   functions["from_epoch"] = define_from_epoch;

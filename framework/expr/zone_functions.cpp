@@ -1,6 +1,5 @@
 // Between instants and the clocks of the zones in the system's tz database.
 
-#include <cctz/time_zone.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,38 +7,13 @@
 #include "columns/calendar.h"
 #include "expr/functions.h"
 #include "expr/loops.h"
+#include "expr/zone_argument.h"
 #include "kernels/format_value.h"
 
 namespace quern::detail {
 namespace {
 
 using Int = std::int64_t;
-
-// cctz opens any path that it is given, and "localtime" is the machine's own zone. In a zone's name
-// every part starts with a capital, and there is no dot or colon.
-bool is_zone_name(std::string_view name) {
-  char before = '/';
-  for (const char c : name) {
-    const bool may_follow = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') ||
-                            std::string_view("_+-/").find(c) != std::string_view::npos;
-    if ((c < 'A' || c > 'Z') && (before == '/' || !may_follow)) {
-      return false;
-    }
-    before = c;
-  }
-  return before != '/';
-}
-
-cctz::time_zone zone_argument(Call& call) {
-  const std::string name(call.constant(1, Type::Text).text(0));
-  cctz::time_zone zone;
-  if (!is_zone_name(name) || !cctz::load_time_zone(name, &zone)) {
-    call.fail_at(1, "there is no time zone " + in_quotes(name),
-                 "use a name from the tz database (package tzdata), such as 'America/New_York'");
-  }
-  call.keep(1);
-  return zone;
-}
 
 std::optional<Int> shifted(Int nanos, Int seconds) {
   Int sum = 0;
@@ -48,9 +22,15 @@ std::optional<Int> shifted(Int nanos, Int seconds) {
 }
 
 ExprPtr to_clock(const Call& call, cctz::time_zone zone) {
-  return make_checked(call, Type::Timestamp, [zone](Int nanos) {
-    const cctz::seconds since_epoch(floor_div(nanos, nanos_per_second));
-    return shifted(nanos, zone.lookup(cctz::time_point<cctz::seconds>(since_epoch)).offset);
+  const std::string overflow = overflow_in(call, Type::Timestamp);
+  return call.make(Type::Timestamp, [zone, overflow](const Batch& in, Faults& faults) {
+    ZoneOffsets offsets(zone);
+    return tabulate(Type::Timestamp, in.rows(), [&, instants = in[0].ints()](std::size_t row) {
+      Int clock = 0;
+      return __builtin_add_overflow(instants[row], offsets.at(instants[row]), &clock)
+                 ? add_fault(faults, row, overflow)
+                 : clock;
+    });
   });
 }
 
@@ -82,14 +62,25 @@ ExprPtr from_clock(const Call& call, cctz::time_zone zone) {
 
 ExprPtr define_to_zone(Call& call) {
   call.expect_count(2);
-  if (call.convert_to_temporal(0) == Type::Instant) {
-    return to_clock(call, zone_argument(call));
+  if (call.convert_to_temporal(0) != Type::Instant) {
+    call.convert(0, Type::Timestamp);
   }
-  call.convert(0, Type::Timestamp);
-  return from_clock(call, zone_argument(call));
+  const cctz::time_zone zone = zone_argument(call, 1);
+  call.keep(1);
+  return call.type(0) == Type::Instant ? to_clock(call, zone) : from_clock(call, zone);
 }
 
 }  // namespace
+
+cctz::time_zone zone_argument(Call& call, std::size_t i) {
+  const std::string_view name = call.constant(i, Type::Text).text(0);
+  const auto zone = load_zone(name);
+  if (!zone) {
+    call.fail_at(i, "there is no time zone " + in_quotes(name),
+                 "use a name from the tz database (package tzdata), such as 'America/New_York'");
+  }
+  return *zone;
+}
 
 void add_zone_functions(Functions& functions) { functions["to_zone"] = define_to_zone; }
 

@@ -24,7 +24,7 @@ struct Fields {
   }
 };
 
-constexpr std::size_t field_padding = 16;
+constexpr std::size_t field_padding = 24;
 
 /// An optional minus, then up to 16 characters: digits and at most one decimal mark. Correctly
 /// rounded.
@@ -36,6 +36,12 @@ void convert_integers(const Fields& fields, std::int64_t* out, RowList& declined
 /// Dates that exist, as yyyy-MM-dd.
 void convert_dates(const Fields& fields, std::int64_t* out, RowList& declined);
 
+/// HH:mm:ss, and perhaps a point and up to 9 digits.
+void convert_times(const Fields& fields, std::int64_t* out, RowList& declined);
+
+/// Such a date from 1678 to 2261, a space or T, and such a time. For instants, Z or +HH:mm follows.
+void convert_moments(const Fields& fields, Type type, std::int64_t* out, RowList& declined);
+
 /// ASCII that is not empty, to a text column of `fields.count` rows.
 void convert_texts(const Fields& fields, Column& out, RowList& declined);
 
@@ -45,6 +51,7 @@ void convert_decimals(const Fields& fields, std::size_t first, double* out, RowL
 void convert_integers(const Fields& fields, std::size_t first, std::int64_t* out,
                       RowList& declined);
 void convert_dates(const Fields& fields, std::size_t first, std::int64_t* out, RowList& declined);
+void convert_times(const Fields& fields, std::size_t first, std::int64_t* out, RowList& declined);
 }  // namespace scalar
 
 }  // namespace quern::detail

@@ -49,6 +49,27 @@ std::optional<std::int64_t> read_date(std::string_view text) {
   return exists(date) ? std::optional(to_days(date)) : std::nullopt;
 }
 
+std::optional<std::int64_t> read_time(std::string_view text) {
+  if (text.size() < 8 || text.size() == 9 || text.size() > 18 || text[2] != ':' || text[5] != ':' ||
+      (text.size() > 8 && text[8] != '.')) {
+    return std::nullopt;
+  }
+  std::string fraction(text.substr(std::min<std::size_t>(text.size(), 9)));
+  fraction.resize(9, '0');
+  std::int64_t total = 0;
+  for (const auto& [part, range] : {std::pair(text.substr(0, 2), std::int64_t{24}),
+                                    {text.substr(3, 2), 60},
+                                    {text.substr(6, 2), 60},
+                                    {fraction, nanos_per_second}}) {
+    const auto digits = read_digits(part);
+    if (!digits || digits->scale != 0 || digits->value >= range) {
+      return std::nullopt;
+    }
+    total = total * range + digits->value;
+  }
+  return total;
+}
+
 // For each length, the bits of a cell's two words that hold the text.
 constexpr auto cell_masks = [] {
   std::array<std::array<std::uint64_t, 2>, TextCell::inline_bytes + 1> masks{};
@@ -123,6 +144,17 @@ void scalar::convert_dates(const Fields& fields, std::size_t first, std::int64_t
   for (std::size_t i = first; i < fields.count; ++i) {
     if (const auto days = read_date(fields[i])) {
       out[i] = *days;
+    } else {
+      declined.push_back(static_cast<std::uint32_t>(i));
+    }
+  }
+}
+
+void scalar::convert_times(const Fields& fields, std::size_t first, std::int64_t* out,
+                           RowList& declined) {
+  for (std::size_t i = first; i < fields.count; ++i) {
+    if (const auto nanos = read_time(fields[i])) {
+      out[i] = *nanos;
     } else {
       declined.push_back(static_cast<std::uint32_t>(i));
     }

@@ -241,6 +241,50 @@ void dates(const Fields& all, std::int64_t* out, RowList& declined) {
   scalar::convert_dates(fields, i, out, declined);
 }
 
+void times_of_day(const Fields& all, std::int64_t* out, RowList& declined) {
+  const Fields fields = all;
+  const auto set = [](std::uint64_t value) HWY_ATTR { return hn::Set(u64, value); };
+  const auto above = [](Words values, std::uint64_t limits) HWY_ATTR {
+    return hn::BitCast(u64, hn::SaturatedSub(hn::BitCast(bytes, values),
+                                             hn::BitCast(bytes, hn::Set(u64, limits))));
+  };
+  const Words zero = hn::Zero(u64);
+  std::size_t i = 0;
+  for (; i + hn::Lanes(u64) <= fields.count; i += hn::Lanes(u64)) {
+    const Words begin = load_offsets(fields.begins + i);
+    const Words length = load_offsets(fields.ends + i) - begin;
+    const Words clock = load_words(fields.text, begin) ^ set(0x3030'3A30'303A'3030);  // 00:00:00
+    const Words pairs =
+        hn::ShiftLeft<3>(clock) + hn::ShiftLeft<1>(clock) + hn::ShiftRight<8>(clock);
+    const Words hours = pairs & set(0xFF);
+    const Words seconds = times(hours, 3600) + times(hn::ShiftRight<24>(pairs) & set(0xFF), 60) +
+                          (hn::ShiftRight<48>(pairs) & set(0xFF));
+    Words strays = above(clock, 0x0905'0009'0500'0902) | above(hours, 23) |
+                   (at_most(length, 8) ^ set(8)) | (length - at_most(length, 18)) |
+                   hn::VecFromMask(u64, length == set(9));
+    Words nanos = times(seconds, 1'000'000'000);
+    if (!hn::AllTrue(u64, length == set(8))) {
+      // The point and 7 digits, and then 2 more. Missing ones count as zeros.
+      const auto first_bytes = [&](Words word, Words count) HWY_ATTR {
+        return hn::IfThenElse(
+            count == set(8), word,
+            hn::AndNot(hn::Not(zero) << (hn::ShiftLeft<3>(count) & set(63)), word));
+      };
+      const Words head =
+          first_bytes(load_words(fields.text + 8, begin) ^ set(0x3030'3030'3030'302E),
+                      at_most(length, 16) - at_most(length, 8));
+      const Words tail = first_bytes(load_words(fields.text + 16, begin) ^ set(0x3030),
+                                     at_most(length, 18) - at_most(length, 16));
+      strays = strays | above(head, 0x0909'0909'0909'0900) | above(tail, 0x0909);
+      nanos = nanos + times(combine_digits(head), 100) + times(tail & set(0xFF), 10) +
+              hn::ShiftRight<8>(tail);
+    }
+    hn::StoreU(hn::BitCast(i64, nanos), i64, out + i);
+    note_declined(u64, strays != zero, i, declined);
+  }
+  scalar::convert_times(fields, i, out, declined);
+}
+
 #else  // One lane, or vectors that cannot be members of a struct.
 
 void decimals(const Fields& fields, double* out, RowList& declined) {
@@ -251,6 +295,10 @@ void integers(const Fields& fields, std::int64_t* out, RowList& declined) {
 }
 void dates(const Fields& fields, std::int64_t* out, RowList& declined) {
   scalar::convert_dates(fields, 0, out, declined);
+}
+
+void times_of_day(const Fields& fields, std::int64_t* out, RowList& declined) {
+  scalar::convert_times(fields, 0, out, declined);
 }
 
 #endif
@@ -264,6 +312,7 @@ namespace quern::detail {
 HWY_EXPORT(decimals);
 HWY_EXPORT(integers);
 HWY_EXPORT(dates);
+HWY_EXPORT(times_of_day);
 
 void convert_decimals(const Fields& fields, double* out, RowList& declined) {
   HWY_DYNAMIC_DISPATCH(decimals)(fields, out, declined);
@@ -275,6 +324,10 @@ void convert_integers(const Fields& fields, std::int64_t* out, RowList& declined
 
 void convert_dates(const Fields& fields, std::int64_t* out, RowList& declined) {
   HWY_DYNAMIC_DISPATCH(dates)(fields, out, declined);
+}
+
+void convert_times(const Fields& fields, std::int64_t* out, RowList& declined) {
+  HWY_DYNAMIC_DISPATCH(times_of_day)(fields, out, declined);
 }
 
 }  // namespace quern::detail

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "runtime/engine.h"
+#include "runtime/job.h"
 #include "runtime/planner.h"
 #include "runtime/steps.h"
-#include "runtime/text_source.h"
 
 namespace quern {
 
@@ -34,17 +34,11 @@ Dataset aggregate_by(const Dataset& rows, std::vector<detail::Item> keys,
   });
 }
 
-// On rank 0, which alone keeps them.
-std::vector<detail::RejectLog*> reject_logs(const detail::Plan& plan) {
-  std::vector<detail::RejectLog*> logs;
-  for (const auto& source : plan.sources()) {
-    const auto* text = dynamic_cast<const detail::TextSource*>(source.get());
-    if (text != nullptr && text->input().rejects() != nullptr &&
-        plan.engine().cluster().rank() == 0) {
-      logs.push_back(text->input().rejects());
-    }
+const std::shared_ptr<const detail::Plan>& right_plan(const Dataset& left, const Dataset& right) {
+  if (&right.plan()->engine() != &left.plan()->engine()) {
+    throw Error::usage("the two sides of a join belong to different contexts");
   }
-  return logs;
+  return right.plan();
 }
 
 detail::Over parse_over(std::string_view keys, std::string_view along) {
@@ -117,14 +111,23 @@ Dataset Series::reduce(Schema schema, ReduceFunction function) const {
 
 Dataset Dataset::join(const Dataset& right, std::string_view keys,
                       const JoinOptions& options) const {
-  if (&right.plan()->engine() != &plan_->engine()) {
-    throw Error::usage("the two sides of a join belong to different contexts");
-  }
   return then(
       *this,
-      [other = right.plan(), items = detail::parse_columns(keys), options](Engine& engine,
-                                                                           OperatorPtr input) {
+      [other = right_plan(*this, right), items = detail::parse_columns(keys), options](
+          Engine& engine, OperatorPtr input) {
         return plan_join(engine, std::move(input), other->build(), items, options.kind);
+      },
+      right.plan()->sources());
+}
+
+Dataset Dataset::asof_join(const Dataset& right, std::string_view keys, std::string_view along,
+                           const AsofOptions& options) const {
+  std::vector<detail::Item> items = parse_over(keys, {}).keys;
+  items.push_back({detail::parse_expression(along), {}});
+  return then(
+      *this,
+      [other = right_plan(*this, right), items, options](Engine& engine, OperatorPtr input) {
+        return plan_asof_join(engine, std::move(input), other->build(), items, options);
       },
       right.plan()->sources());
 }
@@ -159,34 +162,14 @@ Dataset read(Context& context, const std::shared_ptr<Source>& source) {
 
 Summary write(const Dataset& dataset, Sink& sink) {
   Engine& engine = dataset.plan()->engine();
-  const auto logs = reject_logs(*dataset.plan());
-  const auto attempt = [&] {
-    std::ranges::for_each(logs, &detail::RejectLog::start);
-    try {
-      write_rows(engine, dataset.plan()->build(), sink);
-      return true;
-    } catch (const detail::StartOver&) {
-      engine.recorder().start_over();
-      return false;
-    }
-  };
-  Summary summary;
   try {
-    engine.together([&] {
-      engine.recorder().start_job();
-      while (!attempt()) {
-      }
-      summary = engine.recorder().finish_job();
-      if (engine.cluster().rank() == 0) {
-        std::ranges::for_each(logs, &detail::RejectLog::commit);
-        sink.commit();
-      }
-    });
+    return run_job(
+        *dataset.plan(), [&](OperatorPtr rows) { write_rows(engine, std::move(rows), sink); },
+        [&] { sink.commit(); });
   } catch (...) {
     sink.abort();
     throw;
   }
-  return summary;
 }
 
 }  // namespace quern

@@ -25,6 +25,15 @@ inline std::string list_exprs(const std::vector<ExprPtr>& exprs,
   return list;
 }
 
+/// The lines of a join's right side.
+inline std::string indented(std::string_view lines) {
+  std::string text;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    text += std::string(i == 0 || lines[i - 1] == '\n' ? 2 : 0, ' ') + lines[i];
+  }
+  return text;
+}
+
 inline std::string list_keys(const Schema& schema, const SortKeys& keys) {
   std::string list;
   for (const SortKey& key : keys) {

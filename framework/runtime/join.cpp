@@ -39,13 +39,9 @@ class Join final : public Operator {
     for (const std::size_t key : left_.keys) {
       add_to_list(keys, schema()[key].name);
     }
-    std::string text = left_.rows->explain() + "join on " + keys +
-                       ", by broadcast if the right side is small and else by shuffle, with\n";
-    const std::string right = right_.rows->explain();
-    for (std::size_t i = 0; i < right.size(); ++i) {
-      text += std::string(i == 0 || right[i - 1] == '\n' ? 2 : 0, ' ') + right[i];
-    }
-    return text;
+    return left_.rows->explain() + "join on " + keys +
+           ", by broadcast if the right side is small and else by shuffle, with\n" +
+           indented(right_.rows->explain());
   }
 
   void run(const Demand& demand, Consumer& consumer) override {

@@ -38,4 +38,8 @@ OperatorPtr plan_reduce(Engine& engine, OperatorPtr input, const Over& over, Sch
 OperatorPtr plan_join(Engine& engine, OperatorPtr left_rows, OperatorPtr right_rows,
                       const std::vector<Item>& keys, JoinKind kind);
 
+/// The last of `keys` is the time.
+OperatorPtr plan_asof_join(Engine& engine, OperatorPtr left_rows, OperatorPtr right_rows,
+                           const std::vector<Item>& keys, const AsofOptions& options);
+
 }  // namespace quern::detail

@@ -79,6 +79,11 @@ void Recorder::count_written(std::uint64_t rows) {
   own_.rows_written += rows;
 }
 
+void Recorder::count_unmatched(std::uint64_t rows) {
+  const std::lock_guard lock(mutex_);
+  own_.rows_unmatched += rows;
+}
+
 void Recorder::count_left_out(const std::string& reason, std::uint64_t rows) {
   const std::lock_guard lock(mutex_);
   own_.left_out[reason] += rows;
@@ -94,7 +99,7 @@ Summary Recorder::finish_job() {
   Bytes bytes;
   put_text(bytes, kernels_);
   put(bytes, std::chrono::duration<double>(Clock::now() - job_start_).count());
-  put(bytes, std::array{own_.rows_read, own_.bytes_read, own_.rows_written});
+  put(bytes, std::array{own_.rows_read, own_.bytes_read, own_.rows_written, own_.rows_unmatched});
   for (std::size_t i = 0; i < own_.phases.size(); ++i) {
     const Phase& phase = own_.phases[i];
     put(bytes, std::array{phase.seconds, busy_seconds_[i]});
@@ -119,7 +124,8 @@ Summary Recorder::finish_job() {
     const std::string_view kernels = in.get_text();
     total.kernels = total.kernels.empty() ? std::string(kernels) : total.kernels;
     total.seconds = std::max(total.seconds, in.get<double>());
-    for (std::uint64_t* count : {&total.rows_read, &total.bytes_read, &total.rows_written}) {
+    for (std::uint64_t* count :
+         {&total.rows_read, &total.bytes_read, &total.rows_written, &total.rows_unmatched}) {
       *count += in.get<std::uint64_t>();
     }
     for (std::size_t i = 0; i < total.phases.size(); ++i) {

@@ -28,6 +28,7 @@ class Recorder {
   void count_rows(std::uint64_t rows);
   void count_input(std::uint64_t rows, std::uint64_t bytes);
   void count_written(std::uint64_t rows);
+  void count_unmatched(std::uint64_t rows);
   void count_left_out(const std::string& reason, std::uint64_t rows);
   void count_replaced(const std::string& column, std::uint64_t values);
 

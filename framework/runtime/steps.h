@@ -12,6 +12,7 @@
 #include "quern/source.h"
 #include "runtime/operator.h"
 #include "runtime/series_order.h"
+#include "series/asof.h"
 #include "series/function.h"
 
 namespace quern::detail {
@@ -61,6 +62,9 @@ struct JoinInput {
 
 /// The left's columns and one of its own, then the same for the right. Keys have equal types.
 OperatorPtr join(Engine& engine, JoinInput left, JoinInput right);
+
+/// The left's columns and then the right's, sorted by keys. The last key is the time.
+OperatorPtr asof_join(Engine& engine, JoinInput left, JoinInput right, AsofRule rule);
 
 /// Runs `input` into `sink`, up to but not including the commit. Collective.
 void write_rows(Engine& engine, OperatorPtr input, Sink& sink);

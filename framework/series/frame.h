@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/period.h"
+#include "quern/clock.h"
 #include "series/function.h"
 
 namespace quern::detail {

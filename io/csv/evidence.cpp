@@ -256,7 +256,7 @@ Type Evidence::conclude_times(Spelling& spelling) const {
   const bool is_doubtful = most_digits_ == 7 || (most_digits_ != 0 && most_digits_ <= 4);
   spelling.digits = most_digits_ > 7 ? Digits::ClockWithMillis : Digits::Clock;
   spelling.digits = is_doubtful && !are_times_midnight_ ? Digits::DoubtfulClock : spelling.digits;
-  return are_times_midnight_ ? Type::Null : Type::Time;
+  return are_times_midnight_ && options_.midnight_is_date ? Type::Null : Type::Time;
 }
 
 Type Evidence::infer(Spelling& spelling, Type number_type) const {

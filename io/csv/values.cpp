@@ -153,10 +153,15 @@ RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column&
     convert_decimals(fields, out.floats().data(), declined);
   } else if (out.type() == Type::Int64) {
     convert_integers(fields, out.ints().data(), declined);
-  } else if (out.type() == Type::Date && !format.spelling.pattern) {
-    convert_dates(fields, out.ints().data(), declined);
-  } else {
+  } else if (!is_temporal(out.type()) || format.spelling.pattern ||
+             format.spelling.digits == Digits::Epoch) {
     return all_rows(fields.count);
+  } else if (out.type() == Type::Date) {
+    convert_dates(fields, out.ints().data(), declined);
+  } else if (out.type() == Type::Time) {
+    convert_times(fields, out.ints().data(), declined);
+  } else {
+    convert_moments(fields, out.type(), out.ints().data(), declined);
   }
   if (!list.options.nulls.empty()) {
     decline_also(declined, fields.count,

@@ -35,9 +35,9 @@ struct Command {
   std::string summary;
   std::string details;
   std::vector<std::string> examples;
-  Setter add_input;  ///< empty if the command takes no inputs
-  std::vector<OptionGroup> groups;
-  std::function<void(Context&)> run;
+  Setter add_input = {};  ///< empty if the command takes no inputs
+  std::vector<OptionGroup> groups = {};
+  std::function<void(Context&)> run = {};
 };
 
 std::vector<Option> all_options(const Command& command);
@@ -46,8 +46,15 @@ std::vector<Option> all_options(const Command& command);
 std::string see_help(const Command& command);
 
 Command yearly_command();
+Command changes_command();
+Command moving_command();
+Command bars_command();
+Command asof_command();
+Command risk_command();
 Command query_command();
 Command schema_command();
 Command generate_prices_command();
+Command generate_trades_command();
+Command generate_quotes_command();
 
 }  // namespace quern::cli

@@ -83,6 +83,7 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   context.configure(settings);
 
   Summary summary;
+  std::function<void()> afterwards;
   try {
     const Plan plan = make_plan();
     bar->clear();
@@ -91,7 +92,14 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
       return;
     }
     *rows = plan.rows;
-    summary = write(plan.result, output_, write_options_);
+    if (plan.afterwards) {
+      const Materialized kept = materialize(plan.result);
+      write(kept.rows, output_, write_options_);
+      summary = kept.summary;
+      afterwards = [use = plan.afterwards, result = kept.rows] { use(result); };
+    } else {
+      summary = write(plan.result, output_, write_options_);
+    }
   } catch (...) {
     bar->clear();
     throw;
@@ -102,6 +110,10 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   note(context, summary_line(summary, output_));
   if (stats_ && context.rank() == 0) {
     std::fputs(stats_table(summary, context).c_str(), stderr);
+  }
+  if (afterwards) {
+    context.configure(settings_);  // with no progress bar
+    afterwards();
   }
 }
 

@@ -19,6 +19,8 @@ class Job {
   struct Plan {
     Dataset result;
     Rows rows;
+    /// If set, it gets the result, which is kept for it, once that is written. Collective.
+    std::function<void(const Dataset& result)> afterwards = {};
   };
 
   /// Their setters write to this job.

@@ -107,10 +107,10 @@ bool is_plain(const Dataset& rows, const Query& query) {
 // selection gives to something else, a second column of that name makes it fail to bind.
 void check_hidden_key(const std::string& key, const Dataset& rows, const Selector& select,
                       const Query& query) {
-  select(query.select + ", " + key);
   if (is_plain(rows, query)) {
     rows.where("(" + key + ") is null");  // An aggregate would leave one row.
   }
+  select(query.select + ", " + key);
   for (const std::string& item :
        split_items(query.group_by.empty() ? query.select : "", Clause::Columns)) {
     const bool has_alias =

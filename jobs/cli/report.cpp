@@ -10,14 +10,6 @@
 namespace quern::cli {
 namespace {
 
-std::string with_commas(std::uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) {
-    digits.insert(end - 3, ",");
-  }
-  return digits;
-}
-
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
@@ -33,6 +25,14 @@ std::string size_text(std::uint64_t bytes) {
 }
 
 }  // namespace
+
+std::string with_commas(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) {
+    digits.insert(end - 3, ",");
+  }
+  return digits;
+}
 
 void show(const Context& context, const std::string& text) {
   if (context.rank() == 0) {
@@ -58,6 +58,9 @@ std::string summary_line(const Summary& summary, const std::string& output) {
   for (const auto& [column, values] : summary.replaced) {
     line +=
         fmt::format(", replaced {} in {}", counted(values, "unreadable value"), in_quotes(column));
+  }
+  if (summary.rows_unmatched != 0) {
+    line += fmt::format(", found no match for {}", with_commas(summary.rows_unmatched));
   }
   return fmt::format("{}, wrote {}{} in {:.2f} s", line, counted(summary.rows_written, "row"),
                      output == "-" ? "" : " to " + output, summary.seconds);

@@ -10,6 +10,9 @@
 
 namespace quern::cli {
 
+/// Such as "1,250".
+std::string with_commas(std::uint64_t count);
+
 /// Prints `text` on the standard output of rank 0.
 void show(const Context& context, const std::string& text);
 

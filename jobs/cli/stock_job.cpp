@@ -1,33 +1,80 @@
 #include "cli/stock_job.h"
 
+#include <map>
 #include <memory>
 
 #include "cli/input_options.h"
-#include "cli/job.h"
+#include "cli/plot/gnuplot.h"
 #include "cli/report.h"
 #include "cli/values.h"
+#include "quern/error.h"
 
 namespace quern::cli {
+namespace {
 
-Command stock_job(Command command, std::function<Dataset(const stocks::Prices&)> plan) {
-  struct State {
-    std::vector<std::string> inputs;
-    stocks::PriceOptions options;
-    Job job;
-  };
+struct State {
+  std::vector<std::string> inputs;
+  stocks::PriceOptions options;
+  std::string plot;
+  Job job;
+};
+
+stocks::Duplicates parse_duplicates(const std::string& text) {
+  const std::map<std::string, stocks::Duplicates> choices = {{"first", stocks::Duplicates::First},
+                                                             {"last", stocks::Duplicates::Last},
+                                                             {"keep", stocks::Duplicates::Keep}};
+  if (!choices.contains(text)) {
+    throw Error::usage("the choice is first, last or keep, not " + in_quotes(text));
+  }
+  return choices.at(text);
+}
+
+void plot(const Context& context, const State& state, const Figure& figure) {
+  if (context.rank() == 0) {
+    render(figure, state.plot);
+    state.job.note(context, "drew " + state.plot + (figure.note.empty() ? "" : ": " + figure.note));
+  }
+}
+
+}  // namespace
+
+Command stock_command(Command command, StockJob job) {
   const auto state = std::make_shared<State>();
+  command.details.insert(0, "An INPUT is a file, a folder or a quoted glob. ");
   command.add_input = append(state->inputs);
+  command.groups.resize(1, {"Job", {}});
+  std::vector<Option>& own = command.groups[0].options;
+  if (job.uses_closes) {
+    own.push_back({"duplicates", "WHICH",
+                   "Of a symbol's rows at one time, use the first or the last, or keep all. "
+                   "Default: in daily data they are an error",
+                   [&options = state->options](const std::string& text) {
+                     options.duplicates = parse_duplicates(text);
+                   }});
+  }
+  own.push_back({"plot", "FILE", "Also draw the result, to a .svg, .png or .pdf file",
+                 [&path = state->plot](const std::string& text) {
+                   check_plot_path(text);
+                   path = text;
+                 }});
   command.groups.insert(command.groups.end(),
                         {price_options(state->options), reading_options(state->options.read)});
   state->job.add_options_to(command);
-  command.run = [state, plan = std::move(plan)](Context& context) {
+  command.run = [state, job = std::move(job)](Context& context) {
     stocks::PriceOptions options = state->options;
     options.on_roles = [&](const stocks::Roles& roles) {
       state->job.note(context, roles_line(roles));
     };
+    if (job.prepare) {
+      job.prepare(options);
+    }
     state->job.run(context, [&] {
-      return Job::Plan{plan(stocks::Prices(context, state->inputs, options)),
-                       Job::Rows::AfterReading};
+      Job::Plan plan{job.plan(stocks::Prices(context, state->inputs, options)),
+                     Job::Rows::AfterReading};
+      if (!state->plot.empty()) {
+        plan.afterwards = [&](const Dataset& result) { plot(context, *state, job.draw(result)); };
+      }
+      return plan;
     });
   };
   return command;

@@ -3,13 +3,25 @@
 #include <functional>
 
 #include "cli/command.h"
+#include "cli/job.h"
+#include "cli/plot/figure.h"
 #include "quern/stocks/prices.h"
 
 namespace quern::cli {
 
-/// Completes `command`, which has its texts and its own options, as a job on prices: it gains
-/// inputs, roles, filters and the options of every job, and runs what `plan` returns.
-/// The plan must read all its input before it gives a row.
-Command stock_job(Command command, std::function<Dataset(const stocks::Prices&)> plan);
+/// A job on prices. Its plan must read all its input before it gives a row.
+struct StockJob {
+  std::function<Dataset(const stocks::Prices& prices)> plan;
+  /// Makes the picture of a result. Collective.
+  std::function<Figure(const Dataset& result)> draw;
+  /// Checks the job's own options before any input is opened, and may adjust how that is read.
+  std::function<void(stocks::PriceOptions& options)> prepare = {};
+  /// Whether the plan starts from `Prices::closes`, and so takes --duplicates.
+  bool uses_closes = false;
+};
+
+/// Completes `command`, which has its texts and its own options: it gains inputs, roles, filters,
+/// --plot and the options of every job.
+Command stock_command(Command command, StockJob job);
 
 }  // namespace quern::cli

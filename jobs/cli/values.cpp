@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <optional>
 
@@ -48,6 +49,15 @@ std::uint64_t parse_count(std::string_view text, std::uint64_t least) {
         fmt::format("{} is not a whole number from {} to 2^64 - 1", in_quotes(text), least));
   }
   return *count;
+}
+
+double parse_number(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) {
+    throw Error::usage(in_quotes(text) + " is not a number", "write one like 0.04");
+  }
+  return number;
 }
 
 std::uint64_t parse_size(std::string_view text) {

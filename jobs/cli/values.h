@@ -13,6 +13,9 @@ namespace quern::cli {
 
 std::uint64_t parse_count(std::string_view text, std::uint64_t least);
 
+/// A finite number, such as "0.04".
+double parse_number(std::string_view text);
+
 /// Bytes, from 1 up, such as "4096" or "512M". The units K, M, G and T are powers of 1024.
 std::uint64_t parse_size(std::string_view text);
 

@@ -125,11 +125,6 @@ std::string shown(const Choice& choice) {
 
 [[noreturn]] void fail_type(Role role, const Choice& choice) {
   const std::string other = fmt::format("choose another with {}=COLUMN", option_for(role));
-  if (role == Role::Time && choice.type == Type::Time) {
-    throw Error(shown(choice) + " holds times of day, and no column holds their dates",
-                fmt::format("give the day, as in --role \"time=date '2024-05-06' + {}\"",
-                            printable(choice.expression)));
-  }
   if (role == Role::Time && holds_numbers(choice.type)) {
     throw Error(shown(choice) + " gives numbers, not dates or times",
                 "convert them with from_epoch or parse_time");
@@ -140,6 +135,20 @@ std::string shown(const Choice& choice) {
 }
 
 }  // namespace
+
+bool has_role(Role role, const Schema& schema, const Roles& given) {
+  return given.contains(role) ||
+         (role == Role::Symbol ? column_named_for(role, schema).has_value()
+                               : find_role(role, schema, given).has_value());
+}
+
+void expect_date(const Choice& time) {
+  if (time.type == Type::Time) {
+    throw Error(shown(time) + " holds times of day, and no column holds their dates",
+                fmt::format("give the day, as in --role \"time=date '2024-05-06' + {}\"",
+                            printable(time.expression)));
+  }
+}
 
 void check_role(Role role, const std::string& text) {
   try {
@@ -202,8 +211,9 @@ std::string typed_expression(Role role, const Choice& choice) {
   if (role == Role::Symbol) {
     return cast(Type::Text);
   }
-  if (role == Role::Time ? holds_dates(choice.type)
-                         : role == Role::Volume && holds_numbers(choice.type)) {
+  if (role == Role::Time
+          ? holds_dates(choice.type) || choice.type == Type::Time || choice.type == Type::Null
+          : role == Role::Volume && holds_numbers(choice.type)) {
     return "(" + choice.expression + ")";
   }
   const bool is_untyped = choice.type == Type::Text || choice.type == Type::Null;

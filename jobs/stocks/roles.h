@@ -22,6 +22,12 @@ void check_role(Role role, const std::string& text);
 /// What was given for `role`, else the column that fits it. Throws if there is none.
 Choice choose(Role role, const Dataset& input, const Roles& given);
 
+/// Whether `role` is given or a column fits it. A file's name does not count as a symbol.
+bool has_role(Role role, const Schema& schema, const Roles& given);
+
+/// Throws if `time` holds only times of day.
+void expect_date(const Choice& time);
+
 /// Tells `options` which columns of `input` are the symbol and the time, if they look like
 /// something else: 7203 is a symbol, and 20240506 a date. Returns whether the input must be read
 /// again.

@@ -3,6 +3,7 @@
 namespace quern::stocks {
 
 Dataset yearly(const Prices& prices, const YearlyOptions& options) {
+  prices.expect_dates();
   const Role close = options.adjusted ? Role::AdjClose : Role::Close;
   return prices.rows({Role::Open, close})
       .group_by("symbol, year(time) as year")

@@ -1,8 +1,17 @@
 """Compares two results, a row at a time, so that they may be of any size."""
 
 import csv
+from datetime import datetime
 from itertools import zip_longest
 from pathlib import Path
+
+
+def same_time(ours: str, theirs: str) -> bool:
+    """Peers differ in what they put before the hour, and in trailing zeros."""
+    try:
+        return datetime.fromisoformat(ours) == datetime.fromisoformat(theirs)
+    except ValueError:
+        return False
 
 
 def same_value(ours: str, theirs: str, tolerance: float) -> bool:
@@ -13,7 +22,7 @@ def same_value(ours: str, theirs: str, tolerance: float) -> bool:
     try:
         return abs(float(ours) - float(theirs)) <= tolerance
     except ValueError:
-        return False
+        return same_time(ours, theirs)
 
 
 def first_difference(ours: Path, theirs: Path, tolerances: dict[str, float]) -> str | None:

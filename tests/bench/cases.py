@@ -124,6 +124,26 @@ def spelling_case(name: str, spelt: Input) -> Case:
     return Case(name, inputs, Quern("yearly $spelt", name), [Quern("yearly $prices", "clean")])
 
 
+def ticks(name: str, columns: dict[str, str]) -> tuple[str, str]:
+    """How Polars and DuckDB read generated trades or quotes."""
+    types = {"double": "pl.Float64", "bigint": "pl.Int64"}
+    polars = ", ".join(f'"{column}": {types[kind]}' for column, kind in columns.items())
+    duckdb = ", ".join(f"{column}: '{kind}'" for column, kind in columns.items())
+    return (
+        f"""pl.scan_csv(${name}, schema={{
+            "symbol": pl.String, "time": pl.Datetime("us"), {polars}}})""",
+        f"""read_csv(${name}, header = true, auto_detect = false,
+            columns = {{symbol: 'varchar', time: 'timestamp', {duckdb}}})""",
+    )
+
+
+POLARS_TRADES, DUCKDB_TRADES = ticks("trades", {"price": "double", "size": "bigint"})
+POLARS_QUOTES, DUCKDB_QUOTES = ticks(
+    "quotes", {"bid": "double", "ask": "double", "bid_size": "bigint", "ask_size": "bigint"}
+)
+TICKS = {kind: Input(f"{kind} --days 5", symbols=1000) for kind in ("trades", "quotes")}
+
+
 def quote_all(line: bytes) -> bytes:
     return b'"' + line[:-1].replace(b",", b'","') + b'"\n'
 
@@ -189,6 +209,63 @@ CASES = [
                     lag(close) over (partition by symbol order by date) as previous
                 from {DUCKDB_PRICES} order by symbol, date"""),
         ],
+    ),
+    Case(
+        name="changes",
+        inputs={"prices": BY_DATE},
+        subject=Quern("changes $prices"),
+        peers=[
+            Polars(f"""{POLARS_PRICES}.select("symbol", "date", close="adj_close")
+                .sort("symbol", "date")
+                .with_columns(before=pl.when(pl.col("symbol") == pl.col("symbol").shift())
+                    .then(pl.col("close").shift()))
+                .with_columns(change=pl.col("close") - pl.col("before"),
+                    **{{"return": pl.col("close") / pl.col("before") - 1}}).drop("before")"""),
+            DuckDB(f"""select symbol, date, adj_close as close,
+                    adj_close - lag(adj_close) over series as change,
+                    adj_close / lag(adj_close) over series - 1 as "return"
+                from {DUCKDB_PRICES} window series as (partition by symbol order by date)
+                order by symbol, date"""),
+        ],
+    ),
+    Case(
+        name="bars",
+        inputs={"trades": Input("trades --days 20", symbols=1000)},
+        subject=Quern("bars $trades --every 1m"),
+        peers=[
+            # Polars relies on the file's order of time here, which the others do not.
+            Polars(f"""{POLARS_TRADES}.group_by("symbol", start=pl.col("time").dt.truncate("1m"))
+                .agg(open=pl.col("price").first(), high=pl.col("price").max(),
+                    low=pl.col("price").min(), close=pl.col("price").last(),
+                    volume=pl.col("size").sum(), vwap=(pl.col("price") * pl.col("size")).sum())
+                .with_columns(vwap=pl.col("vwap") / pl.col("volume")).sort("symbol", "start")"""),
+            DuckDB(f"""select symbol, date_trunc('minute', time) as start,
+                    arg_min(price, time) as open, max(price) as high, min(price) as low,
+                    arg_max(price, time) as close, sum(size) as volume,
+                    sum(price * size) / sum(size) as vwap
+                from {DUCKDB_TRADES} group by all order by symbol, start"""),
+        ],
+        tolerances={"vwap": 1e-9},
+    ),
+    Case(
+        name="asof",
+        inputs=TICKS,
+        subject=Quern("asof $trades --quotes $quotes"),
+        peers=[
+            # Here too.
+            Polars(f"""{POLARS_TRADES}.join_asof({POLARS_QUOTES}.rename({{"time": "quote_time"}}),
+                    left_on="time", right_on="quote_time", by="symbol", check_sortedness=False)
+                .sort("symbol", "time")"""),
+            DuckDB(f"""select t.*, q.time as quote_time, bid, ask, bid_size, ask_size
+                from {DUCKDB_TRADES} t asof left join {DUCKDB_QUOTES} q
+                on t.symbol = q.symbol and t.time >= q.time order by t.symbol, t.time"""),
+        ],
+    ),
+    Case(
+        name="asof-in-256M",
+        inputs=TICKS,
+        subject=Quern("asof $trades --quotes $quotes --memory 256M", "in 256M"),
+        peers=[Quern("asof $trades --quotes $quotes", "no limit")],
     ),
     join_case("small-join", Input("prices --days 1 --seed 2", symbols=4000), ["symbol"]),
     join_case("large-join", Input("prices --days 2500 --seed 2", 4000), ["symbol", "date"]),

@@ -9,7 +9,9 @@
 #include <charconv>
 #include <chrono>
 #include <optional>
+#include <regex>
 
+#include "kernels/parse_value.h"
 #include "support/random.h"
 #include "support/targets.h"
 
@@ -186,6 +188,57 @@ TEST(Convert, DatesAreThoseOfChrono) {
   }
   Kernel<std::int64_t>{detail::convert_dates, detail::scalar::convert_dates, by_chrono}.check(
       texts);
+}
+
+std::string random_time(Random& random) {
+  const auto part = [&](std::size_t range) { return random.below(range + 2); };
+  const std::string text = fmt::format("{:02}:{:02}:{:02}", part(24), part(60), part(60));
+  return random.one_in(3) ? text : text + "." + random.text(random.below(11), "0123456789");
+}
+
+Bits by_regex(std::string_view text) {
+  static const std::regex form(R"(([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(\.(\d{1,9}))?)");
+  std::cmatch parts;
+  if (!std::regex_match(text.begin(), text.end(), parts, form)) {
+    return std::nullopt;
+  }
+  const auto seconds =
+      std::stoul(parts[1]) * 3600 + std::stoul(parts[2]) * 60 + std::stoul(parts[3]);
+  return std::stoul(fmt::format("{}{:0<9}", seconds, parts[5].str()));
+}
+
+TEST(Convert, TimesAreThoseOfARegularExpression) {
+  Random random(5);
+  Texts texts(100, "09:30:00");
+  for (int i = 0; i < 30'000; ++i) {
+    texts.push_back(random.one_in(3) ? damaged(random_time(random), random) : random_time(random));
+  }
+  texts.insert(texts.begin() + 200, {"", "1", "09:30"});
+  Kernel<std::int64_t>{detail::convert_times, detail::scalar::convert_times, by_regex}.check(texts);
+}
+
+TEST(Convert, MomentsThatAreTakenAreThoseOfTheLenientParser) {
+  Random random(6);
+  constexpr std::array ends = {"", "", "Z", "+05:30", "-08:00", "+25:00", "+05:60"};
+  Texts texts{"", "2024-05-06"};
+  for (int i = 0; i < 30'000; ++i) {
+    const std::string text = iso_date(1660 + i % 620, 1 + i % 12, 1 + i % 31) +
+                             random.text(1, " T") + random_time(random) +
+                             ends[random.below(ends.size())];
+    texts.push_back(random.one_in(4) ? damaged(text, random) : text);
+  }
+  const Block block(texts, 0, random);
+  for (const Type type : {Type::Timestamp, Type::Instant}) {
+    std::vector<std::int64_t> values(texts.size());
+    RowList declined;
+    detail::convert_moments(block.fields(), type, values.data(), declined);
+    EXPECT_LT(declined.size(), texts.size() * 9 / 10);
+    for (std::uint32_t row = 0; row < texts.size(); ++row) {
+      if (!std::ranges::binary_search(declined, row)) {
+        ASSERT_EQ(values[row], detail::parse_moment(texts[row]).value().as(type)) << texts[row];
+      }
+    }
+  }
 }
 
 TEST(Convert, TextsAreTakenIfTheyAreAsciiAndNotEmpty) {

@@ -188,9 +188,9 @@ TEST(OwnFunctions, NeverSeeNullsUnlessTheyAsk) {
     define_function(context, "inverse", {{Type::Int64}, Type::Int64, inverse});
     define_aggregate(context, "top",
                      {{Type::Float64}, Type::Float64, [] { return std::make_unique<Greatest>(); }});
-    return prices.rows(context).aggregate("top(-inverse(case when day = 2 then day end)) as x");
+    return prices.rows(context).aggregate("top(inverse(case when day = 2 then day end)) as x");
   };
-  EXPECT_EQ(run(job, every_layout(6)), "x\n-3\n");
+  EXPECT_EQ(run(job, every_layout(6)), "x\n3\n");
 }
 
 TEST(OwnFunctions, MistakesAreErrorsOnEveryLayout) {

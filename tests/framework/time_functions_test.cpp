@@ -61,8 +61,7 @@ TEST(TimeFunctions, BucketGivesTheStartOfThePeriod) {
   expect_selected(
       one_row(),
       {{"t, bucket(t, '5m')", "2024-05-06 09:42:10.25,2024-05-06 09:40:00"},
-       {"bucket(t, '1d'), bucket(day, '1w'), bucket(day, '1h')",
-        "2024-05-06,2024-02-26,2024-02-29"},
+       {"bucket(t, '1d'), bucket(day, '1w')", "2024-05-06,2024-02-26"},
        {"bucket(t, '1mo'), bucket(t, '3mo'), bucket(t, '10y')", "2024-05-01,2024-04-01,2020-01-01"},
        {"bucket('1969-12-31 23:59Z', '1h'), bucket('9:44', '15m')",
         "1969-12-31T23:00:00Z,09:30:00"},

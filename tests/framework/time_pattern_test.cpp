@@ -6,7 +6,7 @@
 #include <ctime>
 
 #include "kernels/format_value.h"
-#include "kernels/period.h"
+#include "quern/clock.h"
 #include "quern/error.h"
 #include "support/random.h"
 #include "support/table.h"
@@ -14,7 +14,6 @@
 namespace quern::test {
 namespace {
 
-using detail::parse_period;
 using detail::TimePattern;
 
 constexpr std::int64_t billion = 1'000'000'000;
@@ -32,7 +31,7 @@ TEST(Period, IsNanosecondsOrMonths) {
       {"3mo", 0, 3},
       {"2y", 0, 24}};
   for (const auto& [text, nanos, months] : cases) {
-    const detail::Period period = parse_period(text).value();
+    const Period period = parse_period(text).value();
     EXPECT_EQ(std::pair(period.nanos, period.months), std::pair(nanos, months)) << text;
   }
 }

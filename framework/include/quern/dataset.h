@@ -36,6 +36,15 @@ struct JoinOptions {
   JoinKind kind = JoinKind::Inner;
 };
 
+struct AsofOptions {
+  /// How much earlier a match may be, such as "5s". Default: any amount.
+  std::string tolerance = {};
+  /// Matches only rows that are earlier, and not those of the same time.
+  bool strict = false;
+  /// Goes before the name of a right column that the left has too.
+  std::string prefix = "right_";
+};
+
 /// Rows in a definite order, as a plan that has not run yet. Copies are cheap, and each step
 /// returns a new dataset. A step throws at once if its expressions do not fit the columns.
 /// All ranks build the same datasets and make the same calls to `write` and `collect`.
@@ -76,6 +85,14 @@ class Dataset {
   /// that both have. The order is this dataset's, and unmatched rows of `right` come last.
   /// Put the smaller side on the right.
   Dataset join(const Dataset& right, std::string_view keys, const JoinOptions& options = {}) const;
+
+  /// Gives each row the latest row of `right` that has its keys and is not after it in `along`; of
+  /// tied rows the last. A row with no such match gets nulls, as does one with a null key or time.
+  /// `along` and each of the `keys`, if any, are a name that both sides have, or two expressions,
+  /// as in "date + time = stamp". The result is sorted by keys and time, and ties keep their order.
+  /// Its columns are these and then those of `right`, less its keys.
+  Dataset asof_join(const Dataset& right, std::string_view keys, std::string_view along,
+                    const AsofOptions& options = {}) const;
 
   /// Sorts by keys such as "symbol, volume desc". Nulls come last, and ties keep their order.
   Dataset order_by(std::string_view keys) const;
@@ -134,6 +151,15 @@ Summary write(const Dataset& dataset, Sink& sink);
 
 /// Runs the plan, and gives every rank all its rows, which must fit in memory. Collective.
 Batch collect(const Dataset& dataset);
+
+struct Materialized {
+  Dataset rows;
+  Summary summary;
+};
+
+/// Runs the plan and keeps its rows, in memory or in scratch files, so that several jobs can start
+/// from them. Collective.
+Materialized materialize(const Dataset& dataset);
 
 /// `name` as it must be written in an expression to mean a column.
 std::string quote_name(std::string_view name);

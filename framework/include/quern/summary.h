@@ -34,6 +34,8 @@ struct Summary {
   std::string kernels;
   /// Values that could not be read and were replaced, by column.
   std::map<std::string, std::uint64_t> replaced;
+  /// Rows for which an as-of join found no match.
+  std::uint64_t rows_unmatched = 0;
 };
 
 }  // namespace quern

@@ -57,7 +57,8 @@ struct ReadOptions {
   bool midnight_is_date = false;
   /// Columns that hold dates or moments, whatever they look like: a number is yyyyMMdd or an epoch.
   std::vector<std::string> date_columns = {};
-  /// The same for times of day, in which a number is HHmmss. If all are midnight, all are null.
+  /// The same for times of day, in which a number is HHmmss. With `midnight_is_date`, they are
+  /// null if all are midnight.
   std::vector<std::string> time_columns = {};
 
   /// A CSV file to write bad rows to, so that the job goes on. It appears with the job's output.

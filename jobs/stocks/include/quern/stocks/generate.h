@@ -21,4 +21,18 @@ struct GenerateOptions {
 /// 10 million symbols or 65,000 days are a usage Error.
 Dataset generate_prices(Context& context, const GenerateOptions& options);
 
+struct TickOptions {
+  std::uint64_t symbols = 100;
+  std::uint64_t days = 5;
+  GenerateOptions::Order order = GenerateOptions::Order::Date;
+  std::uint64_t seed = 1;
+};
+
+/// Made-up trades, 1,000 a day for each symbol on average, of which one symbol has half:
+/// `symbol, time, price, size`. The limits are those of prices.
+Dataset generate_trades(Context& context, const TickOptions& options);
+
+/// Four times as many quotes of the same market: `symbol, time, bid, ask, bid_size, ask_size`.
+Dataset generate_quotes(Context& context, const TickOptions& options);
+
 }  // namespace quern::stocks

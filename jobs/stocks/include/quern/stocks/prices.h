@@ -24,6 +24,14 @@ Role role_named(std::string_view name);
 /// For each role, a column's name or an expression over the input's columns.
 using Roles = std::map<Role, std::string>;
 
+/// What `Prices::closes` does with rows of one symbol and time.
+enum class Duplicates : std::uint8_t {
+  Refuse,  ///< in daily data they are an error, and otherwise they stay
+  First,
+  Last,
+  Keep,
+};
+
 struct PriceOptions {
   ReadOptions read = {};
   /// Roles that are not given here are found by their columns' names.
@@ -37,6 +45,11 @@ struct PriceOptions {
   std::string where = {};
   /// Hears what plays each role that a job asked for. Called on all ranks, before the job runs.
   std::function<void(const Roles&)> on_roles = {};
+  Duplicates duplicates = Duplicates::Refuse;
+  /// Reads times that are all midnight as dates.
+  bool midnight_is_date = true;
+  /// For instants, the zone whose days `from` and `to` are. Default: UTC.
+  std::string zone = {};
 };
 
 /// An input of prices, whose columns a job asks for by role.
@@ -46,11 +59,37 @@ class Prices {
   Prices(Context& context, const std::vector<std::string>& inputs, PriceOptions options = {});
 
   /// The rows that pass the options' filters, in input order. The columns are `symbol` (text),
-  /// `time` (dates, timestamps or instants), then `values` as numbers under their roles' names.
+  /// `time`, then `values` as numbers under their roles' names.
   /// A row that lacks its time or one of these prices is left out, and the summary counts it.
   Dataset rows(const std::vector<Role>& values) const;
 
+  /// Each symbol's closes in the order of time, adjusted if the input has such and no close is
+  /// given. The columns are `symbol`, `date` for dates or else `time`, `close`, and then `columns`,
+  /// which run along each symbol's series, as "diff(close) as change" does.
+  Dataset closes(std::string_view columns = {}) const;
+
+  /// The rows that pass the filters and have a time, with all the input's own columns.
+  Dataset input() const;
+
+  /// What plays `role`, as an expression over those columns. Throws if nothing does.
+  std::string expression(Role role) const;
+
+  /// Whether `role` is given, or a column is named like it.
+  bool has(Role role) const;
+
+  /// Date, Time, Timestamp or Instant; Null if the input shows no time.
+  Type time_type() const;
+
+  /// Throws an Error with the way out if the times are times of day.
+  void expect_dates() const;
+
+  const PriceOptions& options() const { return options_; }
+
  private:
+  /// Tells `on_roles`, and gives the roles' expressions.
+  Roles choose(const std::vector<Role>& values) const;
+  Dataset filtered(const Roles& values) const;
+
   PriceOptions options_;
   Dataset input_;
 };

@@ -1,0 +1,56 @@
+// An as-of join sorts the rows of both sides together, so that a left row's match is the last right
+// row before it. Such mixed rows hold the keys, the time, a number that breaks ties, and then slots
+// for the other columns. The sides share the slots, so a row is only as wide as the wider side.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "columns/order.h"
+#include "columns/rows.h"
+
+namespace quern::detail {
+
+struct AsofRule {
+  bool is_strict = false;
+  std::optional<std::uint64_t> tolerance = {};  ///< in the units of the time
+};
+
+class AsofRows {
+ public:
+  struct Side {
+    std::vector<Type> types;
+    std::vector<std::size_t> keys;  ///< the last is the time
+    std::vector<bool> wanted;
+  };
+
+  AsofRows(Side left, Side right, AsofRule rule);
+
+  SortKeys sort_keys() const { return leading_keys(time_ + 2); }
+
+  /// One side's rows as mixed rows. They end with a column of their numbers.
+  Batch mix(const Batch& rows, bool is_right) const;
+
+  /// The last right row of sorted mixed rows; no rows if there is none.
+  Batch last_right(const Batch& mixed) const;
+
+  /// The left ones among sorted mixed rows, each beside its match. `before` is the last right row
+  /// that precedes them all, if there is one. Adds the rows with no match to `unmatched`.
+  Batch match(const Batch& mixed, const Batch& before, std::size_t& unmatched) const;
+
+ private:
+  struct Matches;
+
+  void assign_slots(std::size_t side);
+  bool is_right(std::int64_t number) const { return (number < 0) != rule_.is_strict; }
+  bool is_near(const Batch& right, std::size_t right_row, const Batch& left, std::size_t row) const;
+  Matches find_matches(const Batch& mixed, const Batch& before) const;
+
+  std::array<Side, 2> sides_;
+  AsofRule rule_;
+  std::size_t time_;
+  std::vector<Type> types_;                        // of the mixed rows
+  std::array<std::vector<std::size_t>, 2> slots_;  // by side and wanted column
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,51 @@
+#include "quern/stocks/asof.h"
+
+#include <fmt/format.h>
+
+#include "quern/clock.h"
+#include "quern/error.h"
+
+namespace quern::stocks {
+namespace {
+
+void check_times(const Prices& trades, const Prices& quotes) {
+  const Type ours = trades.time_type();
+  const Type theirs = quotes.time_type();
+  const auto differ_in = [=](Type type) { return (ours == type) != (theirs == type); };
+  if (ours != Type::Null && theirs != Type::Null &&
+      (differ_in(Type::Time) || differ_in(Type::Instant))) {
+    const bool lacks_day = differ_in(Type::Time);
+    const bool is_ours = lacks_day ? ours == Type::Time : theirs == Type::Instant;
+    throw Error(fmt::format("the trades' times are of type {}, and the quotes' of type {}",
+                            type_name(ours), type_name(theirs)),
+                fmt::format("say {}, as in --{}role \"time={}\"",
+                            lacks_day ? "which day" : "which zone", is_ours ? "" : "right-",
+                            lacks_day ? "date '2024-05-06' + time" : "to_zone(time, 'UTC')"));
+  }
+}
+
+}  // namespace
+
+void check(const AsofOptions& options) {
+  const std::optional<Period> period = parse_period(options.tolerance, 0);
+  if (!options.tolerance.empty() && (!period || period->months != 0)) {
+    throw Error::usage(in_quotes(options.tolerance) + " is not a tolerance",
+                       "give --tolerance a span such as 250ms, 5s, 1m or 1d");
+  }
+}
+
+Dataset asof(const Prices& trades, const Prices& quotes, AsofOptions options) {
+  check(options);
+  options.prefix = "quote_";
+  check_times(trades, quotes);
+  const auto pair = [&](Role role) {
+    return fmt::format("{} = {}", trades.expression(role), quotes.expression(role));
+  };
+  Dataset left = trades.input();
+  if (!trades.has(Role::Symbol)) {
+    left = left.select("file_stem() as symbol, *");
+  }
+  return left.asof_join(quotes.input(), pair(Role::Symbol), pair(Role::Time), options);
+}
+
+}  // namespace quern::stocks

@@ -1,0 +1,80 @@
+#include "quern/stocks/bars.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "quern/clock.h"
+#include "quern/error.h"
+
+namespace quern::stocks {
+namespace {
+
+bool holds_bars(const Prices& prices) {
+  const auto has = [&](Role role) { return prices.has(role); };
+  return !prices.options().roles.contains(Role::Price) &&
+         (has(Role::Price) ? std::ranges::all_of(std::array{Role::Open, Role::High, Role::Low}, has)
+                           : has(Role::Open));
+}
+
+void check_times(const Prices& prices, const BarOptions& options) {
+  const bool is_below_a_day = parse_period(options.every)->is_below_a_day();
+  if (!is_below_a_day) {
+    prices.expect_dates();
+  }
+  if (prices.time_type() == Type::Date && (is_below_a_day || !options.hours.empty())) {
+    throw Error("the prices are daily, so they have no hours or minutes",
+                options.hours.empty() ? "m is minutes, and mo is months" : "leave --hours out");
+  }
+  if (!prices.options().zone.empty() && prices.time_type() != Type::Instant &&
+      prices.time_type() != Type::Null) {
+    throw Error("--tz needs instants, and these times have no Z or offset",
+                "leave it out to cut them as they are written, or name their zone, as in "
+                "--role \"time=to_zone(time, 'UTC')\"");
+  }
+}
+
+std::string start_of_bar(const Prices& prices, const BarOptions& options) {
+  const std::string& zone = prices.options().zone;
+  return fmt::format("bucket(time, {}, {}{})", quote_text(options.every),
+                     zone.empty() || prices.time_type() == Type::Null ? "null" : quote_text(zone),
+                     options.hours.empty() ? "" : ", " + quote_text(options.hours));
+}
+
+}  // namespace
+
+void check(const BarOptions& options) {
+  const std::optional<Period> period = parse_period(options.every);
+  if (!period || (!period->is_below_a_day() && period->nanos % parse_period("1d")->nanos != 0)) {
+    throw Error::usage(options.every.empty() ? "the length of a bar is needed"
+                                             : in_quotes(options.every) + " is not a bar's length",
+                       "give --every a period such as 30s, 5m, 1h, 1d, 1w, 1mo or 1y");
+  }
+  if (!options.hours.empty() && !parse_hours(options.hours)) {
+    throw Error::usage(in_quotes(options.hours) + " is not a range of hours",
+                       "write it like 09:30-16:00")
+        .at("--hours");
+  }
+}
+
+Dataset bars(const Prices& prices, const BarOptions& options) {
+  check(options);
+  check_times(prices, options);
+  const bool is_of_bars = holds_bars(prices);
+  Dataset rows = is_of_bars
+                     ? prices.rows({Role::Open, Role::High, Role::Low, Role::Close, Role::Volume})
+                     : prices.rows({Role::Price, Role::Volume});
+  rows = rows.select("*, " + start_of_bar(prices, options) + " as start");
+  if (!options.hours.empty()) {
+    rows = rows.require("start is not null", "outside " + options.hours);
+  }
+  return rows.group_by("symbol, start")
+      .aggregate(is_of_bars ? "first(open, time) as open, max(high) as high, min(low) as low, "
+                              "last(close, time) as close, sum(volume) as volume"
+                            : "first(price, time) as open, max(price) as high, min(price) as low, "
+                              "last(price, time) as close, sum(volume) as volume, "
+                              "weighted_mean(price, volume) as vwap");
+}
+
+}  // namespace quern::stocks

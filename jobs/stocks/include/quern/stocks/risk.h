@@ -1,0 +1,21 @@
+#pragma once
+
+#include "quern/dataset.h"
+#include "quern/stocks/prices.h"
+
+namespace quern::stocks {
+
+struct RiskOptions {
+  /// How many rows make a year.
+  double periods = 252;
+  /// The yearly rate that is earned without risk, as a fraction.
+  double risk_free = 0;
+};
+
+/// A row for each symbol: `symbol, returns, growth, volatility, sharpe, max_drawdown`.
+Dataset risk(const Prices& prices, const RiskOptions& options = {});
+
+/// Throws the usage Error that `risk` would, if the options make no sense.
+void check(const RiskOptions& options);
+
+}  // namespace quern::stocks
