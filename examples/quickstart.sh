@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds quern, and runs one job with threads and with MPI ranks.
+# Installs what is missing, builds quern, runs one job with threads and with MPI ranks, and draws.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -28,3 +28,6 @@ show mpirun -n 3 --oversubscribe --bind-to none \
   build/quern yearly "$folder/prices.csv" -o "$folder/ranks.csv"
 show cmp "$folder/threads.csv" "$folder/ranks.csv"
 echo "Two threads and three ranks wrote the same bytes."
+
+show build/quern moving "$folder/prices.csv" --window 60 --symbols ABEX --from 2005-01-01 \
+  -o "$folder/moving.csv" --plot "$folder/moving.png"

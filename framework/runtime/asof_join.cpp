@@ -2,6 +2,7 @@
 #include "runtime/explain.h"
 #include "runtime/shuffling.h"
 #include "runtime/steps.h"
+#include "series/asof_times.h"
 #include "shuffle/merge.h"
 
 namespace quern::detail {
@@ -37,15 +38,17 @@ class AsofJoin final : public Operator {
     const AsofRows::Side right = side_of(right_, left.types.size(), demand);
     const AsofRows rows(left, right, rule_);
     Runs runs(engine_.workspace(), rows.sort_keys(), engine_.team().threads());
-    for (const bool is_right : {false, true}) {
-      const JoinInput& input = is_right ? right_ : left_;
-      std::vector<bool> needed = (is_right ? right : left).wanted;
-      for (const std::size_t key : input.keys) {
-        needed[key] = true;
-      }
-      collect_numbered(engine_, *input.rows, needed, [&](const Task& task, const Batch& batch) {
-        runs.add(task.thread, rows.mix(batch, is_right));
-      });
+    {
+      const std::optional<AsofTimes> times = read_left(left, rows, runs);
+      std::vector<AsofTimes::Cursors> cursors(engine_.team().threads());
+      collect_numbered(
+          engine_, *right_.rows, needed(right), [&](const Task& task, const Batch& batch) {
+            const Batch useful =
+                times ? take(batch, times->useful_rows(pick_columns(batch, right.keys),
+                                                       rule_.is_strict, cursors[task.thread]))
+                      : batch;
+            runs.add(task.thread, rows.mix(useful, true));
+          });
     }
     engine_.recorder().start_phase("as-of join");
     Merge merge(runs, engine_.cluster(), engine_.team());
@@ -60,6 +63,53 @@ class AsofJoin final : public Operator {
       side.types.push_back(field.type);
     }
     return side;
+  }
+
+  static std::vector<bool> needed(const AsofRows::Side& side) {
+    std::vector<bool> columns = side.wanted;
+    for (const std::size_t key : side.keys) {
+      columns[key] = true;
+    }
+    return columns;
+  }
+
+  // Adds the left rows to `runs`, and returns the times of all ranks if they are few enough.
+  std::optional<AsofTimes> read_left(const AsofRows::Side& left, const AsofRows& rows,
+                                     Runs& runs) const {
+    Cluster& cluster = engine_.cluster();
+    std::vector<Type> types;
+    std::ranges::transform(left.keys, std::back_inserter(types),
+                           [&](std::size_t key) { return left.types[key]; });
+    std::atomic<bool> fit = holds_ints(types.back());
+    types.pop_back();
+    // They are held three times over while they are shared.
+    const std::uint64_t room =
+        engine_.settings().memory / 8 / 3 / cluster.size() / engine_.team().threads();
+    std::vector<AsofTimes> own(engine_.team().threads(), AsofTimes(types));
+    collect_numbered(engine_, *left_.rows, needed(left), [&](const Task& task, const Batch& batch) {
+      runs.add(task.thread, rows.mix(batch, false));
+      if (fit) {
+        own[task.thread].add(pick_columns(batch, left.keys));
+      }
+      if (own[task.thread].bytes() > room) {
+        fit = false;
+      }
+    });
+    if (cluster.min(fit ? 1 : 0) == 0) {
+      return std::nullopt;
+    }
+    Bytes bytes;
+    for (const AsofTimes& times : std::exchange(own, {})) {
+      times.save(bytes);
+    }
+    AsofTimes all(types);
+    for (const Bytes& theirs : cluster.exchange(std::vector(cluster.size(), bytes))) {
+      for (WireReader in(theirs); !in.done();) {
+        all.load(in);
+      }
+    }
+    engine_.team().for_each(all.keys(), [&](std::size_t key, std::size_t) { all.sort(key); });
+    return all;
   }
 
   // Turns each slice's own last right row into the one before the slice. `carried` is the last of

@@ -1,4 +1,4 @@
-// What vendors call the columns of a price file. docs/stock-jobs.md repeats the table.
+// What vendors call the columns of a price file. docs/roles.md repeats the table.
 
 #include "stocks/names.h"
 

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import shlex
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
@@ -11,6 +12,15 @@ from decimal import Decimal
 from pathlib import Path
 
 from support import cli, manual
+
+
+class Analyses(manual.TestCase):
+    def test_each_prints_the_output_beside_it(self):
+        scripts = sorted((manual.ROOT / "examples" / "analyses").glob("*.sh"))
+        self.assertEqual(len(scripts), 5)
+        for script in scripts:
+            result = self.shell(shlex.quote(str(script)))
+            self.assertEqual(result.stdout, script.with_suffix(".out").read_text(), result.stderr)
 
 
 class Examples(manual.TestCase):

@@ -28,7 +28,7 @@ class Roles(cli.TestCase):
         self.assertEqual(self.yearly(content), ONE_DAY)
 
     def test_the_manual_lists_names_in_their_order(self) -> None:
-        manual = (Path(__file__).parents[2] / "docs" / "stock-jobs.md").read_text(encoding="utf-8")
+        manual = (Path(__file__).parents[2] / "docs" / "roles.md").read_text(encoding="utf-8")
         values = {"symbol": "X", "time": "2024-01-02", "open": "4", "close": "5"}
         for role, value in values.items():
             (line,) = re.findall(rf"^\| `{role}` \| (`.*`) \|$", manual, re.MULTILINE)

@@ -52,6 +52,12 @@ std::string y_range(const Batch& rows, const Panel& panel, std::size_t first, st
   return fmt::format("set yrange [{}:{}]\nset ytics {}\n", low - margin, high + margin, step);
 }
 
+// To its first digit.
+double round_down(double value) {
+  const double unit = std::pow(10, std::floor(std::log10(value)));
+  return std::floor(value / unit) * unit;
+}
+
 // Up to about a point for each dot. `columns` sum up the rows that share one.
 Batch thinned(Chosen& chosen, const std::string& columns, const std::string& how) {
   constexpr std::size_t most_points = 1500;
@@ -147,12 +153,12 @@ Figure draw_moving(const Dataset& result, const std::string& window) {
       {.title = title, .note = chosen.note, .has_key = true}, rows, "Price",
       [&](const Panel& panel) {
         return y_range(rows, panel, 2, 5, false) +
-               (panel.begin == 0 ? "set key at screen 0.5,0 center bottom horizontal maxrows 1 "
+               (panel.begin == 0 ? "set key at screen 0.5,0.015 center bottom horizontal maxrows 1 "
                                    "reverse Left samplen 2\n"
                                  : "") +
                fmt::format(
-                   "plot $rows using 1:4:5 with filledcurves linecolor {} title 'Mean ± 2 standard "
-                   "deviations', "
+                   "plot $rows using 1:4:5 with filledcurves linecolor {} title 'Mean ± 2 "
+                   "std', "
                    "$rows using 1:2 with {} linewidth 0.8 linecolor {} title 'Close', "
                    "$rows using 1:3 with lines linewidth 1.3 linecolor {} title 'Mean'\n",
                    colour::sky,
@@ -183,12 +189,13 @@ Figure draw_bars(const Dataset& result, const std::string& every, const std::str
   figure.commands = "set boxwidth 0.6 absolute\n";
   for (std::size_t i = 0; const Panel& panel : panels) {
     std::vector<double> times;
-    double most_volume = 1e-9;
+    double most_volume = 0;
     for (std::size_t row = panel.begin; row < panel.end; ++row) {
       // Where a clock repeats an hour, the labels wait for it.
       times.push_back(std::max(seconds_at(rows[1], row), times.empty() ? -1e300 : times.back()));
       most_volume = std::max(most_volume, rows[6].floats()[row]);
     }
+    most_volume = most_volume > 0 && std::isfinite(most_volume) ? most_volume : 1;
     const std::string axis = counted_axis(rows[1].type(), times, grid.ticks());
     figure.commands +=
         data_of(rows, panel,
@@ -199,14 +206,14 @@ Figure draw_bars(const Dataset& result, const std::string& every, const std::str
             "plot $rows using ($5 >= $2 ? $1 : NaN):2:3:4:5 with candlesticks fill empty linecolor "
             "{0}, "
             "$rows using ($5 < $2 ? $1 : NaN):2:3:4:5 with candlesticks fill solid linecolor {1}\n"
-            "unset label\nset xtics nomirror out scale 0.5\n",
-            colour::blue, colour::red) +
+            "unset label\nset xtics nomirror out scale 0.5 textcolor {2}\n",
+            colour::blue, colour::red, colour::ink) +
         grid.place(i, panel.symbol, "Volume", 0, 0.22) + axis +
         grid.name_x(i, has_zone ? "Time (" + zone + ")" : axis_name(rows[1].type())) +
         fmt::format(
-            "set yrange [0:{0}]\nset ytics (0, {0})\nset format y '{1}'\n"
+            "set yrange [0:{0}]\nset ytics ('0' 0, {2})\nset format y '{1}'\n"
             "plot $rows using 1:6 with boxes fill solid noborder linecolor rgb '#8C8C8C'\n",
-            most_volume, most_volume >= 1000 ? "%.1s%c" : "%.3g");
+            most_volume, most_volume >= 1000 ? "%.0s%c" : "%.3g", round_down(most_volume));
     ++i;
   }
   return figure;
