@@ -11,6 +11,9 @@ from string import Template
 
 from cases import Contender, Polars, Python, Quern
 
+# With no sample of its files, DuckDB takes them for tiny and would run an as-of join as two loops.
+DUCKDB_SETTINGS = "set enable_progress_bar = false; set asof_loop_join_threshold = 0;"
+
 
 @dataclass(frozen=True)
 class Tools:
@@ -43,7 +46,7 @@ def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools)
         literals = {name: "'" + str(path).replace("'", "''") + "'" for name, path in files.items()}
         sql = Template(f"copy ({contender.query}) to $output (header)").substitute(literals)
         connection = f"duckdb.connect(config={{'threads': {tools.threads}}})"
-        program = f"import duckdb\n{connection}.execute({'set enable_progress_bar=false;' + sql!r})"
+        program = f"import duckdb\n{connection}.execute({DUCKDB_SETTINGS + sql!r})"
     return [str(tools.python), "-c", program]
 
 
