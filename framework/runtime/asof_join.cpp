@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "runtime/engine.h"
 #include "runtime/explain.h"
 #include "runtime/shuffling.h"

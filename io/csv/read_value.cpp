@@ -44,6 +44,12 @@ Misfit no_such_day(const SpeltMoment& moment, DateOrder order) {
           std::string("if it does not, ") + give_pattern};
 }
 
+Misfit has_other_mark(bool is_point) {
+  return {fmt::format("is not a number with a decimal {}, as this column's are",
+                      is_point ? "comma" : "point"),
+          fmt::format("if they are not, add --decimal {}", is_point ? '.' : ',')};
+}
+
 }  // namespace
 
 std::optional<Misfit> ValueReader::read(std::string_view text, Column& out, std::size_t row) const {
@@ -116,11 +122,7 @@ std::optional<Misfit> ValueReader::read_number(std::string_view text, Column& ou
                            ? by_comma
                            : by_point;
   if (!number) {
-    return !by_point && !by_comma
-               ? Misfit{"is not a number"}
-               : Misfit{fmt::format("is not a number with a decimal {}, as this column's are",
-                                    by_point ? "comma" : "point"),
-                        fmt::format("if they are not, add --decimal {}", by_point ? '.' : ',')};
+    return by_point || by_comma ? has_other_mark(by_point.has_value()) : Misfit{"is not a number"};
   }
   if (out.type() == Type::Float64) {
     return store_float(number->to_float(), out.floats()[row]);

@@ -192,7 +192,7 @@ bool refine_reading(const Dataset& input, const Roles& given, ReadOptions& optio
     columns.date = {*time.column, time.type};
   }
   const bool retypes_date =
-      columns.date && !holds_dates(columns.date->type) && columns.date->type != Type::Time;
+      columns.date && (holds_numbers(columns.date->type) || columns.date->type == Type::Text);
   if (retypes_date) {
     options.date_columns.push_back(columns.date->name);
   }

@@ -60,7 +60,7 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
     results: Results = {contender.name: [] for contender in contenders}
     if len(results) != len(contenders):
         sys.exit(f"{case.name}: two contenders have the same name")
-    first_symbol = [tools.quern, "query", next(iter(inputs.values())), "--select", "symbol"]
+    first_symbol = [str(tools.quern), "query", str(next(iter(inputs.values()))), "--select=symbol"]
     symbol = subprocess.check_output([*first_symbol, "--limit", "1", "--quiet"]).split()[1].decode()
     for turn in range(runs + 1):
         for contender, output in zip(contenders, outputs, strict=True):

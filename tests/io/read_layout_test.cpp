@@ -121,7 +121,9 @@ TEST(Read, TheFirstBadRowIsTheOneReported) {
     return read(context, {path}).aggregate("sum(year(d)), sum(v)");
   };
   EXPECT_EQ(run(job, every_layout(text.size())),
-            "error: " + path + ":3: column \"v\": \"x\" is not a number\n  if the column is meant to be text, add --type \"v=text\"; to set such rows aside, add --rejects FILE");
+            "error: " + path +
+                ":3: column \"v\": \"x\" is not a number\n  if the column is meant to be text, add "
+                "--type \"v=text\"; to set such rows aside, add --rejects FILE");
 }
 
 TEST(Read, TheLayoutIsFoundAsAPersonWouldFindIt) {

@@ -6,12 +6,14 @@
 
 namespace quern::cli {
 
+// Not single quotes: gnuplot misreads a doubled one at the start of such a string.
 std::string literal(std::string_view text) {
-  std::string quoted = "'";
+  std::string quoted = "\"";
   for (const char c : printable(text)) {
-    quoted.append(c == '\'' ? 2 : 1, c);
+    const bool is_special = std::string_view("\"'`\\@#").find(c) != std::string_view::npos;
+    quoted += is_special ? fmt::format("\\{:03o}", c) : std::string(1, c);
   }
-  return quoted + "'";
+  return quoted + '"';
 }
 
 Grid::Grid(Figure& figure, std::size_t panels, double tall)

@@ -28,7 +28,7 @@ constexpr std::string_view sky = "rgb '#C4E4F7'";  // their sky blue, paler
 constexpr std::string_view ink = "rgb '#333333'";
 }  // namespace colour
 
-/// `text` as a gnuplot string that is only ever shown. In single quotes nothing is substituted.
+/// `text` as a gnuplot string that is only ever shown. Nothing in it is substituted or run.
 std::string literal(std::string_view text);
 
 /// Lays panels out in rows of equal cells, below the title.

@@ -207,9 +207,10 @@ Figure draw_bars(const Dataset& result, const std::string& every, const std::str
             "{0}, "
             "$rows using ($5 < $2 ? $1 : NaN):2:3:4:5 with candlesticks fill solid linecolor {1}\n"
             "unset label\nset xtics nomirror out scale 0.5 textcolor {2}\n",
-            colour::blue, colour::red, colour::ink) +
+            colour::blue, colour::red, colour::ink);
+    figure.commands +=
         grid.place(i, panel.symbol, "Volume", 0, 0.22) + axis +
-        grid.name_x(i, has_zone ? "Time (" + zone + ")" : axis_name(rows[1].type())) +
+        grid.name_x(i, has_zone ? fmt::format("Time ({})", zone) : axis_name(rows[1].type())) +
         fmt::format(
             "set yrange [0:{0}]\nset ytics ('0' 0, {2})\nset format y '{1}'\n"
             "plot $rows using 1:6 with boxes fill solid noborder linecolor rgb '#8C8C8C'\n",
