@@ -35,6 +35,12 @@ lint() {
   "${@:2}" || failed+=("$1")
 }
 
+# Two types of one name in quern::detail link without a word, and then share their inline members.
+types_are_distinct() {
+  ! grep -rhoP '^(class|struct|enum class) \K\w+\b(?!::)(?=.*\{)' --include='*.h' framework io |
+    sort | uniq --repeated | grep .
+}
+
 if ((${#shell[@]} > 0)); then
   lint shellcheck shellcheck "${shell[@]}"
 fi
@@ -46,6 +52,7 @@ if ((${#typed_python[@]} > 0)); then
   lint mypy mypy --no-error-summary "${typed_python[@]}"
 fi
 if ((${#cpp[@]} > 0)); then
+  lint "type names" types_are_distinct
   lint clang-format clang-format --dry-run --Werror "${cpp[@]}"
   cmake --preset release --log-level=WARNING -DBUILD_TESTING=ON >/dev/null
   lint clang-tidy python3 tests/support/tidy.py build "${cpp[@]}"

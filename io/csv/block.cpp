@@ -6,8 +6,8 @@
 
 namespace quern::detail {
 
-void Block::load(const Text& text, std::uint64_t offset, std::size_t count, bool is_last,
-                 const Dialect& dialect) {
+void IndexedBlock::load(const Text& text, std::uint64_t offset, std::size_t count, bool is_last,
+                        const Dialect& dialect) {
   dialect_ = dialect;
   offset_ = offset;
   bytes_.resize(0);
@@ -24,7 +24,7 @@ void Block::load(const Text& text, std::uint64_t offset, std::size_t count, bool
   build_index({this->text(), count}, dialect, index_);
 }
 
-Line Block::line_at(std::uint32_t first) const {
+Line IndexedBlock::line_at(std::uint32_t first) const {
   for (std::uint32_t field = first; field < index_.fields; ++field) {
     if (text()[index_.bounds()[field + 1]] != dialect_.delimiter) {
       return {first, field + 1 - first};
@@ -33,13 +33,13 @@ Line Block::line_at(std::uint32_t first) const {
   return {first, 0};
 }
 
-std::string_view Block::raw(Line line) const {
+std::string_view IndexedBlock::raw(Line line) const {
   const char* begin = text() + begin_of(line.first);
   const char* end = text() + index_.bounds()[line.first + line.fields];
   return {begin, end > begin && *end == '\n' && end[-1] == '\r' ? end - 1 : end};
 }
 
-std::vector<std::string> Block::values(Line line) const {
+std::vector<std::string> IndexedBlock::values(Line line) const {
   std::vector<std::string> values;
   std::string scratch;
   for (std::uint32_t field = 0; field < line.fields; ++field) {
@@ -48,12 +48,12 @@ std::vector<std::string> Block::values(Line line) const {
   return values;
 }
 
-bool Block::is_bare(Line line) const {
+bool IndexedBlock::is_bare(Line line) const {
   return std::ranges::all_of(raw(line),
                              [this](char c) { return c == dialect_.delimiter || c == ' '; });
 }
 
-bool Block::is_spoiled(Line line) const {
+bool IndexedBlock::is_spoiled(Line line) const {
   const auto next = std::ranges::lower_bound(index_.spoiled, begin_of(line.first));
   return next != index_.spoiled.end() && *next < index_.bounds()[line.first + line.fields];
 }

@@ -9,14 +9,14 @@
 
 namespace quern::detail {
 
-/// A row of a Block, as a range of its index's fields.
+/// A row of an IndexedBlock, as a range of its index's fields.
 struct Line {
   std::uint32_t first;
   std::uint32_t fields;
 };
 
 /// Some text from the start of a row, and its index. It reuses its memory.
-class Block {
+class IndexedBlock {
  public:
   /// Reads and indexes `count` bytes from `offset`. If `is_last`, its last row needs no line end.
   void load(const Text& text, std::uint64_t offset, std::size_t count, bool is_last,

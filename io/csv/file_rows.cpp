@@ -59,7 +59,7 @@ void FileRows::check_columns() const {
   }
 }
 
-void FileRows::on_rows(const Block& block, RowSpan firsts) {
+void FileRows::on_rows(const IndexedBlock& block, RowSpan firsts) {
   if (block_ == nullptr && !options_.union_columns) {
     check_columns();
   }

@@ -18,7 +18,7 @@ class FileRows final : public RowHandler, private TextRows {
   /// `start` is the position of the first byte of the text that is read.
   FileRows(const CsvInput& input, std::size_t file, std::uint64_t start, LazyScan& scan);
 
-  void on_rows(const Block& block, RowSpan firsts) override;
+  void on_rows(const IndexedBlock& block, RowSpan firsts) override;
   void on_bad_row(std::uint64_t offset, const Fault& fault, std::string_view row) override;
   void on_repeated_header() override;
 
@@ -40,7 +40,7 @@ class FileRows final : public RowHandler, private TextRows {
   std::uint64_t start_;
   LazyScan& scan_;
   FieldMap fields_;
-  const Block* block_ = nullptr;
+  const IndexedBlock* block_ = nullptr;
   RowSpan firsts_;
 };
 

@@ -62,7 +62,7 @@ void refuse_totals(const Text& text, std::uint64_t begin, const Layout& layout,
     return;
   }
   const std::uint64_t last = last_lines_of(text, begin, 1);
-  Block block;
+  IndexedBlock block;
   block.load(text, last, std::min<std::uint64_t>(text.size() - last, longest_row), true,
              layout.dialect);
   const std::vector<std::string> values = block.values(block.line_at(0));

@@ -102,14 +102,14 @@ bool is_extra_header(const HeadRow& row, HeadRows below) {
   return is_above_values;
 }
 
-[[noreturn]] void fail_unended_row(const Block& block, std::uint64_t begin, bool is_last,
+[[noreturn]] void fail_unended_row(const IndexedBlock& block, std::uint64_t begin, bool is_last,
                                    std::uint64_t max_row_size) {
   const Index& index = block.index();
   throw InputError(index.ends_in_quotes ? block.position_of(index.fields) : begin,
                    is_last ? unclosed_quote() : row_too_long(max_row_size, index.ends_in_quotes));
 }
 
-bool is_row(const Block& block, const Line& line, const Dialect& dialect) {
+bool is_row(const IndexedBlock& block, const Line& line, const Dialect& dialect) {
   const bool is_empty = dialect.skips_filler
                             ? block.is_bare(line)
                             : block.raw(line).empty() && !dialect.empty_line_is_row;
@@ -122,7 +122,7 @@ std::vector<HeadRow> read_head(const Text& text, std::uint64_t begin, const Dial
                                std::uint64_t max_row_size) {
   constexpr std::size_t enough_rows = 8;
   std::vector<HeadRow> rows;
-  Block block;
+  IndexedBlock block;
   for (std::uint64_t wanted = 8 << 10; rows.size() < enough_rows && begin < text.size();) {
     const std::size_t count = std::min({wanted, text.size() - begin, max_row_size + 2});
     const bool is_last = begin + count == text.size();

@@ -22,7 +22,7 @@ std::uint32_t first_word(const char* bytes) {
 
 class RowReader {
  public:
-  RowReader(const Layout& layout, Block& block, RowHandler& handler)
+  RowReader(const Layout& layout, IndexedBlock& block, RowHandler& handler)
       : layout_(layout), dialect_(layout.dialect), block_(block), handler_(handler) {
     for (const char byte : {dialect_.delimiter, ' ', '\n', '\r', byte_order_mark[0],
                             dialect_.comment.value_or(' ')}) {
@@ -151,7 +151,7 @@ class RowReader {
 
   const Layout& layout_;
   const Dialect& dialect_;
-  Block& block_;
+  IndexedBlock& block_;
   RowHandler& handler_;
   RowList firsts_;
   std::array<bool, 256> may_start_filler_{};
@@ -173,7 +173,7 @@ std::uint64_t read_rows(const Text& text, const Layout& layout, std::uint64_t be
                         std::uint64_t end, std::uint64_t start, RowHandler& handler) {
   const std::uint64_t limit = text.size();
   constexpr std::size_t usual_overhang = 512;
-  thread_local Block block;
+  thread_local IndexedBlock block;
   RowReader reader(layout, block, handler);
   std::uint64_t least = 0;
   while (begin < std::min(end, limit)) {

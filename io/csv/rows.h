@@ -16,7 +16,7 @@ class RowHandler {
   virtual ~RowHandler() = default;
 
   /// Rows with the right number of fields, by their first field in the block.
-  virtual void on_rows(const Block& block, RowSpan firsts) = 0;
+  virtual void on_rows(const IndexedBlock& block, RowSpan firsts) = 0;
   /// If it returns, reading goes on after that row.
   virtual void on_bad_row(std::uint64_t offset, const Fault& fault, std::string_view row) = 0;
   virtual void on_repeated_header() {}

@@ -67,7 +67,7 @@ class Sampler final : public RowHandler {
     }
   }
 
-  void on_rows(const Block& block, RowSpan firsts) override {
+  void on_rows(const IndexedBlock& block, RowSpan firsts) override {
     std::string scratch;
     for (std::size_t column = 0; column < fields_.size(); ++column) {
       const std::optional<std::uint32_t> field = fields_[column];

@@ -149,7 +149,7 @@ class Cutter final : public ChunkStream {
   const ReadOptions& options_;
   StreamPtr stream_;
   Buffer held_;
-  Block block_;
+  IndexedBlock block_;
   std::uint64_t line_ = 1;  // at the start of `held_`
   bool is_over_ = false;
   std::optional<Error> failure_;

@@ -11,7 +11,7 @@ namespace quern::detail {
 
 /// One field of each of some rows.
 struct FieldList {
-  const Block& block;
+  const IndexedBlock& block;
   const Layout& layout;
   const ReadOptions& options;
   RowSpan firsts;  ///< the first field of each row in the block
