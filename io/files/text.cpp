@@ -31,23 +31,25 @@ void FileText::read(std::uint64_t offset, char* out, std::size_t count) const {
 }
 
 std::uint64_t count_lines(const Text& text, std::uint64_t begin, std::uint64_t end) {
-  constexpr std::size_t step = 32 << 10;
-  constexpr std::size_t stretch =
-      192;  // whose count fits a byte, so that the loop is one of vectors
-  Buffer block(std::min<std::uint64_t>(step, end - std::min(begin, end)) + 1);
+  // A loop of a fixed length, whose count fits a byte, compiles to vector instructions.
+  constexpr std::size_t stretch = 192;
+  constexpr std::size_t step = 128 * stretch;
+  Buffer block(std::min<std::uint64_t>(step, end - std::min(begin, end)) + stretch + 1);
   std::uint64_t lines = 0;
   for (; begin < end; begin += step) {
     const std::size_t count = std::min<std::uint64_t>(step, end - begin);
     char* bytes = block.data();
     bytes[count] = '\0';
     text.read(begin, bytes, std::min<std::uint64_t>(count + 1, text.size() - begin));
-    for (std::size_t first = 0; first < count; first += stretch) {
+    lines -= bytes[count - 1] == '\r' && bytes[count] == '\n' ? 1 : 0;
+    std::fill_n(bytes + count, stretch + 1, '\0');
+    for (const char* first = bytes; first < bytes + count; first += stretch) {
       std::uint8_t ends = 0;
-      for (std::size_t i = first; i < std::min(first + stretch, count); ++i) {
-        const char next = bytes[i + 1];
-        const int feed = bytes[i] == '\n' ? 1 : 0;
-        const int lone_return = bytes[i] == '\r' && next != '\n' ? 1 : 0;
-        ends = static_cast<std::uint8_t>(ends + feed + lone_return);
+      for (std::size_t i = 0; i < stretch; ++i) {
+        const int is_return = first[i] == '\r' ? 1 : 0;
+        const int is_feed = first[i] == '\n' ? 1 : 0;
+        const int is_followed = first[i + 1] == '\n' ? 1 : 0;
+        ends = static_cast<std::uint8_t>(ends + is_feed + (is_return & ~is_followed));
       }
       lines += ends;
     }
