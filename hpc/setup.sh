@@ -8,7 +8,7 @@ build_packages=(
   libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libcctz-dev libre2-dev tzdata
   libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
-  gnuplot-nox fonts-dejavu-core
+  gnuplot-nox fonts-dejavu-core fonts-wqy-microhei
 )
 test_packages=(libgtest-dev libmpfr-dev python3)
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.

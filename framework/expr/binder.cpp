@@ -1,8 +1,10 @@
 #include "expr/binder.h"
 
 #include <algorithm>
+#include <array>
 
 #include "columns/names.h"
+#include "expr/cast.h"
 #include "kernels/parse_value.h"
 
 namespace quern::detail {
@@ -32,6 +34,16 @@ ExprPtr bind_name(const Syntax& syntax, const Schema& schema) {
     throw syntax.point_at(
         Error(error.what(), maybe_text ? "text goes in single quotes, and names in double" : ""));
   }
+}
+
+bool orders_argument(std::string_view function, std::size_t argument) {
+  constexpr auto order_all =
+      std::to_array<std::string_view>({"<", "<=", ">", ">=", "between", "min", "max", "least",
+                                       "greatest", "cummin", "cummax", "moving_min", "moving_max"});
+  constexpr auto order_second =
+      std::to_array<std::string_view>({"first", "last", "arg_min", "arg_max"});
+  return std::ranges::count(order_all, function) != 0 ||
+         (argument == 1 && std::ranges::count(order_second, function) != 0);
 }
 
 }  // namespace
@@ -73,7 +85,8 @@ Call Binder::bind_arguments(const Syntax& call) const {
   std::vector<ExprPtr> arguments;
   arguments.reserve(call.arguments.size());
   for (const Syntax& argument : call.arguments) {
-    arguments.push_back(bind(argument));
+    const ExprPtr value = bind(argument);
+    arguments.push_back(orders_argument(call.text, arguments.size()) ? for_ordering(value) : value);
   }
   return {call, std::move(arguments)};
 }
@@ -96,14 +109,22 @@ std::vector<Item> Binder::expand_stars(const std::vector<Item>& items) const {
       expanded.push_back(item);
       continue;
     }
+    std::vector<bool> is_excluded(schema.size());
+    for (const Syntax& name : item.syntax.arguments) {
+      is_excluded[bind_name(name, schema)->column] = true;
+    }
     for (std::size_t i = 0; i < schema.size(); ++i) {
-      if (!schema[i].hidden) {
+      if (!schema[i].hidden && !is_excluded[i]) {
         Syntax& name = expanded.emplace_back(item).syntax;
         name.kind = Syntax::Kind::Name;
         name.text = schema[i].name;
         name.column = i;
+        name.arguments.clear();
       }
     }
+  }
+  if (expanded.empty() && !items.empty() && !items[0].syntax.arguments.empty()) {
+    throw items[0].syntax.point_at(Error("this leaves no column"));
   }
   return expanded;
 }

@@ -111,4 +111,8 @@ ExprPtr cast_expr(const ExprPtr& value, Type type) {
   return kernel ? call_expr(type, value->text, {value}, std::move(kernel)) : nullptr;
 }
 
+ExprPtr for_ordering(const ExprPtr& value) {
+  return value->meant == Type::Null ? value : cast_expr(value, value->meant);
+}
+
 }  // namespace quern::detail

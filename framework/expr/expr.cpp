@@ -49,7 +49,8 @@ ExprPtr column_expr(const Schema& schema, std::size_t column) {
                                            .type = field.type,
                                            .text = field.name,
                                            .column = column,
-                                           .bits = field.bits});
+                                           .bits = field.bits,
+                                           .meant = field.meant});
 }
 
 ExprPtr constant_expr(Column value, std::string text) {

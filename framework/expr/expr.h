@@ -38,10 +38,11 @@ struct Expr {
   DependsOn depends_on = {};
   bool is_conjunction = false;  ///< an `and`, whose arguments can filter one after another
   std::uint8_t bits = 64;       ///< of a column, as in its Field
+  Type meant = Type::Null;      ///< likewise
   std::size_t steps = 1;        ///< that evaluating it takes
 
   /// For a column of its values.
-  Field field(std::string name) const { return {std::move(name), type, false, bits}; }
+  Field field(std::string name) const { return {std::move(name), type, false, bits, meant}; }
 };
 
 ExprPtr column_expr(const Schema& schema, std::size_t column);

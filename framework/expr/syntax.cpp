@@ -32,7 +32,7 @@ class Parser {
     do {
       Item& item = items.emplace_back();
       if (!is_order && is("*")) {
-        item.syntax = leaf(Kind::Star);
+        item.syntax = star();
         continue;
       }
       item.syntax = expression();
@@ -206,6 +206,22 @@ class Parser {
     }
     Syntax test = call(function, mark, std::move(operands));
     return negated ? call("not", mark, list_of(std::move(test))) : test;
+  }
+
+  // Its arguments are the names in "* exclude (a, b)".
+  Syntax star() {
+    Syntax all = leaf(Kind::Star);
+    if (accept("exclude")) {
+      expect("(");
+      do {
+        if (peek().kind != Token::Kind::Word && peek().kind != Token::Kind::QuotedName) {
+          expected("a name");
+        }
+        all.arguments.push_back(leaf(Kind::Name));
+      } while (accept(","));
+      expect(")");
+    }
+    return all;
   }
 
   void rest_of_arguments(std::vector<Syntax>& arguments) {

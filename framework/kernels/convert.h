@@ -26,8 +26,8 @@ struct Fields {
 
 constexpr std::size_t field_padding = 24;
 
-/// An optional minus, then up to 16 characters: digits and at most one decimal mark. Correctly
-/// rounded.
+/// An optional minus, then up to 16 characters: digits and at most one decimal mark, for a number
+/// under 2^53. Correctly rounded.
 void convert_decimals(const Fields& fields, double* out, RowList& declined);
 
 /// An optional minus, then up to 16 digits with no leading zero.

@@ -113,9 +113,9 @@ void scalar::convert_decimals(const Fields& fields, std::size_t first, double* o
                               RowList& declined) {
   for (std::size_t i = first; i < fields.count; ++i) {
     const bool negative = fields[i].starts_with('-');
-    if (const auto digits = read_digits(fields[i].substr(negative ? 1 : 0), fields.decimal_mark)) {
-      // With a point there are at most 15 digits, so both numbers are exact and only the division
-      // rounds. Without one only the conversion does.
+    if (const auto digits = read_digits(fields[i].substr(negative ? 1 : 0), fields.decimal_mark);
+        digits && digits->value < std::int64_t{1} << 53) {
+      // Both numbers are exact, so only the division rounds.
       const double value = static_cast<double>(digits->value) /
                            static_cast<double>(std::max<std::int64_t>(digits->scale, 1));
       out[i] = negative ? -value : value;

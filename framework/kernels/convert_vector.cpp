@@ -161,6 +161,7 @@ void decimals(const Fields& all, double* out, RowList& declined) {
       value = to_doubles(high.value) * low_range + value;
       scale = to_doubles(combine_digits(high.point)) * low_range + scale;
       strays = strays | high.strays | hn::IfThenElseZero(low_has_point, high.point);
+      strays = strays | hn::BitCast(u64, hn::VecFromMask(f64, value >= hn::Set(f64, 0x1p53)));
     }
     const Words sign = hn::ShiftLeft<63>(hn::VecFromMask(u64, number.negative));
     hn::StoreU(hn::Or(value / hn::Max(scale, one), hn::BitCast(f64, sign)), f64, out + i);

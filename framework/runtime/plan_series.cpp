@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "expr/cast.h"
 #include "runtime/binding.h"
 #include "runtime/engine.h"
 #include "runtime/planner.h"
@@ -23,7 +24,8 @@ class SeriesPlanner final : public SeriesScope {
       key_names_.push_back(rows.name_of(key));
     }
     for (const Item& key : over.along) {
-      order_.along.push_back({columns_.column_for(bind_key(rows, key.syntax)), key.descending});
+      order_.along.push_back(
+          {columns_.column_for(for_ordering(bind_key(rows, key.syntax))), key.descending});
       along_.push_back(
           {column_expr(columns_.schema(), order_.along.back().column), key.descending});
     }

@@ -4,6 +4,7 @@
 
 #include "columns/names.h"
 #include "expr/binder.h"
+#include "expr/cast.h"
 #include "kernels/parse_value.h"
 #include "runtime/binding.h"
 #include "runtime/engine.h"
@@ -116,7 +117,7 @@ OperatorPtr plan_order(Engine& engine, OperatorPtr input, const std::vector<Item
         key.syntax.kind == Syntax::Kind::Number ? parse_integer(key.syntax.text).value_or(0) : 0);
     const ExprPtr value =
         bind_key(binder, place - 1 < visible.size() ? visible[place - 1].syntax : key.syntax);
-    sort_keys.push_back({columns.column_for(value), key.descending});
+    sort_keys.push_back({columns.column_for(for_ordering(value)), key.descending});
   }
   Selected same{{}, input->schema()};
   for (std::size_t i = 0; i < same.schema.size(); ++i) {

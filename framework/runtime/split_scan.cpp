@@ -87,7 +87,9 @@ std::optional<Retyping> SplitScan::retyping_for(const Fault& fault) const {
   if (!fault.misread) {
     return fault.retyping;
   }
-  const auto field = std::ranges::find(run_.schema, Field{fault.misread->name, Type::Text});
+  const auto field = std::ranges::find_if(run_.schema, [&](const Field& own) {
+    return own.name == fault.misread->name && own.type == Type::Text;
+  });
   const auto column = static_cast<std::size_t>(field - run_.schema.begin());
   const Type type = field != run_.schema.end() && run_.input->can_start_over()
                         ? run_.input->narrower_type(column, fault.misread->type)

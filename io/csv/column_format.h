@@ -25,11 +25,19 @@ enum class DecimalMark : std::uint8_t {
 /// What a value of nothing but digits means, in a column of dates or times.
 enum class Digits : std::uint8_t { Nothing, Date, Epoch, Clock, ClockWithMillis, DoubtfulClock };
 
+/// How sure it is that a column of text is meant to have another type.
+enum class Likelihood : std::uint8_t {
+  Low,   ///< most values are words
+  Fair,  ///< few are, but they may be codes like the others
+  High,  ///< few are, and they look like placeholders or slips
+};
+
 /// What the sample shows of a column. Rank 0 finds it, and sends it to the others as it is.
 struct Spelling {
   Type type = Type::Null;
-  /// Of a text column: the type of most of its sampled values, if that is another.
+  /// Of a text column: the type of some of its sampled values, if that is another.
   Type likely_type = Type::Null;
+  Likelihood likelihood = Likelihood::Low;
   /// By `mark_index`.
   std::array<DecimalMark, 2> marks = {DecimalMark::LikelyPoint, DecimalMark::Unknown};
   DateOrder order = DateOrder::Unknown;

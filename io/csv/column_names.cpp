@@ -45,8 +45,10 @@ bool is_named_like_volume(std::string_view name) {
 
 bool is_named_like_date(std::string_view name) {
   const Letters letters(name);
-  return letters.starts_with({"date"}) ||
-         letters.ends_with({"date", "day", "datum", "yymmdd", "日期"});
+  const bool is_amount =
+      is_named_like_volume(name) || letters.ends_with({"today", "yesterday", "perday", "intraday"});
+  return letters.starts_with({"date"}) || letters.ends_with({"date", "datum", "yymmdd", "日期"}) ||
+         (letters.ends_with({"day"}) && !is_amount);
 }
 
 bool is_named_like_time(std::string_view name) {

@@ -65,7 +65,7 @@ DateOrder OrderEvidence::of_digits() const {
   return DateOrder::YearFirst;
 }
 
-void Evidence::Dates::add(const SpeltMoment& moment) {
+void Evidence::Dates::add(const SpeltMoment& moment, std::pair<char, char> style) {
   if (!moment.exists()) {
     return;
   }
@@ -74,8 +74,18 @@ void Evidence::Dates::add(const SpeltMoment& moment) {
   // Where instants mix with others, the first decides, and the others are bad rows.
   type = widest(type, moment.type) == Type::Text ? type : widest(type, moment.type);
   if (moment.needs_order) {
-    order.add(moment);
+    orders[style].add(moment);
   }
+}
+
+DateOrder Evidence::Dates::order(DateOrder (OrderEvidence::*of_style)() const,
+                                 DateOrder without_any) const {
+  std::optional<DateOrder> shared;
+  for (const auto& [style, evidence] : orders) {
+    const DateOrder own = (evidence.*of_style)();
+    shared = shared.value_or(own) == own ? own : DateOrder::Unknown;
+  }
+  return shared.value_or(without_any);
 }
 
 Evidence::Evidence(const ColumnFormat& format, const ReadOptions& options)
@@ -90,14 +100,18 @@ Evidence::Evidence(const ColumnFormat& format, const ReadOptions& options)
                                   : is_named_like_symbol(format.name)),
       pattern_matches_(format.patterns.size()) {}
 
-void Evidence::add(std::string_view text, const Dialect& dialect) {
+void Evidence::add(std::string_view text, FileEvidence& file) {
   if (is_settled_ || is_null_word(text, options_)) {
     return;
   }
   ++values_;
-  const Kind kind = classify(text, dialect);
+  const Kind kind = classify(text, file);
   if (counts_[kind]++ == 0) {
     examples_[kind] = text.substr(0, 64);
+  }
+  if (kind == Word) {
+    are_words_alike_ = are_words_alike_ && text == examples_[Word];
+    have_words_digits_ = have_words_digits_ || std::ranges::any_of(text, is_digit);
   }
   for (std::size_t i = 0; i < pattern_matches_.size(); ++i) {
     pattern_matches_[i] += format_.patterns[i].parse(text) ? 1U : 0U;
@@ -107,7 +121,7 @@ void Evidence::add(std::string_view text, const Dialect& dialect) {
   }
 }
 
-Evidence::Kind Evidence::classify(std::string_view text, const Dialect& dialect) {
+Evidence::Kind Evidence::classify(std::string_view text, FileEvidence& file) {
   const Type plain_type = type_of_value(text);
   if (plain_type == Type::Bool) {
     return Bool;
@@ -117,11 +131,14 @@ Evidence::Kind Evidence::classify(std::string_view text, const Dialect& dialect)
   if (is_code || std::ranges::none_of(text, is_digit)) {
     return Word;
   }
-  if (add_number(text, plain_type, mark_index(dialect))) {
+  if (add_number(text, plain_type, file)) {
     return Number;
   }
   if (const auto moment = read_moment(text, options_.first_year)) {
-    dates_.add(*moment);
+    if (moment->needs_order && file.date_separator == 0) {
+      file.date_separator = text[std::min(Cursor(text).digits().size(), text.size() - 1)];
+    }
+    dates_.add(*moment, {file.dialect.delimiter, file.date_separator});
     return Date;
   }
   const auto clock = read_clock(text);
@@ -129,7 +146,7 @@ Evidence::Kind Evidence::classify(std::string_view text, const Dialect& dialect)
   return clock ? Time : Word;
 }
 
-bool Evidence::add_number(std::string_view text, Type plain_type, std::size_t index) {
+bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& file) {
   if (plain_type == Type::Int64) {
     return true;
   }
@@ -140,8 +157,13 @@ bool Evidence::add_number(std::string_view text, Type plain_type, std::size_t in
       return false;
     }
   }
-  proofs_[index].point += by_point && !by_comma ? 1U : 0U;
-  proofs_[index].comma += by_comma && !by_point ? 1U : 0U;
+  const std::size_t index = mark_index(file.dialect);
+  for (MarkProofs* proofs : {&proofs_[index], &file.marks}) {
+    proofs->point += by_point && !by_comma ? 1U : 0U;
+    proofs->comma += by_comma && !by_point ? 1U : 0U;
+  }
+  file.marks.has_lone_point |= by_point && by_comma && text.find('.') != std::string_view::npos;
+  file.marks.has_lone_comma |= by_point && by_comma && text.find(',') != std::string_view::npos;
   auto& [by_point_has_decimals, by_comma_has_decimals] = has_decimals_[index];
   by_point_has_decimals = by_point_has_decimals || (by_point && !by_point->looks_whole);
   by_comma_has_decimals = by_comma_has_decimals || (by_comma && !by_comma->looks_whole);
@@ -157,6 +179,8 @@ void Evidence::add_digits(std::string_view text) {
     if (const auto moment = read_moment(text, options_.first_year)) {
       digit_dates_.add(*moment);
     }
+    const std::int64_t number = digits.size() == 6 ? parse_integer(digits).value_or(0) : 0;
+    months_ += number / 100 >= 1900 && number / 100 < 2100 && number % 100 <= 12 ? 1U : 0U;
   }
   for (std::size_t i = 0; i < epoch_units.size(); ++i) {
     if (const auto nanos = read_epoch(text, epoch_units[i])) {
@@ -166,8 +190,11 @@ void Evidence::add_digits(std::string_view text) {
   }
 }
 
+// One word, however often it stands among numbers or dates, is a placeholder.
 Evidence::Kind Evidence::commonest() const {
-  return static_cast<Kind>(std::ranges::max_element(counts_) - counts_.begin());
+  auto counts = counts_;
+  counts[Word] = are_words_alike_ && counts[Number] + counts[Date] != 0 ? 0 : counts[Word];
+  return static_cast<Kind>(std::ranges::max_element(counts) - counts.begin());
 }
 
 std::string Evidence::odd_value() const {
@@ -209,7 +236,7 @@ Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others)
   bool has_decimals = false;
   for (std::size_t i = 0; i < proofs_.size(); ++i) {
     DecimalMark& mark = spelling.marks[i];
-    const auto [point, comma] = proofs_[i];
+    const auto [point, comma] = std::pair(proofs_[i].point, proofs_[i].comma);
     if (options_.decimal) {
       mark = *options_.decimal == '.' ? DecimalMark::Point : DecimalMark::Comma;
     } else if (point + comma != 0) {
@@ -218,6 +245,11 @@ Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others)
       mark = others[i].point == 0 ? DecimalMark::Comma : DecimalMark::Unknown;
     } else if (others[i].point != 0) {
       mark = DecimalMark::Point;
+    }
+    if (!options_.decimal && mark == DecimalMark::Point && others[i].has_lone_comma) {
+      mark = DecimalMark::LikelyPoint;
+    } else if (!options_.decimal && mark == DecimalMark::Comma && others[i].has_lone_point) {
+      mark = DecimalMark::Unknown;
     }
     has_decimals = has_decimals || (mark != DecimalMark::Comma && has_decimals_[i][0]) ||
                    (mark != DecimalMark::Point && has_decimals_[i][1]);
@@ -231,7 +263,11 @@ Type Evidence::conclude_moments(Spelling& spelling) const {
   const Dates& dates = has_digits ? digit_dates_ : dates_;
   Type type = dates.existing != 0 ? dates.type : Type::Date;
   bool are_midnight = dates.existing != 0 && dates.are_midnight;
-  spelling.order = has_digits ? dates.order.of_digits() : dates.order.of_separated_dates();
+  spelling.order = has_digits && months_ < dates.existing
+                       ? dates.order(&OrderEvidence::of_digits, DateOrder::YearFirst)
+                   : has_digits
+                       ? DateOrder::Unknown
+                       : dates.order(&OrderEvidence::of_separated_dates, DateOrder::Unknown);
   spelling.digits = has_digits || (wants_moments_ && values_ == 0) ? Digits::Date : Digits::Nothing;
   const auto given = std::ranges::find_if(
       format_.patterns, [](const TimePattern& pattern) { return pattern.type() != Type::Time; });
@@ -268,11 +304,14 @@ Type Evidence::infer(Spelling& spelling, Type number_type) const {
     return Type::Null;
   }
   if (is_named_like_date_ && digit_dates_.existing == values_ &&
-      digit_dates_.order.allows(DateOrder::YearFirst)) {
+      std::ranges::all_of(digit_dates_.orders, [](const auto& entry) {
+        return entry.second.allows(DateOrder::YearFirst);
+      })) {
     return conclude_moments(spelling);
   }
   const Kind kind = commonest();
   if (kind == Word || (kind == Date && 2 * dates_.existing < counts_[Date])) {
+    spelling.likely_type = counts_[Number] != 0 ? number_type : Type::Null;
     return Type::Text;
   }
   const std::array types = {number_type, kind == Date ? conclude_moments(spelling) : Type::Date,
@@ -286,6 +325,9 @@ Type Evidence::infer(Spelling& spelling, Type number_type) const {
     return types[kind];
   }
   spelling.likely_type = types[kind];
+  const bool has_placeholders = counts_[kind] + counts_[Word] == values_ && !have_words_digits_;
+  spelling.likelihood =
+      kind == Date || (kind == Number && has_placeholders) ? Likelihood::High : Likelihood::Fair;
   return Type::Text;
 }
 

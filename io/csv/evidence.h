@@ -3,6 +3,7 @@
 // What the sampled values of a column say about its type and spelling.
 
 #include <array>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,10 +16,21 @@ namespace quern::detail {
 struct MarkProofs {
   std::size_t point = 0;
   std::size_t comma = 0;
+  /// Whether a file with no proof of its own has such a mark in a number with two readings.
+  bool has_lone_point = false;
+  bool has_lone_comma = false;
 };
 
 /// By `mark_index`.
 using AllMarkProofs = std::array<MarkProofs, 2>;
+
+/// What the sample has shown of one file, in all its columns.
+struct FileEvidence {
+  Dialect dialect;
+  MarkProofs marks = {};
+  /// The one in its first date that needs an order.
+  char date_separator = 0;
+};
 
 /// Dates that do not show by their spelling which part comes first.
 class OrderEvidence {
@@ -43,7 +55,7 @@ class Evidence {
   Evidence(const ColumnFormat& format, const ReadOptions& options);
 
   /// `text` is a field less its quotes and spaces.
-  void add(std::string_view text, const Dialect& dialect);
+  void add(std::string_view text, FileEvidence& file);
 
   /// Adds this column's to `proofs`, if it is one of numbers.
   void lend_marks(AllMarkProofs& proofs) const;
@@ -62,13 +74,16 @@ class Evidence {
     std::size_t existing = 0;
     Type type = Type::Null;
     bool are_midnight = true;
-    OrderEvidence order;
+    /// By the files' delimiter and date separator. Files that differ in those prove nothing about
+    /// one another.
+    std::map<std::pair<char, char>, OrderEvidence> orders;
 
-    void add(const SpeltMoment& moment);
+    void add(const SpeltMoment& moment, std::pair<char, char> style = {});
+    DateOrder order(DateOrder (OrderEvidence::*of_style)() const, DateOrder without_any) const;
   };
 
-  Kind classify(std::string_view text, const Dialect& dialect);
-  bool add_number(std::string_view text, Type plain_type, std::size_t index);
+  Kind classify(std::string_view text, FileEvidence& file);
+  bool add_number(std::string_view text, Type plain_type, FileEvidence& file);
   void add_digits(std::string_view text);
 
   Kind commonest() const;
@@ -88,6 +103,8 @@ class Evidence {
   std::size_t values_ = 0;
   std::array<std::size_t, Word + 1> counts_{};
   std::array<std::string, Word + 1> examples_;
+  bool are_words_alike_ = true;
+  bool have_words_digits_ = false;
   std::vector<std::size_t> pattern_matches_;
 
   AllMarkProofs proofs_{};
@@ -96,6 +113,7 @@ class Evidence {
 
   Dates dates_;
   Dates digit_dates_;
+  std::size_t months_ = 0;  // such as 202405
   std::array<std::size_t, epoch_units.size()> epochs_{};
   bool are_epochs_midnight_ = true;
   std::size_t most_digits_ = 0;

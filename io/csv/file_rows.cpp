@@ -26,8 +26,9 @@ constexpr auto file_functions = std::to_array<FileFunction>({
 Schema schema_of(const std::vector<ColumnFormat>& columns) {
   Schema schema;
   for (const ColumnFormat& column : columns) {
-    schema.push_back(
-        {column.name, column.type(), false, column.declared.value_or(Type::Null).bits});
+    schema.push_back({column.name, column.type(), false, column.declared.value_or(Type::Null).bits,
+                      column.spelling.likelihood == Likelihood::High ? column.spelling.likely_type
+                                                                     : Type::Null});
   }
   for (const FileFunction& function : file_functions) {
     schema.push_back({std::string(function.name), Type::Text, true});

@@ -5,6 +5,7 @@
 #include "csv/footer.h"
 #include "csv/sniff.h"
 #include "files/decode.h"
+#include "kernels/cursor.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -12,6 +13,24 @@ namespace quern::detail {
 namespace {
 
 bool needs_stream(const InputFile& file) { return !file.is_regular || is_compressed(file.path); }
+
+// The bytes where `layout` has its preamble, and whether each field of the next line is empty, or
+// starts with a digit or otherwise.
+std::string beginning(const Text& text, const Layout& layout) {
+  constexpr std::size_t longest_line = 512;
+  const std::string start = text.substr(0, layout.preamble.size() + longest_line);
+  std::string shape = start.substr(0, layout.preamble.size());
+  for (std::size_t i = shape.size(); i < start.size() && start[i] != '\n' && start[i] != '\r';
+       ++i) {
+    if (start[i] == layout.dialect.delimiter) {
+      shape += ',';
+    } else if (start[i] != '"' && start[i] != '-' &&
+               (shape.size() == layout.preamble.size() || shape.back() == ',')) {
+      shape += is_digit(start[i]) ? '0' : 'a';
+    }
+  }
+  return shape;
+}
 
 }  // namespace
 
@@ -115,9 +134,11 @@ void FileSet::sniff_into(Entry& entry, std::size_t file, const Text& text) const
       file != model_ && files_[model_].is_regular ? sniffed(model_).layout : nullptr;
   try {
     if (!layout || layout->header.empty() || !layout->preamble.ends_with('\n') ||
-        text.substr(0, layout->preamble.size()) != layout->preamble) {
+        beginning(text, *layout) != sniffed(model_).beginning) {
       layout = std::make_shared<const Layout>(sniff(text, options_));
     }
+    entry.beginning = file == model_ ? beginning(text, *layout) : "";
+    refuse_sums(text, *layout, options_);
     if (!is_streamed_) {
       refuse_totals(text, layout->preamble.size(), *layout, options_);
     }

@@ -63,6 +63,7 @@ class FileSet {
     std::shared_ptr<const Layout> layout;
     std::uint64_t data_end = 0;  // of a stream, in its head
     std::shared_ptr<Replay> replay;
+    std::string beginning;  // of the model
   };
 
   const Entry& sniffed(std::size_t file) const;

@@ -1,17 +1,22 @@
 #include "csv/footer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "columns/names.h"
 #include "csv/block.h"
 #include "csv/dialects.h"
+#include "csv/head.h"
+#include "csv/read_value.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
 namespace {
 
-constexpr std::string_view filler = " \t,;|\r\n";
+constexpr std::string_view filler = " \t,;|\"\r\n";
 
 // Of the text from `begin`.
 std::uint64_t last_lines_of(const Text& text, std::uint64_t begin, std::uint64_t count) {
@@ -26,13 +31,93 @@ std::uint64_t last_lines_of(const Text& text, std::uint64_t begin, std::uint64_t
   }
 }
 
-bool is_totals_label(std::string_view label) {
-  constexpr auto words =
-      std::to_array<std::string_view>({"total", "totals", "grand total", "sum", "average", "summe",
-                                       "gesamt", "totaal", "totale", "合计", "总计", "合計"});
-  label = trim_spaces(label.substr(0, label.find_first_of(":(")));
+using Values = std::vector<std::string>;
+
+constexpr auto totals_words = std::to_array<std::string_view>(
+    {"total", "totals", "grand total", "subtotal", "sum", "average", "summe", "gesamt", "totaal",
+     "totale", "合计", "总计", "合計"});
+
+bool is_totals_word(std::string_view text) {
   return std::ranges::any_of(
-      words, [label](std::string_view word) { return equal_ignoring_case(label, word); });
+      totals_words, [text](std::string_view word) { return equal_ignoring_case(text, word); });
+}
+
+// As "Account Total" does, and some companies' names.
+bool mentions_totals(std::string_view label) {
+  return is_totals_word(label.substr(0, label.find(' '))) ||
+         is_totals_word(label.substr(label.rfind(' ') + 1));
+}
+
+// TOTAL and SUM are tickers too, but their rows have no gaps.
+bool is_totals_row(const Values& values, const Layout& layout) {
+  const auto first = std::ranges::find_if_not(values, &std::string::empty);
+  if (first == values.end() || values.size() < 2) {
+    return false;
+  }
+  const std::string_view label =
+      trim_spaces(std::string_view(*first).substr(0, first->find_first_of(":(")));
+  const bool is_like_ticker =
+      std::ranges::all_of(label, [](char c) { return c >= 'A' && c <= 'Z'; });
+  const auto columns = std::span(values).first(std::min(values.size(), layout.names.size()));
+  return (is_totals_word(label) && !is_like_ticker) ||
+         (mentions_totals(label) && std::ranges::count(columns, "") != 0);
+}
+
+// One field of prose.
+bool is_note(const Values& values) {
+  return values[0].find(' ') != std::string::npos && !looks_like_value(values[0]) &&
+         std::ranges::all_of(std::span(values).subspan(1), &std::string::empty);
+}
+
+bool looks_for_totals(const ReadOptions& options) {
+  return is_guessed(options) && options.skip_footer != 0;
+}
+
+/// The line that is `lines` from the end of the text, or the one at `begin`.
+struct LastLine {
+  LastLine(const Text& text, std::uint64_t begin, std::uint64_t lines, const Layout& layout)
+      : position(last_lines_of(text, begin, lines)) {
+    constexpr std::size_t longest_row = 64 << 10;
+    thread_local IndexedBlock block;
+    block.load(text, position, std::min<std::uint64_t>(text.size() - position, longest_row), true,
+               layout.dialect);
+    if (const Line line = block.line_at(0); line.fields != 0) {
+      raw = block.raw(line);
+      values = block.values(line);
+    }
+  }
+
+  std::uint64_t position;
+  std::string raw;
+  Values values = {""};
+};
+
+[[noreturn]] void refuse(const LastLine& line, std::string_view kind, std::uint64_t lines,
+                         const ReadOptions& options) {
+  const std::uint64_t skipped = options.skip_footer.value_or(0);
+  throw InputError(
+      line.position,
+      {0, fmt::format("this row at the end looks like {}: {}", kind, in_quotes(line.raw)),
+       fmt::format("to leave it out, add --skip-footer {}; to read it as data, {}", skipped + lines,
+                   skipped == 0 ? "--skip-footer 0" : "name a --dialect")});
+}
+
+// How many of the last row's numbers are the sums of their columns; 0 unless all are.
+std::size_t count_sums(HeadRows rows) {
+  std::size_t sums = 0;
+  const Values& last = rows.back().values;
+  for (std::size_t column = 0; column < last.size(); ++column) {
+    const std::optional<double> total = parse_float(last[column]);
+    double sum = 0;
+    for (const HeadRow& row : rows.first(rows.size() - 1)) {
+      sum += column < row.values.size() ? parse_float(row.values[column]).value_or(0) : 0;
+    }
+    if (total && std::abs(sum - *total) > 1e-9 * std::abs(sum)) {
+      return 0;
+    }
+    sums += total && sum != 0 ? 1U : 0U;
+  }
+  return sums;
 }
 
 }  // namespace
@@ -57,27 +142,41 @@ std::uint64_t footer_begin(const Text& text, const ReadOptions& options) {
 
 void refuse_totals(const Text& text, std::uint64_t begin, const Layout& layout,
                    const ReadOptions& options) {
-  constexpr std::size_t longest_row = 64 << 10;
-  if (!is_guessed(options) || options.skip_footer || begin >= text.size()) {
+  std::optional<LastLine> top;
+  std::uint64_t top_lines = 0;
+  for (std::uint64_t lines = 1;
+       looks_for_totals(options) && begin < text.size() && lines <= footer_reach; ++lines) {
+    const LastLine line(text, begin, lines, layout);
+    const bool is_padded_note = line.values.size() > 2 && is_note(line.values) &&
+                                line.values[0].find(": ") != std::string::npos;
+    if (is_totals_row(line.values, layout) || is_padded_note) {
+      top = line;
+      top_lines = lines;
+    } else if (!is_note(line.values)) {
+      break;
+    }
+    if (line.position == begin) {
+      break;
+    }
+  }
+  if (top) {
+    refuse(*top, is_note(top->values) ? "a note" : "totals", top_lines, options);
+  }
+}
+
+void refuse_sums(const Text& text, const Layout& layout, const ReadOptions& options) {
+  constexpr std::uint64_t longest_table = 8 << 10;
+  const std::uint64_t begin = layout.preamble.size();
+  if (!looks_for_totals(options) || begin >= text.size() || text.size() > longest_table) {
     return;
   }
-  const std::uint64_t last = last_lines_of(text, begin, 1);
-  IndexedBlock block;
-  block.load(text, last, std::min<std::uint64_t>(text.size() - last, longest_row), true,
-             layout.dialect);
-  const std::vector<std::string> values = block.values(block.line_at(0));
-  const auto label = std::ranges::find_if_not(values, &std::string::empty);
-  if (label == values.end() || !is_totals_label(*label) || values.size() < 2) {
-    return;
-  }
-  // TOTAL and SUM are tickers too, but their rows have no gaps.
-  const bool is_like_ticker =
-      std::ranges::all_of(*label, [](char c) { return c >= 'A' && c <= 'Z'; });
-  const auto columns = std::span(values).first(std::min(values.size(), layout.names.size()));
-  if (!is_like_ticker || std::ranges::count(columns, "") != 0) {
-    throw InputError(
-        last, {0, "the last row looks like totals: " + in_quotes(block.raw(block.line_at(0))),
-               "to leave it out, add --skip-footer 1; to read it as data, --skip-footer 0"});
+  const LastLine line(text, begin, 1, layout);
+  if (line.values[0].empty() || mentions_totals(line.values[0])) {
+    const std::vector<HeadRow> rows = read_head(text, begin, layout.dialect, layout.max_row_size);
+    if (rows.size() > 2 && rows.back().begin == line.position &&
+        count_sums(rows) > (line.values[0].empty() ? 1 : 0)) {
+      refuse(line, "totals", 1, options);
+    }
   }
 }
 

@@ -12,6 +12,9 @@
 
 namespace quern::detail {
 
+/// How many lines above the declared footer may be totals and notes.
+constexpr std::uint64_t footer_reach = 4;
+
 /// Where the last `count` lines of `text` begin; nothing if it has no more than that.
 std::optional<std::size_t> last_lines(std::string_view text, std::uint64_t count);
 
@@ -22,5 +25,8 @@ std::uint64_t footer_begin(const Text& text, const ReadOptions& options);
 /// `options` do not say what to do with it. Adding it to the others would double every sum.
 void refuse_totals(const Text& text, std::uint64_t begin, const Layout& layout,
                    const ReadOptions& options);
+
+/// The same for a short table whose last row has no such label, but holds the sums of its columns.
+void refuse_sums(const Text& text, const Layout& layout, const ReadOptions& options);
 
 }  // namespace quern::detail

@@ -6,6 +6,8 @@
 
 #include "csv/read_value.h"
 #include "csv/rows.h"
+#include "kernels/cursor.h"
+#include "kernels/number_spelling.h"
 #include "kernels/parse_value.h"
 #include "runtime/text_source.h"
 
@@ -66,8 +68,8 @@ bool holds_values(HeadRows rows, std::size_t column) {
   return balance > 0;
 }
 
-// Years or positions, as in "country,2019,2020", but not a row of values.
-bool counts_up(const HeadRow& row, HeadRows below) {
+// Years, as in "country,2019,2020", but not a row of values.
+bool names_years(const HeadRow& row, HeadRows below) {
   std::vector<std::int64_t> numbers;
   bool below_counts_too = !below.empty();
   for (std::size_t column = 0; column < row.values.size(); ++column) {
@@ -79,9 +81,38 @@ bool counts_up(const HeadRow& row, HeadRows below) {
       return false;
     }
   }
+  if (!numbers.empty() && numbers.front() > numbers.back()) {
+    std::ranges::reverse(numbers);
+  }
   return numbers.size() >= 2 && numbers.front() >= 1900 && numbers.back() <= 2100 &&
          !below.empty() && !below_counts_too &&
          std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
+}
+
+// As in "ticker,2024-01-02,2024-01-03", above numbers.
+bool names_days(const HeadRow& row, HeadRows below) {
+  std::size_t days = 0;
+  for (std::size_t i = 0; !below.empty() && i < std::min(row.values.size(), below[0].values.size());
+       ++i) {
+    const auto day = read_moment(row.values[i], TimePattern::default_first_year);
+    days += day && !day->is_number && parse_float(below[0].values[i]) ? 1U : 0U;
+  }
+  return days >= 2;
+}
+
+// What stands for a number and is no unit, such as "1.2M", "(120.50)", "#VALUE!" or "--".
+bool is_stray_value(const std::string& text) {
+  const bool is_in_brackets = text.starts_with('(') && text.ends_with(')');
+  return read_number(text, '.', true) ||
+         (is_in_brackets && is_value(text.substr(1, text.size() - 2))) ||
+         (text.starts_with('#') && text.size() > 1 && text[1] >= 'A' && text[1] <= 'Z') ||
+         text.find_first_not_of("-.?*") == std::string::npos;
+}
+
+bool is_like_ticker(const std::string& text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) {
+    return (c >= 'A' && c <= 'Z') || c == '.' || is_digit(c);
+  });
 }
 
 bool is_extra_header(const HeadRow& row, HeadRows below) {
@@ -94,12 +125,31 @@ bool is_extra_header(const HeadRow& row, HeadRows below) {
     const bool recurs = std::ranges::any_of(below, [&](const HeadRow& other) {
       return column < other.values.size() && other.values[column] == text && has_value(other);
     });
-    if (!is_word(text) || recurs) {
+    const bool is_among_tickers =
+        is_like_ticker(text) && !below.empty() && column < below[0].values.size() &&
+        is_like_ticker(below[0].values[column]) && !holds_values(below, column);
+    if (!is_word(text) || is_stray_value(text) || recurs || is_among_tickers) {
       return false;
     }
     is_above_values = is_above_values || holds_values(below, column);
   }
   return is_above_values;
+}
+
+// Lines that begin with "#" above a header, and lone fields above a table of nothing but words.
+std::size_t count_notes(HeadRows rows) {
+  const auto below = [&](auto is_note) {
+    return HeadRows(std::ranges::find_if_not(rows, is_note), rows.end());
+  };
+  const HeadRows uncommented = below([](const HeadRow& row) { return row.raw.starts_with('#'); });
+  if (!uncommented.empty() && filled(uncommented[0]) == usual_width(rows, 2).fields &&
+      !has_value(uncommented[0]) && labels_values(uncommented) &&
+      uncommented[0].values.size() != rows[0].values.size()) {
+    return rows.size() - uncommented.size();
+  }
+  const HeadRows wide = below([](const HeadRow& row) { return row.values.size() == 1; });
+  const bool is_table = wide.size() > 1 && usual_width(wide, 2).rows == wide.size();
+  return is_table && std::ranges::none_of(wide, has_value) ? rows.size() - wide.size() : 0;
 }
 
 [[noreturn]] void fail_unended_row(const IndexedBlock& block, std::uint64_t begin, bool is_last,
@@ -187,6 +237,9 @@ char guess_delimiter(const Text& text, std::uint64_t begin, Dialect dialect,
 }
 
 std::size_t count_titles(HeadRows rows) {
+  if (const std::size_t notes = count_notes(rows); notes != 0) {
+    return notes;
+  }
   const std::size_t width = usual_width(rows, 2).fields;
   const auto is_header = [&](std::size_t i) {
     return i + 1 < rows.size() && filled(rows[i]) + 1 >= width && !has_value(rows[i]) &&
@@ -229,7 +282,8 @@ bool labels_values(HeadRows rows) {
 }
 
 bool starts_with_header(HeadRows rows) {
-  if (!has_value(rows[0]) || counts_up(rows[0], rows.subspan(1))) {
+  if (!has_value(rows[0]) || names_years(rows[0], rows.subspan(1)) ||
+      names_days(rows[0], rows.subspan(1))) {
     return true;
   }
   return labels_values(rows);

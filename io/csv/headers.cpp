@@ -137,7 +137,10 @@ Headers read_headers(const FileSet& files, Cluster& cluster, Team& team) {
   Headers headers{all_names(files, kinds), describe_all(files, kinds, without_rows)};
   if (headers.names.empty()) {
     throw Error(printable(files.files()[0].path) +
-                (files.files().size() == 1 ? " is empty" : " and the other files are empty"));
+                (files.files().size() == 1 ? " is empty" : " and the other files are empty") +
+                (files.options().skip || files.options().skip_footer
+                     ? " but for the lines that are skipped"
+                     : ""));
   }
   return headers;
 }

@@ -18,7 +18,7 @@ namespace {
 // What was guessed about a column, if a person might have guessed otherwise.
 std::string note_on(const ColumnFormat& column) {
   const Spelling& spelling = column.spelling;
-  if (spelling.likely_type != Type::Null) {
+  if (spelling.likelihood != Likelihood::Low) {
     return fmt::format("{} is text because of {}", in_quotes(column.name),
                        in_quotes(column.odd_value));
   }
@@ -99,6 +99,7 @@ void CsvInput::retype(const Retyping& retyping) {
   Spelling& spelling = columns_[retyping.column].spelling;
   spelling.type = retyping.type;
   spelling.likely_type = Type::Null;
+  spelling.likelihood = Likelihood::Low;
 }
 
 }  // namespace quern::detail

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "columns/calendar.h"
 #include "kernels/number_spelling.h"
 #include "quern/error.h"
@@ -35,7 +38,8 @@ Misfit no_such_day(const SpeltMoment& moment, DateOrder order) {
     return {
         "could be more than one date, and the sampled rows do not show which comes first",
         fmt::format("add --date-format dd{0}MM{0}{1} or --date-format MM{0}dd{0}{1}{2}", mark, year,
-                    moment.readings[0] ? fmt::format(" or --date-format yy{0}MM{0}dd", mark) : ""),
+                    moment.readings[0] ? fmt::format(" or --date-format yy{0}MM{0}dd", mark) : "") +
+            (moment.is_number ? " or --date-format yyyyMM" : ""),
         true};
   }
   constexpr std::array firsts = {"year", "day", "month"};
@@ -106,7 +110,15 @@ std::optional<Misfit> ValueReader::read_number(std::string_view text, Column& ou
   const bool has_point = mark_ == DecimalMark::Point || mark_ == DecimalMark::LikelyPoint;
   if (const auto plain =
           has_point && out.type() == Type::Float64 ? parse_float(text) : std::nullopt) {
-    return store_float(plain, out.floats()[row]);
+    const auto whole = format_.declared ? std::nullopt : parse_integer(text);
+    return whole && static_cast<long double>(*whole) != *plain
+               ? Misfit{"would be rounded, as other values of the column have decimals",
+                        "to allow that, add --type " + in_quotes(format_.name + "=float64")}
+               : store_float(plain, out.floats()[row]);
+  }
+  if (out.type() == Type::Float64 && (text == "inf" || text == "-inf")) {  // as quern writes them
+    out.floats()[row] = text == "inf" ? HUGE_VAL : -HUGE_VAL;
+    return std::nullopt;
   }
   const auto by_point = detail::read_number(text, '.', format_.takes_suffix);
   const auto by_comma = detail::read_number(text, ',', format_.takes_suffix);

@@ -130,8 +130,10 @@ class RowReader {
           0,
           fmt::format("the row has {} field{}, not {}: {}", line.fields,
                       line.fields == 1 ? "" : "s", layout_.fields, in_quotes(block_.raw(line))),
-          line.fields < layout_.fields
-              ? "if it is a footer, add --skip-footer N"
+          line.fields < layout_.fields ? "if it is a footer, add --skip-footer N"
+          : layout_.fields == 1
+              ? "if there is one column, name a --delimiter that the file lacks; if the first line "
+                "is a title, add --skip 1"
               : "if the header lacks names, give them all with --header --names A,B,..."};
     }
     if (line.fields > layout_.names.size() &&

@@ -1,6 +1,7 @@
 #include "csv/sample.h"
 
 #include <algorithm>
+#include <map>
 
 #include "columns/names.h"
 #include "csv/evidence.h"
@@ -43,6 +44,7 @@ class Sampler final : public RowHandler {
       return;
     }
     fields_ = find_fields(columns_, *layout_, files_.options());
+    file_ = &seen_.try_emplace(part.file, FileEvidence{layout_->dialect}).first->second;
     const std::uint64_t data_begin = layout_->preamble.size();
     const std::uint64_t begin =
         part.begin <= data_begin
@@ -61,6 +63,13 @@ class Sampler final : public RowHandler {
     for (const Evidence& evidence : evidence_) {
       evidence.lend_marks(proofs);
     }
+    // Where commas separate, one within a number is in quotes, and hardly a decimal mark.
+    for (const auto& [number, file] : seen_) {
+      if (file.marks.point + file.marks.comma == 0 && file.dialect.delimiter != ',') {
+        proofs[mark_index(file.dialect)].has_lone_point |= file.marks.has_lone_point;
+        proofs[mark_index(file.dialect)].has_lone_comma |= file.marks.has_lone_comma;
+      }
+    }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       columns_[i].spelling = evidence_[i].conclude(proofs);
       columns_[i].odd_value = evidence_[i].odd_value();
@@ -75,7 +84,7 @@ class Sampler final : public RowHandler {
       for (std::size_t row = 0; field && row < firsts.size(); ++row) {
         const Decoded value =
             decode_field(block.raw(Line{firsts[row] + *field, 1}), layout_->dialect, scratch);
-        evidence_[column].add(trim_spaces(value.text), layout_->dialect);
+        evidence_[column].add(trim_spaces(value.text), *file_);
       }
     }
   }
@@ -89,21 +98,32 @@ class Sampler final : public RowHandler {
   std::vector<Evidence> evidence_;
   const Layout* layout_ = nullptr;  // of the file being read
   FieldMap fields_;                 // in that file
+  FileEvidence* file_ = nullptr;
+  std::map<std::size_t, FileEvidence> seen_;
 };
 
-// A pipe is looked into further, as a wrong type cannot be mended unless all of it was kept.
+// The heads are laid end to end, so short streams are sampled just as plain files are. Each pipe
+// gets the whole allowance, as a wrong type cannot be mended unless all of it was kept.
 void sample_heads(const FileSet& files, Sampler& sampler) {
-  constexpr std::size_t pipe_bytes = 8 << 20;
+  constexpr std::size_t head_bytes = 8 << 20;
   const std::size_t count = files.files().size();
   const std::size_t sampled = std::min<std::size_t>(count, places);
+  std::map<std::size_t, MemoryText> heads;
+  std::uint64_t size = 0;
   for (std::size_t file = 0; file < count; ++file) {
     const bool is_pipe = !files.files()[file].is_regular;
     if (is_pipe || file * sampled % count < sampled) {
-      const MemoryText head =
-          files.open_head(file, is_pipe ? pipe_bytes : places * place_bytes / sampled);
-      for (const Split& split : sampled_splits(head.size())) {
-        sampler.read(head, {file, split.begin, split.end});
+      size += heads.emplace(file, files.open_head(file, head_bytes / (is_pipe ? 1 : sampled)))
+                  .first->second.size();
+    }
+  }
+  for (const Split& split : sampled_splits(size)) {
+    for (std::uint64_t start = 0; const auto& [file, head] : heads) {
+      if (start < split.end && split.begin < start + head.size()) {
+        sampler.read(head, {file, std::max(split.begin, start) - start,
+                            std::min(split.end - start, head.size())});
       }
+      start += head.size();
     }
   }
 }

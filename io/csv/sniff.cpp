@@ -6,8 +6,10 @@
 
 #include "columns/names.h"
 #include "columns/utf8.h"
+#include "csv/column_format.h"
 #include "csv/dialects.h"
 #include "csv/head.h"
+#include "kernels/parse_value.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -118,6 +120,16 @@ std::uint64_t find_header(Layout& layout, HeadRows rows, const ReadOptions& opti
   return data_begin;
 }
 
+// The rules for headers know only the usual words for null.
+void respell_nulls(std::vector<HeadRow>& rows, const ReadOptions& options) {
+  for (HeadRow& row : rows) {
+    const auto is_given = [&](const std::string& value) {
+      return is_null_word(value, options) && !is_null_word(value);
+    };
+    std::ranges::replace_if(row.values, is_given, "NA");
+  }
+}
+
 // Lines, not rows: a title may hold any quotes.
 std::uint64_t skip_lines(const Text& text, std::uint64_t begin, std::uint64_t lines) {
   constexpr std::size_t step = 8 << 10;
@@ -146,7 +158,8 @@ Layout sniff(const Text& text, const ReadOptions& options) {
     layout.dialect.delimiter =
         delimiter ? *delimiter : guess_delimiter(text, begin, layout.dialect, layout.max_row_size);
   }
-  const std::vector<HeadRow> rows = read_head(text, begin, layout.dialect, layout.max_row_size);
+  std::vector<HeadRow> rows = read_head(text, begin, layout.dialect, layout.max_row_size);
+  respell_nulls(rows, options);
   layout.preamble = text.substr(0, rows.empty() ? text.size() : find_header(layout, rows, options));
   if (layout.names.size() > max_columns) {
     throw InputError(0, {0, "the file has more than the limit of 65,536 columns"});

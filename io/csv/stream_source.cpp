@@ -61,7 +61,7 @@ class Cutter final : public ChunkStream {
 
   std::unique_ptr<Chunk> next(std::size_t bytes) override {
     // The last lines are held back until it is known whether they are the footer or totals.
-    const std::uint64_t held_lines = options_.skip_footer.value_or(0) + 1;
+    const std::uint64_t held_lines = options_.skip_footer.value_or(0) + footer_reach;
     for (std::size_t wanted = held_.size() + bytes; !is_over_; wanted *= 2) {
       fill(wanted);
       if (const std::size_t end = last_row_end(last_lines(view(), held_lines).value_or(0));
@@ -133,13 +133,13 @@ class Cutter final : public ChunkStream {
   }
 
   std::unique_ptr<Chunk> last_chunk() {
-    const TextView rest(view());
+    held_.resize(footer_begin(TextView(view()), options_));
     try {
-      refuse_totals(rest, 0, layout_, options_);
+      refuse_totals(TextView(view()), 0, layout_, options_);
     } catch (const InputError& error) {
       fail(error.position, error.fault);
     }
-    held_.resize(footer_begin(rest, options_));
+
     return held_.size() != 0 ? chunk_of(held_.size()) : nullptr;
   }
 

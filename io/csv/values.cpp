@@ -204,6 +204,11 @@ Fault fault_of(Misfit misfit, std::string_view text, const ColumnFormat& format,
     fault.hint += (fault.hint.empty() ? "" : "; ") +
                   ("if the column is meant to be text, " + declare(Type::Text));
   }
+  if (!misfit.wider && format.type() != Type::Text &&
+      text.find_first_of("0123456789") == std::string_view::npos) {
+    fault.hint = "if it stands for no value, add --null=" + in_quotes(text) +
+                 (fault.hint.empty() ? "" : "; ") + fault.hint;
+  }
   fault.cause =
       fmt::format("column {}: {} {}", in_quotes(format.name), in_quotes(text), misfit.reason);
   return fault;

@@ -43,7 +43,8 @@ void check_symbols(const State& state, const stocks::Prices& trades, const stock
            (side.inputs[0] == "-" || std::filesystem::is_regular_file(side.inputs[0]));
   };
   const auto name = [](const Side& side) {
-    return std::filesystem::path(side.inputs[0]).filename();
+    const std::filesystem::path path = side.inputs[0];
+    return (path.extension() == ".gz" || path.extension() == ".zst" ? path.stem() : path).stem();
   };
   if (is_lone(state.trades, trades) && is_lone(state.quotes, quotes) &&
       name(state.trades) != name(state.quotes)) {
@@ -53,17 +54,22 @@ void check_symbols(const State& state, const stocks::Prices& trades, const stock
 }
 
 Dataset plan(Context& context, const State& state) {
-  const auto open = [&](const Side& side, const char* label) {
+  const auto open = [&](const Side& side, const char* label, bool midnight_is_date) {
     stocks::PriceOptions options = side.options;
     options.symbols = state.trades.options.symbols;
-    options.midnight_is_date = false;
+    options.midnight_is_date = midnight_is_date;
     options.on_roles = [&context, &state, label](const stocks::Roles& roles) {
       state.job.note(context, label + roles_line(roles));
     };
     return stocks::Prices(context, side.inputs, options);
   };
-  const stocks::Prices trades = open(state.trades, "trades' ");
-  const stocks::Prices quotes = open(state.quotes, "quotes' ");
+  stocks::Prices trades = open(state.trades, "trades' ", true);
+  stocks::Prices quotes = open(state.quotes, "quotes' ", true);
+  // Midnights stand for days only if they do on both sides.
+  if (trades.time_type() != Type::Date || quotes.time_type() != Type::Date) {
+    trades = open(state.trades, "trades' ", false);
+    quotes = open(state.quotes, "quotes' ", false);
+  }
   check_symbols(state, trades, quotes);
   return stocks::asof(trades, quotes, state.options);
 }

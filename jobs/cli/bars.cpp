@@ -17,6 +17,7 @@ Command bars_command() {
   const auto prepare = [options](stocks::PriceOptions& prices) {
     check(options->bars);
     prices.zone = options->zone;
+    prices.hours = options->bars.hours;
     prices.midnight_is_date = options->zone.empty() && options->bars.hours.empty();
   };
   return stock_command(

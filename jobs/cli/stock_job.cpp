@@ -1,5 +1,6 @@
 #include "cli/stock_job.h"
 
+#include <filesystem>
 #include <map>
 #include <memory>
 
@@ -61,6 +62,11 @@ Command stock_command(Command command, StockJob job) {
                         {price_options(state->options), reading_options(state->options.read)});
   state->job.add_options_to(command);
   command.run = [state, job = std::move(job)](Context& context) {
+    for (const std::string& input : state->inputs) {
+      if (std::error_code ignored; std::filesystem::equivalent(input, state->plot, ignored)) {
+        throw Error::usage("--plot would replace the input " + printable(input));
+      }
+    }
     stocks::PriceOptions options = state->options;
     options.on_roles = [&](const stocks::Roles& roles) {
       state->job.note(context, roles_line(roles));

@@ -16,11 +16,13 @@ void check_times(const Prices& trades, const Prices& quotes) {
       (differ_in(Type::Time) || differ_in(Type::Instant))) {
     const bool lacks_day = differ_in(Type::Time);
     const bool is_ours = lacks_day ? ours == Type::Time : theirs == Type::Instant;
+    const std::string time = printable((is_ours ? trades : quotes).expression(Role::Time));
     throw Error(fmt::format("the trades' times are of type {}, and the quotes' of type {}",
                             type_name(ours), type_name(theirs)),
                 fmt::format("say {}, as in --{}role \"time={}\"",
                             lacks_day ? "which day" : "which zone", is_ours ? "" : "right-",
-                            lacks_day ? "date '2024-05-06' + time" : "to_zone(time, 'UTC')"));
+                            lacks_day ? "date '2024-05-06' + " + time
+                                      : "to_zone(cast(" + time + " as timestamp), 'UTC')"));
   }
 }
 
@@ -42,8 +44,9 @@ Dataset asof(const Prices& trades, const Prices& quotes, AsofOptions options) {
     return fmt::format("{} = {}", trades.expression(role), quotes.expression(role));
   };
   Dataset left = trades.input();
-  if (!trades.has(Role::Symbol)) {
-    left = left.select("file_stem() as symbol, *");
+  if (const std::string symbol = trades.expression(Role::Symbol);
+      symbol.find("file_") != std::string::npos && !find_field(left.schema(), "symbol")) {
+    left = left.select(symbol + " as symbol, *");
   }
   return left.asof_join(quotes.input(), pair(Role::Symbol), pair(Role::Time), options);
 }

@@ -20,7 +20,8 @@ bool holds_bars(const Prices& prices) {
 
 void check_times(const Prices& prices, const BarOptions& options) {
   const bool is_below_a_day = parse_period(options.every)->is_below_a_day();
-  if (!is_below_a_day) {
+  const std::optional<Hours> hours = parse_hours(options.hours);
+  if (!is_below_a_day || (hours && hours->open + hours->length > parse_period("1d")->nanos)) {
     prices.expect_dates();
   }
   if (prices.time_type() == Type::Date && (is_below_a_day || !options.hours.empty())) {
@@ -29,9 +30,11 @@ void check_times(const Prices& prices, const BarOptions& options) {
   }
   if (!prices.options().zone.empty() && prices.time_type() != Type::Instant &&
       prices.time_type() != Type::Null) {
-    throw Error("--tz needs instants, and these times have no Z or offset",
-                "leave it out to cut them as they are written, or name their zone, as in "
-                "--role \"time=to_zone(time, 'UTC')\"");
+    throw Error(
+        "--tz needs instants, and these times have no Z or offset",
+        fmt::format("leave it out to cut them as they are written, or name their zone, as in "
+                    "--role \"time=to_zone({}, 'UTC')\"",
+                    printable(prices.expression(Role::Time))));
   }
 }
 

@@ -86,15 +86,14 @@ Dataset read_prices(Context& context, const std::vector<std::string>& inputs,
   return detail::refine_reading(input, options.roles, how) ? read(context, inputs, how) : input;
 }
 
-// Adds a column for each role that the input has and that no column is named after already.
-Dataset with_role_names(const Dataset& input, const Roles& given) {
+// For each role that the input has and that no column is named after already, its expression.
+std::map<std::string_view, std::string> spare_roles(const Dataset& input, const Roles& given) {
   const Schema schema = input.schema();
-  std::string columns = "*";
+  std::map<std::string_view, std::string> spare;
   const auto offer = [&](Role role, std::string_view name) {
     try {
       if (!find_field(schema, name)) {
-        const std::string value = typed_expression(role, detail::choose(role, input, given));
-        columns += fmt::format(", {} as {}", value, name);
+        spare.emplace(name, typed_expression(role, detail::choose(role, input, given)));
       }
     } catch (const Error&) {
       return;  // The job may do without this role. A condition that cannot is told so.
@@ -104,12 +103,20 @@ Dataset with_role_names(const Dataset& input, const Roles& given) {
     offer(role, role_name(role));
   }
   offer(Role::Time, "date");
-  return input.select(columns);
+  return spare;
 }
 
 Dataset where_user_says(const Dataset& input, const PriceOptions& options) {
+  std::string columns = "*";
+  std::vector<std::string_view> names;
+  for (const auto& [name, value] : spare_roles(input, options.roles)) {
+    columns += fmt::format(", {} as {}", value, name);
+    names.push_back(name);
+  }
   try {
-    return with_role_names(input, options.roles).where(options.where);
+    const Dataset rows = input.select(columns).where(options.where);
+    return names.empty() ? rows
+                         : rows.select(fmt::format("* exclude ({})", fmt::join(names, ", ")));
   } catch (const Error& error) {
     throw error.at("--where");
   }
@@ -123,7 +130,10 @@ Dataset without_gaps(const Dataset& rows, const Roles& values) {
     }
   }
   return rows.require(fmt::format("not ({} is null)", fmt::join(needed, " is null or ")),
-                      fmt::format("no {}", fmt::join(needed, " or no ")));
+                      fmt::format("no {}{}", fmt::join(needed, " or no "),
+                                  values.contains(Role::AdjClose) && !values.contains(Role::Open)
+                                      ? "; --role close=COLUMN takes another price"
+                                      : ""));
 }
 
 }  // namespace
@@ -176,10 +186,15 @@ Dataset Prices::filtered(const Roles& values) const {
   if (!options_.zone.empty() && time_type() == Type::Instant) {
     clock = fmt::format("to_zone({}, {})", clock, quote_text(options_.zone));
   }
+  std::string own_day = fmt::format("date({})", clock);
+  if (!options_.hours.empty() && (time_type() == Type::Instant || time_type() == Type::Timestamp)) {
+    own_day = fmt::format("coalesce(bucket({}, '1d', null, {}), {})", clock,
+                          quote_text(options_.hours), own_day);
+  }
   for (const auto& [comparison, day] : {std::pair(">=", options_.from), {"<=", options_.to}}) {
     if (!day.empty()) {
       expect_dates();
-      rows = rows.where(fmt::format("date({}) {} {}", clock, comparison, quote_text(day)));
+      rows = rows.where(fmt::format("{} {} {}", own_day, comparison, quote_text(day)));
     }
   }
   return options_.where.empty()
@@ -225,18 +240,12 @@ Dataset Prices::closes(std::string_view columns) const {
     return series.over("symbol", time).select(selection);
   }
   // The check shares the series' one sort.
-  const Dataset checked =
-      series.over("symbol", time)
-          .select(
-              selection +
+  return series.over("symbol", time)
+      .select(selection +
               ", assert(date <> lag(date), 'the symbol {} has more than one row on {}; say which "
               "to use with --duplicates first, last or keep', symbol, date) as \"one a day\"")
-          .where("\"one a day\"");
-  std::vector<std::string> names;
-  for (const Field& field : checked.schema()) {
-    names.push_back(quote_name(field.name));
-  }
-  return checked.select(fmt::to_string(fmt::join(names.begin(), names.end() - 1, ", ")));
+      .where("\"one a day\"")
+      .select("* exclude (\"one a day\")");
 }
 
 }  // namespace quern::stocks

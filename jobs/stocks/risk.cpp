@@ -25,12 +25,13 @@ Dataset risk(const Prices& prices, const RiskOptions& options) {
           "pct_change(close) as r, cumprod(1 + pct_change(close)) as worth, "
           "close / cummax(close) - 1 as fall")
       .group_by("symbol")
-      .aggregate(fmt::format("count(r) as returns, "
-                             "pow(last(worth), {0:#} / count(r)) - 1 as growth, "
-                             "std(r) * sqrt({0:#}) as volatility, "
-                             "(mean(r) - ({1:#})) / std(r) * sqrt({0:#}) as sharpe, "
-                             "min(fall) as max_drawdown",
-                             options.periods, free_return));
+      .aggregate(fmt::format(
+          "count(r) as returns, "
+          "case when min(close) >= 0 then pow(last(worth), {0:#} / count(r)) - 1 end as growth, "
+          "std(r) * sqrt({0:#}) as volatility, "
+          "(mean(r) - ({1:#})) / std(r) * sqrt({0:#}) as sharpe, "
+          "case when min(close) >= 0 then min(fall) end as max_drawdown",
+          options.periods, free_return));
 }
 
 }  // namespace quern::stocks

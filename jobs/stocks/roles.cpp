@@ -134,6 +134,18 @@ std::string shown(const Choice& choice) {
               other);
 }
 
+std::string_view other_way_out(Role role, const Schema& schema) {
+  if (schema.size() == 1) {
+    return ", or what separates the columns with --delimiter";
+  }
+  if (!schema.empty() && schema.front().name == "col0") {
+    return ", or name the columns with --names";
+  }
+  return role == Role::Volume  ? ", or do without with --role volume=null"
+         : role == Role::Price ? "; for an input of bars, give the roles open, high, low and close"
+                               : "";
+}
+
 }  // namespace
 
 bool has_role(Role role, const Schema& schema, const Roles& given) {
@@ -172,11 +184,10 @@ Choice choose(Role role, const Dataset& input, const Roles& given) {
   if (const auto choice = find_role(role, schema, given)) {
     return *choice;
   }
-  const bool lacks_header = !schema.empty() && schema.front().name == "col0";
   throw Error(fmt::format("no column is named like the {}; the columns are {}", role_name(role),
                           list_fields(schema)),
               fmt::format("say which it is with {}=COLUMN{}", option_for(role),
-                          lacks_header ? ", or name the columns with --names" : ""));
+                          other_way_out(role, schema)));
 }
 
 bool refine_reading(const Dataset& input, const Roles& given, ReadOptions& options) {

@@ -8,6 +8,7 @@
 #include <bit>
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <optional>
 #include <regex>
 
@@ -133,7 +134,8 @@ bool is_plain(std::string_view text, std::string_view alphabet) {
 Bits by_fast_float(std::string_view text) {
   double value = 0;
   const auto [end, error] = fast_float::from_chars(text.begin(), text.end(), value);
-  return is_plain(text, "0123456789.") && error == std::errc() && end == text.end()
+  return is_plain(text, "0123456789.") && error == std::errc() && end == text.end() &&
+                 std::abs(value) < 0x1p53
              ? Bits(std::bit_cast<std::uint64_t>(value))
              : std::nullopt;
 }

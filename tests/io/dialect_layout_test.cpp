@@ -59,7 +59,7 @@ TEST(Footer, IsSkippedOrElseNamed) {
             "a,b\n1,2\n3,4\n");
   EXPECT_EQ(read_with("a,b\n1,2\n", {.skip_footer = 1}), "a,b\n");
   const std::string totals = "s,v\nA,1\nB,2\nTotal,3\n\n";
-  EXPECT_TRUE(read_with(totals, {}).starts_with(":4: the last row looks like totals"));
+  EXPECT_TRUE(read_with(totals, {}).starts_with(":4: this row at the end looks like totals"));
   EXPECT_EQ(read_with(totals, {.skip_footer = 0}), "s,v\nA,1\nB,2\nTotal,3\n");
   EXPECT_EQ(read_with("s,v\nA,1\nSUM,3\n", {}), "s,v\nA,1\nSUM,3\n");
 }

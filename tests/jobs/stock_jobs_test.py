@@ -268,6 +268,29 @@ class Inputs(cli.TestCase):
             "symbol,date,time,timestamp,bid\nA,2024-05-06,09:30:00,2024-05-03 16:00:00,7\n",
         )
 
+    def test_filters_add_no_columns(self):
+        trades = self.file("t.csv", "sym,time,price,size\nA,2024-05-06 09:30:00,1,2\n")
+        quotes = self.file("q.csv", "sym,time,bid\nA,2024-05-06 09:00:00,3\n")
+        filters = ["--where", "volume > 0", "--right-where", "bid > 0"]
+        self.assertEqual(
+            self.output("asof", trades, "--quotes", quotes, *filters),
+            "sym,time,price,size,quote_time,bid\nA,2024-05-06 09:30:00,1,2,2024-05-06 09:00:00,3\n",
+        )
+
+    def test_days_are_those_of_the_session_and_of_the_written_midnights(self):
+        times = ["05 18:30", "06 10:00", "06 18:30", "07 10:00"]
+        rows = "".join(f"2024-05-{time},{price},1\n" for price, time in enumerate(times, 1))
+        options = ["--every=1d", "--hours=18:00-17:00", "--from=2024-05-06", "--to=2024-05-06"]
+        bars = self.output("bars", self.file("A.csv", "time,price,size\n" + rows), *options)
+        self.assertEqual(bars.splitlines()[1:], ["A,2024-05-06,1,2,1,2,2,1.5"])
+        days = self.file("A.csv", "time,close\n2024-05-07 00:00:00+05:30,1\n")
+        joined = self.output("asof", days, "--quotes", days, "--from", "2024-05-07")
+        self.assertEqual(joined.splitlines()[1:], ["A,2024-05-07,1,2024-05-07,1"])
+
+    def test_negative_closes_have_no_growth(self):
+        closes = self.file("A.csv", "date,close\n2024-05-06,-5\n2024-05-07,-10\n")
+        self.assertEqual(self.output("risk", closes).splitlines()[1], "A,1,,,,")
+
     def test_mistakes_name_their_cause(self):
         self.file("daily.csv", "symbol,date,price,volume\nA,2024-05-06,1,1\n")
         self.file("local.csv", "time,price,size\n2024-05-06 09:30:00,1,1\n")

@@ -55,6 +55,9 @@ struct Field {
   bool hidden = false;
   /// How narrow its numbers were stored, while they pass unchanged. A float32 prints as one.
   std::uint8_t bits = 64;
+  /// Of text that holds numbers or dates but for a few stray values: their type. Such a column is
+  /// converted before it is ordered, as "9.5" would come after "100".
+  Type meant = Type::Null;
 
   bool operator==(const Field&) const = default;
 };

@@ -31,7 +31,7 @@ Range range_of(std::span<const double> all) {
   return {from - margin, to + margin};
 }
 
-// Names the points farthest from the crowd first, and none where it would cover another name.
+// Names the points farthest from the crowd first: above or below, where it covers no other name.
 std::string labels(const Batch& rows, Range x, Range y) {
   constexpr std::size_t most = 24;
   std::vector<std::pair<double, double>> places;
@@ -49,16 +49,19 @@ std::string labels(const Batch& rows, Range x, Range y) {
   std::string commands;
   std::vector<std::pair<double, double>> taken;
   for (const Panel& point : std::span(points).first(std::min(points.size(), most))) {
-    const std::pair<double, double> place = places[point.begin];
-    const auto covers = [&](const std::pair<double, double>& other) {
-      return std::abs(other.first - place.first) < 0.06 &&
-             std::abs(other.second - place.second) < 0.035;
-    };
-    if (Range{0, 1}.holds(place.first) && Range{0, 1}.holds(place.second) &&
-        std::ranges::none_of(taken, covers)) {
-      taken.push_back(place);
-      commands += fmt::format("set label {} at graph {},{} offset 0,0.7 center front font ',8'\n",
-                              literal(point.symbol), place.first, place.second);
+    for (const double shift : {0.025, -0.025}) {
+      const std::pair place(places[point.begin].first, places[point.begin].second + shift);
+      const auto covers = [&](const std::pair<double, double>& other) {
+        return std::abs(other.first - place.first) < 0.06 &&
+               std::abs(other.second - place.second) < 0.035;
+      };
+      if (Range{0, 1}.holds(place.first) && Range{0, 1}.holds(place.second) &&
+          std::ranges::none_of(taken, covers)) {
+        taken.push_back(place);
+        commands += fmt::format("set label {} at graph {},{} center front font ',8'\n",
+                                literal(point.symbol), place.first, place.second);
+        break;
+      }
     }
   }
   return commands;

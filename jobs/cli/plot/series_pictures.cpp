@@ -78,6 +78,7 @@ Batch thinned(Chosen& chosen, const std::string& columns, const std::string& how
 }
 
 // A panel for each symbol, with its times along x. `plot` gives the commands that draw $rows.
+// Rows within days are evenly spaced, or nights and weekends would take most of the width.
 Figure along_time(Figure figure, const Batch& rows, const std::string& y_name,
                   const std::function<std::string(const Panel&)>& plot) {
   const std::vector<Panel> panels = panels_of(rows);
@@ -85,12 +86,21 @@ Figure along_time(Figure figure, const Batch& rows, const std::string& y_name,
     return empty_figure(figure.title);
   }
   const Grid grid(figure, panels.size());
-  const auto x = [&](std::size_t row) { return seconds_at(rows[1], row); };
+  const Type type = rows[1].type();
   for (std::size_t i = 0; const Panel& panel : panels) {
-    figure.commands += data_of(rows, panel, x) + grid.place(i, panel.symbol, y_name) +
-                       grid.name_x(i, axis_name(rows[1].type())) +
-                       time_axis(rows[1].type(), x(panel.begin), x(panel.end - 1), grid.ticks()) +
-                       plot(panel) + "unset label\nunset key\n";
+    std::vector<double> times;
+    for (std::size_t row = panel.begin; row < panel.end; ++row) {
+      times.push_back(seconds_at(rows[1], row));
+    }
+    const auto x = [&](std::size_t row) {
+      return type == Type::Date ? times[row - panel.begin] : static_cast<double>(row - panel.begin);
+    };
+    figure.commands +=
+        data_of(rows, panel, x) + grid.place(i, panel.symbol, y_name) +
+        grid.name_x(i, axis_name(type)) +
+        (type == Type::Date ? time_axis(type, times.front(), times.back(), grid.ticks())
+                            : counted_axis(type, times, grid.ticks())) +
+        plot(panel) + "unset label\nunset key\n";
     ++i;
   }
   return figure;

@@ -91,7 +91,9 @@ std::string label(Type type, double step, double time, const double* previous) {
   if (step < 1) {
     clock += fmt::format(".{:03}", std::lround((time - std::floor(time)) * 1000) % 1000);
   }
-  return type != Type::Time && is_new("%F") ? date + " " + clock : clock;
+  return type != Type::Time && is_new("%F")
+             ? date + (is_new("%Y") ? written(time, " %Y ") : " ") + clock
+             : clock;
 }
 
 std::string axis(double from, double to, const std::vector<std::string>& ticks) {

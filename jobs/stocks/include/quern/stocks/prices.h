@@ -50,6 +50,8 @@ struct PriceOptions {
   bool midnight_is_date = true;
   /// For instants, the zone whose days `from` and `to` are. Default: UTC.
   std::string zone = {};
+  /// A session, such as "18:00-17:00". One that runs past midnight is of the day on which it ends.
+  std::string hours = {};
 };
 
 /// An input of prices, whose columns a job asks for by role.
