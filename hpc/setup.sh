@@ -9,8 +9,9 @@ build_packages=(
   libcctz-dev libre2-dev tzdata
   libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
   gnuplot-nox fonts-dejavu-core fonts-wqy-microhei
+  libhdf5-openmpi-dev nlohmann-json3-dev
 )
-test_packages=(libgtest-dev libmpfr-dev python3)
+test_packages=(libgtest-dev libmpfr-dev python3 python3-h5py)
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)
 python_linters=(ruff==0.16.9 mypy==2.3.0)

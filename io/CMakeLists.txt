@@ -7,4 +7,4 @@ target_include_directories(quern_io
 target_link_libraries(quern_io
   PUBLIC quern::framework
   PRIVATE fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd
-    tomlplusplus::tomlplusplus ZLIB::ZLIB)
+    tomlplusplus::tomlplusplus ZLIB::ZLIB nlohmann_json::nlohmann_json HDF5::HDF5 MPI::MPI_CXX)
