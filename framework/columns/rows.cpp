@@ -155,6 +155,14 @@ Batch columns_of(const Batch& batch, std::size_t first, std::size_t count) {
   return Batch(batch.rows(), {columns.begin(), columns.end()});
 }
 
+Batch pick_columns(const Batch& batch, const std::vector<std::size_t>& columns) {
+  Batch picked(batch.rows());
+  for (const std::size_t column : columns) {
+    picked.add(batch.columns()[column]);
+  }
+  return picked;
+}
+
 Batch keep_columns(const Batch& batch, const std::vector<bool>& wanted) {
   Batch out(batch.rows());
   for (std::size_t index = 0; index < wanted.size(); ++index) {

@@ -51,6 +51,9 @@ class BatchBuffer {
 /// `count` columns from `first`.
 Batch columns_of(const Batch& batch, std::size_t first, std::size_t count);
 
+/// The listed columns of `batch`.
+Batch pick_columns(const Batch& batch, const std::vector<std::size_t>& columns);
+
 /// `batch` with only the `wanted` columns present.
 Batch keep_columns(const Batch& batch, const std::vector<bool>& wanted);
 

@@ -108,7 +108,13 @@ ExprPtr cast_expr(const ExprPtr& value, Type type) {
     return value;
   }
   Kernel kernel = cast_kernel(*value, type);
-  return kernel ? call_expr(type, value->text, {value}, std::move(kernel)) : nullptr;
+  if (!kernel) {
+    return nullptr;
+  }
+  const auto has_day = [](Type of) { return of == Type::Date || has_clock(of); };
+  const bool rises = (is_number(value->type) && is_number(type)) || (has_day(value->type) && has_day(type));
+  return shaped(call_expr(type, value->text, {value}, std::move(kernel)),
+                rises ? Expr::Shape::Rising : Expr::Shape::Other);
 }
 
 ExprPtr for_ordering(const ExprPtr& value) {

@@ -76,8 +76,16 @@ ExprPtr search_list(Call& call, Get get) {
     list.emplace_back(get(*call.arguments()[i]->constant, 0));
   }
   std::sort(list.begin(), list.end());
+  Column sorted(call.type(0));
+  for (const Value& value : list) {
+    if constexpr (std::is_same_v<Value, Int>) {
+      sorted.append_int(value);
+    } else {
+      sorted.append_text(value);
+    }
+  }
   call.keep(1);
-  return call.make(Type::Bool, [list, get](const Batch& in, Faults&) {
+  const ExprPtr search = call.make(Type::Bool, [list, get](const Batch& in, Faults&) {
     const Column& values = in[0];
     bool found = false;
     return tabulate(Type::Bool, in.rows(), [&](std::size_t row) {
@@ -87,6 +95,7 @@ ExprPtr search_list(Call& call, Get get) {
       return found;
     });
   });
+  return shaped(search, Expr::Shape::In, share(std::move(sorted)));
 }
 
 ExprPtr define_in(Call& call) {
@@ -121,13 +130,12 @@ ExprPtr define_comparison(Call& call, std::string_view symbol) {
     call.swap_arguments();
   }
   if (symbol == "=" || symbol == "==") {
-    return call.make(Type::Bool, compare<std::equal_to<>>);
+    return shaped(call.make(Type::Bool, compare<std::equal_to<>>), Expr::Shape::Equal);
   }
   if (symbol == "!=" || symbol == "<>") {
     return call.make(Type::Bool, compare<std::not_equal_to<>>);
   }
-  return call.make(Type::Bool,
-                   symbol.ends_with('=') ? compare<std::less_equal<>> : compare<std::less<>>);
+  return shaped(call.make(Type::Bool, symbol.ends_with('=') ? compare<std::less_equal<>> : compare<std::less<>>), Expr::Shape::Less);
 }
 
 void add_comparisons(Functions& functions) {

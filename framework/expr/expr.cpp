@@ -84,6 +84,16 @@ ExprPtr call_expr(Type type, std::string text, std::vector<ExprPtr> arguments, K
   return std::make_shared<const Expr>(std::move(call));
 }
 
+ExprPtr shaped(const ExprPtr& call, Expr::Shape shape, ColumnPtr list) {
+  if (call->kind != Expr::Kind::Call) {
+    return call;
+  }
+  const auto copy = std::make_shared<Expr>(*call);
+  copy->shape = shape;
+  copy->list = std::move(list);
+  return copy;
+}
+
 bool depends_on_all(const Batch& /*arguments*/, std::size_t /*argument*/, std::size_t /*row*/) {
   return true;
 }

@@ -24,6 +24,17 @@ using ExprPtr = std::shared_ptr<const Expr>;
 struct Expr {
   enum class Kind { Column, Constant, Call };
 
+  /// What is known of a call besides its kernel, so that filters can be taken apart.
+  enum class Shape {
+    Other,
+    Rising,  ///< never gives less for a greater argument
+    Less,    ///< < or <=
+    Equal,
+    In,  ///< its one argument is among `list`
+    And,
+    Or,
+  };
+
   Kind kind = Kind::Column;
   Type type = Type::Null;
   std::string text = {};  ///< as it was written; of a column, its name
@@ -36,7 +47,8 @@ struct Expr {
   /// Empty for most functions, which give null if any argument is null: there the kernel sees 0 or
   /// empty text, and its result or fault is discarded. If set, the kernel handles nulls itself.
   DependsOn depends_on = {};
-  bool is_conjunction = false;  ///< an `and`, whose arguments can filter one after another
+  Shape shape = Shape::Other;
+  ColumnPtr list = {};  ///< sorted
   std::uint8_t bits = 64;       ///< of a column, as in its Field
   Type meant = Type::Null;      ///< likewise
   std::size_t steps = 1;        ///< that evaluating it takes
@@ -51,6 +63,9 @@ ExprPtr constant_expr(Column value, std::string text);
 /// A call; or its value, if all arguments are constants and it has one.
 ExprPtr call_expr(Type type, std::string text, std::vector<ExprPtr> arguments, Kernel kernel,
                   DependsOn depends_on = {});
+
+/// `call` with that shape, unless it has become a constant.
+ExprPtr shaped(const ExprPtr& call, Expr::Shape shape, ColumnPtr list = {});
 
 /// The DependsOn of a function that handles nulls itself and uses all its arguments.
 bool depends_on_all(const Batch& arguments, std::size_t argument, std::size_t row);

@@ -177,14 +177,13 @@ ExprPtr connect(std::vector<ExprPtr> conditions, bool decider, std::string text)
   if (conditions.size() == 1) {
     return conditions[0];
   }
-  Expr connected = *call_expr(
+  const ExprPtr connected = call_expr(
       Type::Bool, std::move(text), std::move(conditions),
       [decider](const Batch& in, Faults&) { return combine_conditions(in, decider); },
       [decider](const Batch& in, std::size_t, std::size_t row) {
         return !is_decided(in, row, decider);
       });
-  connected.is_conjunction = !decider && connected.kind == Expr::Kind::Call;
-  return std::make_shared<const Expr>(std::move(connected));
+  return shaped(connected, decider ? Expr::Shape::Or : Expr::Shape::And);
 }
 
 void add_logic(Functions& functions) {

@@ -25,7 +25,12 @@ inline std::string list_exprs(const std::vector<ExprPtr>& exprs,
   return list;
 }
 
-/// The lines of a join's right side.
+/// The line for the filters of a scan, if it has any.
+inline std::string kept_as_read(const std::vector<ExprPtr>& conditions) {
+  return conditions.empty() ? "" : "keep, as they are read, rows where " + list_exprs(conditions, " and ") + "\n";
+}
+
+/// For lines that belong to the one before.
 inline std::string indented(std::string_view lines) {
   std::string text;
   for (std::size_t i = 0; i < lines.size(); ++i) {

@@ -26,6 +26,8 @@ class Filter final : public Operator {
     return reason_.empty();
   }
 
+  bool split_by(std::size_t column) override { return input_->split_by(column); }
+
   std::string explain() const override {
     return input_->explain() + "keep rows where " + list_exprs(conditions_, " and ") + "\n";
   }

@@ -5,6 +5,7 @@
 #include "runtime/rounds.h"
 #include "runtime/steps.h"
 #include "shuffle/merge.h"
+#include "shuffle/sort.h"
 
 namespace quern::detail {
 namespace {
@@ -17,7 +18,11 @@ class GroupBy final : public Operator {
       : Operator(std::move(schema)),
         engine_(engine),
         input_(std::move(input)),
-        grouping_(std::move(grouping)) {}
+        grouping_(std::move(grouping)),
+        is_local_(!grouping_.keys.empty() && grouping_.keys[0]->kind == Expr::Kind::Column &&
+                  input_->split_by(grouping_.keys[0]->column)) {}
+
+  bool split_by(std::size_t column) override { return is_local_ && column == 0; }
 
   std::string explain() const override {
     std::string results;
@@ -27,10 +32,14 @@ class GroupBy final : public Operator {
     const std::string keys =
         grouping_.keys.empty() ? "all rows" : "by " + list_exprs(grouping_.keys);
     return input_->explain() + "combine " + keys + " on each thread" +
-           (results.empty() ? "" : ": " + results) + "\nshuffle: merge the partial results\n";
+           (results.empty() ? "" : ": " + results) + (is_local_ ? "\nno shuffle: each split holds whole groups\n" : "\nshuffle: merge the partial results\n");
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
+    if (is_local_) {
+      group_each_split(consumer);
+      return;
+    }
     Runs runs(engine_.workspace(), leading_keys(grouping_.keys.size()), 0, demand.limit);
     combine(runs);
     engine_.recorder().start_phase("merge groups");
@@ -56,13 +65,37 @@ class GroupBy final : public Operator {
     return demand;
   }
 
-  void combine(Runs& runs) {
-    Team& team = engine_.team();
+  std::vector<Combiner> make_combiners() const {
     std::vector<Combiner> combiners;
-    combiners.reserve(team.threads());
-    for (std::size_t thread = 0; thread < team.threads(); ++thread) {
+    combiners.reserve(engine_.team().threads());
+    for (std::size_t thread = 0; thread < engine_.team().threads(); ++thread) {
       combiners.emplace_back(grouping_);
     }
+    return combiners;
+  }
+
+  void group_each_split(Consumer& consumer) {
+    std::vector<Combiner> combiners = make_combiners();
+    const Demand demand = demand_of_input();
+    RowNumbers order(combiners.size());
+    Step step(
+        consumer,
+        [&](const Task& task, const Batch& batch) {
+          combiners[task.thread].add(batch, demand.needs_order ? order.next(task, batch.rows()) : nullptr);
+        },
+        [&](const Task& task) {
+          if (const Batch partials = combiners[task.thread].take_partials(); partials.rows() != 0) {
+            Faults faults;
+            const Batch results = finish_partials(grouping_, sorted(partials, leading_keys(grouping_.keys.size())), faults);
+            push(consumer, task, results, faults);
+          }
+        });
+    input_->run(demand, step);
+  }
+
+  void combine(Runs& runs) {
+    Team& team = engine_.team();
+    std::vector<Combiner> combiners = make_combiners();
     if (grouping_.keys.empty()) {
       combiners[0].add_empty_group();
     }
@@ -83,6 +116,7 @@ class GroupBy final : public Operator {
   Engine& engine_;
   OperatorPtr input_;
   Grouping grouping_;
+  bool is_local_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two ways to run a join. Both give the rows in the left's order, each with its matches in the
+// The three ways to run a join. All give the rows in the left's order, each with its matches in the
 // right's order, and then the right's unmatched rows.
 
 #include <vector>
@@ -35,6 +35,13 @@ struct JoinRun {
 
 /// Gives every rank the whole right side, and streams the left past it. Collective.
 void broadcast_join(JoinRun& run);
+
+/// Whether to join so: both sides are stored in order, the right is too large to broadcast, and
+/// looking up each piece of the left would not read it many times over.
+bool suits_look_up(Engine& engine, const SortedRows& left, const SortedRows& right);
+
+/// Looks up the right rows for each split of the left. Unmatched ones are left out. Collective.
+void look_up_join(JoinRun& run, const SortedRows& right);
 
 /// Deals both sides out by key. `right_bytes` is the size of the right on all ranks. Collective.
 void shuffle_join(JoinRun& run, std::uint64_t right_bytes);

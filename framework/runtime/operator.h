@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "expr/expr.h"
+#include "expr/bounds.h"
 #include "quern/source.h"
 
 namespace quern::detail {
@@ -53,6 +53,19 @@ struct Demand {
   std::vector<bool> columns;
   std::uint64_t limit = no_limit;  ///< only this many first rows are used
   bool needs_order = true;
+  /// If set, a sort gives each rank about this many bytes of consecutive rows in a round.
+  std::uint64_t round_bytes = 0;
+};
+
+/// Rows that are stored sorted by the first of some keys, so that any thread can look keys up.
+struct SortedRows {
+  /// Of the keys, in each stored piece.
+  Bounds bounds;
+  std::vector<std::uint64_t> rows;
+  /// Passes on, in order, at least the rows whose keys lie within the one row of `range`.
+  std::function<void(const Bounds& range, const std::vector<bool>& columns,
+                     const std::function<void(const Batch&)>& on_rows)>
+      look_up;
 };
 
 class Operator {
@@ -64,6 +77,15 @@ class Operator {
 
   /// Offers a filter on this operator's rows. Returns true if it will apply it.
   virtual bool absorb(const ExprPtr& /*condition*/) { return false; }
+
+  /// Asks for splits that hold whole values of `column`, in ascending order, and that are small
+  /// enough to keep. The rows of each value keep their order. Returns true if it will give such.
+  virtual bool split_by(std::size_t /*column*/) { return false; }
+
+  /// Its rows, if they are stored so.
+  virtual std::optional<SortedRows> sorted_rows(const std::vector<std::size_t>& /*keys*/) const {
+    return std::nullopt;
+  }
 
   /// The steps up to this one, a line each.
   virtual std::string explain() const = 0;

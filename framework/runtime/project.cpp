@@ -1,6 +1,7 @@
 #include "runtime/explain.h"
 #include "runtime/rounds.h"
 #include "runtime/steps.h"
+#include <algorithm>
 
 namespace quern::detail {
 namespace {
@@ -12,6 +13,34 @@ class Project final : public Operator {
 
   bool absorb(const ExprPtr& condition) override {
     return input_->absorb(substitute(condition, columns_));
+  }
+
+  bool split_by(std::size_t column) override {
+    return is_plain(column) && input_->split_by(columns_[column]->column);
+  }
+
+  std::optional<SortedRows> sorted_rows(const std::vector<std::size_t>& keys) const override {
+    std::vector<std::size_t> theirs;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (!is_plain(i)) {
+        return std::nullopt;
+      }
+      theirs.push_back(columns_[i]->column);
+    }
+    std::vector<std::size_t> their_keys(keys.size());
+    std::ranges::transform(keys, their_keys.begin(), [&](std::size_t key) { return theirs[key]; });
+    std::optional<SortedRows> sorted = input_->sorted_rows(their_keys);
+    if (sorted) {
+      sorted->look_up = [theirs, width = input_->schema().size(), look_up = sorted->look_up](
+                            const Bounds& range, const std::vector<bool>& columns, const auto& on_rows) {
+        std::vector<bool> wanted(width);
+        for (std::size_t i = 0; i < theirs.size(); ++i) {
+          wanted[theirs[i]] = wanted[theirs[i]] || columns[i];
+        }
+        look_up(range, wanted, [&](const Batch& rows) { on_rows(pick_columns(rows, theirs)); });
+      };
+    }
+    return sorted;
   }
 
   std::string explain() const override {
@@ -36,12 +65,14 @@ class Project final : public Operator {
       const Batch computed = evaluate(wanted, batch, faults);
       push(consumer, task, computed, faults);
     });
-    Demand of_input{std::vector<bool>(input_->schema().size()), demand.limit, demand.needs_order};
+    Demand of_input{std::vector<bool>(input_->schema().size()), demand.limit, demand.needs_order, demand.round_bytes};
     mark_columns(wanted, of_input.columns);
     input_->run(of_input, step);
   }
 
  private:
+  bool is_plain(std::size_t i) const { return columns_[i] && columns_[i]->kind == Expr::Kind::Column; }
+
   OperatorPtr input_;
   std::vector<ExprPtr> columns_;
 };

@@ -18,10 +18,17 @@ using OnBatch = std::function<void(const Task& task, const Batch& batch)>;
 /// A consumer that works on each batch and pushes the result to `next`, which decides about rounds.
 class Step final : public Consumer {
  public:
-  Step(Consumer& next, OnBatch on_batch) : next_(next), on_batch_(std::move(on_batch)) {}
+  /// `on_end` may push more rows of a split.
+  Step(Consumer& next, OnBatch on_batch, std::function<void(const Task&)> on_end = {})
+      : next_(next), on_batch_(std::move(on_batch)), on_end_(std::move(on_end)) {}
 
   void consume(const Task& task, const Batch& batch) override { on_batch_(task, batch); }
-  void end_split(const Task& task) override { next_.end_split(task); }
+  void end_split(const Task& task) override {
+    if (on_end_) {
+      on_end_(task);
+    }
+    next_.end_split(task);
+  }
   bool end_round() override { return next_.end_round(); }
   bool end_early(std::uint64_t split) override { return next_.end_early(split); }
   bool holds_rounds() const override { return next_.holds_rounds(); }
@@ -29,6 +36,7 @@ class Step final : public Consumer {
  private:
   Consumer& next_;
   OnBatch on_batch_;
+  std::function<void(const Task&)> on_end_;
 };
 
 /// A consumer that takes in all rows for a later phase.

@@ -2,6 +2,7 @@
 #include "runtime/explain.h"
 #include "runtime/split_scan.h"
 #include "runtime/steps.h"
+#include "runtime/stored_source.h"
 
 namespace quern::detail {
 namespace {
@@ -18,9 +19,7 @@ class SourceScan final : public Operator {
 
   std::string explain() const override {
     return "read " + source_->describe() + "\n" +
-           (conditions_.empty()
-                ? ""
-                : "keep, as they are read, rows where " + list_exprs(conditions_, " and ") + "\n");
+           kept_as_read(conditions_);
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
@@ -52,6 +51,9 @@ class SourceScan final : public Operator {
 }  // namespace
 
 OperatorPtr scan(Engine& engine, std::shared_ptr<Source> source) {
+  if (auto stored = std::dynamic_pointer_cast<const StoredSource>(source)) {
+    return scan_stored(engine, std::move(stored));
+  }
   return std::make_unique<SourceScan>(engine, std::move(source));
 }
 

@@ -8,20 +8,6 @@
 namespace quern::detail {
 namespace {
 
-class ReadyRows final : public LazyRows {
- public:
-  explicit ReadyRows(const Batch& batch) : batch_(batch) {}
-
-  std::size_t size() const override { return batch_.rows(); }
-  ColumnPtr convert(std::size_t column, RowSpan rows, Faults& /*faults*/) const override {
-    const Column& values = batch_[column];
-    return rows.size() == size() ? batch_.columns()[column] : share(take(values, rows));
-  }
-
- private:
-  const Batch& batch_;
-};
-
 /// The rows that are still in the running, and what has been converted of them.
 class Candidates {
  public:
@@ -112,7 +98,7 @@ class Candidates {
 }  // namespace
 
 std::vector<ExprPtr> conjuncts(const ExprPtr& condition) {
-  if (!condition->is_conjunction) {
+  if (condition->shape != Expr::Shape::And) {
     return {condition};
   }
   std::vector<ExprPtr> all;

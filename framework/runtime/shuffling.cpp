@@ -52,6 +52,28 @@ void collect_partitions(Engine& engine, Operator& input, const Demand& demand,
   input.run(demand, partitioner);
 }
 
+bool splits_by_first(Operator& input, const SortKeys& keys) {
+  return !keys.empty() && !keys[0].descending && !keys[0].nulls_first && input.split_by(keys[0].column);
+}
+
+void for_whole_splits(Engine& engine, Operator& input, const Demand& demand, Consumer& consumer,
+                      const OnBatch& on_split) {
+  RowNumbers numbers(engine.team().threads());
+  std::vector<BatchBuffer> held(engine.team().threads());
+  Step step(
+      consumer,
+      [&](const Task& task, const Batch& batch) {
+        held[task.thread].append(numbered(batch, demand.columns, numbers, task));
+      },
+      [&](const Task& task) {
+        // Whoever gets the rows may keep them, so the buffer is not used again.
+        if (const Batch rows = std::exchange(held[task.thread], {}).view(); rows.rows() != 0) {
+          on_split(task, rows);
+        }
+      });
+  input.run(demand, step);
+}
+
 void push_sorted(Engine& engine, Runs& runs, std::string phase, std::size_t width,
                  Consumer& consumer) {
   engine.recorder().start_phase(std::move(phase));

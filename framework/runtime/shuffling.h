@@ -22,6 +22,13 @@ void collect_numbered(Engine& engine, Operator& input, const std::vector<bool>& 
 void collect_partitions(Engine& engine, Operator& input, const Demand& demand,
                         Partitions& partitions);
 
+/// Whether `input` has agreed to splits that need no shuffle to be in the order of `keys`.
+bool splits_by_first(Operator& input, const SortKeys& keys);
+
+/// Runs `input`, and passes on each split whole and numbered. `on_split` pushes to `consumer`.
+void for_whole_splits(Engine& engine, Operator& input, const Demand& demand, Consumer& consumer,
+                      const OnBatch& on_split);
+
 /// Merges `runs` as a phase, and pushes the first `width` columns.
 void push_sorted(Engine& engine, Runs& runs, std::string phase, std::size_t width,
                  Consumer& consumer);

@@ -2,6 +2,7 @@
 #include "runtime/explain.h"
 #include "runtime/shuffling.h"
 #include "runtime/steps.h"
+#include "shuffle/sort.h"
 
 namespace quern::detail {
 namespace {
@@ -12,12 +13,12 @@ class Sort final : public Operator {
       : Operator(input->schema()),
         engine_(engine),
         input_(std::move(input)),
-        keys_(std::move(keys)) {}
+        keys_(std::move(keys)), is_local_(splits_by_first(*input_, keys_)) {}
 
   bool absorb(const ExprPtr& condition) override { return input_->absorb(condition); }
 
   std::string explain() const override {
-    return input_->explain() + "shuffle: sort by " + list_keys(schema(), keys_) + "\n";
+    return input_->explain() + (is_local_ ? "no shuffle: sort each split by " : "shuffle: sort by ") + list_keys(schema(), keys_) + "\n";
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
@@ -31,7 +32,14 @@ class Sort final : public Operator {
     }
     SortKeys keys = keys_;
     keys.push_back({schema().size()});
+    if (is_local_) {
+      for_whole_splits(engine_, *input_, {wanted}, consumer, [&](const Task& task, const Batch& rows) {
+        push(consumer, task, columns_of(sorted(rows, keys), 0, schema().size()));
+      });
+      return;
+    }
     Runs runs(engine_.workspace(), keys, engine_.team().threads(), demand.limit);
+    runs.lengthen_rounds(demand.round_bytes);
     collect_numbered(engine_, *input_, wanted,
                      [&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
     push_sorted(engine_, runs, "sort", schema().size(), consumer);
@@ -41,6 +49,7 @@ class Sort final : public Operator {
   Engine& engine_;
   OperatorPtr input_;
   SortKeys keys_;
+  bool is_local_;
 };
 
 }  // namespace

@@ -26,6 +26,21 @@ class LazyRows {
   virtual ColumnPtr convert(std::size_t column, RowSpan rows, Faults& faults) const = 0;
 };
 
+/// Rows that are converted already. The batch must outlive them.
+class ReadyRows final : public LazyRows {
+ public:
+  explicit ReadyRows(const Batch& batch) : batch_(batch) {}
+
+  std::size_t size() const override { return batch_.rows(); }
+  ColumnPtr convert(std::size_t column, RowSpan rows, Faults& /*faults*/) const override {
+    const Column& values = batch_[column];
+    return rows.size() == size() ? batch_.columns()[column] : share(take(values, rows));
+  }
+
+ private:
+  const Batch& batch_;
+};
+
 class TextRows : public LazyRows {
  public:
   /// Where a row starts in its Source or Chunk, and its bytes.

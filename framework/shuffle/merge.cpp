@@ -203,9 +203,7 @@ Batch Merge::take_slice(std::size_t index) {
   if (slices_[index].empty()) {
     return {};
   }
-  const Batch rows = concat(std::exchange(slices_[index], {}));
-  const RowList order = sort_rows(rows, keys_);
-  return std::ranges::is_sorted(order) ? rows : take(rows, order);
+  return sorted(concat(std::exchange(slices_[index], {})), keys_);
 }
 
 std::optional<Batch> Merge::next_key(std::size_t index) const {

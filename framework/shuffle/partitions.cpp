@@ -45,14 +45,6 @@ std::vector<RowList> deal_rows(const Batch& keys, std::size_t count) {
 
 }  // namespace
 
-Batch pick_columns(const Batch& batch, const std::vector<std::size_t>& columns) {
-  Batch picked(batch.rows());
-  for (const std::size_t column : columns) {
-    picked.add(batch.columns()[column]);
-  }
-  return picked;
-}
-
 Partitions::Partitions(Workspace& workspace, Cluster& cluster, Team& team,
                        std::vector<std::size_t> keys, std::size_t count)
     : cluster_(cluster),

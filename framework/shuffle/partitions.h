@@ -42,7 +42,4 @@ class Partitions {
   std::vector<std::vector<Block>> blocks_;
 };
 
-/// The listed columns of `batch`.
-Batch pick_columns(const Batch& batch, const std::vector<std::size_t>& columns);
-
 }  // namespace quern::detail

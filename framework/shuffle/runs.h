@@ -35,8 +35,11 @@ class Runs {
   /// Makes do with a share of the workspace's rounds, as one of so many merges that run at once.
   void share_among(std::size_t merges) { sharers_ = merges; }
 
-  std::size_t round_bytes() const { return workspace_.round_bytes / sharers_ + 1; }
-  std::size_t slices() const { return workspace_.slices / sharers_; }
+  /// Makes rounds of at least about `bytes`, in slices of the usual size.
+  void lengthen_rounds(std::uint64_t bytes) { length_ = bytes / workspace_.round_bytes + 1; }
+  std::size_t round_bytes() const { return workspace_.round_bytes * length_ / sharers_ + 1; }
+  std::size_t slices() const { return workspace_.slices * length_ / sharers_; }
+
   const BlockStore& store() const { return store_; }
   const SortKeys& keys() const { return keys_; }
 
@@ -48,6 +51,7 @@ class Runs {
   SortKeys keys_;
   std::uint64_t limit_;
   std::size_t sharers_ = 1;
+  std::size_t length_ = 1;
   BlockStore store_;
   std::vector<BatchBuffer> buffers_;
   std::mutex mutex_;

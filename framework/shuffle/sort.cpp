@@ -183,4 +183,9 @@ RowList sort_rows(const Batch& batch, const SortKeys& keys) {
   return rows;
 }
 
+Batch sorted(const Batch& batch, const SortKeys& keys) {
+  const RowList order = sort_rows(batch, keys);
+  return std::ranges::is_sorted(order) ? batch : take(batch, order);
+}
+
 }  // namespace quern::detail

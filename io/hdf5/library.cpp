@@ -1,6 +1,8 @@
 #include "hdf5/library.h"
 
 #include <fmt/format.h>
+#include <memory>
+#include "hdf5/arrays.h"
 
 namespace quern::detail {
 
@@ -52,6 +54,11 @@ Handle file_access() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS), "start HDF5");
   checked(H5Pset_file_locking(access.get(), false, true), "start HDF5");
   return access;
+}
+
+std::string member_name(hid_t type, unsigned member) {
+  const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(type, member), H5free_memory);
+  return name ? name.get() : throw hdf5_error("read a type");
 }
 
 std::string object_name(std::string_view column) {

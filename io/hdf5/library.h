@@ -53,7 +53,7 @@ class Handle {
 /// How quern opens and creates files: without the locks that cluster file systems often lack.
 Handle file_access();
 
-/// A column's name as that of an HDF5 object: "%" and "/" are "%25" and "%2F", and "." is "%2E".
-std::string object_name(std::string_view column);
+/// Of a compound or an enumeration. Needs the lock.
+std::string member_name(hid_t type, unsigned member);
 
 }  // namespace quern::detail

@@ -1,0 +1,17 @@
+// The functions need the library's lock.
+#pragma once
+
+#include "hdf5/arrays.h"
+#include "hdf5/library.h"
+
+namespace quern::detail {
+
+/// UTF-8 of that many bytes, padded with zeros; or of any length for H5T_VARIABLE.
+Handle text_type(std::size_t bytes);
+
+void write_attributes(hid_t object, const Attributes& attributes);
+
+/// Those that are one integer or one text of fixed length.
+Attributes read_attributes(hid_t object);
+
+}  // namespace quern::detail
