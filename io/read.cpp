@@ -1,14 +1,20 @@
 #include "quern/read.h"
 
+#include <algorithm>
 #include <set>
 
+#include "columns/names.h"
 #include "csv/dialects.h"
 #include "csv/input.h"
 #include "files/decode.h"
 #include "files/path_template.h"
+#include "hdf5/plain_file.h"
 #include "option_prefix.h"
 #include "runtime/column_rules.h"
 #include "runtime/engine.h"
+#include "table/source.h"
+#include "table/versions.h"
+#include "typed_input.h"
 
 namespace quern {
 namespace {
@@ -31,6 +37,60 @@ std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::st
                      in.get<bool>(), in.get<bool>()});
   }
   return files;
+}
+
+constexpr std::array<std::string_view, 3> hdf5_suffixes = {".h5", ".hdf5", ".hdf"};
+
+bool is_hdf5(const InputFile& file) {
+  return std::ranges::any_of(hdf5_suffixes, [&](std::string_view suffix) {
+    return ends_with_ignoring_case(file.path, suffix);
+  });
+}
+
+// Splits "FILE.h5:/PATH".
+Hdf5Input file_and_object(const std::string& input) {
+  for (std::size_t at = input.find(':'); at != std::string::npos; at = input.find(':', at + 1)) {
+    if (is_hdf5({input.substr(0, at)})) {
+      return {input.substr(0, at), input.substr(at + 1)};
+    }
+  }
+  return {input};
+}
+
+// Collective.
+std::optional<Dataset> open_table(Engine& engine, const std::vector<std::string>& inputs) {
+  const auto is_table = [](const std::string& input) {
+    return !input.empty() && TableFolder(input).has_manifests();
+  };
+  if (engine.cluster().max(
+          engine.cluster().rank() == 0 && std::ranges::any_of(inputs, is_table) ? 1 : 0) == 0) {
+    return std::nullopt;
+  }
+  if (inputs.size() > 1) {
+    throw Error("a table must be the only input",
+                "import the others into it, or join them with --join");
+  }
+  const TableFolder folder(inputs[0]);
+  Manifest manifest = share_newest(engine.cluster(), folder);
+  expect_table(manifest, folder);
+  return table_rows(engine, folder, std::move(manifest), false);
+}
+
+// Collective.
+std::shared_ptr<Source> open_hdf5(Cluster& cluster, const std::vector<std::string>& inputs) {
+  std::vector<Hdf5Input> all;
+  for (const std::string& input : inputs) {
+    const Hdf5Input given = file_and_object(input);
+    for (const InputFile& file : share_listing(cluster, {given.file})) {
+      if (!is_hdf5(file)) {
+        throw Error(
+            printable(file.path) + " is text, but other inputs are HDF5 files or lie in a table",
+            "name one kind with a glob, such as \"prices/*.csv\"");
+      }
+      all.push_back({file.path, given.object});
+    }
+  }
+  return hdf5_source(cluster, std::move(all));
 }
 
 // A formula's type is no matter for the reader.
@@ -61,7 +121,22 @@ class OpenedInput {
   }
 
   Dataset rows() const { return Dataset(plan_); }
-  const std::vector<ColumnFormat>& columns() const { return input_->columns(); }
+
+  std::vector<ColumnSpec> specs(const ReadOptions& options) const {
+    if (input_) {
+      return specs_of(input_->columns(), options);
+    }
+    const Schema schema = rows().schema();
+    std::vector<ColumnSpec> specs = options.schema;
+    specs.resize(schema.size() - options.constants.size());
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+      specs[i].name = schema[i].name;
+      if (schema[i].type != Type::Null) {
+        specs[i].type = StoredType(schema[i].type, schema[i].bits);
+      }
+    }
+    return specs;
+  }
 
  private:
   void open(Context& context, std::vector<std::string> inputs, std::istream* stream,
@@ -71,15 +146,29 @@ class OpenedInput {
     for (std::string& input : inputs) {
       input = fill_in(input, constants);
     }
+    const auto finish = [&](const Dataset& rows) {
+      plan_ = apply_rules(rows, options.schema, constants).plan();
+    };
+    if (const std::optional<Dataset> table = open_table(engine, inputs)) {
+      finish(as_declared(*table, options));
+      return;
+    }
+    std::vector<std::string> paths(inputs.size());
+    std::ranges::transform(inputs, paths.begin(),
+                           [](const std::string& input) { return file_and_object(input).file; });
     auto files = stream != nullptr ? std::vector<InputFile>{{"stream", 0, false}}
-                                   : share_listing(engine.cluster(), inputs);
+                                   : share_listing(engine.cluster(), paths);
+    if (std::ranges::any_of(files, is_hdf5)) {
+      finish(as_declared(read(context, open_hdf5(engine.cluster(), inputs)), options));
+      return;
+    }
     input_ = std::make_shared<CsvInput>(engine, std::move(files), options, stream);
     const auto source =
         input_->files().is_streamed() ? read_as_streams(input_) : read_by_position(engine, input_);
-    plan_ = apply_rules(read(context, source), options.schema, constants).plan();
+    finish(read(context, source));
   }
 
-  std::shared_ptr<CsvInput> input_;
+  std::shared_ptr<CsvInput> input_;  // if it is text
   std::shared_ptr<const Plan> plan_;
 };
 
@@ -144,7 +233,7 @@ Dataset read(Context& context, std::istream& stream, const ReadOptions& options)
 
 std::vector<ColumnSpec> infer_schema(Context& context, const std::vector<std::string>& inputs,
                                      const ReadOptions& options) {
-  return specs_of(OpenedInput(context, inputs, nullptr, options).columns(), options);
+  return OpenedInput(context, inputs, nullptr, options).specs(options);
 }
 
 }  // namespace quern

@@ -11,6 +11,7 @@
 #include "csv/encoder.h"
 #include "files/compress.h"
 #include "files/destination.h"
+#include "hdf5/plain_file.h"
 #include "kernels/format_value.h"
 #include "runtime/engine.h"
 #include "runtime/operator.h"
@@ -24,14 +25,15 @@ namespace {
 struct Format {
   std::string_view name;
   std::string_view extension;
-  std::unique_ptr<Encoder> (*make_encoder)();
+  std::unique_ptr<Encoder> (*make_encoder)();  // none if a library writes the file
 };
 
-constexpr std::array<Format, 5> formats = {{{"csv", ".csv", csv_encoder},
+constexpr std::array<Format, 6> formats = {{{"csv", ".csv", csv_encoder},
                                             {"tsv", ".tsv", tsv_encoder},
                                             {"jsonl", ".jsonl", jsonl_encoder},
                                             {"pretty", "", pretty_encoder},
-                                            {"excel", "", excel_encoder}}};
+                                            {"excel", "", excel_encoder},
+                                            {"hdf5", ".h5", nullptr}}};
 
 struct Compression {
   std::string_view extension;
@@ -173,7 +175,10 @@ class EncodingSink final : public Sink {
 }  // namespace detail
 
 void check_output(const std::string& path, const WriteOptions& options) {
-  detail::choose_format(path, options, false);
+  if (detail::choose_format(path, options, false).make_encoder == nullptr &&
+      (path == "-" || !detail::compression_of(path).extension.empty())) {
+    throw Error::usage("HDF5 goes only to a file that is not compressed", "name it like result.h5");
+  }
 }
 
 Summary write(const Dataset& dataset, const std::string& path, const WriteOptions& options) {
@@ -187,8 +192,15 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
   plan.engine().together([&] {
     // A launcher gives its ranks a terminal even when its own output is redirected.
     const bool has_terminal = !cluster.uses_mpi() && isatty(STDOUT_FILENO) == 1;
-    const auto encoder = detail::choose_format(path, options, has_terminal).make_encoder();
+    check_output(path, options);
+    const detail::Format& format = detail::choose_format(path, options, has_terminal);
     const auto destination = detail::open_destination(cluster, path, is_input);
+    if (format.make_encoder == nullptr) {
+      summary =
+          write(dataset, *detail::hdf5_sink(*destination, printable(path), cluster.rank() == 0));
+      return;
+    }
+    const auto encoder = format.make_encoder();
     detail::EncodingSink sink(*encoder, detail::compression_of(path).compress, *destination,
                               cluster.rank() == 0);
     summary = write(dataset, sink);

@@ -4,6 +4,8 @@
 #   *_test.py          the `quern` command from outside, a CTest test for each file
 #   fuzz/*_fuzz.cpp    a program each, which replays its corpus or, with QUERN_LIBFUZZER, fuzzes
 find_package(GTest REQUIRED)
+# The system's Python has h5py, which one of a virtual environment may lack.
+find_program(Python3_EXECUTABLE python3 HINTS /usr/bin)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 
@@ -30,6 +32,8 @@ foreach(kind unit layout)
   target_link_libraries(${kind}_tests PRIVATE test_support)
   target_precompile_headers(${kind}_tests REUSE_FROM test_support)
 endforeach()
+
+add_library(faults MODULE faults/faults.cpp)
 
 add_executable(exchange_bench EXCLUDE_FROM_ALL bench/exchange.cpp)
 target_include_directories(exchange_bench PRIVATE ${PROJECT_SOURCE_DIR}/framework)

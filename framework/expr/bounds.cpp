@@ -17,7 +17,8 @@ ColumnPtr end_of(const Expr& expr, const Batch& ends) {
   while (inner->shape == Shape::Rising) {
     inner = inner->arguments[0].get();
   }
-  if (inner->kind == Expr::Kind::Call || (inner->kind == Expr::Kind::Column && !ends.columns()[inner->column])) {
+  if (inner->kind == Expr::Kind::Call ||
+      (inner->kind == Expr::Kind::Column && !ends.columns()[inner->column])) {
     return nullptr;
   }
   Faults faults;
@@ -48,7 +49,8 @@ Flags may_be_among(const Expr& value, const Column& list, const Bounds& bounds) 
   for (std::size_t row = 0; low && high && value.type == list.type() && row < may.size(); ++row) {
     const auto next = std::ranges::partition_point(
         entries, [&](std::uint32_t entry) { return compare_values(list, entry, *low, row) < 0; });
-    may[row] = !low->is_null(row) && next != entries.end() && compare_values(list, *next, *high, row) <= 0;
+    may[row] =
+        !low->is_null(row) && next != entries.end() && compare_values(list, *next, *high, row) <= 0;
   }
   return may;
 }
@@ -59,7 +61,8 @@ std::pair<const Expr*, const Column*> sides_of(const Expr& test) {
     return {test.arguments[0].get(), test.list.get()};
   }
   for (std::size_t side = 0; test.shape == Shape::Equal && side < 2; ++side) {
-    if (const ColumnPtr& constant = test.arguments[side]->constant; constant && !constant->is_null(0)) {
+    if (const ColumnPtr& constant = test.arguments[side]->constant;
+        constant && !constant->is_null(0)) {
       return {test.arguments[1 - side].get(), constant.get()};
     }
   }
@@ -116,8 +119,9 @@ bool bounds_column(const Expr& expr, std::size_t column) {
   if (expr.kind == Expr::Kind::Column) {
     return expr.column == column;
   }
-  return expr.shape == Shape::Or ? std::ranges::all_of(expr.arguments, bounds)
-                                 : expr.shape != Shape::Other && std::ranges::any_of(expr.arguments, bounds);
+  return expr.shape == Shape::Or
+             ? std::ranges::all_of(expr.arguments, bounds)
+             : expr.shape != Shape::Other && std::ranges::any_of(expr.arguments, bounds);
 }
 
 }  // namespace
@@ -148,7 +152,8 @@ std::optional<Column> listed_values(const std::vector<ExprPtr>& conditions, std:
 }
 
 bool is_bounded(const std::vector<ExprPtr>& conditions, std::size_t column) {
-  return std::ranges::any_of(conditions, [column](const ExprPtr& test) { return bounds_column(*test, column); });
+  return std::ranges::any_of(
+      conditions, [column](const ExprPtr& test) { return bounds_column(*test, column); });
 }
 
 }  // namespace quern::detail

@@ -188,7 +188,8 @@ ExprPtr define_bucket(Call& call) {
     grid.hours = hours_argument(call);
   }
   call.keep(1);
-  return shaped(grid.period.is_below_a_day() ? bucket_below_a_day(call, grid, zone) : bucket_by_days(call, grid, zone),
+  return shaped(grid.period.is_below_a_day() ? bucket_below_a_day(call, grid, zone)
+                                             : bucket_by_days(call, grid, zone),
                 zone || grid.hours ? Expr::Shape::Other : Expr::Shape::Rising);
 }
 

@@ -28,7 +28,9 @@ template <class Part>
 Definition date_part(Part part, Expr::Shape shape = Expr::Shape::Other) {
   return [part, shape](Call& call) {
     define_date(call);
-    const auto kernel = [part](const Batch& in, Faults&) { return map_values<Int>(Type::Int64, in[0], part); };
+    const auto kernel = [part](const Batch& in, Faults&) {
+      return map_values<Int>(Type::Int64, in[0], part);
+    };
     return shaped(call.make(Type::Int64, kernel), shape);
   };
 }
@@ -73,7 +75,8 @@ void add_calendar_functions(Functions& functions) {
   functions["month"] = date_part([](Int days) { return to_civil(days).month; });
   functions["day"] = date_part([](Int days) { return to_civil(days).day; });
   functions["weekday"] = date_part([](Int days) { return weekday(days); });
-  functions["iso_year"] = date_part([](Int days) { return to_civil(thursday_of_week(days)).year; }, Expr::Shape::Rising);
+  functions["iso_year"] = date_part([](Int days) { return to_civil(thursday_of_week(days)).year; },
+                                    Expr::Shape::Rising);
   functions["iso_week"] = date_part([](Int days) { return iso_week(days); });
   functions["hour"] = define_clock_part<nanos_per_hour, 24>;
   functions["minute"] = define_clock_part<nanos_per_minute, 60>;

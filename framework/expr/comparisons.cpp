@@ -135,7 +135,9 @@ ExprPtr define_comparison(Call& call, std::string_view symbol) {
   if (symbol == "!=" || symbol == "<>") {
     return call.make(Type::Bool, compare<std::not_equal_to<>>);
   }
-  return shaped(call.make(Type::Bool, symbol.ends_with('=') ? compare<std::less_equal<>> : compare<std::less<>>), Expr::Shape::Less);
+  return shaped(call.make(Type::Bool, symbol.ends_with('=') ? compare<std::less_equal<>>
+                                                            : compare<std::less<>>),
+                Expr::Shape::Less);
 }
 
 void add_comparisons(Functions& functions) {

@@ -45,9 +45,11 @@ HWY_INLINE void unpack_any(const Planes& planes, std::span<Out> out, Convert con
 }  // namespace
 
 void integers(const Planes& planes, std::int64_t multiplier, std::span<std::int64_t> out) {
-  unpack_any(planes, out, [](std::uint64_t word) HWY_ATTR { return static_cast<std::int64_t>(word); });
+  unpack_any(planes, out,
+             [](std::uint64_t word) HWY_ATTR { return static_cast<std::int64_t>(word); });
   for (std::int64_t& value : out.first(multiplier != 1 ? out.size() : 0)) {
-    value = static_cast<std::int64_t>(static_cast<std::uint64_t>(value) * static_cast<std::uint64_t>(multiplier));
+    value = static_cast<std::int64_t>(static_cast<std::uint64_t>(value) *
+                                      static_cast<std::uint64_t>(multiplier));
   }
 }
 
@@ -57,7 +59,8 @@ void decimals(const Planes& planes, double divisor, std::span<double> out) {
   });
 }
 
-void pack(std::span<const std::int64_t> values, std::size_t width, std::size_t stride, std::uint8_t* out) {
+void pack(std::span<const std::int64_t> values, std::size_t width, std::size_t stride,
+          std::uint8_t* out) {
   for (std::size_t byte = 0; byte < width; ++byte) {
     std::uint8_t* HWY_RESTRICT plane = out + byte * stride;
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -72,7 +75,8 @@ bool scale(std::span<const double> values, double divisor, std::int64_t* HWY_RES
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double shifted = values[i] * divisor + magic;
     const std::uint64_t whole = __builtin_bit_cast(std::uint64_t, shifted) - magic_bits;
-    wrong |= (__builtin_bit_cast(std::uint64_t, (shifted - magic) / divisor) ^ __builtin_bit_cast(std::uint64_t, values[i])) |
+    wrong |= (__builtin_bit_cast(std::uint64_t, (shifted - magic) / divisor) ^
+              __builtin_bit_cast(std::uint64_t, values[i])) |
              (whole + limit) / (2 * limit);
     out[i] = static_cast<std::int64_t>(whole);
   }
@@ -98,7 +102,8 @@ void unpack_decimals(const Planes& planes, double divisor, std::span<double> out
   HWY_DYNAMIC_DISPATCH(decimals)(planes, divisor, out);
 }
 
-void pack_integers(std::span<const std::int64_t> values, std::size_t width, std::size_t stride, std::uint8_t* out) {
+void pack_integers(std::span<const std::int64_t> values, std::size_t width, std::size_t stride,
+                   std::uint8_t* out) {
   HWY_DYNAMIC_DISPATCH(pack)(values, width, stride, out);
 }
 

@@ -21,7 +21,8 @@ void unpack_integers(const Planes& planes, std::int64_t multiplier, std::span<st
 void unpack_decimals(const Planes& planes, double divisor, std::span<double> out);
 
 /// The low `width` bytes of each value.
-void pack_integers(std::span<const std::int64_t> values, std::size_t width, std::size_t stride, std::uint8_t* out);
+void pack_integers(std::span<const std::int64_t> values, std::size_t width, std::size_t stride,
+                   std::uint8_t* out);
 
 /// The nearest integers to the values times `divisor`. Returns whether `unpack_decimals` would give
 /// back every bit.

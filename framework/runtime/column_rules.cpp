@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "expr/cast.h"
+#include "expr/conversion.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
 #include "kernels/parse_value.h"
@@ -16,21 +17,6 @@ namespace quern::detail {
 namespace {
 
 std::string place_of(const ColumnSpec& spec) { return "column " + in_quotes(spec.name); }
-
-// Rounds a float32, and adds a fault for each value that is out of range.
-Column narrowed(Column values, StoredType type, const std::string& place, Faults& faults) {
-  for (std::size_t row = 0; type.bits < 64 && row < values.size(); ++row) {
-    if (type.type == Type::Int64 ? !type.holds(values.ints()[row])
-                                 : !type.holds(values.floats()[row])) {
-      add_fault(
-          faults, row,
-          fmt::format("{}{} does not fit {}", place, value_text(values, row), type_name(type)));
-    } else if (type.type == Type::Float64) {
-      values.floats()[row] = static_cast<float>(values.floats()[row]);
-    }
-  }
-  return values;
-}
 
 Column default_of(const ColumnSpec& spec, StoredType type) {
   const std::string text = spec.default_value.value_or("");

@@ -5,7 +5,9 @@
 #include "runtime/engine.h"
 #include "runtime/job.h"
 #include "runtime/planner.h"
+#include "runtime/rounds.h"
 #include "runtime/steps.h"
+#include "runtime/stored_source.h"
 
 namespace quern {
 
@@ -144,7 +146,18 @@ Dataset Dataset::limit(std::uint64_t rows) const {
   });
 }
 
-std::string Dataset::explain() const { return plan_->build()->explain(); }
+// What a stored source can skip depends on what later steps ask of it.
+std::string Dataset::explain() const {
+  const OperatorPtr rows = without_hidden(plan_->build());
+  if (std::ranges::any_of(plan_->sources(), [](const auto& source) {
+        return dynamic_cast<detail::StoredSource*>(source.get()) != nullptr;
+      })) {
+    detail::Collector nobody([](const detail::Task&, const Batch&) {});
+    plan_->engine().rehearse(
+        [&] { rows->run({std::vector<bool>(rows->schema().size(), true)}, nobody); });
+  }
+  return rows->explain();
+}
 
 void check_syntax(std::string_view text, Clause clause) {
   switch (clause) {

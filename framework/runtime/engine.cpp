@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "cluster/machine.h"
 #include "expr/functions.h"
@@ -61,6 +62,25 @@ void Engine::together(const std::function<void()>& work) {
   } catch (...) {
     cluster_->fail(std::current_exception());
   }
+}
+
+void Engine::rehearse(const std::function<void()>& work) {
+  const std::shared_ptr<Cluster> real = std::exchange(cluster_, std::make_shared<Cluster>());
+  const auto on_progress = std::exchange(settings_.on_progress, {});
+  is_rehearsing_ = true;
+  const auto restore = [&] {
+    is_rehearsing_ = false;
+    cluster_ = real;
+    settings_.on_progress = on_progress;
+  };
+  try {
+    recorder_.start_job();
+    work();
+  } catch (...) {
+    restore();
+    throw;
+  }
+  restore();
 }
 
 void Engine::configure(const Settings& settings) {

@@ -24,6 +24,10 @@ class Engine {
   /// Runs `work`, which makes collective calls, so that all ranks return or all throw one error.
   void together(const std::function<void()>& work);
 
+  /// Runs `work` on this rank alone, and scans then note what is asked of them and give no rows.
+  void rehearse(const std::function<void()>& work);
+  bool is_rehearsing() const { return is_rehearsing_; }
+
   const Settings& settings() const { return settings_; }
   Cluster& cluster() { return *cluster_; }
   Team& team() { return team_; }
@@ -44,6 +48,7 @@ class Engine {
   Settings settings_;
   std::size_t most_threads_ = 1;
   std::int64_t today_ = 0;
+  bool is_rehearsing_ = false;
   Team team_;
   Workspace workspace_;
   Recorder recorder_;

@@ -27,7 +27,9 @@ inline std::string list_exprs(const std::vector<ExprPtr>& exprs,
 
 /// The line for the filters of a scan, if it has any.
 inline std::string kept_as_read(const std::vector<ExprPtr>& conditions) {
-  return conditions.empty() ? "" : "keep, as they are read, rows where " + list_exprs(conditions, " and ") + "\n";
+  return conditions.empty()
+             ? ""
+             : "keep, as they are read, rows where " + list_exprs(conditions, " and ") + "\n";
 }
 
 /// For lines that belong to the one before.

@@ -32,7 +32,9 @@ class GroupBy final : public Operator {
     const std::string keys =
         grouping_.keys.empty() ? "all rows" : "by " + list_exprs(grouping_.keys);
     return input_->explain() + "combine " + keys + " on each thread" +
-           (results.empty() ? "" : ": " + results) + (is_local_ ? "\nno shuffle: each split holds whole groups\n" : "\nshuffle: merge the partial results\n");
+           (results.empty() ? "" : ": " + results) +
+           (is_local_ ? "\nno shuffle: each split holds whole groups\n"
+                      : "\nshuffle: merge the partial results\n");
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
@@ -81,12 +83,14 @@ class GroupBy final : public Operator {
     Step step(
         consumer,
         [&](const Task& task, const Batch& batch) {
-          combiners[task.thread].add(batch, demand.needs_order ? order.next(task, batch.rows()) : nullptr);
+          combiners[task.thread].add(batch,
+                                     demand.needs_order ? order.next(task, batch.rows()) : nullptr);
         },
         [&](const Task& task) {
           if (const Batch partials = combiners[task.thread].take_partials(); partials.rows() != 0) {
             Faults faults;
-            const Batch results = finish_partials(grouping_, sorted(partials, leading_keys(grouping_.keys.size())), faults);
+            const Batch results = finish_partials(
+                grouping_, sorted(partials, leading_keys(grouping_.keys.size())), faults);
             push(consumer, task, results, faults);
           }
         });

@@ -40,7 +40,9 @@ class Join final : public Operator {
       add_to_list(keys, schema()[key].name);
     }
     return left_.rows->explain() + "join on " + keys +
-           (right_to_look_up() ? ", with no shuffle, by looking up each split's keys in\n" : ", by broadcast if the right side is small and else by shuffle, with\n") +
+           (right_to_look_up()
+                ? ", with no shuffle, by looking up each split's keys in\n"
+                : ", by broadcast if the right side is small and else by shuffle, with\n") +
            indented(right_.rows->explain());
   }
 
@@ -55,7 +57,6 @@ class Join final : public Operator {
                 store,
                 {}};
     if (const std::optional<SortedRows> right = right_to_look_up()) {
-      
       look_up_join(run, *right);
       return;
     }
@@ -80,7 +81,9 @@ class Join final : public Operator {
   std::optional<SortedRows> right_to_look_up() const {
     const std::optional<SortedRows> left = left_.rows->sorted_rows(left_.keys);
     std::optional<SortedRows> right = right_.rows->sorted_rows(right_.keys);
-    return left && right && !right_.keeps_unmatched && suits_look_up(engine_, *left, *right) ? right : std::nullopt;
+    return left && right && !right_.keeps_unmatched && suits_look_up(engine_, *left, *right)
+               ? right
+               : std::nullopt;
   }
 
   std::size_t right_start() const { return left_.rows->schema().size() + 1; }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "runtime/engine.h"
@@ -16,7 +17,9 @@ Bounds bounds_of(const Batch& keys) {
     for (std::size_t row = 1; row < keys.rows(); ++row) {
       if (!key->is_null(row)) {
         least = key->is_null(least) || compare_values(*key, row, *key, least) < 0 ? row : least;
-        greatest = key->is_null(greatest) || compare_values(*key, row, *key, greatest) > 0 ? row : greatest;
+        greatest = key->is_null(greatest) || compare_values(*key, row, *key, greatest) > 0
+                       ? row
+                       : greatest;
       }
     }
     bounds.least.add(repeat(*key, least, 1));
@@ -45,7 +48,8 @@ bool suits_look_up(Engine& engine, const SortedRows& left, const SortedRows& rig
 void look_up_join(JoinRun& run, const SortedRows& right) {
   const std::vector<bool> needed = run.right.needed();
   std::vector<Type> types(run.left.keys.size());
-  std::ranges::transform(run.left.keys, types.begin(), [&](std::size_t key) { return run.left.types[key]; });
+  std::ranges::transform(run.left.keys, types.begin(),
+                         [&](std::size_t key) { return run.left.types[key]; });
   const auto join_split = [&](const Task& task, const Batch& left) {
     const Batch keys = pick_columns(left, run.left.keys);
     KeyTable sought(types);
@@ -61,10 +65,11 @@ void look_up_join(JoinRun& run, const SortedRows& right) {
     });
     std::vector<bool> is_matched(left.rows());
     Joiner(run.left, run.right, found.view())
-        .join(left, is_matched, true, [&](const Batch& rows, RowSpan) { push(run.consumer, task, rows); });
+        .join(left, is_matched, true,
+              [&](const Batch& rows, RowSpan) { push(run.consumer, task, rows); });
   };
-  for_whole_splits(run.engine, run.left_input, {run.left.needed(), no_limit, run.demand.needs_order},
-                   run.consumer, join_split);
+  for_whole_splits(run.engine, run.left_input,
+                   {run.left.needed(), no_limit, run.demand.needs_order}, run.consumer, join_split);
 }
 
 }  // namespace quern::detail

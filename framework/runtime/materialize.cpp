@@ -40,7 +40,8 @@ class KeptRows final : public Consumer {
 
   void push_all(Consumer& consumer) const {
     engine_.recorder().start_phase("read kept rows");
-    for (const auto& splits : rounds_) {
+    for (const auto& splits :
+         std::span(rounds_).first(engine_.is_rehearsing() ? 0 : rounds_.size())) {
       const auto push_split = [&](std::size_t index, const Task& task) {
         for (const Block& block : splits[index].second) {
           push(consumer, task, store_.get(block));

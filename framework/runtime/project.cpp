@@ -1,7 +1,8 @@
+#include <algorithm>
+
 #include "runtime/explain.h"
 #include "runtime/rounds.h"
 #include "runtime/steps.h"
-#include <algorithm>
 
 namespace quern::detail {
 namespace {
@@ -32,7 +33,8 @@ class Project final : public Operator {
     std::optional<SortedRows> sorted = input_->sorted_rows(their_keys);
     if (sorted) {
       sorted->look_up = [theirs, width = input_->schema().size(), look_up = sorted->look_up](
-                            const Bounds& range, const std::vector<bool>& columns, const auto& on_rows) {
+                            const Bounds& range, const std::vector<bool>& columns,
+                            const auto& on_rows) {
         std::vector<bool> wanted(width);
         for (std::size_t i = 0; i < theirs.size(); ++i) {
           wanted[theirs[i]] = wanted[theirs[i]] || columns[i];
@@ -65,13 +67,16 @@ class Project final : public Operator {
       const Batch computed = evaluate(wanted, batch, faults);
       push(consumer, task, computed, faults);
     });
-    Demand of_input{std::vector<bool>(input_->schema().size()), demand.limit, demand.needs_order, demand.round_bytes};
+    Demand of_input{std::vector<bool>(input_->schema().size()), demand.limit, demand.needs_order,
+                    demand.round_bytes};
     mark_columns(wanted, of_input.columns);
     input_->run(of_input, step);
   }
 
  private:
-  bool is_plain(std::size_t i) const { return columns_[i] && columns_[i]->kind == Expr::Kind::Column; }
+  bool is_plain(std::size_t i) const {
+    return columns_[i] && columns_[i]->kind == Expr::Kind::Column;
+  }
 
   OperatorPtr input_;
   std::vector<ExprPtr> columns_;

@@ -18,11 +18,13 @@ class SourceScan final : public Operator {
   }
 
   std::string explain() const override {
-    return "read " + source_->describe() + "\n" +
-           kept_as_read(conditions_);
+    return "read " + source_->describe() + "\n" + kept_as_read(conditions_);
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
+    if (engine_.is_rehearsing()) {
+      return;
+    }
     engine_.recorder().start_phase("read");
     engine_.recorder().add_input(source_->describe());
     const auto* text = dynamic_cast<const TextSource*>(source_.get());

@@ -28,7 +28,8 @@ class StoredScan final : public Operator {
   std::optional<SortedRows> sorted_rows(const std::vector<std::size_t>& keys) const override {
     std::optional<SortedRows> sorted = source_->sorted_rows(keys);
     if (sorted) {
-      sorted->look_up = [this, keys](const Bounds& range, const std::vector<bool>& columns, const auto& on_rows) {
+      sorted->look_up = [this, keys](const Bounds& range, const std::vector<bool>& columns,
+                                     const auto& on_rows) {
         look_up({spread(range.least, keys), spread(range.greatest, keys)}, columns, on_rows);
       };
     }
@@ -44,14 +45,19 @@ class StoredScan final : public Operator {
     engine_.recorder().start_phase("read");
     engine_.recorder().add_input(source_->describe());
     const Selection selection(request_.conditions, demand.columns);
-    ScanRequest request = request_;
-    request.columns = selection.used();
-    request.needs_order = demand.needs_order;
-    const std::unique_ptr<StoredSplits> splits = source_->cut(request);
+    request_.columns = selection.used();
+    request_.needs_order = demand.needs_order;
+    if (engine_.is_rehearsing()) {
+      return;
+    }
+    const std::unique_ptr<StoredSplits> splits = source_->cut(request_);
     const std::size_t ranks = engine_.cluster().size();
     const std::size_t rank = engine_.cluster().rank();
-    const std::uint64_t fitting = engine_.settings().memory / 16 / engine_.most_threads() / (splits->largest_bytes() + 1);
-    const std::size_t each = !consumer.holds_rounds() ? 32 : demand.limit != no_limit ? 1 : std::clamp<std::uint64_t>(fitting, 1, 8);
+    const std::uint64_t fitting =
+        engine_.settings().memory / 16 / engine_.most_threads() / (splits->largest_bytes() + 1);
+    const std::size_t each = !consumer.holds_rounds()   ? 32
+                             : demand.limit != no_limit ? 1
+                                                        : std::clamp<std::uint64_t>(fitting, 1, 8);
     const std::size_t round = each * engine_.most_threads() * ranks;
     for (std::size_t first = 0; first < splits->size(); first += round) {
       const std::size_t end = std::min(first + round, splits->size());
@@ -75,7 +81,8 @@ class StoredScan final : public Operator {
     return Batch(values.rows(), std::move(columns));
   }
 
-  void read(const StoredSplits& splits, const Selection& selection, const Task& task, Consumer& consumer) const {
+  void read(const StoredSplits& splits, const Selection& selection, const Task& task,
+            Consumer& consumer) const {
     std::uint64_t count = 0;
     const std::uint64_t bytes = splits.read(task.split, [&](const LazyRows& rows) {
       count += rows.size();
@@ -86,10 +93,13 @@ class StoredScan final : public Operator {
     engine_.recorder().count_input(count, bytes);
   }
 
-  void look_up(Bounds range, const std::vector<bool>& columns, const std::function<void(const Batch&)>& on_rows) const {
+  void look_up(Bounds range, const std::vector<bool>& columns,
+               const std::function<void(const Batch&)>& on_rows) const {
     const Selection selection(request_.conditions, columns);
-    const std::unique_ptr<StoredSplits> splits = source_->cut_alone(
-        {.conditions = request_.conditions, .columns = selection.used(), .range = std::move(range)});
+    const std::unique_ptr<StoredSplits> splits =
+        source_->cut_alone({.conditions = request_.conditions,
+                            .columns = selection.used(),
+                            .range = std::move(range)});
     Collector collector([&](const Task&, const Batch& rows) { on_rows(rows); });
     for (std::size_t split = 0; split < splits->size(); ++split) {
       read(*splits, selection, {split, 0}, collector);

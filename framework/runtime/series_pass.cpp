@@ -24,26 +24,30 @@ class SeriesPass final : public Operator {
         columns_(std::move(columns)),
         is_local_(splits_by_first(*input_, order_.keys)) {}
 
-  bool split_by(std::size_t column) override { return is_local_ && column == order_.keys[0].column; }
+  bool split_by(std::size_t column) override {
+    return is_local_ && column == order_.keys[0].column;
+  }
 
   std::string explain() const override {
     std::string names;
     for (const SeriesColumn& column : columns_) {
       add_to_list(names, schema()[column.index].name);
     }
-    return input_->explain() + (is_local_ ? "no shuffle: " : "shuffle: ") + (is_backward_ ? "reverse each " : "sort each ") +
-           order_.describe(schema()) + (names.empty() ? "" : ", and compute " + names) + "\n";
+    return input_->explain() + (is_local_ ? "no shuffle: " : "shuffle: ") +
+           (is_backward_ ? "reverse each " : "sort each ") + order_.describe(schema()) +
+           (names.empty() ? "" : ", and compute " + names) + "\n";
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
     std::vector<bool> wanted = demand.columns;
     const std::vector<const SeriesColumn*> columns = columns_for(wanted);
     if (is_local_) {
-      for_whole_splits(engine_, *input_, {wanted}, consumer, [&](const Task& task, const Batch& rows) {
-        Faults faults;
-        const Batch results = compute_whole(sorted(rows, sort_keys_), columns, faults);
-        push(consumer, task, keep_columns(results, demand.columns), faults);
-      });
+      for_whole_splits(
+          engine_, *input_, {wanted}, consumer, [&](const Task& task, const Batch& rows) {
+            Faults faults;
+            const Batch results = compute_whole(sorted(rows, sort_keys_), columns, faults);
+            push(consumer, task, keep_columns(results, demand.columns), faults);
+          });
       return;
     }
     std::vector<SeriesChain> chains;
@@ -76,7 +80,8 @@ class SeriesPass final : public Operator {
 
  private:
   // For sorted rows that hold only whole series.
-  Batch compute_whole(Batch rows, const std::vector<const SeriesColumn*>& columns, Faults& faults) const {
+  Batch compute_whole(Batch rows, const std::vector<const SeriesColumn*>& columns,
+                      Faults& faults) const {
     const RowList starts = key_starts(rows, order_.keys);
     for (const SeriesColumn* column : columns) {
       const Batch arguments = evaluate(column->function.arguments, rows, faults);

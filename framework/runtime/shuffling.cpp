@@ -1,5 +1,7 @@
 #include "runtime/shuffling.h"
 
+#include <utility>
+
 #include "runtime/engine.h"
 #include "shuffle/merge.h"
 
@@ -53,7 +55,8 @@ void collect_partitions(Engine& engine, Operator& input, const Demand& demand,
 }
 
 bool splits_by_first(Operator& input, const SortKeys& keys) {
-  return !keys.empty() && !keys[0].descending && !keys[0].nulls_first && input.split_by(keys[0].column);
+  return !keys.empty() && !keys[0].descending && !keys[0].nulls_first &&
+         input.split_by(keys[0].column);
 }
 
 void for_whole_splits(Engine& engine, Operator& input, const Demand& demand, Consumer& consumer,

@@ -1,8 +1,9 @@
+#include "shuffle/sort.h"
+
 #include "runtime/engine.h"
 #include "runtime/explain.h"
 #include "runtime/shuffling.h"
 #include "runtime/steps.h"
-#include "shuffle/sort.h"
 
 namespace quern::detail {
 namespace {
@@ -13,12 +14,15 @@ class Sort final : public Operator {
       : Operator(input->schema()),
         engine_(engine),
         input_(std::move(input)),
-        keys_(std::move(keys)), is_local_(splits_by_first(*input_, keys_)) {}
+        keys_(std::move(keys)),
+        is_local_(splits_by_first(*input_, keys_)) {}
 
   bool absorb(const ExprPtr& condition) override { return input_->absorb(condition); }
 
   std::string explain() const override {
-    return input_->explain() + (is_local_ ? "no shuffle: sort each split by " : "shuffle: sort by ") + list_keys(schema(), keys_) + "\n";
+    return input_->explain() +
+           (is_local_ ? "no shuffle: sort each split by " : "shuffle: sort by ") +
+           list_keys(schema(), keys_) + "\n";
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
@@ -32,10 +36,11 @@ class Sort final : public Operator {
     }
     SortKeys keys = keys_;
     keys.push_back({schema().size()});
-    if (is_local_) {
-      for_whole_splits(engine_, *input_, {wanted}, consumer, [&](const Task& task, const Batch& rows) {
-        push(consumer, task, columns_of(sorted(rows, keys), 0, schema().size()));
-      });
+    if (is_local_ && demand.round_bytes == 0) {
+      for_whole_splits(engine_, *input_, {wanted}, consumer,
+                       [&](const Task& task, const Batch& rows) {
+                         push(consumer, task, columns_of(sorted(rows, keys), 0, schema().size()));
+                       });
       return;
     }
     Runs runs(engine_.workspace(), keys, engine_.team().threads(), demand.limit);

@@ -2,9 +2,9 @@
 // interface: they hear what a job needs, and cut their own splits.
 #pragma once
 
+#include "quern/error.h"
 #include "runtime/operator.h"
 #include "runtime/text_source.h"
-#include "quern/error.h"
 
 namespace quern::detail {
 
@@ -29,7 +29,8 @@ class StoredSplits {
   virtual std::uint64_t largest_bytes() const = 0;
 
   /// Passes on a split's rows, and returns how many stored bytes it read. Runs on many threads.
-  virtual std::uint64_t read(std::size_t split, const std::function<void(const LazyRows&)>& on_rows) const = 0;
+  virtual std::uint64_t read(std::size_t split,
+                             const std::function<void(const LazyRows&)>& on_rows) const = 0;
 };
 
 class StoredSource : public Source {
@@ -48,7 +49,9 @@ class StoredSource : public Source {
   /// As for Operator::sorted_rows, but with no `look_up`.
   virtual std::optional<SortedRows> sorted_rows(const std::vector<std::size_t>& keys) const = 0;
 
-  void read(Split /*split*/, Scan& /*scan*/) const final { throw Error("a table cuts its own splits"); }
+  void read(Split /*split*/, Scan& /*scan*/) const final {
+    throw Error("a table cuts its own splits");
+  }
 };
 
 OperatorPtr scan_stored(Engine& engine, std::shared_ptr<const StoredSource> source);

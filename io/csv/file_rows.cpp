@@ -8,21 +8,6 @@
 #include "columns/storage.h"
 
 namespace quern::detail {
-namespace {
-
-struct FileFunction {
-  std::string_view name;
-  std::string (*of)(const std::string& path);
-};
-
-constexpr auto file_functions = std::to_array<FileFunction>({
-    {"file_path()", [](const std::string& path) { return path; }},
-    {"file_name()", file_name},
-    {"file_stem()", file_stem},
-});
-
-}  // namespace
-
 Schema schema_of(const std::vector<ColumnFormat>& columns) {
   Schema schema;
   for (const ColumnFormat& column : columns) {

@@ -22,6 +22,12 @@ class Destination {
   /// If false, only rank 0 writes, and in order. Known after `start`.
   virtual bool writes_anywhere() const { return false; }
 
+  /// In place of `write`, for a library that opens the output itself: its path until the commit.
+  /// On rank 0, after `start`.
+  virtual std::string draft_path() {
+    throw Error("this format needs a file, and not a stream", "name one with -o");
+  }
+
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
   virtual void flush() {}
   virtual void commit() = 0;

@@ -130,7 +130,7 @@ std::string file_name(const std::string& path) { return fs::path(path).filename(
 std::string file_stem(const std::string& path) {
   std::string name = file_name(path);
   remove_suffix(name, {".gz", ".zst"});
-  remove_suffix(name, {".csv", ".txt", ".tsv"});
+  remove_suffix(name, {".csv", ".txt", ".tsv", ".h5"});
   return name;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace quern::detail {
@@ -26,7 +28,19 @@ bool is_among(const std::string& path, const std::vector<InputFile>& files);
 /// The last part of `path`.
 std::string file_name(const std::string& path);
 
-/// That less a compression suffix and ".csv", ".txt" or ".tsv".
+/// That less a compression suffix and ".csv", ".txt", ".tsv" or ".h5".
 std::string file_stem(const std::string& path);
+
+/// What expressions can learn of a row's file. A Source offers each as a hidden column.
+struct FileFunction {
+  std::string_view name;
+  std::string (*of)(const std::string& path);
+};
+
+constexpr auto file_functions = std::to_array<FileFunction>({
+    {"file_path()", [](const std::string& path) { return path; }},
+    {"file_name()", file_name},
+    {"file_stem()", file_stem},
+});
 
 }  // namespace quern::detail

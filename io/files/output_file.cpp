@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <random>
+#include <utility>
 
 #include "files/temporary_name.h"
 
@@ -56,6 +57,15 @@ class OutputFile final : public Destination {
     }
   }
 
+  std::string draft_path() override {
+    if (std::exchange(is_nameless_, false)) {
+      check(linkat(AT_FDCWD, descriptor_path().c_str(), AT_FDCWD, temporary_->c_str(),
+                   AT_SYMLINK_FOLLOW) == 0,
+            "cannot create the output");
+    }
+    return temporary_->c_str();
+  }
+
   void flush() override {
     if (file_.is_open()) {
       check(sync(file_), "cannot write");
@@ -67,11 +77,7 @@ class OutputFile final : public Destination {
 
   void commit() override {
     keep_permissions();
-    if (is_nameless_) {
-      check(linkat(AT_FDCWD, descriptor_path().c_str(), AT_FDCWD, temporary_->c_str(),
-                   AT_SYMLINK_FOLLOW) == 0,
-            "cannot create the output");
-    }
+    draft_path();
     check(std::rename(temporary_->c_str(), path_.c_str()) == 0, "cannot replace the output");
     const Descriptor folder(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     check(!folder.is_open() || sync(folder), "the output is whole, but may not survive a crash");

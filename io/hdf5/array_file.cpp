@@ -12,11 +12,14 @@ constexpr std::string_view action = "read the file";
 Element element_of(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
   const std::size_t width = H5Tget_size(type);
-  if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || (width != 1 && width != 2 && width != 4 && width != 8)) {
+  if ((kind != H5T_INTEGER && kind != H5T_FLOAT) ||
+      (width != 1 && width != 2 && width != 4 && width != 8)) {
     throw Error("an array does not hold plain numbers");
   }
-  return {kind == H5T_FLOAT ? Element::Kind::Float
-          : H5Tget_sign(type) == H5T_SGN_2 ? Element::Kind::Signed : Element::Kind::Unsigned, width};
+  return {kind == H5T_FLOAT                ? Element::Kind::Float
+          : H5Tget_sign(type) == H5T_SGN_2 ? Element::Kind::Signed
+                                           : Element::Kind::Unsigned,
+          width};
 }
 
 std::vector<Element> elements_of(hid_t type) {
@@ -41,7 +44,8 @@ struct ArrayFile::Handles {
 
 ArrayFile::ArrayFile(const std::string& path) : handles_(std::make_unique<Handles>()) {
   const auto lock = lock_hdf5();
-  handles_->file = Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().get()), "open the file");
+  handles_->file =
+      Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().get()), "open the file");
 }
 
 ArrayFile::~ArrayFile() = default;
@@ -53,7 +57,8 @@ bool ArrayFile::has(const std::string& path) const {
 
 Attributes ArrayFile::attributes(const std::string& group) const {
   const auto lock = lock_hdf5();
-  return read_attributes(Handle(H5Gopen2(handles_->file.get(), group.c_str(), H5P_DEFAULT), action).get());
+  return read_attributes(
+      Handle(H5Gopen2(handles_->file.get(), group.c_str(), H5P_DEFAULT), action).get());
 }
 
 std::size_t ArrayFile::open(const std::string& path, ArrayShape& shape) {
@@ -65,13 +70,16 @@ std::size_t ArrayFile::open(const std::string& path, ArrayShape& shape) {
   if (H5Pget_chunk(Handle(H5Dget_create_plist(array.get()), action).get(), 1, &chunk_rows) != 1) {
     throw Error("an array is not a list in chunks");
   }
-  const hssize_t rows = checked(H5Sget_simple_extent_npoints(Handle(H5Dget_space(array.get()), action).get()), action);
-  shape = {elements_of(Handle(H5Dget_type(array.get()), action).get()), static_cast<std::uint64_t>(rows), chunk_rows};
+  const hssize_t rows = checked(
+      H5Sget_simple_extent_npoints(Handle(H5Dget_space(array.get()), action).get()), action);
+  shape = {elements_of(Handle(H5Dget_type(array.get()), action).get()),
+           static_cast<std::uint64_t>(rows), chunk_rows};
   handles_->arrays.push_back(std::move(array));
   return handles_->arrays.size() - 1;
 }
 
-std::size_t ArrayFile::read_chunk(std::size_t array, std::uint64_t first_row, Buffer& planes) const {
+std::size_t ArrayFile::read_chunk(std::size_t array, std::uint64_t first_row,
+                                  Buffer& planes) const {
   Buffer stored;
   {
     const auto lock = lock_hdf5();

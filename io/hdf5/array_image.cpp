@@ -45,10 +45,13 @@ void add_array(hid_t file, const ArrayFileContent::Array& array) {
   checked(H5Pset_chunk(creation.get(), 1, &chunk_rows), action);
   checked(H5Pset_shuffle(creation.get()), action);
   checked(H5Pset_deflate(creation.get(), 1), action);
-  Handle dataset(H5Dcreate2(file, array.path.c_str(), row_type(array.shape).get(), space.get(), H5P_DEFAULT, creation.get(), H5P_DEFAULT), action);
+  Handle dataset(H5Dcreate2(file, array.path.c_str(), row_type(array.shape).get(), space.get(),
+                            H5P_DEFAULT, creation.get(), H5P_DEFAULT),
+                 action);
   hsize_t first = 0;
   for (const std::string& chunk : array.chunks) {
-    checked(H5Dwrite_chunk(dataset.get(), H5P_DEFAULT, 0, &first, chunk.size(), chunk.data()), action);
+    checked(H5Dwrite_chunk(dataset.get(), H5P_DEFAULT, 0, &first, chunk.size(), chunk.data()),
+            action);
     first += chunk_rows;
   }
   dataset.close(action);
@@ -92,19 +95,23 @@ Buffer file_image(const ArrayFileContent& content) {
   Buffer image;
   const auto lock = lock_hdf5();
   // No file can have this name, which the library tries to open first.
-  Handle file(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, H5P_DEFAULT, access_to(image).get()), action);
+  Handle file(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, H5P_DEFAULT, access_to(image).get()),
+              action);
   const Handle creation(H5Pcreate(H5P_GROUP_CREATE), action);
   checked(H5Pset_obj_track_times(creation.get(), false), action);
   for (const auto& [path, attributes] : content.groups) {
     const Handle group(path == "/" ? H5Gopen2(file.get(), "/", H5P_DEFAULT)
-                                   : H5Gcreate2(file.get(), path.c_str(), H5P_DEFAULT, creation.get(), H5P_DEFAULT), action);
+                                   : H5Gcreate2(file.get(), path.c_str(), H5P_DEFAULT,
+                                                creation.get(), H5P_DEFAULT),
+                       action);
     write_attributes(group.get(), attributes);
   }
   for (const ArrayFileContent::Array& array : content.arrays) {
     add_array(file.get(), array);
   }
   checked(H5Fflush(file.get(), H5F_SCOPE_LOCAL), action);
-  const auto size = static_cast<std::size_t>(checked(H5Fget_file_image(file.get(), nullptr, 0), action));
+  const auto size =
+      static_cast<std::size_t>(checked(H5Fget_file_image(file.get(), nullptr, 0), action));
   file.close(action);
   image.resize(std::min(size, image.size()));
   return image;

@@ -34,7 +34,8 @@ struct ArrayShape {
 
 using Attributes = std::map<std::string, std::variant<std::int64_t, std::string>>;
 
-/// A column's name as that of an HDF5 object: "%" and "/" are "%25" and "%2F", and "." is "%2E".
+/// A column's name as that of an HDF5 object: "%" and "/" are "%25" and "%2F", "." is "%2E", and no
+/// name is "%".
 std::string object_name(std::string_view column);
 
 /// What a file is to hold. Paths are of object names, and groups come before what is in them.

@@ -9,7 +9,8 @@ Handle text_type(std::size_t bytes) {
   Handle type(H5Tcopy(H5T_C_S1), action);
   checked(H5Tset_size(type.get(), bytes), action);
   checked(H5Tset_cset(type.get(), H5T_CSET_UTF8), action);
-  checked(H5Tset_strpad(type.get(), bytes == H5T_VARIABLE ? H5T_STR_NULLTERM : H5T_STR_NULLPAD), action);
+  checked(H5Tset_strpad(type.get(), bytes == H5T_VARIABLE ? H5T_STR_NULLTERM : H5T_STR_NULLPAD),
+          action);
   return type;
 }
 
@@ -18,9 +19,13 @@ void write_attributes(hid_t object, const Attributes& attributes) {
   const Handle space(H5Screate(H5S_SCALAR), action);
   for (const auto& [name, value] : attributes) {
     const auto* text = std::get_if<std::string>(&value);
-    const Handle type = text != nullptr ? text_type(std::max<std::size_t>(text->size(), 1)) : Handle(H5Tcopy(H5T_STD_I64LE), action);
-    const Handle attribute(H5Acreate2(object, name.c_str(), type.get(), space.get(), H5P_DEFAULT, H5P_DEFAULT), action);
-    const void* bytes = text != nullptr ? static_cast<const void*>(text->c_str()) : &std::get<std::int64_t>(value);
+    const Handle type = text != nullptr ? text_type(std::max<std::size_t>(text->size(), 1))
+                                        : Handle(H5Tcopy(H5T_STD_I64LE), action);
+    const Handle attribute(
+        H5Acreate2(object, name.c_str(), type.get(), space.get(), H5P_DEFAULT, H5P_DEFAULT),
+        action);
+    const void* bytes =
+        text != nullptr ? static_cast<const void*>(text->c_str()) : &std::get<std::int64_t>(value);
     checked(H5Awrite(attribute.get(), type.get(), bytes), action);
   }
 }
@@ -41,7 +46,8 @@ Attributes read_attributes(hid_t object) {
       continue;
     }
     if (H5Tget_class(type.get()) == H5T_INTEGER) {
-      checked(H5Aread(attribute.get(), H5T_NATIVE_INT64, &attributes[name].emplace<std::int64_t>()), action);
+      checked(H5Aread(attribute.get(), H5T_NATIVE_INT64, &attributes[name].emplace<std::int64_t>()),
+              action);
     } else if (H5Tget_class(type.get()) == H5T_STRING && H5Tis_variable_str(type.get()) == 0) {
       std::string text(H5Tget_size(type.get()), '\0');
       checked(H5Aread(attribute.get(), type.get(), text.data()), action);

@@ -6,19 +6,19 @@
 #include <memory>
 #include <new>
 
-
 namespace quern::detail {
 namespace {
 
 // Appends a raw deflate stream, and returns its size.
 std::size_t append_deflated(std::string_view bytes, std::string& out) {
-  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
+      compressor(libdeflate_alloc_compressor(1), libdeflate_free_compressor);
   if (!compressor) {
     throw std::bad_alloc();
   }
   Buffer room(libdeflate_deflate_compress_bound(compressor.get(), bytes.size()));
-  const std::size_t size = libdeflate_deflate_compress(compressor.get(), bytes.data(), bytes.size(), room.data(), room.size());
+  const std::size_t size = libdeflate_deflate_compress(compressor.get(), bytes.data(), bytes.size(),
+                                                       room.data(), room.size());
   out.append(room.data(), size);
   return size;
 }
@@ -26,7 +26,8 @@ std::size_t append_deflated(std::string_view bytes, std::string& out) {
 bool is_noise(std::string_view plane) {
   constexpr std::size_t sample = 1024;
   std::string unused;
-  return plane.size() >= 4 * sample && append_deflated(plane.substr(plane.size() / 2, sample), unused) > sample * 9 / 10;
+  return plane.size() >= 4 * sample &&
+         append_deflated(plane.substr(plane.size() / 2, sample), unused) > sample * 9 / 10;
 }
 
 }  // namespace
@@ -42,7 +43,8 @@ std::string deflate_chunk(std::string_view planes, std::size_t plane_bytes) {
   std::string out = "\x78\x01";
   for (std::size_t at = 0; at < stored; at += longest_block) {
     const std::size_t size = std::min(longest_block, stored - at);
-    out += {'\0', static_cast<char>(size), static_cast<char>(size >> 8), static_cast<char>(~size), static_cast<char>(~size >> 8)};
+    out += {'\0', static_cast<char>(size), static_cast<char>(size >> 8), static_cast<char>(~size),
+            static_cast<char>(~size >> 8)};
     out += planes.substr(at, size);
   }
   append_deflated(planes.substr(stored), out);
@@ -54,12 +56,13 @@ std::string deflate_chunk(std::string_view planes, std::size_t plane_bytes) {
 }
 
 bool inflate_chunk(const Buffer& stored, Buffer& planes) {
-  thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)>
+      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!decompressor) {
     throw std::bad_alloc();
   }
-  return libdeflate_zlib_decompress(decompressor.get(), stored.data(), stored.size(), planes.data(), planes.size(), nullptr) == LIBDEFLATE_SUCCESS;
+  return libdeflate_zlib_decompress(decompressor.get(), stored.data(), stored.size(), planes.data(),
+                                    planes.size(), nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 }  // namespace quern::detail

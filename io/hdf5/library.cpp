@@ -1,7 +1,9 @@
 #include "hdf5/library.h"
 
 #include <fmt/format.h>
+
 #include <memory>
+
 #include "hdf5/arrays.h"
 
 namespace quern::detail {
@@ -57,7 +59,8 @@ Handle file_access() {
 }
 
 std::string member_name(hid_t type, unsigned member) {
-  const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(type, member), H5free_memory);
+  const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(type, member),
+                                                      H5free_memory);
   return name ? name.get() : throw hdf5_error("read a type");
 }
 
@@ -67,7 +70,7 @@ std::string object_name(std::string_view column) {
     name += c == '%' || c == '/' || c == '\0' || column == "." ? fmt::format("%{:02X}", int{c})
                                                                : std::string(1, c);
   }
-  return name;
+  return name.empty() ? "%" : name;
 }
 
 }  // namespace quern::detail

@@ -115,7 +115,9 @@ bool apply_arguments(const Command& command, std::span<const std::string> words)
   }
   const std::vector<std::string>& inputs = given[inputs_key].values;
   if (command.add_input && inputs.empty()) {
-    throw Error::usage(command.name + " needs an input: a file, a folder or a quoted glob",
+    throw Error::usage(command.name + (command.input_name == "DIR"
+                                           ? " needs a folder"
+                                           : " needs an input: a file, a folder or a quoted glob"),
                        see_help(command));
   }
   for (const std::string& input : inputs) {

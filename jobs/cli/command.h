@@ -38,6 +38,7 @@ struct Command {
   Setter add_input = {};  ///< empty if the command takes no inputs
   std::vector<OptionGroup> groups = {};
   std::function<void(Context&)> run = {};
+  std::string input_name = "INPUT...";
 };
 
 std::vector<Option> all_options(const Command& command);
@@ -53,6 +54,8 @@ Command asof_command();
 Command risk_command();
 Command query_command();
 Command schema_command();
+Command import_command();
+std::vector<Command> table_commands();
 Command generate_prices_command();
 Command generate_trades_command();
 Command generate_quotes_command();

@@ -47,7 +47,7 @@ std::string overview(std::span<const Command> commands) {
 std::string help(const Command& command) {
   std::string text =
       fmt::format("{}.\n\nUsage: quern {}{} [options]\n\n{}", command.summary, command.name,
-                  command.add_input ? " INPUT..." : "", wrapped(command.details, 0));
+                  command.add_input ? " " + command.input_name : "", wrapped(command.details, 0));
   for (const OptionGroup& group : command.groups) {
     text += "\n" + group.title + ":\n";
     if (!group.in_short.empty()) {

@@ -29,12 +29,12 @@ OptionGroup Job::output_options() {
           {
               {.name = "output",
                .value_name = "PATH",
-               .help = "Write to this .csv, .tsv or .jsonl file, which may also end in .gz or "
-                       ".zst. Default: standard output",
+               .help = "Write to this .h5 file, or .csv, .tsv or .jsonl, which may also end in .gz "
+                       "or .zst. Default: standard output",
                .set = store(output_),
                .letter = 'o'},
               {"output-format", "FORMAT",
-               "csv, tsv, jsonl, pretty or excel. Default: by the file's name; pretty on a "
+               "csv, tsv, jsonl, pretty, excel or hdf5. Default: by the file's name; pretty on a "
                "terminal; else csv",
                store(write_options_.format)},
               {"explain", "", "Print the plan's steps, and run none of them", turn_on(explain_)},
@@ -59,9 +59,13 @@ OptionGroup Job::running_options() {
           }};
 }
 
-void Job::add_options_to(Command& command) {
-  command.groups.insert(command.groups.end(),
-                        {output_options(), running_options(), config_options()});
+void Job::add_options_to(Command& command, Output output) {
+  OptionGroup shown = output_options();
+  std::erase_if(shown.options, [output](const Option& option) {
+    return output == Output::None ? option.name != "quiet"
+                                  : output == Output::Stored && option.name.starts_with("output");
+  });
+  command.groups.insert(command.groups.end(), {shown, running_options(), config_options()});
 }
 
 void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
@@ -83,6 +87,7 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   context.configure(settings);
 
   Summary summary;
+  std::string output = output_;
   std::function<void()> afterwards;
   try {
     const Plan plan = make_plan();
@@ -92,7 +97,10 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
       return;
     }
     *rows = plan.rows;
-    if (plan.afterwards) {
+    if (plan.store) {
+      output = plan.target;
+      summary = plan.store(plan.result);
+    } else if (plan.afterwards) {
       const Materialized kept = materialize(plan.result);
       write(kept.rows, output_, write_options_);
       summary = kept.summary;
@@ -107,7 +115,7 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   bar->clear();
 
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  note(context, summary_line(summary, output_));
+  note(context, summary_line(summary, output));
   if (stats_ && context.rank() == 0) {
     std::fputs(stats_table(summary, context).c_str(), stderr);
   }

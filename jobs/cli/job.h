@@ -21,10 +21,19 @@ class Job {
     Rows rows;
     /// If set, it gets the result, which is kept for it, once that is written. Collective.
     std::function<void(const Dataset& result)> afterwards = {};
+    /// If set, `store` runs the plan into `target`, in place of the output. Collective.
+    std::string target = {};
+    std::function<Summary(const Dataset& result)> store = {};
   };
 
+  /// Where a command's rows go: to -o, to a target of its own, or nowhere.
+  enum class Output : std::uint8_t { Written, Stored, None };
+
   /// Their setters write to this job.
-  void add_options_to(Command& command);
+  void add_options_to(Command& command, Output output = Output::Written);
+
+  /// For a command that runs no plan of its own. Collective.
+  void configure(Context& context) const { context.configure(settings_); }
 
   /// Checks the options, and only then calls `make_plan`. Writes its result, or explains it.
   /// Collective.

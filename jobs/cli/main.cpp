@@ -40,17 +40,19 @@ std::string first_words(Words words, std::size_t count) {
 }
 
 void dispatch(Context& context, Words words) {
-  const std::vector<Command> commands = {yearly_command(),
-                                         changes_command(),
-                                         moving_command(),
-                                         bars_command(),
-                                         asof_command(),
-                                         risk_command(),
-                                         query_command(),
-                                         schema_command(),
-                                         generate_prices_command(),
-                                         generate_trades_command(),
-                                         generate_quotes_command()};
+  std::vector<Command> commands = {yearly_command(),
+                                   changes_command(),
+                                   moving_command(),
+                                   bars_command(),
+                                   asof_command(),
+                                   risk_command(),
+                                   query_command(),
+                                   schema_command(),
+                                   generate_prices_command(),
+                                   generate_trades_command(),
+                                   generate_quotes_command(),
+                                   import_command()};
+  std::ranges::move(table_commands(), std::back_inserter(commands));
   for (const Command& command : commands) {
     const std::size_t count = words_in(command.name);
     if (count > words.size() || first_words(words, count) != command.name) {

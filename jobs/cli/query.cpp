@@ -20,13 +20,6 @@ JoinKind parse_join_kind(const std::string& text) {
   return kinds.at(text);
 }
 
-Setter store_clause(std::string& target, Clause clause) {
-  return [&target, clause](const std::string& text) {
-    check_syntax(text, clause);
-    target = text;
-  };
-}
-
 OptionGroup step_options(Query& query) {
   return {"Steps, in the order that they run",
           {

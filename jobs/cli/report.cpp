@@ -8,7 +8,6 @@
 #include "quern/error.h"
 
 namespace quern::cli {
-namespace {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
@@ -23,8 +22,6 @@ std::string size_text(std::uint64_t bytes) {
   }
   return fmt::format("{:.{}f} {}", value, unit == 0 ? 0 : 1, units[unit]);
 }
-
-}  // namespace
 
 std::string with_commas(std::uint64_t count) {
   std::string digits = std::to_string(count);

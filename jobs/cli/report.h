@@ -13,6 +13,12 @@ namespace quern::cli {
 /// Such as "1,250".
 std::string with_commas(std::uint64_t count);
 
+/// Such as "1,250 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Such as "1.2 MiB".
+std::string size_text(std::uint64_t bytes);
+
 /// Prints `text` on the standard output of rank 0.
 void show(const Context& context, const std::string& text);
 

@@ -99,6 +99,13 @@ Setter store(std::string& target) {
   return [&target](const std::string& value) { target = value; };
 }
 
+Setter store_clause(std::string& target, Clause clause) {
+  return [&target, clause](const std::string& text) {
+    check_syntax(text, clause);
+    target = text;
+  };
+}
+
 Setter turn_on(bool& target) {
   return [&target](const std::string&) { target = true; };
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "quern/dataset.h"
 
 namespace quern::cli {
 
@@ -32,6 +33,7 @@ Assignment parse_assignment(std::string_view text, std::size_t equals, std::stri
 
 /// Setters that only store. `target` must outlive them.
 Setter store(std::string& target);
+Setter store_clause(std::string& target, Clause clause);
 Setter turn_on(bool& target);
 Setter append(std::vector<std::string>& target);
 Setter append_list(std::vector<std::string>& target);

@@ -119,6 +119,16 @@ std::optional<Choice> find_role(Role role, const Schema& schema, const Roles& gi
   return std::nullopt;
 }
 
+// The rows of a table may have come from many files, so its name is no symbol.
+bool has_files(const Dataset& input) {
+  try {
+    input.select("file_stem()");
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::string shown(const Choice& choice) {
   return choice.column ? "column " + in_quotes(*choice.column) : in_quotes(choice.expression);
 }
@@ -181,7 +191,8 @@ Choice choose(Role role, const Dataset& input, const Roles& given) {
     }
   }
   const Schema schema = input.schema();
-  if (const auto choice = find_role(role, schema, given)) {
+  if (const auto choice = find_role(role, schema, given);
+      choice && (choice->expression != "file_stem()" || has_files(input))) {
     return *choice;
   }
   throw Error(fmt::format("no column is named like the {}; the columns are {}", role_name(role),

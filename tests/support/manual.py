@@ -7,6 +7,7 @@ each `$ ` line is run by bash, and must print the lines below it, if there are a
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 from support import cli
@@ -18,7 +19,8 @@ COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 class TestCase(cli.TestCase):
     def shell(self, command: str, **variables: str) -> subprocess.CompletedProcess[str]:
-        path = f"{Path(cli.QUERN).parent}{os.pathsep}{os.environ['PATH']}"
+        folders = [str(Path(program).parent) for program in (cli.QUERN, sys.executable)]
+        path = os.pathsep.join([*folders, os.environ["PATH"]])
         return subprocess.run(
             ["bash", "-c", command],
             cwd=self.folder,

@@ -7,4 +7,5 @@
 #include "quern/error.h"
 #include "quern/functions.h"
 #include "quern/read.h"
+#include "quern/table.h"
 #include "quern/write.h"

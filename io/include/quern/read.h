@@ -71,9 +71,11 @@ struct ReadOptions {
   std::string option_prefix = {};
 };
 
-/// The rows of files, folders and globs, in the order given. "-" is standard input, and a name that
-/// ends in ".gz" or ".zst" is decompressed. Expressions on the result may use `file_path()`,
-/// `file_name()` and `file_stem()`. Collective: it lists and samples the input.
+/// The rows of files, folders and globs, in the order given. "-" is standard input, a name that
+/// ends in ".gz" or ".zst" is decompressed, and "FILE.h5" or "FILE.h5:/PATH" is HDF5. Expressions
+/// on the result may use `file_path()`, `file_name()` and `file_stem()`. Or the one input is a
+/// table, of which the result is the version of this moment. Collective: it lists and samples the
+/// input.
 Dataset read(Context& context, const std::vector<std::string>& inputs,
              const ReadOptions& options = {});
 

@@ -7,8 +7,9 @@
 namespace quern {
 
 struct WriteOptions {
-  /// "csv", "tsv", "jsonl", "pretty" or "excel". Default: by the path's extension; on standard
-  /// output "pretty" for a terminal, unless a launcher started the process, and otherwise "csv".
+  /// "csv", "tsv", "jsonl", "pretty", "excel" or "hdf5". Default: by the path's extension; on
+  /// standard output "pretty" for a terminal, unless a launcher started the process, and otherwise
+  /// "csv".
   std::string format = {};
 };
 

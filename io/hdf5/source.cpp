@@ -1,0 +1,277 @@
+// Positions are the rows of all inputs. The library does the reading, so one thread at a time does.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "columns/rows.h"
+#include "files/listing.h"
+#include "hdf5/attributes.h"
+#include "hdf5/plain_file.h"
+#include "hdf5/stored_column.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::string_view action = "read";
+
+std::vector<std::string> link_names(hid_t group) {
+  unsigned order = 0;
+  checked(H5Pget_link_creation_order(Handle(H5Gget_create_plist(group), action).get(), &order),
+          action);
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* out) -> herr_t {
+    static_cast<std::vector<std::string>*>(out)->emplace_back(name);
+    return 0;
+  };
+  checked(H5Literate(group, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr,
+                     add, &names),
+          action);
+  return names;
+}
+
+// A dataset gets room for a large chunk, or that would be inflated again for every block of it.
+std::shared_ptr<const Handle> open_object(hid_t parent, const std::string& name) {
+  constexpr std::size_t cache_slots = 521;
+  constexpr std::size_t least_cache = 2 << 20;
+  const std::string opening = "open " + in_quotes(name);
+  auto object = std::make_shared<Handle>(H5Oopen(parent, name.c_str(), H5P_DEFAULT), opening);
+  if (H5Iget_type(object->get()) != H5I_DATASET) {
+    return object;
+  }
+  const Handle creation(H5Dget_create_plist(object->get()), action);
+  if (hsize_t rows = 0;
+      H5Pget_layout(creation.get()) == H5D_CHUNKED && H5Pget_chunk(creation.get(), 1, &rows) == 1) {
+    const std::size_t bytes =
+        rows *
+        std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(object->get()), action).get()), 16);
+    const Handle access(H5Pcreate(H5P_DATASET_ACCESS), action);
+    checked(H5Pset_chunk_cache(access.get(), cache_slots, std::max(least_cache, 3 * bytes), 1),
+            action);
+    object->close(action);
+    *object = Handle(H5Dopen2(parent, name.c_str(), access.get()), opening);
+  }
+  return object;
+}
+
+bool is_compound(hid_t dataset) {
+  return H5Tget_class(Handle(H5Dget_type(dataset), action).get()) == H5T_COMPOUND;
+}
+
+std::vector<StoredColumn> dataset_columns(const std::shared_ptr<const Handle>& dataset,
+                                          const std::string& name) {
+  if (!is_compound(dataset->get())) {
+    return {StoredColumn(dataset, name, std::nullopt)};
+  }
+  const Handle type(H5Dget_type(dataset->get()), action);
+  std::vector<StoredColumn> columns;
+  for (unsigned member = 0; static_cast<int>(member) < checked(H5Tget_nmembers(type.get()), action);
+       ++member) {
+    columns.emplace_back(dataset, member_name(type.get(), member), member);
+  }
+  return columns;
+}
+
+// Single values beside the columns are notes, and so are the groups beside them.
+std::vector<StoredColumn> group_columns(hid_t group) {
+  const Attributes attributes = read_attributes(group);
+  if (attributes.contains("quern_rows")) {
+    throw Error("this file is only a part of a table",
+                "give the table's own folder, as the only input");
+  }
+  const std::vector<std::string> names = link_names(group);
+  const auto nulls = std::ranges::count(names, nulls_group) != 0
+                         ? open_object(group, std::string(nulls_group))
+                         : nullptr;
+  std::vector<StoredColumn> columns;
+  std::vector<std::string> others;
+  for (const std::string& name : names) {
+    const auto object = open_object(group, name);
+    if (H5Iget_type(object->get()) != H5I_DATASET || is_compound(object->get())) {
+      others.push_back(name);
+    } else if (H5Sget_simple_extent_ndims(Handle(H5Dget_space(object->get()), action).get()) != 0) {
+      columns.emplace_back(object, name, std::nullopt);
+      if (nulls && H5Lexists(nulls->get(), name.c_str(), H5P_DEFAULT) > 0) {
+        columns.back().set_nulls(StoredColumn(open_object(nulls->get(), name), name, std::nullopt));
+      }
+    }
+  }
+  if (columns.empty() && others.size() == 1) {
+    if (const auto only = open_object(group, others[0]); H5Iget_type(only->get()) == H5I_DATASET) {
+      return dataset_columns(only, others[0]);
+    }
+  }
+  if (columns.empty()) {
+    throw Error("the group has no columns",
+                others.empty() ? ""
+                               : printable(fmt::format(
+                                     "say which part to read, as in FILE.h5:/PATH; it holds {}",
+                                     fmt::join(others, ", "))));
+  }
+  return columns;
+}
+
+std::string place_of(const Hdf5Input& input) {
+  return printable(input.object == "/" ? input.file : input.file + ":" + input.object);
+}
+
+// Needs the lock. The file stays open as long as its columns.
+std::vector<StoredColumn> open_columns(const Hdf5Input& input) {
+  const Handle file(H5Fopen(input.file.c_str(), H5F_ACC_RDONLY, file_access().get()),
+                    "open it as HDF5");
+  const auto object = open_object(file.get(), input.object);
+  std::vector<StoredColumn> columns = H5Iget_type(object->get()) == H5I_DATASET
+                                          ? dataset_columns(object, file_name(input.object))
+                                          : group_columns(object->get());
+  for (const StoredColumn& column : columns) {
+    if (column.rows() != columns[0].rows()) {
+      throw Error(fmt::format("{} has {} rows, but {} has {}", in_quotes(columns[0].field().name),
+                              columns[0].rows(), in_quotes(column.field().name), column.rows()));
+    }
+  }
+  return columns;
+}
+
+class Hdf5Source final : public Source {
+ public:
+  // Rank 0 looks at the files, and the other ranks take its word.
+  Hdf5Source(Cluster& cluster, std::vector<Hdf5Input> inputs) : inputs_(std::move(inputs)) {
+    Bytes bytes;
+    for (std::size_t i = 0; cluster.rank() == 0 && i < inputs_.size(); ++i) {
+      with_columns(i, [&](const std::vector<StoredColumn>& columns) {
+        put(bytes, columns[0].rows());
+        add_fields(columns);
+      });
+    }
+    for (const Field& field : std::exchange(fields_, {})) {
+      put_text(bytes, field.name);
+      put(bytes, field.type);
+      put(bytes, field.bits);
+    }
+    bytes = cluster.broadcast(std::move(bytes));
+    WireReader in(bytes);
+    while (starts_.size() <= inputs_.size()) {
+      starts_.push_back(starts_.back() + in.get<std::uint64_t>());
+    }
+    while (!in.done()) {
+      fields_.push_back(
+          {std::string(in.get_text()), in.get<Type>(), false, in.get<std::uint8_t>()});
+    }
+  }
+
+  Schema schema() const override {
+    Schema schema = fields_;
+    for (const FileFunction& column : file_functions) {
+      schema.push_back({std::string(column.name), Type::Text, true});
+    }
+    return schema;
+  }
+
+  std::uint64_t size() const override { return starts_.back(); }
+  std::uint64_t bytes_per_position() const override {
+    return fields_.size() * sizeof(std::uint64_t);
+  }
+
+  bool reads(const std::string& path) const override {
+    return std::ranges::any_of(
+        inputs_, [&](const Hdf5Input& input) { return is_among(path, {{input.file}}); });
+  }
+
+  std::string describe() const override {
+    return (inputs_.size() == 1 ? place_of(inputs_[0]) : fmt::format("{} files", inputs_.size())) +
+           ", HDF5";
+  }
+
+  void read(Split split, Scan& scan) const override {
+    constexpr std::uint64_t block_rows = 4 * batch_rows;
+    for (std::uint64_t row = split.begin; row < split.end;) {
+      const auto input =
+          static_cast<std::size_t>(std::ranges::upper_bound(starts_, row) - starts_.begin()) - 1;
+      const std::size_t count = std::min({block_rows, split.end - row, starts_[input + 1] - row});
+      scan.emit(read_block(input, row - starts_[input], count, scan));
+      row += count;
+    }
+  }
+
+ private:
+  void with_columns(std::size_t input,
+                    const std::function<void(const std::vector<StoredColumn>&)>& work) const {
+    constexpr std::size_t most_open = 16;
+    const auto lock = lock_hdf5();
+    try {
+      if (!open_.contains(input)) {
+        if (open_.size() == most_open) {
+          open_.erase(open_.begin());
+        }
+        open_.emplace(input, open_columns(inputs_[input]));
+      }
+      work(open_.at(input));
+    } catch (const Error& error) {
+      throw error.at(place_of(inputs_[input]));
+    }
+  }
+
+  static const StoredColumn& column_named(const std::vector<StoredColumn>& columns,
+                                          const std::string& name) {
+    const auto found = std::ranges::find_if(
+        columns, [&](const StoredColumn& column) { return column.field().name == name; });
+    return found != columns.end() ? *found
+                                  : throw Error("there is no column " + in_quotes(name) +
+                                                ", which the first file has");
+  }
+
+  void add_fields(const std::vector<StoredColumn>& columns) {
+    for (std::size_t i = fields_.empty() ? 0 : columns.size(); i < columns.size(); ++i) {
+      fields_.push_back(columns[i].field());
+    }
+    for (Field& field : fields_) {
+      const Field& theirs = column_named(columns, field.name).field();
+      if (field.type != theirs.type && field.type != Type::Null && theirs.type != Type::Null) {
+        throw Error(fmt::format("the column {} is of type {} here, and {} in an earlier file",
+                                in_quotes(field.name), type_name(theirs.type),
+                                type_name(field.type)));
+      }
+      field.type = std::max(field.type, theirs.type);
+      field.bits = std::max(field.bits, theirs.bits);
+    }
+    if (columns.size() != fields_.size()) {
+      throw Error("it has more columns than the first file");
+    }
+  }
+
+  Batch read_block(std::size_t input, std::uint64_t first, std::size_t count,
+                   const Scan& scan) const {
+    Batch rows(count);
+    with_columns(input, [&](const std::vector<StoredColumn>& columns) {
+      for (const Field& field : fields_) {
+        if (!scan.needs(rows.columns().size())) {
+          rows.add(nullptr);
+        } else if (const StoredColumn& column = column_named(columns, field.name);
+                   column.field().type == Type::Null) {
+          rows.add(null_column(field.type, count));
+        } else {
+          rows.add(column.read(first, count));
+        }
+      }
+    });
+    for (const FileFunction& column : file_functions) {
+      Column value(Type::Text);
+      value.append_text(column.of(inputs_[input].file));
+      rows.add(scan.needs(rows.columns().size()) ? share(repeat(value, 0, count)) : nullptr);
+    }
+    return rows;
+  }
+
+  std::vector<Hdf5Input> inputs_;
+  std::vector<std::uint64_t> starts_ = {0};
+  Schema fields_;
+  mutable std::map<std::size_t, std::vector<StoredColumn>> open_;  // under the library's lock
+};
+
+}  // namespace
+
+std::shared_ptr<Source> hdf5_source(Cluster& cluster, std::vector<Hdf5Input> inputs) {
+  return std::make_shared<Hdf5Source>(cluster, std::move(inputs));
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,231 @@
+#include "table/definition.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "aggregate/key_table.h"
+#include "expr/conversion.h"
+#include "expr/syntax.h"
+#include "runtime/steps.h"
+#include "table/levels.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::size_t most_levels = 3;
+constexpr std::size_t most_row_columns = 256;
+
+void check_names(const TableDefinition& definition) {
+  if (definition.schema.empty()) {
+    throw Error("a table needs a column");
+  }
+  if (definition.is_by_rows && definition.schema.size() > most_row_columns) {
+    throw Error(fmt::format("--layout rows has a limit of {} columns", most_row_columns));
+  }
+  std::set<std::string> names;
+  for (const Field& field : definition.whole_schema()) {
+    if (!names.insert(field.name).second) {
+      throw Error(field.name.starts_with('#')
+                      ? fmt::format("a table keeps the name {} for itself", in_quotes(field.name))
+                      : "more than one column is called " + in_quotes(field.name),
+                  "rename it with --schema");
+    }
+  }
+}
+
+bool is_same(const Level& a, const Level& b) {
+  Level renamed = a;
+  renamed.expression = b.expression;
+  return level_spec(renamed) == level_spec(b) &&
+         same_syntax(parse_expression(a.expression), parse_expression(b.expression));
+}
+
+std::string options_text(const TableOptions& options) {
+  std::vector<std::string> words;
+  for (const std::string& spec : options.partitions) {
+    words.push_back("--partition " + spec);
+  }
+  for (const auto& [name, columns] :
+       {std::pair("--sort-by", &options.sort_by), {"--key", &options.key}}) {
+    if (!columns->empty()) {
+      words.push_back(fmt::format("{} {}", name, fmt::join(*columns, ",")));
+    }
+  }
+  words.emplace_back(options.layout == TableLayout::Rows ? "--layout rows" : "--layout columns");
+  return printable(fmt::to_string(fmt::join(words, " ")));
+}
+
+// For each of the table's columns, the input's.
+std::vector<std::size_t> match_columns(const Schema& table, const Schema& input) {
+  std::vector<std::size_t> sources;
+  for (const Field& field : table) {
+    const std::optional<std::size_t> source = find_field(input, field.name);
+    if (!source) {
+      throw Error(fmt::format("the table has a column {}, which the input lacks; it has {}",
+                              in_quotes(field.name), list_fields(input)),
+                  fmt::format("to store nulls there, add --select '*, null as {}'",
+                              printable(quote_name(field.name))));
+    }
+    sources.push_back(*source);
+  }
+  const std::set<std::size_t> used(sources.begin(), sources.end());
+  for (std::size_t i = 0; i < input.size(); ++i) {
+    if (!input[i].hidden && !used.contains(i)) {
+      throw Error(fmt::format("the input has a column {}, which the table lacks; it has {}",
+                              in_quotes(input[i].name), list_fields(table)),
+                  "to leave it out, name the others with --select");
+    }
+  }
+  return sources;
+}
+
+}  // namespace
+
+std::vector<std::size_t> columns_named(const Schema& schema, const std::vector<std::string>& names,
+                                       std::string_view option) {
+  std::vector<std::size_t> columns;
+  try {
+    for (const std::string& name : names) {
+      columns.push_back(field_index(schema, name));
+      if (std::ranges::count(columns, columns.back()) > 1) {
+        throw Error(in_quotes(name) + " is named twice");
+      }
+    }
+  } catch (const Error& error) {
+    throw error.at(option);
+  }
+  return columns;
+}
+
+std::vector<std::string> names_of(const Schema& schema, const std::vector<std::size_t>& columns) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(),
+                         [&](std::size_t column) { return schema[column].name; });
+  return names;
+}
+
+void check_table_options(const TableOptions& options) {
+  if (options.partitions.size() > most_levels) {
+    throw Error::usage(fmt::format("--partition has a limit of {} levels", most_levels));
+  }
+  std::ranges::for_each(options.partitions, check_level);
+  if (!options.key.empty() && !options.sort_by.empty() && options.key != options.sort_by) {
+    throw Error::usage("--key and --sort-by differ, but a key is the table's order",
+                       "give one of them");
+  }
+  if (options.key.size() > KeyTable::max_columns) {
+    throw Error::usage(fmt::format("--key has a limit of {} columns", KeyTable::max_columns));
+  }
+}
+
+TableDefinition define_table(Engine& engine, const Schema& schema, const TableOptions& options) {
+  TableDefinition definition{schema};
+  std::erase_if(definition.schema, [](const Field& field) { return field.hidden; });
+  definition.is_by_rows = options.layout == TableLayout::Rows;
+  definition.is_unique = !options.key.empty();
+  for (const std::string& spec : options.partitions) {
+    definition.levels.push_back(define_level(engine, definition.schema, spec));
+  }
+  check_names(definition);
+  definition.order = definition.is_unique
+                         ? columns_named(definition.schema, options.key, "--key")
+                         : columns_named(definition.schema, options.sort_by, "--sort-by");
+  return definition;
+}
+
+void expect_options(Engine& engine, const TableDefinition& definition,
+                    const TableOptions& options) {
+  const TableDefinition given = define_table(engine, definition.schema, options);
+  const auto expect = [&](bool is_met, std::string_view option) {
+    if (!is_met) {
+      throw Error(fmt::format("{} is not as the table has it: {}", option,
+                              options_text(options_of(definition))),
+                  "leave it out, or import into a new table");
+    }
+  };
+  expect(given.levels.empty() || std::ranges::equal(given.levels, definition.levels, is_same),
+         "--partition");
+  expect(!given.is_unique || (definition.is_unique && given.order == definition.order), "--key");
+  expect(given.order.empty() || given.order == definition.order, "--sort-by");
+  expect(!options.layout || given.is_by_rows == definition.is_by_rows, "--layout");
+}
+
+TableOptions options_of(const TableDefinition& definition) {
+  TableOptions options{.layout = definition.is_by_rows ? TableLayout::Rows : TableLayout::Columns};
+  std::ranges::transform(definition.levels, std::back_inserter(options.partitions), level_spec);
+  (definition.is_unique ? options.key : options.sort_by) =
+      names_of(definition.schema, definition.order);
+  return options;
+}
+
+TableDefinition with_types_from(Engine& engine, TableDefinition definition, const Schema& input) {
+  const std::vector<std::size_t> sources = match_columns(definition.schema, input);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (Field& field = definition.schema[i]; field.type == Type::Null) {
+      field.type = input[sources[i]].type;
+      field.bits = input[sources[i]].bits;
+    }
+  }
+  for (Level& level : definition.levels) {
+    if (level.type == Type::Null) {
+      level.type = bind_level(engine, definition.schema, level)->type;
+      level.values = Column(level.type);
+    }
+  }
+  return definition;
+}
+
+OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema) {
+  std::vector<ExprPtr> values;
+  for (const std::size_t source : match_columns(schema, rows->schema())) {
+    const Field& field = schema[values.size()];
+    const ExprPtr value = column_expr(rows->schema(), source);
+    values.push_back(converted(value, {field.type, field.bits}, field.name));
+    if (!values.back()) {
+      throw Error(fmt::format("the column {} is of type {} in the input, and {} in the table",
+                              in_quotes(field.name), type_name(value->type),
+                              type_name(StoredType(field.type, field.bits))),
+                  "convert it with --select");
+    }
+  }
+  return project(std::move(rows), std::move(values), schema);
+}
+
+std::vector<ExprPtr> partition_keys(Engine& engine, const TableDefinition& definition) {
+  std::vector<ExprPtr> values;
+  for (const Level& level : definition.levels) {
+    const ExprPtr value = bind_level(engine, definition.schema, level);
+    if (value->type != level.type) {
+      throw Error(fmt::format("the partitions are by values of type {}, but {} now gives {}",
+                              type_name(level.type), printable(level.expression),
+                              type_name(value->type)));
+    }
+    values.push_back(level_key(level, value));
+  }
+  return values;
+}
+
+OperatorPtr with_partition_keys(Engine& engine, OperatorPtr rows,
+                                const TableDefinition& definition) {
+  std::vector<ExprPtr> values(definition.level_column(0));
+  for (std::size_t i = 0; i < definition.schema.size(); ++i) {
+    values[i] = column_expr(definition.schema, i);
+  }
+  std::ranges::move(partition_keys(engine, definition), std::back_inserter(values));
+  return project(std::move(rows), std::move(values), definition.whole_schema());
+}
+
+bool order_decides_partition(Engine& engine, const TableDefinition& definition) {
+  std::vector<bool> used(definition.schema.size());
+  for (const Level& level : definition.levels) {
+    mark_columns(*bind_level(engine, definition.schema, level), used);
+  }
+  for (const std::size_t column : definition.order) {
+    used[column] = false;
+  }
+  return std::ranges::count(used, true) == 0;
+}
+
+}  // namespace quern::detail

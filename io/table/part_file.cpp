@@ -1,0 +1,199 @@
+#include "table/part_file.h"
+
+#include <algorithm>
+
+#include "columns/storage.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::size_t ends_per_chunk = 4;
+
+void expect(bool holds) {
+  if (!holds) {
+    throw Error("it is not as the manifest describes it");
+  }
+}
+
+}  // namespace
+
+template <class Work>
+auto PartFile::naming_file(Work work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(error.what(), "if the file is damaged, quern table verify says so")
+        .at(printable(path_));
+  }
+}
+
+PartFile::PartFile(const TableFolder& folder, const StoredFile& file, std::uint64_t rows,
+                   const Schema& schema, std::atomic<std::uint64_t>& bytes_read)
+    : path_(folder.path_of(file.path)), rows_(rows), schema_(schema), bytes_read_(bytes_read) {
+  folder.expect(file);
+  naming_file([&] {
+    file_ = std::make_unique<ArrayFile>(path_);
+    Attributes attributes = file_->attributes("/");
+    chunk_rows_ = static_cast<std::size_t>(std::get<std::int64_t>(attributes["chunk_rows"]));
+    expect(std::get<std::int64_t>(attributes["quern_rows"]) == static_cast<std::int64_t>(rows) &&
+           chunk_rows_ != 0);
+    if (file_->has("/rows")) {
+      ArrayShape shape;
+      const std::size_t array = file_->open("/rows", shape);
+      whole_rows_.emplace(array, shape);
+    }
+  });
+}
+
+std::string PartFile::group_of(std::size_t column) const {
+  return "/columns/" + object_name(schema_[column].name);
+}
+
+bool PartFile::has(std::size_t column) {
+  const std::lock_guard lock(mutex_);
+  if (!presence_.contains(column)) {
+    presence_[column] = naming_file([&] { return file_->has(group_of(column)); });
+  }
+  return presence_[column];
+}
+
+void PartFile::inflate(std::size_t array, const ArrayShape& shape, std::size_t chunk,
+                       Buffer& planes) {
+  planes.resize(shape.chunk_rows * shape.row_bytes());
+  bytes_read_ += file_->read_chunk(array, chunk * shape.chunk_rows, planes);
+}
+
+Column PartFile::read_dictionary(const std::string& group) {
+  ArrayShape shape;
+  Buffer planes;
+  std::string text;
+  const std::size_t bytes = file_->open(group + "/text", shape);
+  for (std::size_t chunk = 0; chunk < shape.chunks(); ++chunk) {
+    inflate(bytes, shape, chunk, planes);
+    text.append(planes.data(), planes.size());
+  }
+  Column dictionary(Type::Text);
+  const std::size_t array = file_->open(group + "/text_ends", shape);
+  const ColumnCode code{Type::Int64, shape.elements[0]};
+  for (std::size_t chunk = 0, begin = 0; chunk < shape.chunks(); ++chunk) {
+    inflate(array, shape, chunk, planes);
+    const Column ends = code.decode(planes.as<std::uint8_t>(), shape.chunk_rows,
+                                    std::min(shape.chunk_rows, shape.rows - dictionary.size()));
+    for (const std::int64_t end : ends.ints()) {
+      dictionary.append_text(
+          std::string_view(text).substr(begin, static_cast<std::size_t>(end) - begin));
+      begin = static_cast<std::size_t>(end);
+    }
+  }
+  return dictionary;
+}
+
+// Needs the lock.
+PartFile::Stored& PartFile::open(std::size_t column) {
+  if (const auto found = columns_.find(column); found != columns_.end()) {
+    return found->second;
+  }
+  const std::string group = group_of(column);
+  Stored stored;
+  stored.code.read(file_->attributes(group));
+  if (whole_rows_) {
+    std::tie(stored.array, stored.shape) = *whole_rows_;
+  } else {
+    stored.array = file_->open(group + "/values", stored.shape);
+  }
+  const std::string member = whole_rows_ ? object_name(schema_[column].name) : "";
+  auto element = stored.shape.elements.begin();
+  for (; element != stored.shape.elements.end() && element->name != member; ++element) {
+    stored.first_plane += element->width;
+  }
+  expect(element != stored.shape.elements.end() && stored.shape.rows == rows_ &&
+         stored.shape.chunk_rows == std::min(chunk_rows_, rows_) &&
+         (stored.code.type == schema_[column].type || stored.code.type == Type::Null));
+  stored.code.element = *element;
+  if (stored.code.type == Type::Text) {
+    stored.code.dictionary = read_dictionary(group);
+    if (stored.code.null) {
+      stored.code.dictionary.append_null();
+    }
+  }
+  return columns_.emplace(column, std::move(stored)).first->second;
+}
+
+Column PartFile::ends(std::size_t column, End end) {
+  return naming_file([&] {
+    const std::lock_guard lock(mutex_);
+    Stored& stored = open(column);
+    if (stored.code.type == Type::Null) {
+      return null_column(schema_[column].type, chunks());
+    }
+    if (!stored.bounds) {
+      ArrayShape shape;
+      Buffer planes;
+      const std::size_t array = file_->open(group_of(column) + "/bounds", shape);
+      expect(shape.chunk_rows == chunks() * ends_per_chunk &&
+             shape.row_bytes() == stored.code.element.width);
+      inflate(array, shape, 0, planes);
+      stored.bounds =
+          stored.code.decode(planes.as<std::uint8_t>(), shape.chunk_rows, shape.chunk_rows);
+    }
+    RowList rows(chunks());
+    for (std::size_t chunk = 0; chunk < rows.size(); ++chunk) {
+      rows[chunk] =
+          static_cast<std::uint32_t>(chunk * ends_per_chunk + static_cast<std::size_t>(end));
+    }
+    return take(*stored.bounds, rows);
+  });
+}
+
+Bounds PartFile::bounds(const std::vector<bool>& wanted) {
+  Bounds all{Batch(chunks()), Batch(chunks())};
+  for (std::size_t column = 0; column < wanted.size(); ++column) {
+    all.least.add(wanted[column] ? share(ends(column, End::Least)) : nullptr);
+    all.greatest.add(wanted[column] ? share(ends(column, End::Greatest)) : nullptr);
+  }
+  return all;
+}
+
+Column PartFile::read(std::size_t column, std::size_t chunk, RowSpan rows, Inflated& inflated) {
+  return naming_file([&] {
+    std::unique_lock lock(mutex_);
+    const Stored& stored = open(column);
+    lock.unlock();
+    if (stored.code.type == Type::Null || rows.empty()) {
+      return null_column(schema_[column].type, rows.size());
+    }
+    Buffer& planes = inflated[stored.array];
+    if (planes.size() == 0) {
+      inflate(stored.array, stored.shape, chunk, planes);
+    }
+    const std::size_t stride = stored.shape.chunk_rows;
+    Column stretch =
+        stored.code.decode(planes.as<std::uint8_t>() + stored.first_plane * stride + rows.front(),
+                           stride, rows.back() - rows.front() + 1);
+    if (stretch.size() == rows.size()) {
+      return stretch;
+    }
+    RowList places(rows.size());
+    std::ranges::transform(rows, places.begin(),
+                           [first = rows.front()](std::uint32_t row) { return row - first; });
+    return take(stretch, places);
+  });
+}
+
+Batch PartFile::read_all(const std::vector<bool>& wanted) {
+  BatchBuffer all;
+  for (std::size_t chunk = 0; chunk < chunks(); ++chunk) {
+    const RowList rows = all_rows(rows_in(chunk));
+    Inflated inflated;
+    Batch some(rows.size());
+    for (std::size_t column = 0; column < wanted.size(); ++column) {
+      some.add(wanted[column] ? share(read(column, chunk, rows, inflated)) : nullptr);
+    }
+    all.append(some);
+  }
+  return all.view();
+}
+
+}  // namespace quern::detail

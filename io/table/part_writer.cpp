@@ -1,0 +1,320 @@
+#include "table/part_writer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "columns/utf8.h"
+#include "expr/loops.h"
+#include "kernels/format_value.h"
+#include "runtime/engine.h"
+#include "runtime/steps.h"
+#include "shuffle/sort.h"
+#include "table/levels.h"
+#include "table/part_image.h"
+#include "table/splits.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::uint64_t most_partitions = 100'000;
+
+std::uint64_t table_row_bytes(const TableDefinition& definition) {
+  return row_bytes(definition.whole_schema(), std::vector<bool>(definition.width(), true));
+}
+
+// Long texts would make the manifest as large as the table.
+Batch shortened(const Batch& bounds, std::size_t columns) {
+  constexpr std::size_t longest = 64;
+  constexpr std::string_view last_character = "\xF4\x8F\xBF\xBF";
+  Batch out(2);
+  for (const ColumnPtr& column : std::span(bounds.columns()).first(columns)) {
+    std::string bound;
+    const auto shorten = [&](std::size_t row) {
+      const std::string_view text = column->text(row);
+      std::size_t end = std::min(longest, text.size());
+      while (end < text.size() && (is_continuation(text[end]) || text[end] == last_character[0])) {
+        ++end;
+      }
+      bound = text.substr(0, end);
+      bound += row == 1 && end < text.size() ? last_character : "";
+      return std::optional<std::string_view>(bound);
+    };
+    out.add(column->type() == Type::Text && !column->is_null(0) ? share(tabulate_text(2, shorten))
+                                                                : column);
+  }
+  return out;
+}
+
+/// The rows of one file.
+struct Draft {
+  Batch key;
+  std::uint64_t split = 0;  // that it starts in
+  std::vector<Batch> pieces = {};
+  std::uint64_t rows = 0;
+};
+
+struct Written {
+  std::uint64_t split;
+  Batch key;
+  Batch ends;  // the sort columns of its first and last row
+  Part part;
+};
+
+/// A round of the sort gives each rank consecutive splits. They become files when it ends.
+class PartWriter final : public Consumer {
+ public:
+  PartWriter(Transaction& transaction, const NewLayer& layer)
+      : transaction_(transaction),
+        engine_(transaction.engine()),
+        definition_(transaction.next().definition),
+        layer_(layer),
+        schema_(definition_.whole_schema()),
+        levels_(leading_keys(definition_.levels.size())) {}
+
+  void consume(const Task& task, const Batch& batch) override {
+    const std::lock_guard lock(mutex_);
+    held_[task.split].push_back(batch);
+  }
+
+  bool end_round() override {
+    const std::vector<Draft> drafts = cut_into_files(by_partition());
+
+    partitions_ += engine_.cluster().sum(std::exchange(new_partitions_, 0));
+    if (partitions_ > most_partitions) {
+      throw Error(
+          fmt::format("the rows fall into more than the limit of {} partitions", most_partitions),
+          "choose a coarser --partition");
+    }
+    std::vector<Bytes> written(drafts.size());
+    engine_.team().for_each(drafts.size(),
+                            [&](std::size_t i, std::size_t) { written[i] = write(drafts[i]); });
+    for (const Bytes& bytes : written) {
+      written_ += bytes;
+    }
+    return true;
+  }
+
+  bool holds_rounds() const override { return true; }
+
+  /// Of all ranks, in order. Collective.
+  std::vector<Written> gather() const {
+    std::vector<Written> all;
+    for (const Bytes& theirs : engine_.cluster().all_gather(written_)) {
+      for (WireReader in(theirs); !in.done();) {
+        all.push_back({in.get<std::uint64_t>(),
+                       in.get_batch(),
+                       in.get_batch(),
+                       {get_file(in), layer_.writer, transaction_.base().version + 1,
+                        in.get<std::uint64_t>(), in.get<std::uint64_t>(), in.get_batch()}});
+        for (std::size_t i = 0; i < definition_.indexes.size(); ++i) {
+          all.back().part.indexes.push_back(get_file(in));
+        }
+      }
+    }
+    std::ranges::stable_sort(all, {}, &Written::split);
+    return all;
+  }
+
+ private:
+  std::vector<Draft> by_partition() {
+    std::vector<Draft> drafts;
+    for (const auto& [split, batches] : std::exchange(held_, {})) {
+      for (const Batch& batch : batches) {
+        const Batch keys = columns_of(batch, definition_.level_column(0), levels_.size());
+        const RowList starts = compare_rows(keys, 0, keys, keys.rows() - 1, levels_) == 0
+                                   ? RowList{0}
+                                   : key_starts(keys, levels_);
+        for (std::size_t i = 0; i < starts.size(); ++i) {
+          if (drafts.empty() || compare_rows(drafts.back().key, 0, keys, starts[i], levels_) != 0) {
+            drafts.push_back({slice(keys, starts[i], 1), split});
+          }
+          const std::size_t count =
+              (i + 1 < starts.size() ? starts[i + 1] : batch.rows()) - starts[i];
+          drafts.back().pieces.push_back(
+              slice(columns_of(batch, 0, definition_.row_column()), starts[i], count));
+          drafts.back().rows += count;
+        }
+      }
+    }
+    new_partitions_ = drafts.empty() ? 0 : drafts.size() - 1;
+    return drafts;
+  }
+
+  std::vector<Draft> cut_into_files(const std::vector<Draft>& partitions) const {
+    const std::uint64_t usual = rows_per_file(engine_, definition_);
+    std::vector<Draft> drafts;
+    for (const Draft& partition : partitions) {
+      if (layer_.on_partition) {
+        layer_.on_partition(partition.key);
+      }
+      const std::uint64_t share =
+          partition.rows / std::max<std::uint64_t>((partition.rows + usual / 2) / usual, 1) + 1;
+      drafts.push_back({partition.key, partition.split});
+      for (const Batch& piece : partition.pieces) {
+        if (drafts.back().rows >= share) {
+          drafts.push_back({partition.key, partition.split});
+        }
+        drafts.back().pieces.push_back(piece);
+        drafts.back().rows += piece.rows();
+      }
+    }
+    return drafts;
+  }
+
+  // Also checks a unique key.
+  std::uint64_t longest_run(const std::vector<Batch>& pieces) const {
+    const SortKeys all = leading_keys(definition_.order.size());
+    const SortKeys first = leading_keys(1);
+    std::uint64_t longest = 0;
+    std::uint64_t run = 0;
+    Batch before;
+    for (const Batch& piece : std::span(pieces).first(all.empty() ? 0 : pieces.size())) {
+      const Batch keys = pick_columns(piece, definition_.order);
+      const auto goes_on = [&](const SortKeys& columns) {
+        return before.rows() != 0 && compare_rows(before, before.rows() - 1, keys, 0, columns) == 0;
+      };
+      if (definition_.is_unique && (goes_on(all) || key_starts(keys, all).size() != keys.rows())) {
+        std::size_t row = 0;
+        while (!goes_on(all) && compare_rows(keys, row, keys, row + 1, all) != 0) {
+          ++row;
+        }
+        throw repeated_key(definition_, keys, row);
+      }
+      RowList starts = key_starts(keys, first);
+      starts.push_back(static_cast<std::uint32_t>(keys.rows()));
+      for (std::size_t i = 1; i < starts.size(); ++i) {
+        run = (i == 1 && goes_on(first) ? run : 0) + starts[i] - starts[i - 1];
+        longest = std::max(longest, run);
+      }
+      before = keys;
+    }
+    return longest;
+  }
+
+  Bytes write(const Draft& draft) const {
+    const std::uint64_t run = longest_run(draft.pieces);
+    const Schema stored(schema_.begin(),
+                        schema_.begin() + static_cast<std::ptrdiff_t>(definition_.row_column()));
+    const PartImage image =
+        part_image(draft.pieces, stored, {chunk_rows_of(definition_), definition_.is_by_rows});
+    const Batch& last = draft.pieces.back();
+    Bytes out;
+    put(out, draft.split);
+    put_batch(out, draft.key);
+    put_batch(out, pick_columns(concat(std::array{slice(draft.pieces[0], 0, 1),
+                                                  slice(last, last.rows() - 1, 1)}),
+                                definition_.order));
+    put_file(out,
+             transaction_.write(partition_folder(definition_, draft.key), "rows", image.bytes));
+    put(out, draft.rows);
+    put(out, run);
+    put_batch(out, shortened(image.bounds, definition_.schema.size()));
+    const Batch rows = definition_.indexes.empty() ? Batch() : concat(draft.pieces);
+    for (const TableIndex& index : definition_.indexes) {
+      put_file(out, write_index(transaction_, draft.key, rows, index));
+    }
+    engine_.recorder().count_written(draft.rows);
+    return out;
+  }
+
+  Transaction& transaction_;
+  Engine& engine_;
+  const TableDefinition& definition_;
+  const NewLayer& layer_;
+  Schema schema_;
+  SortKeys levels_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::vector<Batch>> held_;  // by split
+  std::uint64_t new_partitions_ = 0;
+  std::uint64_t partitions_ = 1;  // at least
+  Bytes written_;
+};
+
+}  // namespace
+
+std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition) {
+  constexpr std::uint64_t most_rows = 1 << 20;
+  constexpr std::uint64_t most_bytes = 256 << 20;
+  return std::min(std::min(engine.settings().memory / 24 / engine.most_threads(), most_bytes) /
+                          table_row_bytes(definition) +
+                      1,
+                  most_rows);
+}
+
+void write_layer(Transaction& transaction, OperatorPtr rows, const NewLayer& layer) {
+  Engine& engine = transaction.engine();
+  const TableDefinition& definition = transaction.next().definition;
+  SortKeys keys = definition.row_order();
+  keys.resize(keys.size() - (layer.keeps_imports ? 0 : 1));
+  for (std::size_t level = definition.levels.size(); level-- > 0;) {
+    keys.insert(keys.begin(), {definition.level_column(level)});
+  }
+  Demand demand{std::vector<bool>(definition.width(), true)};
+  demand.columns[definition.import_column()] = layer.keeps_imports;
+  demand.columns[definition.row_column()] = false;
+  demand.round_bytes =
+      rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
+  PartWriter writer(transaction, layer);
+  sort(engine, std::move(rows), keys)->run(demand, writer);
+
+  const std::vector<Written> files = writer.gather();
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (i != 0 && definition.is_unique &&
+        compare_rows(files[i - 1].ends, 1, files[i].ends, 0,
+                     leading_keys(definition.order.size())) == 0) {
+      throw repeated_key(definition, files[i].ends, 0);
+    }
+    transaction.next().at(files[i].key).parts.push_back(files[i].part);
+  }
+}
+
+StoredFile write_index(Transaction& transaction, const Batch& key, const Batch& rows,
+                       const TableIndex& index) {
+  constexpr std::size_t chunk_rows = 4096;
+  const TableDefinition& definition = transaction.next().definition;
+  std::vector<ColumnPtr> columns = rows.columns();
+  columns.resize(definition.width());
+  columns[definition.row_column()] =
+      share(tabulate(Type::Int64, rows.rows(), [](std::size_t row) { return row; }));
+  SortKeys keys;
+  for (const std::size_t column : index.on) {
+    keys.push_back({column});
+  }
+  const Batch entries = sorted(
+      keep_columns(Batch(rows.rows(), std::move(columns)), definition.columns_of(index)), keys);
+  return transaction.write(
+      partition_folder(definition, key), "index",
+      part_image({&entries, 1}, definition.whole_schema(), {chunk_rows}).bytes);
+}
+
+std::string key_text(const TableDefinition& definition, const Batch& keys, std::size_t row) {
+  std::vector<std::string> parts;
+  for (const std::size_t column : definition.order) {
+    const Column& values = keys[parts.size()];
+    const std::string text =
+        values.type() == Type::Text ? in_quotes(values.text(row)) : value_text(values, row);
+    parts.push_back(fmt::format("{} = {}", printable(definition.schema[column].name),
+                                values.is_null(row) ? "null" : text));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+Error repeated_key(const TableDefinition& definition, const Batch& keys, std::size_t row) {
+  return Error("the input has more than one row with the key " + key_text(definition, keys, row),
+               "leave all but one out; or, for a new table that allows such rows, use --sort-by "
+               "and not --key");
+}
+
+void put_file(Bytes& out, const StoredFile& file) {
+  put_text(out, file.path);
+  put(out, file.bytes);
+  put(out, file.checksum);
+}
+
+StoredFile get_file(WireReader& in) {
+  return {std::string(in.get_text()), in.get<std::uint64_t>(), in.get<std::uint64_t>()};
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,171 @@
+#include "typed_input.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "columns/calendar.h"
+#include "expr/conversion.h"
+#include "kernels/parse_value.h"
+#include "runtime/binding.h"
+#include "runtime/planner.h"
+#include "runtime/steps.h"
+
+namespace quern::detail {
+namespace {
+
+struct Declared {
+  std::string name;
+  std::size_t source;
+  /// An expression on a column called x.
+  std::string reading = "x";
+  std::optional<StoredType> type = {};
+};
+
+Dataset values_of(const Dataset& rows, const Field& field) {
+  return rows.select(quote_name(field.name) + " as x").where("x is not null");
+}
+
+// The way to read whole numbers that fits all of them, if any does.
+std::string reading_of_numbers(const Dataset& values, bool are_times) {
+  constexpr std::int64_t first_second = 631'152'000;   // of 1990
+  constexpr std::int64_t last_second = 4'133'980'800;  // of 2100
+  const Batch range = collect(values.aggregate("min(x), max(x)"));
+  const auto all_between = [&](std::int64_t least, std::int64_t end) {
+    return range[0].ints()[0] >= least && range[1].ints()[0] < end;
+  };
+  if (are_times) {
+    const bool is_clear = all_between(0, 1) || range[1].ints()[0] >= 10'000;
+    return all_between(0, 240'000) && is_clear ? "parse_time(x, 'HHmmss')"
+           : range[1].ints()[0] >= 10'000'000  ? "parse_time(x, 'HHmmssSSS')"
+                                               : "x";
+  }
+  if (all_between(1000'01'01, 9999'12'32)) {
+    return "parse_time(x, 'yyyyMMdd')";
+  }
+  for (std::int64_t unit = 1; const std::string_view name : {"s", "ms", "us", "ns"}) {
+    if (all_between(first_second * unit, last_second * unit)) {
+      return fmt::format("from_epoch(x, '{}')", name);
+    }
+    unit *= 1000;
+  }
+  return "x";
+}
+
+// Texts are read in the spellings of `cast`, or by the pattern that is given.
+std::string reading_of_texts(const Dataset& values, const ReadOptions& options) {
+  constexpr std::uint64_t sample_rows = 10'000;
+  const Batch sample = collect(values.limit(sample_rows));
+  Type type = Type::Null;
+  for (std::size_t row = 0; row < sample.rows(); ++row) {
+    type = widest(type, type_of_value(sample[0].text(row)));
+  }
+  if (is_temporal(type)) {
+    return fmt::format("cast(x as {})", type_name(type));
+  }
+  return options.date_formats.empty()
+             ? "x"
+             : fmt::format("parse_time(x, {})", quote_text(options.date_formats[0]));
+}
+
+// Dates and times that are stored as something else, and timestamps that stand for days.
+void find_meaning(const Dataset& rows, const Field& field, const ReadOptions& options,
+                  Declared& column) {
+  const bool is_time = std::ranges::count(options.time_columns, column.name) != 0;
+  const bool is_meant = is_time || std::ranges::count(options.date_columns, column.name) != 0;
+  if (!is_meant && (field.type != Type::Timestamp || !options.midnight_is_date)) {
+    return;
+  }
+  const Dataset values = values_of(rows, field);
+  if (field.type == Type::Int64) {
+    column.reading = reading_of_numbers(values, is_time);
+  } else if (field.type == Type::Text) {
+    column.reading = reading_of_texts(values, options);
+  }
+  const Dataset read = values.select(column.reading + " as x");
+  const Type type = read.schema()[0].type;
+  if (options.midnight_is_date && is_temporal(type) && type != Type::Date &&
+      collect(read.where("cast(x as time) <> time '00:00'").limit(1)).rows() == 0) {
+    column.reading = type == Type::Time ? "null" : "date(" + column.reading + ")";
+  }
+}
+
+std::vector<Declared> declare(const Schema& schema, const ReadOptions& options) {
+  std::vector<Declared> columns;
+  for (std::size_t i = 0; options.schema.empty() && i < schema.size(); ++i) {
+    columns.push_back({schema[i].name, i});
+  }
+  for (const ColumnSpec& spec : options.schema) {
+    if (spec.position && *spec.position >= schema.size()) {
+      throw Error(fmt::format(
+          "the schema's column {} is not in the input, which has no column at position {}",
+          in_quotes(spec.name), *spec.position));
+    }
+    if (spec.formula.empty()) {
+      const std::size_t source =
+          spec.position ? *spec.position
+                        : field_index(schema, spec.source.empty() ? spec.name : spec.source);
+      const bool is_spelt = !spec.format.empty() && !is_temporal(schema[source].type);
+      columns.push_back({spec.name, source,
+                         is_spelt ? fmt::format("parse_time(x, {})", quote_text(spec.format)) : "x",
+                         spec.type});
+    }
+  }
+  Schema names;
+  for (Declared& column : columns) {
+    names.push_back({column.name});
+    column.type = !column.type && options.types.contains("*") ? options.types.at("*") : column.type;
+  }
+  for (const auto& [name, type] : options.types) {
+    if (name != "*" && std::ranges::count(options.constants, name, &Constant::name) == 0) {
+      columns[field_index(names, name)].type = type;
+    }
+  }
+  return columns;
+}
+
+ExprPtr bind(Engine& engine, const Schema& schema, const Declared& column) {
+  const Field& field = schema[column.source];
+  const ExprPtr value = substitute(row_binder(engine, {{"x", field.type, false, field.bits}})
+                                       .bind(parse_expression(column.reading)),
+                                   {column_expr(schema, column.source)});
+  ExprPtr typed = column.type ? converted(value, *column.type, column.name) : value;
+  if (!typed) {
+    throw Error(fmt::format("the column {} is of type {}, which cannot become {}",
+                            in_quotes(column.name), type_name(value->type),
+                            type_name(*column.type)));
+  }
+  return typed;
+}
+
+}  // namespace
+
+Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
+  if (!options.rejects.empty() || options.relaxed) {
+    throw Error(std::string(options.relaxed ? "--relaxed" : "--rejects") +
+                " is for text, and this input has types of its own");
+  }
+  const Schema visible = rows.schema();
+  std::vector<Declared> columns = declare(visible, options);
+  for (Declared& column : columns) {
+    if (!column.type && column.reading == "x") {
+      find_meaning(rows, visible[column.source], options, column);
+    }
+  }
+  return then(rows, [columns, first_hidden = visible.size()](Engine& engine, OperatorPtr input) {
+    const Schema& schema = input->schema();
+    Selected selected;
+    for (const Declared& column : columns) {
+      selected.values.push_back(bind(engine, schema, column));
+      selected.schema.push_back(selected.values.back()->field(column.name));
+      selected.schema.back().bits = column.type ? column.type->bits : selected.schema.back().bits;
+    }
+    for (std::size_t i = first_hidden; i < schema.size(); ++i) {
+      selected.values.push_back(column_expr(schema, i));
+      selected.schema.push_back(schema[i]);
+    }
+    return project(std::move(input), std::move(selected.values), std::move(selected.schema));
+  });
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,126 @@
+#include <map>
+#include <memory>
+
+#include "cli/input_options.h"
+#include "cli/job.h"
+#include "cli/table_options.h"
+#include "cli/values.h"
+#include "quern/error.h"
+
+namespace quern::cli {
+namespace {
+
+struct Import {
+  std::vector<std::string> inputs;
+  ReadOptions reading;
+  std::string where;
+  std::string select;
+  std::string target;
+  ImportOptions options;
+  Job job;
+};
+
+ImportMode parse_mode(const std::string& text) {
+  const std::map<std::string, ImportMode> modes = {{"safe", ImportMode::Safe},
+                                                   {"append", ImportMode::Append},
+                                                   {"replace", ImportMode::Replace},
+                                                   {"upsert", ImportMode::Upsert}};
+  if (!modes.contains(text)) {
+    throw Error::usage("the mode is safe, append, replace or upsert, not " + in_quotes(text));
+  }
+  return modes.at(text);
+}
+
+// One day's file may show other types than the whole history did, so it is read as the table's.
+// With --select only texts are, as the selection may be what converts a column.
+Dataset read_as_table(Context& context, const Import& import) {
+  Dataset rows = read(context, import.inputs, import.reading);
+  const std::optional<TableInfo> table = table_info(context, import.target);
+  if (!table || !import.reading.schema.empty() || import.reading.types.contains("*")) {
+    return rows;
+  }
+  ReadOptions reading = import.reading;
+  for (const Field& field : rows.schema()) {
+    const std::optional<std::size_t> column = find_field(table->schema, field.name);
+    const Field& stored = column ? table->schema[*column] : field;
+    if (stored.type != field.type && stored.type != Type::Null &&
+        (import.select.empty() || stored.type == Type::Text)) {
+      reading.types.try_emplace(field.name, stored.type, stored.bits);
+    }
+  }
+  return reading.types.size() == import.reading.types.size()
+             ? rows
+             : read(context, import.inputs, reading);
+}
+
+Job::Plan plan_import(Context& context, const Import& import) {
+  Dataset rows = read_as_table(context, import);
+  try {
+    rows = import.where.empty() ? rows : rows.where(import.where);
+  } catch (const Error& error) {
+    throw error.at("--where");
+  }
+  try {
+    rows = import.select.empty() ? rows : rows.select(import.select);
+  } catch (const Error& error) {
+    throw error.at("--select");
+  }
+  return {.result = rows,
+          .rows = Job::Rows::AfterReading,
+          .target = import.target,
+          .store = [&](const Dataset& result) {
+            return import_into(result, import.target, import.options);
+          }};
+}
+
+}  // namespace
+
+Command import_command() {
+  const auto state = std::make_shared<Import>();
+  Command command;
+  command.name = "import";
+  command.summary = "Load rows into a table, which any job then reads without parsing";
+  command.details =
+      "The first import creates the table, and later ones take its columns, partitions and order. "
+      "An import is whole or "
+      "changes nothing.";
+  command.examples = {
+      "quern import prices/ --into db/prices --partition 'value:year(date)' --key symbol,date",
+      "quern import today.csv --into db/prices --mode upsert",
+      "quern import quotes/ --into db/quotes --select 'file_stem() as symbol, *' --sort-by "
+      "symbol,time",
+  };
+  command.add_input = append(state->inputs);
+  command.groups = {
+      {"Import",
+       {
+           {"into", "DIR", "The table's folder", store(state->target)},
+           {"mode", "MODE",
+            "safe fails if a partition to write holds this writer's rows; append adds to them; "
+            "replace takes their place; "
+            "upsert goes by key. Default: safe",
+            [state = state.get()](const std::string& text) {
+              state->options.mode = parse_mode(text);
+            }},
+           {"writer", "NAME", "Which feed the rows belong to. Default: main",
+            store(state->options.writer)},
+           {"where", "EXPR", "Keep only the rows for which this is true",
+            store_clause(state->where, Clause::Expression)},
+           {"select", "COLUMNS", "What to store. Default: *",
+            store_clause(state->select, Clause::Columns)},
+       }},
+      arrangement_options(state->options.table),
+      reading_options(state->reading),
+  };
+  state->job.add_options_to(command, Job::Output::Stored);
+  command.run = [state](Context& context) {
+    if (state->target.empty()) {
+      throw Error::usage("import needs --into", "name the table's folder, as in --into db/prices");
+    }
+    check_import(state->options);
+    state->job.run(context, [&] { return plan_import(context, *state); });
+  };
+  return command;
+}
+
+}  // namespace quern::cli
