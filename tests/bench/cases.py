@@ -50,16 +50,26 @@ Contender = Quern | Polars | DuckDB | Python
 
 
 @dataclass(frozen=True)
+class Stored:
+    """A table or a Parquet file, which these commands make from the inputs before it."""
+
+    commands: list[Contender]
+    suffix: str = ""
+
+
+@dataclass(frozen=True)
 class Case:
     """`subject` is measured against the fastest of `peers`, which may be other runs of quern."""
 
     name: str
-    inputs: dict[str, Input]
+    inputs: dict[str, Input | Stored]
     subject: Quern
     peers: list[Contender]
     # For the columns that the peers round differently, how far a value may be off. Other columns
     # must be equal.
     tolerances: dict[str, float] = field(default_factory=dict)
+    # If so, the outputs are tables and Parquet files. The cases that read those check them.
+    stores: bool = False
 
 
 # The peers are told the columns' types, which quern has to find out.
@@ -71,19 +81,21 @@ DUCKDB_PRICES = """read_csv($prices, header = true, auto_detect = false, columns
     exchange: 'varchar', symbol: 'varchar', date: 'date', open: 'double', high: 'double',
     low: 'double', close: 'double', volume: 'bigint', adj_close: 'double'})"""
 
-YEARLY: list[Contender] = [
-    # Polars is faster if it cuts the year from the text than if it parses and checks the date.
-    Polars(f"""{POLARS_PRICES}
-        .group_by("symbol", year=pl.col("date").str.slice(0, 4))
+
+def yearly_peers(polars: str, polars_year: str, duckdb: str) -> list[Contender]:
+    return [
+        Polars(f"""{polars}
+        .group_by("symbol", year=pl.col("date").{polars_year})
         .agg(days=pl.len(), open_sum=pl.col("open").sum(), close_sum=pl.col("close").sum())
         .with_columns(gain=pl.col("close_sum") - pl.col("open_sum"))
         .with_columns(gain_pct=100 * pl.col("gain") / pl.col("open_sum"))
         .sort("symbol", "year")"""),
-    DuckDB(f"""
+        DuckDB(f"""
         select symbol, year(date) as year, count(*) as days, sum(open) as open_sum,
             sum(close) as close_sum, close_sum - open_sum as gain, 100 * gain / open_sum as gain_pct
-        from {DUCKDB_PRICES} group by all order by symbol, year"""),
-]
+        from {duckdb} group by all order by symbol, year"""),
+    ]
+
 
 YEARLY_QUERY = """query $prices --group-by 'symbol, year(date) as year' --select 'count(*) as days,
     sum(open) as open_sum, sum(close) as close_sum, sum(close) - sum(open) as gain,
@@ -120,7 +132,7 @@ def join_case(name: str, right: Input, keys: list[str]) -> Case:
 
 def spelling_case(name: str, spelt: Input) -> Case:
     """The same rows as the clean file's."""
-    inputs = {"prices": BY_SYMBOL, "spelt": spelt}
+    inputs: dict[str, Input | Stored] = {"prices": BY_SYMBOL, "spelt": spelt}
     return Case(name, inputs, Quern("yearly $spelt", name), [Quern("yearly $prices", "clean")])
 
 
@@ -141,7 +153,9 @@ POLARS_TRADES, DUCKDB_TRADES = ticks("trades", {"price": "double", "size": "bigi
 POLARS_QUOTES, DUCKDB_QUOTES = ticks(
     "quotes", {"bid": "double", "ask": "double", "bid_size": "bigint", "ask_size": "bigint"}
 )
-TICKS = {kind: Input(f"{kind} --days 5", symbols=1000) for kind in ("trades", "quotes")}
+TICKS: dict[str, Input | Stored] = {
+    kind: Input(f"{kind} --days 5", symbols=1000) for kind in ("trades", "quotes")
+}
 
 
 def quote_all(line: bytes) -> bytes:
@@ -157,14 +171,48 @@ zlib.gzbuffer(file, 1 << 17)
 while zlib.gzread(file, block, len(block)) > 0: pass
 assert zlib.gzclose(file) == 0"""
 
+YEARLY_TOLERANCES = dict.fromkeys(["open_sum", "close_sum", "gain", "gain_pct"], 1e-7)
+
+IMPORT = Quern("import $prices --into $output")
+KEYED_IMPORT = Quern(f"{IMPORT.arguments} --partition 'value:year(date)' --key symbol,date")
+TO_PARQUET: list[Contender] = [
+    Polars(POLARS_PRICES.replace('"date": pl.String', '"date": pl.Date')),
+    DuckDB(f"from {DUCKDB_PRICES}"),
+]
+POLARS_PARQUET, DUCKDB_PARQUET = "pl.scan_parquet($polars)", "read_parquet($duckdb)"
+
+
+def stored_inputs(prices: Input, *commands: Quern) -> dict[str, Input | Stored]:
+    """Each peer reads the Parquet file that it wrote itself."""
+    parquet = {peer.name: Stored([peer], ".parquet") for peer in TO_PARQUET}
+    return {"prices": prices, "table": Stored(list(commands)), **parquet}
+
+
+def look_up_case(name: str, prices: Input, *commands: Quern) -> Case:
+    """One symbol's closes of one year."""
+    where = "date between date '2001-01-01' and date '2001-12-31' and symbol ="
+    return Case(
+        name=name,
+        inputs=stored_inputs(prices, *commands),
+        subject=Quern(f"""query $table --select date,close --where "{where} '$symbol'" """),
+        peers=[
+            Polars(f"""{POLARS_PARQUET}.filter(pl.col("symbol") == $symbol,
+                    pl.col("date").is_between(pl.date(2001, 1, 1), pl.date(2001, 12, 31)))
+                .select("date", "close")"""),
+            DuckDB(f"select date, close from {DUCKDB_PARQUET} where {where} $symbol"),
+        ],
+    )
+
+
 CASES = [
     *(
         Case(
             name=f"yearly-by-{order}",
             inputs={"prices": prices},
             subject=Quern("yearly $prices"),
-            peers=YEARLY,
-            tolerances=dict.fromkeys(["open_sum", "close_sum", "gain", "gain_pct"], 1e-7),
+            # Polars is faster if it cuts the year from the text than if it parses the date.
+            peers=yearly_peers(POLARS_PRICES, "str.slice(0, 4)", DUCKDB_PRICES),
+            tolerances=YEARLY_TOLERANCES,
         )
         for order, prices in {"symbol": BY_SYMBOL, "date": BY_DATE}.items()
     ),
@@ -283,5 +331,30 @@ CASES = [
         inputs={"prices": replace(BY_SYMBOL, suffix=".csv.gz")},
         subject=Quern("yearly $prices"),
         peers=[Python(INFLATE, "zlib alone")],
+    ),
+    Case("import", {"prices": BY_SYMBOL}, IMPORT, TO_PARQUET, stores=True),
+    Case("import-keyed", {"prices": BY_SYMBOL}, KEYED_IMPORT, TO_PARQUET, stores=True),
+    *(
+        Case(
+            name=name,
+            inputs=stored_inputs(BY_SYMBOL, command),
+            subject=Quern("yearly $table"),
+            peers=yearly_peers(POLARS_PARQUET, "dt.year()", DUCKDB_PARQUET),
+            tolerances=YEARLY_TOLERANCES,
+        )
+        for name, command in {"table-yearly": IMPORT, "table-yearly-keyed": KEYED_IMPORT}.items()
+    ),
+    look_up_case("table-by-order", BY_SYMBOL, KEYED_IMPORT),
+    look_up_case(
+        "table-by-covering-index",
+        BY_DATE,
+        IMPORT,
+        Quern("table index $output --on symbol --with date,close"),
+    ),
+    look_up_case(
+        "table-by-index-of-rows",
+        BY_DATE,
+        Quern(f"{IMPORT.arguments} --layout rows"),
+        Quern("table index $output --on symbol"),
     ),
 ]

@@ -26,6 +26,7 @@ class Tools:
 class Measurement:
     seconds: float
     peak_bytes: int
+    read_bytes: int
 
 
 def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools) -> list[str]:
@@ -33,18 +34,22 @@ def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools)
     if isinstance(contender, Quern):
         launcher = ["mpirun", "-n", str(contender.ranks), "--oversubscribe", "--bind-to", "none"]
         threads = 1 if contender.ranks else tools.threads
-        words = shlex.split(f"{contender.arguments} -o $output --quiet --threads {threads}")
+        output = "" if "$output" in contender.arguments else "-o $output"
+        words = shlex.split(f"{contender.arguments} {output} --quiet --threads {threads}")
         arguments = [Template(word).substitute(files) for word in words]
         return [*(launcher if contender.ranks else []), str(tools.quern), *arguments]
     literals = {name: repr(str(path)) for name, path in files.items()}
     if isinstance(contender, Python):
         return ["/usr/bin/python3", "-c", Template(contender.program).substitute(literals)]
+    is_csv = Path(files["output"]).suffix == ".csv"
     if isinstance(contender, Polars):
-        sink = f"({contender.frame}).sink_csv($output, engine='streaming')"
+        call = "sink_csv($output" if is_csv else "sink_parquet($output, compression='zstd'"
+        sink = f"({contender.frame}).{call}, engine='streaming')"
         program = "import polars as pl\n" + Template(sink).substitute(literals)
     else:
         literals = {name: "'" + str(path).replace("'", "''") + "'" for name, path in files.items()}
-        sql = Template(f"copy ({contender.query}) to $output (header)").substitute(literals)
+        options = "header" if is_csv else "format parquet, compression zstd"
+        sql = Template(f"copy ({contender.query}) to $output ({options})").substitute(literals)
         connection = f"duckdb.connect(config={{'threads': {tools.threads}}})"
         program = f"import duckdb\n{connection}.execute({DUCKDB_SETTINGS + sql!r})"
     return [str(tools.python), "-c", program]
@@ -54,11 +59,14 @@ def measure(words: list[str], tools: Tools) -> Measurement:
     """The peak is of resident memory: it counts mapped files, and is at least this script's own."""
     environment = os.environ | {"POLARS_MAX_THREADS": str(tools.threads)}
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(words[0], words, environment), 0)
+    process = os.posix_spawnp(words[0], words, environment)
+    os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
     seconds = time.perf_counter() - start
+    read_bytes = int(Path(f"/proc/{process}/io").read_text(encoding="ascii").split()[1])
+    _, status, usage = os.wait4(process, 0)
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
-    return Measurement(seconds, usage.ru_maxrss * 1024)
+    return Measurement(seconds, usage.ru_maxrss * 1024, read_bytes)
 
 
 def versions(tools: Tools) -> str:

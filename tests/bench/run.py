@@ -10,6 +10,7 @@ import filecmp
 import fnmatch
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import tempfile
 from pathlib import Path
 
 from answers import first_difference
-from cases import CASES, Case, Input, Python, Quern
+from cases import CASES, Case, Input, Python, Quern, Stored
 from contenders import Measurement, Tools, command, measure, versions
 
 HERE = Path(__file__).resolve().parent
@@ -36,7 +37,6 @@ def generate(recipe: Input, path: Path, scale: float, tools: Tools) -> None:
         plain.unlink()
     if recipe.files > 1:
         split(path, recipe.files)
-    os.sync()  # or the writing would go on during the timed runs
 
 
 def split(path: Path, files: int) -> None:
@@ -54,9 +54,27 @@ def size_of(path: Path) -> int:
     return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 
 
+def make_inputs(case: Case, folder: Path, scale: float, tools: Tools) -> dict[str, Path]:
+    inputs: dict[str, Path] = {}
+    for name, recipe in case.inputs.items():
+        inputs[name] = folder / (name + recipe.suffix)
+        if isinstance(recipe, Stored):
+            for step in recipe.commands:
+                subprocess.run(command(step, inputs | {"output": inputs[name]}, tools), check=True)
+        else:
+            generate(recipe, inputs[name], scale, tools)
+    os.sync()  # or the writing would go on during the timed runs
+    return inputs
+
+
+def outputs_of(case: Case, folder: Path) -> list[Path]:
+    suffix = "" if case.stores else ".csv"
+    return [folder / f"output-{index}{suffix}" for index in range(len(case.peers) + 1)]
+
+
 def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools: Tools) -> Results:
     contenders = [case.subject, *case.peers]
-    outputs = [folder / f"output-{index}.csv" for index in range(len(contenders))]
+    outputs = outputs_of(case, folder)
     results: Results = {contender.name: [] for contender in contenders}
     if len(results) != len(contenders):
         sys.exit(f"{case.name}: two contenders have the same name")
@@ -64,6 +82,7 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
     symbol = subprocess.check_output([*first_symbol, "--limit", "1", "--quiet"]).split()[1].decode()
     for turn in range(runs + 1):
         for contender, output in zip(contenders, outputs, strict=True):
+            shutil.rmtree(output, ignore_errors=True)
             output.unlink(missing_ok=True)
             files: dict[str, Path | str] = {**inputs, "output": output, "symbol": symbol}
             measurement = measure(command(contender, files, tools), tools)
@@ -73,26 +92,32 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
         if isinstance(peer, Quern):
             if not filecmp.cmp(outputs[0], output, shallow=False):
                 sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
-        elif not isinstance(peer, Python) and (
+        elif not (case.stores or isinstance(peer, Python)) and (
             difference := first_difference(outputs[0], output, case.tolerances)
         ):
             sys.exit(f"{case.name}: {case.subject.name} and {peer.name} disagree: {difference}")
     return results
 
 
-def report(case: Case, sizes: list[int], results: Results) -> str:
+def report(case: Case, inputs: dict[str, Path], outputs: list[Path], results: Results) -> str:
     medians = {name: statistics.median(m.seconds for m in runs) for name, runs in results.items()}
     fastest = min((peer.name for peer in case.peers), key=lambda name: medians[name])
+    sizes = ", ".join(f"{name} {size_of(path) / 1e6:,.0f} MB" for name, path in inputs.items())
     lines = [
-        f"\n{case.name}: {' and '.join(f'{size / 1e6:,.0f} MB' for size in sizes)} of input",
-        f"  {'':14} {'median s':>9} {'range s':>15} {'peak MB':>8}  speed against {fastest}",
+        f"\n{case.name}: {sizes}",
+        f"  {'':14} {'median s':>9} {'range s':>15} {'peak MB':>8} {'read MB':>9} {'out MB':>8}"
+        f"  speed against {fastest}",
     ]
-    for name, runs in results.items():
+    for (name, runs), output in zip(results.items(), outputs, strict=True):
         seconds = [run.seconds for run in runs]
         spread = f"{min(seconds):.3f}-{max(seconds):.3f}"
         peak = max(run.peak_bytes for run in runs) / 1e6
-        ratio = medians[fastest] / medians[name]
-        lines.append(f"  {name:14} {medians[name]:9.3f} {spread:>15} {peak:8.0f}  {ratio:.2f}x")
+        read = max(run.read_bytes for run in runs) / 1e6
+        written = size_of(output) / 1e6 if output.exists() else 0
+        lines.append(
+            f"  {name:14} {medians[name]:9.3f} {spread:>15} {peak:8.0f} {read:9.2f} {written:8.1f}"
+            f"  {medians[fastest] / medians[name]:.2f}x"
+        )
     return "\n".join(lines)
 
 
@@ -132,11 +157,9 @@ def main() -> None:
     print(f"{versions(tools)}; {tools.threads} threads, {arguments.runs} timed runs", flush=True)
     for case in cases:
         with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as folder:
-            inputs = {name: Path(folder, name + made.suffix) for name, made in case.inputs.items()}
-            for name, recipe in case.inputs.items():
-                generate(recipe, inputs[name], arguments.scale, tools)
+            inputs = make_inputs(case, Path(folder), arguments.scale, tools)
             results = run_case(case, inputs, Path(folder), arguments.runs, tools)
-            print(report(case, list(map(size_of, inputs.values())), results), flush=True)
+            print(report(case, inputs, outputs_of(case, Path(folder)), results), flush=True)
 
 
 if __name__ == "__main__":
