@@ -177,15 +177,15 @@ class Hdf5Sink final : public Sink {
         column.nulls += in.get_text();
         column.nulls.resize(rows_);
       }
-      if (rows_ >= chunk_rows) {
-        append();
+      while (rows_ >= chunk_rows) {
+        append(chunk_rows);
       }
     }
   }
 
   void flush() override {
     if (is_rank_0_) {
-      append();
+      append(rows_);
       naming_file([&] {
         for (Pending& column : columns_) {
           column.dataset->close();
@@ -222,50 +222,54 @@ class Hdf5Sink final : public Sink {
     return field.name == nulls_group ? "%5Fnulls" : object_name(field.name);
   }
 
-  void append() {
+  // Always in the same steps, so that the file does not depend on how the rows came.
+  void append(std::size_t rows) {
     naming_file([&] {
       for (std::size_t i = 0; i < schema_.size(); ++i) {
-        append_values(schema_[i], columns_[i]);
-        append_nulls(schema_[i], columns_[i]);
+        append_values(schema_[i], columns_[i], rows);
+        append_nulls(schema_[i], columns_[i], rows);
       }
     });
-    written_ += std::exchange(rows_, 0);
+    written_ += rows;
+    rows_ -= rows;
   }
 
-  void append_values(const Field& field, Pending& column) const {
+  void append_values(const Field& field, Pending& column, std::size_t rows) const {
     const Handle type = stored_type(field);
     if (!column.dataset) {
-      column.dataset.emplace(file_.get(), dataset_name(field), type.get(), rows_);
+      column.dataset.emplace(file_.get(), dataset_name(field), type.get(), rows);
       write_attributes(column.dataset->get(), {{"quern_type", std::string(type_name(field.type))},
                                                {"quern_name", field.name}});
     }
     std::vector<const char*> texts;
-    for (const char* text = column.values.data(); field.type == Type::Text && texts.size() < rows_;
-         text += std::strlen(text) + 1) {
-      texts.push_back(text);
+    std::size_t bytes =
+        field.type == Type::Text || rows == 0 ? 0 : column.values.size() / rows_ * rows;
+    while (field.type == Type::Text && texts.size() < rows) {
+      texts.push_back(column.values.data() + bytes);
+      bytes += std::strlen(texts.back()) + 1;
     }
     const hid_t number = field.type == Type::Float64 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64;
     column.dataset->write(
-        written_, rows_, is_number(field.type) ? number : type.get(),
+        written_, rows, is_number(field.type) ? number : type.get(),
         field.type == Type::Text ? static_cast<const void*>(texts.data()) : column.values.data());
-    column.values.clear();
+    column.values.erase(0, bytes);
   }
 
-  void append_nulls(const Field& field, Pending& column) const {
+  void append_nulls(const Field& field, Pending& column, std::size_t rows) const {
     const Handle type = bool_type();
-    if (!column.mask && column.nulls.find('\1') != Bytes::npos) {
+    if (!column.mask && column.nulls.find('\1') < rows) {
       const std::string name(nulls_group);
       const Handle group(
           H5Lexists(file_.get(), name.c_str(), H5P_DEFAULT) > 0
               ? H5Gopen2(file_.get(), name.c_str(), H5P_DEFAULT)
               : H5Gcreate2(file_.get(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
           action);
-      column.mask.emplace(group.get(), dataset_name(field), type.get(), written_ + rows_);
+      column.mask.emplace(group.get(), dataset_name(field), type.get(), written_ + rows);
     }
     if (column.mask) {
-      column.mask->write(written_, rows_, type.get(), column.nulls.data());
+      column.mask->write(written_, rows, type.get(), column.nulls.data());
     }
-    column.nulls.clear();
+    column.nulls.erase(0, rows);
   }
 
   Destination& destination_;

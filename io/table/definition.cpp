@@ -123,6 +123,9 @@ void check_table_options(const TableOptions& options) {
 TableDefinition define_table(Engine& engine, const Schema& schema, const TableOptions& options) {
   TableDefinition definition{schema};
   std::erase_if(definition.schema, [](const Field& field) { return field.hidden; });
+  for (Field& field : definition.schema) {
+    field.meant = Type::Null;
+  }
   definition.is_by_rows = options.layout == TableLayout::Rows;
   definition.is_unique = !options.key.empty();
   for (const std::string& spec : options.partitions) {

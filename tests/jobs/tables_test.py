@@ -105,7 +105,7 @@ class Jobs(tables.TestCase):
     def test_a_join_in_the_tables_order_gives_the_same_rows(self):
         self.output("import", self.prices, "--into", self.table, "--key", "symbol,date")
         select = ["--on", "symbol,date", "--select", "symbol, date, close, right_open"]
-        for kind in [[], ["--left"]]:
+        for kind in [[], ["--how", "left"]]:
             query = [*select, *kind, "--memory", "8M"]
             expected = self.output("query", self.prices, "--join", self.prices, *query)
             self.assertTrue(self.rows("--join", self.table, *query) == expected)
