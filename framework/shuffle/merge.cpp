@@ -36,6 +36,32 @@ Piece take_before(Piece& piece, const Batch& key, std::size_t key_row, const Sor
   return head;
 }
 
+// Cuts sorted pieces so that they follow one another. That pays only if they interleave little, as
+// those of an input that was nearly in order do; otherwise it soon gives up.
+std::optional<std::vector<Piece>> line_up(std::vector<Piece> pieces, const SortKeys& keys) {
+  constexpr std::size_t trial_cuts = 8;
+  constexpr std::size_t rows_per_cut = 64;
+  const auto starts_later = [&](const Piece& a, const Piece& b) {
+    return compare_rows(a.batch, a.begin, b.batch, b.begin, keys) > 0;
+  };
+  std::ranges::make_heap(pieces, starts_later);
+  std::vector<Piece> line;
+  for (std::size_t rows = 0; pieces.size() > 1; rows += line.back().count) {
+    std::ranges::pop_heap(pieces, starts_later);
+    line.push_back(take_before(pieces.back(), pieces[0].batch, pieces[0].begin, keys));
+    if (line.back().count == 0 || line.size() > trial_cuts + rows / rows_per_cut) {
+      return std::nullopt;
+    }
+    if (pieces.back().count == 0) {
+      pieces.pop_back();
+    } else {
+      std::ranges::push_heap(pieces, starts_later);
+    }
+  }
+  line.push_back(pieces[0]);
+  return line;
+}
+
 // Every rank's rows, which are few. A rank may have none, and then needs no columns.
 Batch gather_rows(Cluster& cluster, const Batch& own) {
   Bytes bytes;
@@ -203,7 +229,9 @@ Batch Merge::take_slice(std::size_t index) {
   if (slices_[index].empty()) {
     return {};
   }
-  return sorted(concat(std::exchange(slices_[index], {})), keys_);
+  const std::vector<Piece> pieces = std::exchange(slices_[index], {});
+  const std::optional<std::vector<Piece>> line = line_up(pieces, keys_);
+  return line ? concat(*line) : sorted(concat(pieces), keys_);
 }
 
 std::optional<Batch> Merge::next_key(std::size_t index) const {

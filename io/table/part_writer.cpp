@@ -62,23 +62,37 @@ struct Written {
   Part part;
 };
 
-/// A round of the sort gives each rank consecutive splits. They become files when it ends.
+/// A round gives each rank consecutive splits. They become files when it ends, or, if rounds may be
+/// joined, when there is a file's worth for each thread.
 class PartWriter final : public Consumer {
  public:
-  PartWriter(Transaction& transaction, const NewLayer& layer)
+  PartWriter(Transaction& transaction, const NewLayer& layer, bool joins_rounds)
       : transaction_(transaction),
         engine_(transaction.engine()),
         definition_(transaction.next().definition),
         layer_(layer),
         schema_(definition_.whole_schema()),
-        levels_(leading_keys(definition_.levels.size())) {}
+        levels_(leading_keys(definition_.levels.size())),
+        least_rows_(joins_rounds
+                        ? rows_per_file(engine_, definition_) * engine_.most_threads() * 7 / 8
+                        : 0) {}
 
   void consume(const Task& task, const Batch& batch) override {
     const std::lock_guard lock(mutex_);
     held_[task.split].push_back(batch);
+    held_rows_ += batch.rows();
   }
 
   bool end_round() override {
+    if (held_rows_ >= least_rows_) {
+      flush();
+    }
+    return true;
+  }
+
+  /// Collective.
+  void flush() {
+    held_rows_ = 0;
     const std::vector<Draft> drafts = cut_into_files(by_partition());
 
     partitions_ += engine_.cluster().sum(std::exchange(new_partitions_, 0));
@@ -93,7 +107,6 @@ class PartWriter final : public Consumer {
     for (const Bytes& bytes : written) {
       written_ += bytes;
     }
-    return true;
   }
 
   bool holds_rounds() const override { return true; }
@@ -225,6 +238,8 @@ class PartWriter final : public Consumer {
   const NewLayer& layer_;
   Schema schema_;
   SortKeys levels_;
+  std::uint64_t least_rows_;
+  std::uint64_t held_rows_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, std::vector<Batch>> held_;  // by split
   std::uint64_t new_partitions_ = 0;
@@ -256,8 +271,11 @@ void write_layer(Transaction& transaction, OperatorPtr rows, const NewLayer& lay
   demand.columns[definition.row_column()] = false;
   demand.round_bytes =
       rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
-  PartWriter writer(transaction, layer);
-  sort(engine, std::move(rows), keys)->run(demand, writer);
+  // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
+  const bool is_in_order = keys.empty() && engine.cluster().size() == 1;
+  PartWriter writer(transaction, layer, is_in_order);
+  (is_in_order ? std::move(rows) : sort(engine, std::move(rows), keys))->run(demand, writer);
+  writer.flush();
 
   const std::vector<Written> files = writer.gather();
   for (std::size_t i = 0; i < files.size(); ++i) {

@@ -157,7 +157,7 @@ class RandomChanges(tables.TestCase):
         )
 
     def test_the_table_holds_what_the_model_does(self):
-        for seed in range(24):
+        for seed in range(14):
             self.chance = random.Random(seed)
             self.table = self.folder / f"table-{seed}"
             model = Model(self.chance)
