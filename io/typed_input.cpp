@@ -111,6 +111,10 @@ std::vector<Declared> declare(const Schema& schema, const ReadOptions& options) 
                          spec.type});
     }
   }
+  return columns;
+}
+
+void apply_types(std::vector<Declared>& columns, const ReadOptions& options) {
   Schema names;
   for (Declared& column : columns) {
     names.push_back({column.name});
@@ -121,7 +125,6 @@ std::vector<Declared> declare(const Schema& schema, const ReadOptions& options) 
       columns[field_index(names, name)].type = type;
     }
   }
-  return columns;
 }
 
 ExprPtr bind(Engine& engine, const Schema& schema, const Declared& column) {
@@ -147,6 +150,7 @@ Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
   }
   const Schema visible = rows.schema();
   std::vector<Declared> columns = declare(visible, options);
+  apply_types(columns, options);
   for (Declared& column : columns) {
     if (!column.type && column.reading == "x") {
       find_meaning(rows, visible[column.source], options, column);

@@ -48,10 +48,10 @@ struct Expr {
   /// empty text, and its result or fault is discarded. If set, the kernel handles nulls itself.
   DependsOn depends_on = {};
   Shape shape = Shape::Other;
-  ColumnPtr list = {};  ///< sorted
-  std::uint8_t bits = 64;       ///< of a column, as in its Field
-  Type meant = Type::Null;      ///< likewise
-  std::size_t steps = 1;        ///< that evaluating it takes
+  ColumnPtr list = {};      ///< sorted
+  std::uint8_t bits = 64;   ///< of a column, as in its Field
+  Type meant = Type::Null;  ///< likewise
+  std::size_t steps = 1;    ///< that evaluating it takes
 
   /// For a column of its values.
   Field field(std::string name) const { return {std::move(name), type, false, bits, meant}; }

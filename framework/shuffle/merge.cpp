@@ -192,12 +192,15 @@ void Merge::exchange(std::vector<std::vector<Piece>> all_slices) {
   const auto own = all_slices.begin() + static_cast<std::ptrdiff_t>(cluster_.rank() * slices());
   slices_.assign(std::move_iterator(own),
                  std::move_iterator(own + static_cast<std::ptrdiff_t>(slices())));
+  has_unsorted_.assign(slices(), false);
   std::vector<Bytes> outgoing(cluster_.size());
   team_.for_each(cluster_.size(), [&](std::size_t rank, std::size_t) {
     for (std::size_t index = 0; rank != cluster_.rank() && index < slices(); ++index) {
       if (const auto pieces = std::move(all_slices[rank * slices() + index]); !pieces.empty()) {
+        const std::optional<std::vector<Piece>> line = line_up(pieces, keys_);
         put(outgoing[rank], index);
-        put_batch(outgoing[rank], concat(pieces));
+        put(outgoing[rank], line.has_value());
+        put_batch(outgoing[rank], concat(line ? *line : pieces));
       }
     }
   });
@@ -205,6 +208,7 @@ void Merge::exchange(std::vector<std::vector<Piece>> all_slices) {
     const Bytes bytes = std::move(incoming);
     for (WireReader in(bytes); !in.done();) {
       const auto index = in.get<std::size_t>();
+      has_unsorted_[index] = !in.get<bool>() || has_unsorted_[index];
       const Batch rows = in.get_batch();
       slices_[index].push_back({rows, 0, rows.rows()});
     }
@@ -230,7 +234,8 @@ Batch Merge::take_slice(std::size_t index) {
     return {};
   }
   const std::vector<Piece> pieces = std::exchange(slices_[index], {});
-  const std::optional<std::vector<Piece>> line = line_up(pieces, keys_);
+  const std::optional<std::vector<Piece>> line =
+      has_unsorted_[index] ? std::nullopt : line_up(pieces, keys_);
   return line ? concat(*line) : sorted(concat(pieces), keys_);
 }
 

@@ -54,6 +54,7 @@ class Merge {
   Batch bound_;      // one key, which the round stays below; no row in the last round
   Batch splitters_;  // the keys that begin all slices but the first
   std::vector<std::vector<Piece>> slices_;
+  std::vector<bool> has_unsorted_;  // by slice: another rank's pieces come joined into one
 };
 
 }  // namespace quern::detail

@@ -5,6 +5,7 @@
 
 #include "columns/calendar.h"
 #include "csv/column_names.h"
+#include "csv/read_value.h"
 #include "kernels/cursor.h"
 #include "kernels/number_spelling.h"
 #include "kernels/parse_value.h"
@@ -125,6 +126,10 @@ Evidence::Kind Evidence::classify(std::string_view text, FileEvidence& file) {
   const Type plain_type = type_of_value(text);
   if (plain_type == Type::Bool) {
     return Bool;
+  }
+  if (is_infinity(text)) {
+    has_decimals_[mark_index(file.dialect)].fill(true);
+    return Number;
   }
   const bool is_code = plain_type == Type::Text &&
                        Cursor(text.substr(1)).digits() == text.substr(1) && parse_float(text);

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "columns/calendar.h"
-#include "kernels/number_spelling.h"
 #include "quern/error.h"
 
 namespace quern::detail {
@@ -110,14 +108,10 @@ std::optional<Misfit> ValueReader::read_number(std::string_view text, Column& ou
   const bool has_point = mark_ == DecimalMark::Point || mark_ == DecimalMark::LikelyPoint;
   if (const auto plain =
           has_point && out.type() == Type::Float64 ? parse_float(text) : std::nullopt) {
-    const auto whole = format_.declared ? std::nullopt : parse_integer(text);
-    return whole && static_cast<long double>(*whole) != *plain
-               ? Misfit{"would be rounded, as other values of the column have decimals",
-                        "to allow that, add --type " + in_quotes(format_.name + "=float64")}
-               : store_float(plain, out.floats()[row]);
+    return store_plain_float(text, *plain, out.floats()[row]);
   }
-  if (out.type() == Type::Float64 && (text == "inf" || text == "-inf")) {  // as quern writes them
-    out.floats()[row] = text == "inf" ? HUGE_VAL : -HUGE_VAL;
+  if (out.type() == Type::Float64 && is_infinity(text)) {
+    out.floats()[row] = std::copysign(HUGE_VAL, text == "inf" ? 1 : -1);
     return std::nullopt;
   }
   const auto by_point = detail::read_number(text, '.', format_.takes_suffix);
@@ -136,20 +130,33 @@ std::optional<Misfit> ValueReader::read_number(std::string_view text, Column& ou
   if (!number) {
     return by_point || by_comma ? has_other_mark(by_point.has_value()) : Misfit{"is not a number"};
   }
-  if (out.type() == Type::Float64) {
-    return store_float(number->to_float(), out.floats()[row]);
+  return out.type() == Type::Float64 ? store_float(number->to_float(), out.floats()[row])
+                                     : store_integer(text, *number, out.ints()[row]);
+}
+
+std::optional<Misfit> ValueReader::store_plain_float(std::string_view text, double value,
+                                                     double& out) const {
+  const auto whole = format_.declared ? std::nullopt : parse_integer(text);
+  if (whole && static_cast<long double>(*whole) != value) {
+    return Misfit{"would be rounded, as other values of the column have decimals",
+                  "to allow that, add --type " + in_quotes(format_.name + "=float64")};
   }
-  const std::optional<std::int64_t> whole = number->to_integer();
+  return store_float(value, out);
+}
+
+std::optional<Misfit> ValueReader::store_integer(std::string_view text, const SpeltNumber& number,
+                                                 std::int64_t& out) const {
+  const std::optional<std::int64_t> whole = number.to_integer();
   if (!format_.declared) {
     const bool is_code = type_of_value(text) == Type::Text && parse_integer(text);
-    if (is_code || !number->looks_whole || !whole) {
+    if (is_code || !number.looks_whole || !whole) {
       return Misfit{.reason = "does not fit int64",
-                    .wider = number->looks_whole ? Type::Text : Type::Float64};
+                    .wider = number.looks_whole ? Type::Text : Type::Float64};
     }
   } else if (!whole || !format_.declared->holds(*whole)) {
     return Misfit{fmt::format("is not a whole number that fits {}", type_name(*format_.declared))};
   }
-  out.ints()[row] = *whole;
+  out = *whole;
   return std::nullopt;
 }
 

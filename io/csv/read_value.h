@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "csv/column_format.h"
+#include "kernels/number_spelling.h"
 #include "kernels/parse_value.h"
 #include "quern/column.h"
 
@@ -36,6 +37,9 @@ class ValueReader {
  private:
   std::optional<Misfit> read_number(std::string_view text, Column& out, std::size_t row) const;
   std::optional<Misfit> store_float(std::optional<double> value, double& out) const;
+  std::optional<Misfit> store_plain_float(std::string_view text, double value, double& out) const;
+  std::optional<Misfit> store_integer(std::string_view text, const SpeltNumber& number,
+                                      std::int64_t& out) const;
   std::optional<Misfit> read_time(std::string_view text, std::int64_t& out) const;
   std::optional<Misfit> read_moment(std::string_view text, std::int64_t& out) const;
   std::optional<Misfit> store_moment(const Moment& moment, std::int64_t& out) const;
@@ -46,6 +50,9 @@ class ValueReader {
   DecimalMark mark_;
   const ReadOptions& options_;
 };
+
+/// As quern writes it. INF is a ticker.
+inline bool is_infinity(std::string_view text) { return text == "inf" || text == "-inf"; }
 
 /// Whether `text` is a number, date, time or boolean in some spelling, or has a date's shape.
 bool looks_like_value(std::string_view text);

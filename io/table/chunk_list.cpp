@@ -3,18 +3,19 @@
 #include <algorithm>
 
 #include "cluster/deal.h"
-#include "table/levels.h"
+#include "runtime/engine.h"
+#include "table/partition_filter.h"
 
 namespace quern::detail {
 namespace {
 
 // By the manifest alone.
-RowList passing_parts(const Snapshot& table, const ScanRequest& request) {
+RowList passing_parts(Engine& engine, const Snapshot& table, const ScanRequest& request) {
   const std::vector<bool> may = may_pass(request.conditions, table.bounds);
-  const std::vector<bool> is_listed = may_hold_listed(table.manifest, request.conditions);
+  const std::vector<bool> may_key = may_pass_keys(engine, table.manifest, request.conditions);
   RowList parts = all_rows(table.parts.size());
   std::erase_if(parts, [&](std::uint32_t part) {
-    return !may[part] || !is_listed[table.parts[part].partition] ||
+    return !may[part] || !may_key[table.parts[part].partition] ||
            !overlap(request.range, 0, table.bounds, part);
   });
   return parts;
@@ -57,9 +58,9 @@ Bytes survey(OpenPart& part, bool needs_keys) {
 
 }  // namespace
 
-ChunkList list_chunks(OpenParts& parts, Cluster& cluster, Team& team) {
+ChunkList list_chunks(Engine& engine, OpenParts& parts, Cluster& cluster) {
   const Snapshot& table = parts.table();
-  const RowList passing = passing_parts(table, parts.request());
+  const RowList passing = passing_parts(engine, table, parts.request());
   ChunkList list{{},
                  {},
                  {},
@@ -70,11 +71,12 @@ ChunkList list_chunks(OpenParts& parts, Cluster& cluster, Team& team) {
     return parts.request().is_split_by_key || list.merges[table.parts[part].partition];
   };
 
-  const std::vector<Bytes> surveys = run_dealt(cluster, team, passing.size(), [&](std::size_t i) {
-    return can_skip || needs_keys(passing[i])
-               ? survey(*parts.open(passing[i]), needs_keys(passing[i]))
-               : Bytes();
-  });
+  const std::vector<Bytes> surveys =
+      run_dealt(cluster, engine.team(), passing.size(), [&](std::size_t i) {
+        return can_skip || needs_keys(passing[i])
+                   ? survey(*parts.open(passing[i]), needs_keys(passing[i]))
+                   : Bytes();
+      });
 
   const std::size_t chunk_rows = chunk_rows_of(table.definition());
   BatchBuffer first;

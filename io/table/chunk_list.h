@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cluster/cluster.h"
-#include "cluster/team.h"
 #include "table/open_part.h"
 
 namespace quern::detail {
@@ -27,6 +26,6 @@ struct ChunkList {
 };
 
 /// Opens only the files whose chunks it may skip or must know the keys of. Collective.
-ChunkList list_chunks(OpenParts& parts, Cluster& cluster, Team& team);
+ChunkList list_chunks(Engine& engine, OpenParts& parts, Cluster& cluster);
 
 }  // namespace quern::detail

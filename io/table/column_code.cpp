@@ -175,6 +175,22 @@ RowList find_bounds(const Column& values, std::size_t chunk_rows, CodedColumn& c
   return rows;
 }
 
+Column look_up(const Column& dictionary, std::span<const Int> codes) {
+  const RowList places(codes.begin(), codes.end());
+  if (std::ranges::max(places) >= dictionary.size()) {
+    throw Error("a text is not in its dictionary");
+  }
+  return take(dictionary, places);
+}
+
+// `words` are those of `values`, and hold the bits of floats of that width.
+void widen_floats(Column& values, std::span<Int> words, std::size_t width) {
+  for (Int& word : words.first(width == 4 ? words.size() : 0)) {
+    word = std::bit_cast<Int>(double{std::bit_cast<float>(static_cast<std::uint32_t>(word))});
+  }
+  nan_to_null(values);
+}
+
 }  // namespace
 
 CodedColumn encode_column(const Column& values, std::size_t chunk_rows) {
@@ -230,11 +246,7 @@ Column ColumnCode::decode(const std::uint8_t* planes, std::size_t stride, std::s
     unpack_integers(stored, null ? 1 : multiplier, words);
   }
   if (type == Type::Text) {
-    const RowList places(words.begin(), words.end());
-    if (std::ranges::max(places) >= dictionary.size()) {
-      throw Error("a text is not in its dictionary");
-    }
-    return take(dictionary, places);
+    return look_up(dictionary, words);
   }
   std::uint8_t* nulls = null ? Storage::make_nulls(values) : nullptr;
   for (std::size_t row = 0; null && row < count; ++row) {
@@ -247,10 +259,7 @@ Column ColumnCode::decode(const std::uint8_t* planes, std::size_t stride, std::s
       words[row] = nulls[row] != 0 ? 0 : words[row];
     }
   } else if (type == Type::Float64) {
-    for (Int& word : words.first(element.width == 4 ? count : 0)) {
-      word = std::bit_cast<Int>(double{std::bit_cast<float>(static_cast<std::uint32_t>(word))});
-    }
-    nan_to_null(values);
+    widen_floats(values, words, element.width);
   }
   return values;
 }

@@ -17,6 +17,11 @@ namespace {
 constexpr std::size_t most_levels = 3;
 constexpr std::size_t most_row_columns = 256;
 
+// A table's types never change, so a stray word must not make a column of numbers text.
+Field as_stored(const Field& field) {
+  return {field.name, field.meant != Type::Null ? field.meant : field.type, false, field.bits};
+}
+
 void check_names(const TableDefinition& definition) {
   if (definition.schema.empty()) {
     throw Error("a table needs a column");
@@ -44,6 +49,7 @@ bool is_same(const Level& a, const Level& b) {
 
 std::string options_text(const TableOptions& options) {
   std::vector<std::string> words;
+  words.reserve(options.partitions.size());
   for (const std::string& spec : options.partitions) {
     words.push_back("--partition " + spec);
   }
@@ -123,9 +129,7 @@ void check_table_options(const TableOptions& options) {
 TableDefinition define_table(Engine& engine, const Schema& schema, const TableOptions& options) {
   TableDefinition definition{schema};
   std::erase_if(definition.schema, [](const Field& field) { return field.hidden; });
-  for (Field& field : definition.schema) {
-    field.meant = Type::Null;
-  }
+  std::ranges::transform(definition.schema, definition.schema.begin(), as_stored);
   definition.is_by_rows = options.layout == TableLayout::Rows;
   definition.is_unique = !options.key.empty();
   for (const std::string& spec : options.partitions) {
@@ -167,7 +171,7 @@ TableDefinition with_types_from(Engine& engine, TableDefinition definition, cons
   const std::vector<std::size_t> sources = match_columns(definition.schema, input);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     if (Field& field = definition.schema[i]; field.type == Type::Null) {
-      field.type = input[sources[i]].type;
+      field.type = as_stored(input[sources[i]]).type;
       field.bits = input[sources[i]].bits;
     }
   }
@@ -185,12 +189,19 @@ OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema) {
   for (const std::size_t source : match_columns(schema, rows->schema())) {
     const Field& field = schema[values.size()];
     const ExprPtr value = column_expr(rows->schema(), source);
-    values.push_back(converted(value, {field.type, field.bits}, field.name));
+    // A number has lost its spelling by now, and "1.10" would be stored as another key.
+    const bool loses_spelling =
+        field.type == Type::Text && value->type != Type::Text && value->type != Type::Null;
+    values.push_back(loses_spelling ? nullptr
+                                    : converted(value, {field.type, field.bits}, field.name));
     if (!values.back()) {
-      throw Error(fmt::format("the column {} is of type {} in the input, and {} in the table",
-                              in_quotes(field.name), type_name(value->type),
-                              type_name(StoredType(field.type, field.bits))),
-                  "convert it with --select");
+      throw Error(
+          fmt::format("the column {} is of type {} in the input, and {} in the table",
+                      in_quotes(field.name), type_name(value->type),
+                      type_name(StoredType(field.type, field.bits))),
+          loses_spelling
+              ? "read what it comes from as text, with --type NAME=text, or cast it with --select"
+              : "convert it with --select");
     }
   }
   return project(std::move(rows), std::move(values), schema);

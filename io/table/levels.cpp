@@ -155,37 +155,9 @@ void balance(Level& level, const Dataset& rows) {
   }
 }
 
-std::vector<bool> may_hold_listed(const Manifest& manifest,
-                                  const std::vector<ExprPtr>& conditions) {
-  const TableDefinition& definition = manifest.definition;
-  std::vector<bool> may(manifest.partitions.size(), true);
-  for (std::size_t i = 0; i < definition.levels.size(); ++i) {
-    const Level& level = definition.levels[i];
-    const Syntax syntax = parse_expression(level.expression);
-    const bool is_scattered =
-        (level.kind == Kind::Hash || level.kind == Kind::List) && syntax.kind == Syntax::Kind::Name;
-    const auto listed = is_scattered
-                            ? listed_values(conditions, field_index(definition.schema, syntax.text))
-                            : std::nullopt;
-    if (!listed || listed->type() != level.type) {
-      continue;
-    }
-    const PartFinder finder(level);
-    const Batch values(listed->size(), {share(*listed)});
-    std::vector<std::int64_t> parts(values.rows());
-    for (std::size_t row = 0; row < values.rows(); ++row) {
-      parts[row] = finder.find(values, row);
-    }
-    std::ranges::sort(parts);
-    for (std::size_t p = 0; p < may.size(); ++p) {
-      may[p] = may[p] && std::ranges::binary_search(parts, manifest.partitions[p].key[i].ints()[0]);
-    }
-  }
-  return may;
-}
-
 std::string partition_name(const TableDefinition& definition, const Batch& key) {
   std::vector<std::string> names;
+  names.reserve(definition.levels.size());
   for (const Level& level : definition.levels) {
     names.push_back(printable(level.expression) + " " + part_name(level, key[names.size()]));
   }

@@ -29,9 +29,6 @@ ExprPtr level_key(const Level& level, const ExprPtr& value);
 /// Cuts a balanced level so that its parts get equal shares of `rows`. Collective.
 void balance(Level& level, const Dataset& rows);
 
-/// For each partition, false only if the values that `conditions` list rule its key out.
-std::vector<bool> may_hold_listed(const Manifest& manifest, const std::vector<ExprPtr>& conditions);
-
 /// Such as "year(date) = 2024, symbol from KO up to XOM". Empty for a table with no levels.
 std::string partition_name(const TableDefinition& definition, const Batch& key);
 /// The same for a sentence: "the partition ...", or "the table".

@@ -195,15 +195,18 @@ Column OpenPart::read(std::size_t column, std::size_t chunk, RowSpan rows,
   return take(found_[column], places);
 }
 
-OpenParts::OpenParts(std::shared_ptr<const Snapshot> table, ScanRequest request)
-    : table_(std::move(table)), request_(std::move(request)) {
+// The library takes about 1 MiB for each open file, and they get an eighth of the memory.
+OpenParts::OpenParts(std::shared_ptr<const Snapshot> table, ScanRequest request,
+                     std::uint64_t memory)
+    : table_(std::move(table)),
+      request_(std::move(request)),
+      most_open_(std::clamp<std::uint64_t>(memory / 8 >> 20, 4, 64)) {
   request_.columns.resize(table_->definition().width());
   mark_columns(request_.conditions, request_.columns);
 }
 
 // Two threads may open a part at once, which costs less than waiting for each other.
 std::shared_ptr<OpenPart> OpenParts::open(std::size_t number) {
-  constexpr std::size_t most_open = 64;
   std::unique_lock lock(mutex_);
   const auto found =
       std::ranges::find_if(recent_, [number](const auto& entry) { return entry.first == number; });
@@ -215,7 +218,7 @@ std::shared_ptr<OpenPart> OpenParts::open(std::size_t number) {
   auto part = std::make_shared<OpenPart>(*table_, number, request_, bytes_read_);
   lock.lock();
   recent_.emplace_front(number, part);
-  if (recent_.size() > most_open) {
+  if (recent_.size() > most_open_) {
     recent_.pop_back();
   }
   return part;

@@ -73,7 +73,7 @@ class OpenPart {
 /// Keeps the parts open that a scan has used last. For many threads.
 class OpenParts {
  public:
-  OpenParts(std::shared_ptr<const Snapshot> table, ScanRequest request);
+  OpenParts(std::shared_ptr<const Snapshot> table, ScanRequest request, std::uint64_t memory);
 
   const Snapshot& table() const { return *table_; }
   const ScanRequest& request() const { return request_; }
@@ -86,6 +86,7 @@ class OpenParts {
  private:
   std::shared_ptr<const Snapshot> table_;
   ScanRequest request_;
+  std::size_t most_open_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
   std::mutex mutex_;
   std::list<std::pair<std::size_t, std::shared_ptr<OpenPart>>> recent_;

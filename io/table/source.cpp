@@ -101,9 +101,9 @@ class TableSource final : public StoredSource {
   }
 
   std::string explain(const ScanRequest& request) const override {
-    OpenParts parts(table_, request);
+    OpenParts parts(table_, request, engine_.settings().memory);
     Cluster alone;
-    const ChunkList list = list_chunks(parts, alone, engine_.team());
+    const ChunkList list = list_chunks(engine_, parts, alone);
     std::string text = explain_skipping(list);
     std::vector<std::size_t> columns;
     for (std::size_t column = 0;
@@ -153,8 +153,8 @@ class TableSource final : public StoredSource {
 
   std::unique_ptr<StoredSplits> cut(const ScanRequest& request, Cluster& cluster) const {
     constexpr std::uint64_t usual_rows = 1 << 16;
-    auto parts = std::make_unique<OpenParts>(table_, request);
-    ChunkList list = list_chunks(*parts, cluster, engine_.team());
+    auto parts = std::make_unique<OpenParts>(table_, request, engine_.settings().memory);
+    ChunkList list = list_chunks(engine_, *parts, cluster);
     const std::uint64_t given = engine_.settings().split_size;
     const std::uint64_t bytes =
         given != 0 ? given : engine_.settings().memory / 64 / engine_.most_threads();

@@ -153,15 +153,15 @@ class TableSplits final : public StoredSplits {
     splits_.push_back({.is_by_key = true});
     std::uint64_t shared_rows = 0;
     for (std::size_t i = 0; i < order.size(); ++i) {
-      const std::uint32_t chunk = chunks[order[i]];
+      const std::uint32_t next = chunks[order[i]];
       const std::uint32_t previous = chunks[order[i == 0 ? 0 : i - 1]];
       if (splits_.back().rows >=
               shared_rows + std::max(split_rows_, fresh_per_shared * shared_rows) &&
-          is_before(list_.first, list_.chunks[previous].keys, previous, chunk)) {
-        start_split_at(chunk);
+          is_before(list_.first, list_.chunks[previous].keys, previous, next)) {
+        start_split_at(next);
         shared_rows = splits_.back().rows;
       }
-      add(chunk);
+      add(next);
     }
     std::ranges::sort(splits_.back().chunks);
   }

@@ -162,6 +162,22 @@ void index_table(Context& context, const std::string& folder, const IndexOptions
   });
 }
 
+void remove_index(Context& context, const std::string& folder, const std::vector<std::string>& on) {
+  Transaction::run(context.engine(), folder, {}, [&](Transaction& transaction) {
+    TableDefinition& definition = transaction.next().definition;
+    const auto index = std::ranges::find(
+        definition.indexes, columns_named(definition.schema, on, "--on"), &TableIndex::on);
+    if (index == definition.indexes.end()) {
+      throw Error("there is no index on the columns of --on", "quern table info lists the indexes")
+          .at(printable(folder));
+    }
+    for (Part* part : transaction.next().parts()) {
+      part->indexes.erase(part->indexes.begin() + (index - definition.indexes.begin()));
+    }
+    definition.indexes.erase(index);
+  });
+}
+
 std::uint64_t delete_rows(Context& context, const std::string& folder,
                           const std::string& condition) {
   return remove_rows(context, folder, condition, false);

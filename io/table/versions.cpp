@@ -5,10 +5,10 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <utility>
 
 #include "kernels/parse_value.h"
 #include "table/manifest_text.h"
-#include <utility>
 
 namespace quern::detail {
 namespace {

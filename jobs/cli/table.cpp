@@ -20,6 +20,7 @@ struct State {
   std::vector<ColumnSpec> schema;
   TableOptions arrangement;
   IndexOptions index;
+  bool removes_index = false;
   std::string where;
   CompactOptions compaction;
   Job job;
@@ -66,6 +67,10 @@ std::string verify(Context& context, const std::string& folder, const State& /*s
 }
 
 std::string index(Context& context, const std::string& folder, const State& state) {
+  if (state.removes_index) {
+    remove_index(context, folder, state.index.on);
+    return "removed the index from " + folder;
+  }
   index_table(context, folder, state.index);
   return fmt::format("indexed {}: {}", folder, totals_line(info_of(context, folder)));
 }
@@ -136,7 +141,8 @@ std::vector<Command> table_commands() {
         .value_name = "A,B,...",
         .help = "More columns to hold, so that it alone can answer a query",
         .set = append_list(given.index.with),
-        .repeats = true}}};
+        .repeats = true},
+       {"remove", "", "Remove the index on those columns", turn_on(given.removes_index)}}};
   const OptionGroup rows = {"Rows",
                             {{"where", "EXPR", "Those for which this is true",
                               store_clause(given.where, Clause::Expression)}}};

@@ -151,6 +151,9 @@ std::string_view other_way_out(Role role, const Schema& schema) {
   if (!schema.empty() && schema.front().name == "col0") {
     return ", or name the columns with --names";
   }
+  if (role == Role::Symbol) {
+    return R"(, or give one with --role "symbol='KO'"; an import keeps a file's name with --select 'file_stem() as symbol, *')";
+  }
   return role == Role::Volume  ? ", or do without with --role volume=null"
          : role == Role::Price ? "; for an input of bars, give the roles open, high, low and close"
                                : "";

@@ -66,7 +66,9 @@ int ftruncate(int file, off_t size) noexcept {
   return guarded<int>("ftruncate", path_of(file), file, size);
 }
 
-int mkdir(const char* path, mode_t mode) noexcept { return guarded<int>("mkdir", path, path, mode); }
+int mkdir(const char* path, mode_t mode) noexcept {
+  return guarded<int>("mkdir", path, path, mode);
+}
 
 int link(const char* from, const char* to) noexcept { return guarded<int>("link", to, from, to); }
 

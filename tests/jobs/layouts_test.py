@@ -70,7 +70,7 @@ class Layouts(cli.TestCase):
 
     def test_floats_are_not_rounded_and_may_be_infinite(self):
         self.assertIn("would be rounded", self.read("id\n9007199254740993\n1.5\n"))
-        self.assertEqual(self.read("x\n1.5\n-inf\n", "--type=x=float64"), "x\n1.5\n-inf\n")
+        self.assertEqual(self.read("x\n1.5\n-inf\n", "--select=-x as x"), "x\n-1.5\ninf\n")
 
     def test_a_compressed_file_is_sampled_all_over(self):
         text = "vol\tpx\n" + "1.204\t12\n" * 50_000 + "1.204\t12,5\n" * 10_000

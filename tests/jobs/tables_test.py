@@ -46,6 +46,14 @@ class Values(tables.TestCase):
         self.assertIn("--key", self.error(*self.importing("symbol,size\nB,1\n", "--key", "size")))
         self.assertEqual(self.rows(), "symbol,size\nA,1\n")
 
+    def test_no_import_bends_a_key_or_stores_numbers_as_text(self):
+        self.assertIn("--null", self.error(*self.importing("close\n1.5\n--\n")))
+        renaming = ["--select", "id as code", "--key", "code", "--mode", "upsert"]
+        self.load("id\nKO\n1.10\nPG\n", *renaming)
+        self.assertIn("--type NAME=text", self.error(*self.importing("id\n1.10\n", *renaming)))
+        self.load("id\n1.10\n", *renaming, "--type", "id=text")
+        self.assertEqual(self.rows(), "code\n1.10\nKO\nPG\n")
+
     def test_a_partition_value_stays_in_the_folder(self):
         rows = f"name,n\n../../out,1\n/abs,2\n_manifest,3\n{'y' * 500},4\n,5\n"
         self.load(rows, "--partition", "value:name")
@@ -101,6 +109,22 @@ class Jobs(tables.TestCase):
         self.assertIn("no shuffle", self.plan("changes", self.table))
         self.upkeep("index", "--on", "volume", "--with", "close")
         self.assertIn("by the index on volume", self.plan(*query, "volume < 20000"))
+        self.upkeep("index", "--on", "volume", "--remove")
+        self.assertNotIn("index", self.plan(*query, "volume < 20000"))
+
+    def test_a_filter_on_a_levels_expression_skips_partitions(self):
+        levels = ["--partition", "value:month(date)", "--partition", "hash:lower(symbol):4"]
+        self.output("import", self.prices, "--into", self.table, *levels)
+        symbol = self.rows("--select", "lower(symbol)", "--limit", 1).split()[1]
+        for where, partitions in [
+            ("MONTH( date ) = 3", 4),
+            ("not (month(date) > 2) and close > 0", 8),
+            (f"lower(symbol) = '{symbol}'", 12),
+            ("day(date) = 3 or month(date) = 3", 48),
+        ]:
+            query = ["--where", where, "--select", "count(*), sum(close)"]
+            self.assertIn(f" {partitions} of 48 partitions", self.plan("query", self.table, *query))
+            self.assertEqual(self.rows(*query), self.output("query", self.prices, *query))
 
     def test_a_join_in_the_tables_order_gives_the_same_rows(self):
         self.output("import", self.prices, "--into", self.table, "--key", "symbol,date")

@@ -63,7 +63,10 @@ struct IndexOptions {
 };
 
 /// Adds an index, or replaces the one on the same columns. Later changes keep it right.
-void index_table(Context& context, const std::string& folder, const IndexOptions& index);
+void index_table(Context& context, const std::string& folder, const IndexOptions& options);
+
+/// Removes the index on these columns. Throws if there is none.
+void remove_index(Context& context, const std::string& folder, const std::vector<std::string>& on);
 
 /// Removes the rows for which `condition` is true, and returns how many.
 std::uint64_t delete_rows(Context& context, const std::string& folder,
