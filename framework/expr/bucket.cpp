@@ -1,5 +1,6 @@
 // bucket(t, PERIOD, ZONE, HOURS): the start of the period that holds a time.
 
+#include <algorithm>
 #include <limits>
 
 #include "expr/functions.h"
@@ -78,21 +79,49 @@ MaybeInt start_in_zone(const Grid& grid, ZoneOffsets& offsets, Int instant) {
              : start_in_zone(grid, offsets, change - 1).value_or(on_earlier_clock);
 }
 
-// `start_of` gives nothing for a null. Times within days of the ends of their range are faults.
+// Times within days of the ends of their range are faults.
+constexpr Int time_limit = std::numeric_limits<Int>::max() - 3 * nanos_per_day;
+
+// `start_of` gives nothing for a null.
 template <class StartOf>
 Column tabulate_starts(Type type, const Column& times, const std::string& overflow, Faults& faults,
                        StartOf start_of) {
-  constexpr Int limit = std::numeric_limits<Int>::max() - 3 * nanos_per_day;
   Column out = Storage::uninitialized(type, times.size());
   const std::span<Int> starts = out.ints();
   const Int* values = values_of<Int>(times);
   for (std::size_t row = 0; row < starts.size(); ++row) {
-    if (values[row] > limit || values[row] < -limit) {
+    if (values[row] > time_limit || values[row] < -time_limit) {
       starts[row] = add_fault(faults, row, overflow);
     } else if (const MaybeInt start = start_of(values[row])) {
       starts[row] = *start;
     } else {
       out.set_null(row);
+    }
+  }
+  return out;
+}
+
+// Times mostly come in order, so all rows up to the end of a period share one division.
+Column starts_on_one_clock(const Grid& grid, const Column& times, const std::string& overflow,
+                           Faults& faults) {
+  Column out = Storage::uninitialized(times.type(), times.size());
+  const std::span<Int> starts = out.ints();
+  const Int* values = values_of<Int>(times);
+  for (std::size_t row = 0; row < starts.size();) {
+    const Int time = values[row];
+    if (time > time_limit || time < -time_limit) {
+      starts[row] = add_fault(faults, row, overflow);
+      ++row;
+    } else if (const MaybeInt age = grid.age(time)) {
+      const Int start = time - *age;
+      const Int end = grid.hours ? start : std::min(start + grid.period.nanos, time_limit);
+      const Int shown = times.type() == Type::Time && start < 0 ? start + nanos_per_day : start;
+      do {
+        starts[row++] = shown;
+      } while (row < starts.size() && values[row] >= std::max(start, -time_limit) &&
+               values[row] < end);
+    } else {
+      out.set_null(row++);
     }
   }
   return out;
@@ -125,20 +154,7 @@ ExprPtr bucket_below_a_day(const Call& call, Grid grid, std::optional<cctz::time
       return tabulate_starts(type, in[0], overflow, faults,
                              [&](Int time) { return start_in_zone(grid, offsets, time); });
     }
-    // Times mostly come in order, so the period of the row before saves a division.
-    Int start = 0;
-    Int end = 0;
-    return tabulate_starts(type, in[0], overflow, faults, [&](Int time) -> MaybeInt {
-      if (time < start || time >= end) {
-        const MaybeInt age = grid.age(time);
-        if (!age) {
-          return age;
-        }
-        start = time - *age;
-        end = grid.hours ? start : start + grid.period.nanos;
-      }
-      return type == Type::Time && start < 0 ? start + nanos_per_day : start;
-    });
+    return starts_on_one_clock(grid, in[0], overflow, faults);
   });
 }
 

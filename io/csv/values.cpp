@@ -55,7 +55,14 @@ class Spans {
     };
     const RowSpan firsts = list.firsts;
     const RowSpan rows = list.rows;
-    if (rows.size() == firsts.size()) {
+    const std::size_t width = list.layout.fields;
+    const bool takes_all = !rows.empty() && rows.size() == firsts.size();
+    if (takes_all && firsts.back() - firsts.front() == (firsts.size() - 1) * width) {
+      // No line lies between the rows, so no load has to wait for another.
+      for (std::size_t i = 0, first = firsts.front(); i < rows.size(); ++i, first += width) {
+        put(i, first);
+      }
+    } else if (takes_all) {
       for (std::size_t i = 0; i < rows.size(); ++i) {
         put(i, firsts[i]);
       }
