@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs jobs in quern and in its peers, checks that the answers agree, and prints the times.
 
-Every run is a whole process, from CSV in the page cache to CSV in a file, on the same CPUs. After
+Every run is a whole process, from files in the page cache to a file, on the same CPUs. After
 an untimed run of each, the contenders take turns, so that a change in the load falls on them all.
 """
 
