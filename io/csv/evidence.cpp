@@ -241,11 +241,11 @@ Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others)
   bool has_decimals = false;
   for (std::size_t i = 0; i < proofs_.size(); ++i) {
     DecimalMark& mark = spelling.marks[i];
-    const auto [point, comma] = std::pair(proofs_[i].point, proofs_[i].comma);
+    const MarkProofs& own = proofs_[i];
     if (options_.decimal) {
       mark = *options_.decimal == '.' ? DecimalMark::Point : DecimalMark::Comma;
-    } else if (point + comma != 0) {
-      mark = point >= comma ? DecimalMark::Point : DecimalMark::Comma;
+    } else if (own.point + own.comma != 0) {
+      mark = own.point >= own.comma ? DecimalMark::Point : DecimalMark::Comma;
     } else if (others[i].comma != 0) {
       mark = others[i].point == 0 ? DecimalMark::Comma : DecimalMark::Unknown;
     } else if (others[i].point != 0) {
@@ -268,11 +268,13 @@ Type Evidence::conclude_moments(Spelling& spelling) const {
   const Dates& dates = has_digits ? digit_dates_ : dates_;
   Type type = dates.existing != 0 ? dates.type : Type::Date;
   bool are_midnight = dates.existing != 0 && dates.are_midnight;
-  spelling.order = has_digits && months_ < dates.existing
-                       ? dates.order(&OrderEvidence::of_digits, DateOrder::YearFirst)
-                   : has_digits
-                       ? DateOrder::Unknown
-                       : dates.order(&OrderEvidence::of_separated_dates, DateOrder::Unknown);
+  if (!has_digits) {
+    spelling.order = dates.order(&OrderEvidence::of_separated_dates, DateOrder::Unknown);
+  } else if (months_ < dates.existing) {
+    spelling.order = dates.order(&OrderEvidence::of_digits, DateOrder::YearFirst);
+  } else {
+    spelling.order = DateOrder::Unknown;  // They could all be months.
+  }
   spelling.digits = has_digits || (wants_moments_ && values_ == 0) ? Digits::Date : Digits::Nothing;
   const auto given = std::ranges::find_if(
       format_.patterns, [](const TimePattern& pattern) { return pattern.type() != Type::Time; });

@@ -63,13 +63,13 @@ Dataset plan(Context& context, const State& state) {
     };
     return stocks::Prices(context, side.inputs, options);
   };
-  stocks::Prices trades = open(state.trades, "trades' ", true);
-  stocks::Prices quotes = open(state.quotes, "quotes' ", true);
   // Midnights stand for days only if they do on both sides.
-  if (trades.time_type() != Type::Date || quotes.time_type() != Type::Date) {
-    trades = open(state.trades, "trades' ", false);
-    quotes = open(state.quotes, "quotes' ", false);
-  }
+  const auto is_daily = [&](const Side& side) {
+    return open(side, "", true).time_type() == Type::Date;
+  };
+  const bool are_daily = is_daily(state.trades) && is_daily(state.quotes);
+  const stocks::Prices trades = open(state.trades, "trades' ", are_daily);
+  const stocks::Prices quotes = open(state.quotes, "quotes' ", are_daily);
   check_symbols(state, trades, quotes);
   return stocks::asof(trades, quotes, state.options);
 }

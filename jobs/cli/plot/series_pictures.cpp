@@ -95,12 +95,11 @@ Figure along_time(Figure figure, const Batch& rows, const std::string& y_name,
     const auto x = [&](std::size_t row) {
       return type == Type::Date ? times[row - panel.begin] : static_cast<double>(row - panel.begin);
     };
-    figure.commands +=
-        data_of(rows, panel, x) + grid.place(i, panel.symbol, y_name) +
-        grid.name_x(i, axis_name(type)) +
-        (type == Type::Date ? time_axis(type, times.front(), times.back(), grid.ticks())
-                            : counted_axis(type, times, grid.ticks())) +
-        plot(panel) + "unset label\nunset key\n";
+    figure.commands += data_of(rows, panel, x) + grid.place(i, panel.symbol, y_name) +
+                       grid.name_x(i, axis_name(type)) +
+                       (type == Type::Date ? date_axis(times.front(), times.back(), grid.ticks())
+                                           : counted_axis(type, times, grid.ticks())) +
+                       plot(panel) + "unset label\nunset key\n";
     ++i;
   }
   return figure;

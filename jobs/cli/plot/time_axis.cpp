@@ -110,14 +110,14 @@ std::string axis_name(Type type) {
   return type == Type::Date ? "Date" : type == Type::Instant ? "Time (UTC)" : "Time";
 }
 
-std::string time_axis(Type type, double first, double last, std::size_t most) {
-  const auto [step, times] = round_times(type, first, last, most);
+std::string date_axis(double first, double last, std::size_t most) {
+  const auto [step, times] = round_times(Type::Date, first, last, most);
   std::vector<std::string> ticks;
   for (std::size_t i = 0; i < times.size(); ++i) {
-    const std::string text = label(type, step, times[i], i == 0 ? nullptr : &times[i - 1]);
+    const std::string text = label(Type::Date, step, times[i], i == 0 ? nullptr : &times[i - 1]);
     ticks.push_back(fmt::format("{} {}", literal(text), times[i]));
   }
-  const double margin = std::max((last - first) / 100, type == Type::Date ? day / 2 : 0.001);
+  const double margin = std::max((last - first) / 100, day / 2);
   return axis(first - margin, last + margin, ticks);
 }
 

@@ -14,7 +14,7 @@ double seconds_at(const Column& times, std::size_t row);
 std::string axis_name(Type type);
 
 /// Commands that set the x range, and up to `most` labelled ticks at round times.
-std::string time_axis(Type type, double first, double last, std::size_t most);
+std::string date_axis(double first, double last, std::size_t most);
 
 /// The same for an axis that counts `seconds` from 0, so that times with no trading take no room.
 std::string counted_axis(Type type, const std::vector<double>& seconds, std::size_t most);
