@@ -16,6 +16,19 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
+# The clients of databases are optional. An installed package asks for those that it was built with.
+if(NOT DEFINED QUERN_DATABASES)
+  set(QUERN_DATABASES sqlite3 libmariadb odbc CACHE STRING "The clients to use if they are found")
+endif()
+set(quern_databases)
+foreach(client ${QUERN_DATABASES})
+  string(REPLACE odbc "odbc;odbcinst" modules ${client})
+  pkg_check_modules(${client} IMPORTED_TARGET ${modules})
+  if(${client}_FOUND)
+    list(APPEND quern_databases ${client})
+  endif()
+endforeach()
+
 # Debian's cctz has neither a CMake package nor a pkg-config file.
 if(NOT TARGET cctz::cctz)
   find_path(CCTZ_INCLUDE_DIR cctz/time_zone.h REQUIRED)

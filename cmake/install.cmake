@@ -17,5 +17,6 @@ install(TARGETS quern_all quern_framework quern_io quern_stocks EXPORT quernTarg
 install(DIRECTORY framework/include/ io/include/ jobs/stocks/include/ TYPE INCLUDE)
 install(EXPORT quernTargets NAMESPACE quern:: DESTINATION ${package_folder})
 write_basic_package_version_file(quernConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/dependencies.cmake cmake/quernConfig.cmake
+configure_file(cmake/quernConfig.cmake quernConfig.cmake @ONLY)
+install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/quernConfig.cmake
   ${PROJECT_BINARY_DIR}/quernConfigVersion.cmake DESTINATION ${package_folder})

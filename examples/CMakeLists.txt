@@ -7,7 +7,7 @@ if(NOT TARGET quern::quern)
   find_package(quern REQUIRED)
 endif()
 
-foreach(example one_symbol rising_streak word_count yearly_map_reduce)
+foreach(example one_symbol rising_streak tick_reader word_count yearly_map_reduce)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE quern::quern)
 endforeach()

@@ -10,8 +10,12 @@ build_packages=(
   libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
   gnuplot-nox fonts-dejavu-core fonts-wqy-microhei
   libhdf5-openmpi-dev nlohmann-json3-dev
+  libsqlite3-dev libmariadb-dev unixodbc-dev
 )
-test_packages=(libgtest-dev libmpfr-dev python3 python3-h5py)
+test_packages=(
+  libgtest-dev libmpfr-dev python3 python3-h5py
+  sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
+)
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)
 python_linters=(ruff==0.16.9 mypy==2.3.0)

@@ -8,3 +8,9 @@ target_link_libraries(quern_io
   PUBLIC quern::framework
   PRIVATE fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd
     tomlplusplus::tomlplusplus ZLIB::ZLIB nlohmann_json::nlohmann_json HDF5::HDF5 MPI::MPI_CXX)
+foreach(client ${quern_databases})
+  string(TOUPPER ${client} name)
+  target_link_libraries(quern_io PRIVATE PkgConfig::${client})
+  set_property(SOURCE sql/sqlite_client.cpp sql/mysql_client.cpp sql/odbc_client.cpp
+    APPEND PROPERTY COMPILE_DEFINITIONS QUERN_HAS_${name})
+endforeach()

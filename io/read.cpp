@@ -7,11 +7,16 @@
 #include "csv/dialects.h"
 #include "csv/input.h"
 #include "files/decode.h"
+#include "files/option_prefix.h"
 #include "files/path_template.h"
 #include "hdf5/plain_file.h"
-#include "option_prefix.h"
+#include "records/binary.h"
+#include "records/bloomberg.h"
+#include "records/described_text.h"
 #include "runtime/column_rules.h"
 #include "runtime/engine.h"
+#include "sql/address.h"
+#include "sql/source.h"
 #include "table/source.h"
 #include "table/versions.h"
 #include "typed_input.h"
@@ -93,6 +98,39 @@ std::shared_ptr<Source> open_hdf5(Cluster& cluster, const std::vector<std::strin
   return hdf5_source(cluster, std::move(all));
 }
 
+// A null pointer unless the input is a database. Collective.
+std::shared_ptr<Source> open_database(Engine& engine, const std::vector<std::string>& inputs,
+                                      const ReadOptions& options) {
+  if (std::ranges::none_of(inputs, names_database)) {
+    return options.sql.empty()
+               ? nullptr
+               : throw Error::usage("--sql needs a database as the input, such as sqlite:FILE");
+  }
+  if (inputs.size() > 1) {
+    throw Error::usage("a database must be the only input",
+                       "join the others with --join, or unite tables with --sql");
+  }
+  return database_source(engine, inputs[0], options);
+}
+
+void expect_no_leniency(const ReadOptions& options) {
+  if (!options.rejects.empty() || options.relaxed) {
+    throw Error(std::string(options.relaxed ? "--relaxed" : "--rejects") +
+                " does not apply to a table or HDF5");
+  }
+}
+
+bool is_binary(const ReadOptions& options) {
+  return equal_ignoring_case(options.input_format, "records");
+}
+
+// The reader has found the fields by their places, and has applied their formats.
+ReadOptions as_read_from_records(ReadOptions options) {
+  options.schema.clear();
+  options.types.erase("*");
+  return options;
+}
+
 // A formula's type is no matter for the reader.
 ReadOptions with_formulas_typed(ReadOptions options) {
   for (ColumnSpec& spec : options.schema) {
@@ -149,7 +187,12 @@ class OpenedInput {
     const auto finish = [&](const Dataset& rows) {
       plan_ = apply_rules(rows, options.schema, constants).plan();
     };
+    if (const auto source = open_database(engine, inputs, options)) {
+      finish(as_declared(read(context, source), options));
+      return;
+    }
     if (const std::optional<Dataset> table = open_table(engine, inputs)) {
+      expect_no_leniency(options);
       finish(as_declared(*table, options));
       return;
     }
@@ -158,11 +201,23 @@ class OpenedInput {
                            [](const std::string& input) { return file_and_object(input).file; });
     auto files = stream != nullptr ? std::vector<InputFile>{{"stream", 0, false}}
                                    : share_listing(engine.cluster(), paths);
+    if (is_binary(options)) {
+      const auto source =
+          record_source(engine, binary_format(options), std::move(files), options, stream);
+      finish(as_declared(read(context, source), as_read_from_records(options)));
+      return;
+    }
+    if (!options.format_file.empty()) {
+      finish(as_declared(read_described_text(context, std::move(files), options, stream), options));
+      return;
+    }
     if (std::ranges::any_of(files, is_hdf5)) {
+      expect_no_leniency(options);
       finish(as_declared(read(context, open_hdf5(engine.cluster(), inputs)), options));
       return;
     }
-    input_ = std::make_shared<CsvInput>(engine, std::move(files), options, stream);
+    input_ = std::make_shared<CsvInput>(engine, std::move(files),
+                                        is_reply(options) ? for_replies(options) : options, stream);
     const auto source =
         input_->files().is_streamed() ? read_as_streams(input_) : read_by_position(engine, input_);
     finish(read(context, source));
@@ -185,6 +240,37 @@ void check_values(const ReadOptions& options) {
     } catch (const Error& error) {
       throw Error::usage(error.what()).at("--date-format");
     }
+  }
+}
+
+void check_format(const ReadOptions& options) {
+  if (!options.input_format.empty() && !is_binary(options) &&
+      !equal_ignoring_case(options.input_format, "csv")) {
+    throw Error::usage("--input-format is csv or records, not " + in_quotes(options.input_format));
+  }
+  const bool is_described = !options.format_file.empty();
+  if (is_binary(options) && (is_described || options.schema.empty())) {
+    throw Error::usage("--input-format records needs --schema FILE, and no --format-file");
+  }
+  if (options.skip_bytes != 0 && !is_binary(options)) {
+    throw Error::usage("--skip-bytes needs --input-format records");
+  }
+  if (options.greedy && !is_described) {
+    throw Error::usage("--greedy needs --format-file FILE");
+  }
+  const bool has_rows_told =
+      options.header || options.skip || options.skip_footer || !options.names.empty();
+  if ((is_binary(options) || is_described) &&
+      (has_rows_told || options.delimiter || options.decimal || !is_guessed(options))) {
+    throw Error::usage(
+        "--dialect, --delimiter, --decimal, --header, --names and --skip do not go with records or "
+        "a format file");
+  }
+  if (is_reply(options) && has_rows_told) {
+    throw Error::usage("--header, --names and --skip do not go with a Bloomberg reply");
+  }
+  if (is_binary(options)) {
+    binary_format(options);
   }
 }
 
@@ -212,6 +298,7 @@ void check_input(const ReadOptions& options) {
   check_encoding(options.encoding);
   check_values(options);
   check_columns(options);
+  check_format(options);
   if (options.max_row_size == 0 || options.max_row_size > longest_row) {
     throw Error::usage("--max-row-size must be from 1 byte to 1 GiB");
   }

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include <filesystem>
 #include <set>
 #include <sstream>
 
+#include "files/listing.h"
 #include "quern/error.h"
 #include "runtime/column_rules.h"
 
@@ -65,9 +65,13 @@ void set_key(ColumnSpec& spec, std::string_view key, const toml::node& node) {
                                       : throw Error("the value must be true or false");
   } else if (key == "check") {
     spec.check = string_of(node);
+  } else if (key == "width") {
+    const std::int64_t width = node.value_exact<std::int64_t>().value_or(0);
+    spec.width = width > 0 ? static_cast<std::size_t>(width)
+                           : throw Error("the value must be a number of bytes, from 1");
   } else {
-    const std::vector<std::string> keys = {"name",    "type",    "source",   "format",
-                                           "formula", "default", "required", "check"};
+    const std::vector<std::string> keys = {"name",    "type",     "source", "format", "formula",
+                                           "default", "required", "check",  "width"};
     const std::string suggestion = suggest(key, keys);
     throw Error(
         "a column has no such key",
@@ -118,11 +122,7 @@ std::string line(std::string_view key, const std::string& text) {
 }  // namespace
 
 std::vector<ColumnSpec> read_schema_file(const std::string& path) {
-  // Every rank reads the file, and a pipe would tell each of them something else.
-  if (std::error_code failure; !std::filesystem::is_regular_file(path, failure)) {
-    throw Error::usage(fmt::format("cannot read {}: {}", printable(path),
-                                   failure ? failure.message() : "it is not a regular file"));
-  }
+  detail::settings_file(path);
   std::string place = path;
   try {
     return read_columns(toml::parse_file(path), path, place);
@@ -145,6 +145,7 @@ std::string schema_file_text(const std::vector<ColumnSpec>& columns) {
     add("type", spec.type ? std::string(type_name(*spec.type)) : "");
     text += spec.position ? fmt::format("source = {}\n", *spec.position) : "";
     add("source", spec.position ? "" : spec.source);
+    text += spec.width != 0 ? fmt::format("width = {}\n", spec.width) : "";
     add("format", spec.format);
     add("formula", spec.formula);
     text += spec.default_value ? line("default", *spec.default_value) : "";

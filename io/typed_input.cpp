@@ -144,10 +144,6 @@ ExprPtr bind(Engine& engine, const Schema& schema, const Declared& column) {
 }  // namespace
 
 Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
-  if (!options.rejects.empty() || options.relaxed) {
-    throw Error(std::string(options.relaxed ? "--relaxed" : "--rejects") +
-                " is for text, and this input has types of its own");
-  }
   const Schema visible = rows.schema();
   std::vector<Declared> columns = declare(visible, options);
   apply_types(columns, options);

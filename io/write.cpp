@@ -13,10 +13,16 @@
 #include "files/destination.h"
 #include "hdf5/plain_file.h"
 #include "kernels/format_value.h"
+#include "kernels/time_pattern.h"
+#include "records/binary.h"
+#include "runtime/column_rules.h"
 #include "runtime/engine.h"
 #include "runtime/operator.h"
+#include "sql/address.h"
+#include "sql/load.h"
 #include "text/jsonl.h"
 #include "text/pretty.h"
+#include "typed_input.h"
 
 namespace quern {
 namespace detail {
@@ -25,15 +31,22 @@ namespace {
 struct Format {
   std::string_view name;
   std::string_view extension;
-  std::unique_ptr<Encoder> (*make_encoder)();  // none if a library writes the file
+  std::unique_ptr<Encoder> (*make_encoder)(
+      const WriteOptions&);  // none if a library writes the file
 };
 
-constexpr std::array<Format, 6> formats = {{{"csv", ".csv", csv_encoder},
-                                            {"tsv", ".tsv", tsv_encoder},
-                                            {"jsonl", ".jsonl", jsonl_encoder},
-                                            {"pretty", "", pretty_encoder},
-                                            {"excel", "", excel_encoder},
-                                            {"hdf5", ".h5", nullptr}}};
+template <std::unique_ptr<Encoder> (*make)()>
+std::unique_ptr<Encoder> plain(const WriteOptions& /*options*/) {
+  return make();
+}
+
+constexpr std::array<Format, 7> formats = {{{"csv", ".csv", plain<csv_encoder>},
+                                            {"tsv", ".tsv", plain<tsv_encoder>},
+                                            {"jsonl", ".jsonl", plain<jsonl_encoder>},
+                                            {"pretty", "", plain<pretty_encoder>},
+                                            {"excel", "", plain<excel_encoder>},
+                                            {"hdf5", ".h5", nullptr},
+                                            {"records", ".bin", binary_encoder}}};
 
 struct Compression {
   std::string_view extension;
@@ -98,6 +111,20 @@ const Format& choose_format(const std::string& path, const WriteOptions& options
   throw Error::usage("no output format has the extension " + in_quotes(extension),
                      "add --output-format with one of " + format_names())
       .at(path);
+}
+
+// The schema that reads the records also writes them, so a column may go by either of its names.
+Dataset as_records(const Dataset& rows, const WriteOptions& options) {
+  ReadOptions declared{.schema = options.schema};
+  for (ColumnSpec& spec : declared.schema) {
+    if (!spec.format.empty()) {
+      spec.type = spec.type.value_or(TimePattern(spec.format).type());
+    }
+    spec.source = find_field(rows.schema(), spec.name) ? "" : spec.source;
+    spec.position.reset();
+  }
+  return as_binary_fields(apply_rules(as_declared(rows, declared), declared.schema, Batch()),
+                          options);
 }
 
 class EncodingSink final : public Sink {
@@ -175,7 +202,28 @@ class EncodingSink final : public Sink {
 }  // namespace detail
 
 void check_output(const std::string& path, const WriteOptions& options) {
-  if (detail::choose_format(path, options, false).make_encoder == nullptr &&
+  if (detail::names_database(path)) {
+    detail::check_load(path);
+    if (!options.format.empty() || !options.schema.empty()) {
+      throw Error::usage(
+          "--output-format and --output-schema are for files, and the output is a database");
+    }
+    return;
+  }
+  if (options.mode != ImportMode::Safe || !options.key.empty()) {
+    throw Error::usage("--mode and --key need a database as the output",
+                       "for a table, use quern import");
+  }
+  const detail::Format& format = detail::choose_format(path, options, false);
+  if ((format.name == "records") == options.schema.empty()) {
+    throw Error::usage(
+        "binary records, as in -o FILE.bin, and --output-schema FILE need each other");
+  }
+  if (format.name == "records") {
+    std::ranges::for_each(options.schema, detail::check_spec);
+    format.make_encoder(options);
+  }
+  if (format.make_encoder == nullptr &&
       (path == "-" || !detail::compression_of(path).extension.empty())) {
     throw Error::usage("HDF5 goes only to a file that is not compressed", "name it like result.h5");
   }
@@ -193,6 +241,10 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
     // A launcher gives its ranks a terminal even when its own output is redirected.
     const bool has_terminal = !cluster.uses_mpi() && isatty(STDOUT_FILENO) == 1;
     check_output(path, options);
+    if (detail::names_database(path)) {
+      summary = detail::load_database(dataset, path, options.mode, options.key);
+      return;
+    }
     const detail::Format& format = detail::choose_format(path, options, has_terminal);
     const auto destination = detail::open_destination(cluster, path, is_input);
     if (format.make_encoder == nullptr) {
@@ -200,10 +252,10 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
           write(dataset, *detail::hdf5_sink(*destination, printable(path), cluster.rank() == 0));
       return;
     }
-    const auto encoder = format.make_encoder();
+    const auto encoder = format.make_encoder(options);
     detail::EncodingSink sink(*encoder, detail::compression_of(path).compress, *destination,
                               cluster.rank() == 0);
-    summary = write(dataset, sink);
+    summary = write(options.schema.empty() ? dataset : detail::as_records(dataset, options), sink);
   });
   return summary;
 }

@@ -53,7 +53,7 @@ endfunction()
 
 add_quern_test(unit unit_tests)
 
-add_library(fuzz_support OBJECT fuzz/main.cpp support/text_sink.cpp)
+add_library(fuzz_support OBJECT fuzz/main.cpp fuzz/reading.cpp support/text_sink.cpp)
 target_include_directories(fuzz_support PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework)
 target_link_libraries(fuzz_support PUBLIC quern::io fmt::fmt)

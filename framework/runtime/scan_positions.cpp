@@ -24,6 +24,7 @@ class PositionScan {
         engine_(run.engine),
         cluster_(run.engine.cluster()),
         source_(source),
+        placed_(dynamic_cast<PlacedSource*>(&source)),
         guessing_(dynamic_cast<GuessingSource*>(&source)) {}
 
   void run() {
@@ -105,7 +106,7 @@ class PositionScan {
     const InputError error = run_.share_failure(
         failure && failed % cluster_.size() == cluster_.rank() ? failure->exception : nullptr);
     throw Error(error.fault.cause, error.fault.hint)
-        .at(guessing_->locate({&error.position, 1})[0].text());
+        .at(placed_->locate({&error.position, 1})[0].text());
   }
 
   std::uint64_t first_failed(const std::vector<Outcome>& outcomes, std::uint64_t split) {
@@ -136,7 +137,7 @@ class PositionScan {
     for (WireReader in(bytes); !in.done();) {
       positions.push_back(in.get<std::uint64_t>());
     }
-    const std::vector<Place> places = guessing_->locate(positions);
+    const std::vector<Place> places = placed_->locate(positions);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       log->add(places[i], rows[i].cause, rows[i].text);
     }
@@ -166,6 +167,7 @@ class PositionScan {
   Engine& engine_;
   Cluster& cluster_;
   Source& source_;
+  PlacedSource* placed_;
   GuessingSource* guessing_;
   std::uint64_t size_ = 0;
   std::uint64_t split_size_ = 1;

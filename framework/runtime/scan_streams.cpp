@@ -117,7 +117,7 @@ class StreamScan {
     const std::size_t index = opened_++;
     if (index < own_streams_.size()) {
       lane.next_split = own_streams_[index] * splits_per_stream_;
-      lane.stream = source_.open(own_streams_[index]);
+      lane.stream = source_.open(own_streams_[index], run_.selection.used());
     }
     return index < own_streams_.size();
   }

@@ -93,8 +93,8 @@ class RejectLog {
   virtual void commit() = 0;
 };
 
-/// An input of text, however it is cut up. Its types are guesses from a sample: if a value shows
-/// one to be wrong, the engine has it corrected and starts the job over.
+/// An input whose rows have places, however it is cut up. Its types may be guesses: if a value
+/// shows one to be wrong, the engine has it corrected and starts the job over.
 class TextInput {
  public:
   virtual ~TextInput() = default;
@@ -105,11 +105,11 @@ class TextInput {
   virtual bool reads(const std::string& path) const = 0;
   virtual std::string describe() const = 0;
 
-  virtual bool can_start_over() const = 0;
+  virtual bool can_start_over() const { return false; }
   /// For a text column that a job has failed to read as `wanted`: the type that it would have but
   /// for some bad values, or Type::Null.
-  virtual Type narrower_type(std::size_t column, Type wanted) const = 0;
-  virtual void retype(const Retyping& retyping) = 0;
+  virtual Type narrower_type(std::size_t /*column*/, Type /*wanted*/) const { return Type::Null; }
+  virtual void retype(const Retyping& /*retyping*/) {}
 
   /// A null pointer if a bad row ends the job.
   virtual RejectLog* rejects() = 0;
@@ -133,9 +133,8 @@ class TextSource : public Source {
   std::shared_ptr<TextInput> input_;
 };
 
-/// Text that is cut at any byte. Each split guesses where its rows start. If the splits do not
-/// meet, the engine has the guesses corrected and starts the job over.
-class GuessingSource : public TextSource {
+/// An input that is cut at any byte, and that can tell where a position is.
+class PlacedSource : public TextSource {
  public:
   using TextSource::TextSource;
 
@@ -145,15 +144,22 @@ class GuessingSource : public TextSource {
     read_lazily(split, dynamic_cast<LazyScan&>(scan));
   }
 
+  /// Of positions that ascend. Collective.
+  virtual std::vector<Place> locate(std::span<const std::uint64_t> positions) = 0;
+};
+
+/// Each split guesses where its rows start. If the splits do not meet, the engine has the guesses
+/// corrected and starts the job over.
+class GuessingSource : public PlacedSource {
+ public:
+  using PlacedSource::PlacedSource;
+
   /// What a split tells about where the rows after it start. Runs on many threads.
   virtual std::uint64_t survey(Split split) const = 0;
 
   /// Stops guessing for splits of this size, given the surveys of all of them.
   /// Returns false if it had stopped already.
   virtual bool settle(std::uint64_t split_size, std::span<const std::uint64_t> surveys) = 0;
-
-  /// Of positions that ascend. Collective.
-  virtual std::vector<Place> locate(std::span<const std::uint64_t> positions) = 0;
 };
 
 /// Whole rows of a stream, in memory, for any thread to read.
@@ -185,8 +191,9 @@ class StreamSource : public TextSource {
   virtual std::size_t streams() const = 0;
   /// The one rank that reads a stream.
   virtual std::size_t owner(std::size_t stream, std::size_t ranks) const = 0;
-  /// Runs on many threads.
-  virtual std::unique_ptr<ChunkStream> open(std::size_t stream) const = 0;
+  /// `columns` are those that the job needs. Runs on many threads.
+  virtual std::unique_ptr<ChunkStream> open(std::size_t stream,
+                                            const std::vector<bool>& columns) const = 0;
 
   void read(Split split, Scan& scan) const final;
 };

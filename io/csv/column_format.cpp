@@ -29,7 +29,7 @@ ColumnFormat column_of(const ColumnSpec& spec, std::size_t place, const ReadOpti
   ColumnFormat column{spec.name, spec.source.empty() ? spec.name : spec.source, spec.position};
   column.place = spec.source.empty() ? std::optional(place) : std::nullopt;
   column.declared = spec.type;
-  column.has_default = spec.default_value.has_value();
+
   if (!spec.format.empty()) {
     column.patterns.emplace_back(spec.format, options.first_year);
     column.has_own_pattern = true;

@@ -64,7 +64,7 @@ struct ColumnFormat {
   std::optional<StoredType> declared = {};
   Meaning meaning = Meaning::Any;
   bool takes_suffix = false;
-  bool has_default = false;
+
   std::vector<TimePattern> patterns = {};
   /// Whether values may be spelt in no way but the first pattern's.
   bool has_own_pattern = false;

@@ -24,6 +24,11 @@ constexpr auto dialects = std::to_array<Named>({
     {"tdf", {.delimiter = '\t', .spaces = Spaces::DroppedOutsideQuotes}},
     {"mysql",
      {.delimiter = '\t', .quote = std::nullopt, .escape = '\\', .empty_line_is_row = true}},
+    {"bpipe",
+     {.delimiter = '|',
+      .quote = std::nullopt,
+      .spaces = Spaces::Dropped,
+      .has_nulls_in_text = true}},
 });
 
 void check_characters(const Dialect& dialect, bool has_delimiter) {

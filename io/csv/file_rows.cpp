@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-
-#include "columns/storage.h"
 
 namespace quern::detail {
 Schema schema_of(const std::vector<ColumnFormat>& columns) {
@@ -15,14 +12,12 @@ Schema schema_of(const std::vector<ColumnFormat>& columns) {
                       column.spelling.likelihood == Likelihood::High ? column.spelling.likely_type
                                                                      : Type::Null});
   }
-  for (const FileFunction& function : file_functions) {
-    schema.push_back({std::string(function.name), Type::Text, true});
-  }
-  return schema;
+  return with_file_functions(std::move(schema));
 }
 
 FileRows::FileRows(const CsvInput& input, std::size_t file, std::uint64_t start, LazyScan& scan)
-    : path_(input.files().files()[file].path),
+    : input_(input),
+      path_(input.files().files()[file].path),
       layout_(input.files().layout(file)),
       columns_(input.columns()),
       options_(input.files().options()),
@@ -62,9 +57,7 @@ void FileRows::on_repeated_header() { scan_.count_left_out("repeats of the heade
 
 ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) const {
   if (column >= columns_.size()) {
-    Column text(Type::Text);
-    text.append_text(file_functions[column - columns_.size()].of(path_));
-    return share(repeat(text, 0, rows.size()));
+    return file_column(column - columns_.size(), path_, rows.size());
   }
   const std::optional<std::uint32_t> field = fields_[column];
   if (!field) {
@@ -72,23 +65,8 @@ ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) co
   }
   Column values = convert_fields({*block_, layout_, options_, firsts_, rows, *field},
                                  columns_[column], column, faults);
-  if (options_.relaxed && !faults.empty()) {
-    relax(column, values, faults);
-  }
+  input_.relax(columns_[column].name, values, faults, scan_);
   return share(std::move(values));
-}
-
-void FileRows::relax(std::size_t column, Column& values, Faults& faults) const {
-  const bool becomes_false = values.type() == Type::Bool && !columns_[column].has_default;
-  const std::size_t replaced = std::erase_if(faults, [&](const Fault& fault) {
-    if (becomes_false) {
-      Storage::make_nulls(values)[fault.row] = 0;
-    }
-    return !fault.retyping && !fault.is_doubt;
-  });
-  if (replaced != 0) {
-    scan_.count_replaced(columns_[column].name, replaced);
-  }
 }
 
 std::string_view FileRows::text(std::size_t row) const {

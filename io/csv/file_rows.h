@@ -31,8 +31,8 @@ class FileRows final : public RowHandler, private TextRows {
   std::string_view text(std::size_t row) const override;
 
   void check_columns() const;
-  void relax(std::size_t column, Column& values, Faults& faults) const;
 
+  const CsvInput& input_;
   const std::string& path_;
   const Layout& layout_;
   const std::vector<ColumnFormat>& columns_;

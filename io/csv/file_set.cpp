@@ -2,17 +2,16 @@
 
 #include <algorithm>
 
+#include "csv/dialects.h"
 #include "csv/footer.h"
 #include "csv/sniff.h"
-#include "files/decode.h"
 #include "kernels/cursor.h"
+#include "records/bloomberg.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
 
 namespace {
-
-bool needs_stream(const InputFile& file) { return !file.is_regular || is_compressed(file.path); }
 
 // The bytes where `layout` has its preamble, and whether each field of the next line is empty, or
 // starts with a digit or otherwise.
@@ -34,58 +33,17 @@ std::string beginning(const Text& text, const Layout& layout) {
 
 }  // namespace
 
-FileSet::FileSet(std::vector<InputFile> files, ReadOptions options, std::istream* stream)
-    : files_(std::move(files)),
+FileSet::FileSet(std::vector<InputFile> listed, ReadOptions options, std::istream* stream)
+    : InputFiles(std::move(listed), options.encoding, stream),
       options_(std::move(options)),
-      stream_(stream),
-      is_streamed_(!names_utf8(options_.encoding) || std::ranges::any_of(files_, needs_stream)),
-      starts_{0},
-      entries_(files_.size()) {
-  for (const InputFile& file : files_) {
-    starts_.push_back(starts_.back() + file.size);
-  }
-  model_ = static_cast<std::size_t>(std::ranges::max_element(files_, {}, &InputFile::size) -
-                                    files_.begin());
-}
-
-std::vector<FilePart> FileSet::parts(Split split) const {
-  std::vector<FilePart> parts;
-  auto file =
-      static_cast<std::size_t>(std::ranges::upper_bound(starts_, split.begin) - starts_.begin()) -
-      1;
-  for (; file < files_.size() && starts_[file] < split.end; ++file) {
-    if (files_[file].size != 0) {
-      parts.push_back({file, std::max(split.begin, starts_[file]) - starts_[file],
-                       std::min(split.end, starts_[file + 1]) - starts_[file]});
-    }
-  }
-  return parts;
-}
-
-bool FileSet::can_be_reread() const {
-  for (std::size_t file = 0; file < files_.size(); ++file) {
-    if (!files_[file].is_regular && !sniffed(file).replay->is_whole()) {
-      return false;
-    }
-  }
-  return true;
-}
+      is_streamed_(need_streams() || is_reply(options_)),
+      model_(static_cast<std::size_t>(std::ranges::max_element(files(), {}, &InputFile::size) -
+                                      files().begin())),
+      entries_(files().size()) {}
 
 StreamPtr FileSet::open_stream(std::size_t file, bool only_peeks) const {
-  const InputFile& input = files_[file];
-  if (input.is_regular) {
-    return decode(detail::open_stream(input), input.path, options_.encoding);
-  }
-  std::shared_ptr<Replay>& replay = entries_[file].replay;
-  if (!replay) {
-    replay = stream_ != nullptr ? std::make_shared<Replay>(detail::open_stream(*stream_))
-                                : Replay::of(input);
-  }
-  try {
-    return decode(replay->open(only_peeks), input.path, options_.encoding);
-  } catch (const Error& error) {
-    throw error.at(printable(input.path));
-  }
+  StreamPtr text = open_decoded(file, only_peeks);
+  return is_reply(options_) ? unwrap_reply(std::move(text), options_) : std::move(text);
 }
 
 MemoryText FileSet::open_head(std::size_t file, std::size_t bytes) const {
@@ -108,7 +66,7 @@ MemoryText FileSet::open_head(std::size_t file, std::size_t bytes) const {
       got = stream->read(head.data() + size, head.size() - size);
     }
   } catch (const Error& error) {
-    throw error.at(Place{files_[file].path, 1 + count_lines(TextView(view()), 0, size)}.text());
+    throw error.at(Place{files()[file].path, 1 + count_lines(TextView(view()), 0, size)}.text());
   }
   head.resize(footer_begin(TextView(view()), options_));
   return MemoryText(std::move(head));
@@ -120,7 +78,7 @@ const FileSet::Entry& FileSet::sniffed(std::size_t file) const {
   if (!entry.layout && is_streamed_) {
     sniff_into(entry, file, open_head(file, 8 << 10));
   } else if (!entry.layout) {
-    const InputFile& input = files_[file];
+    const InputFile& input = files()[file];
     const std::uint64_t size =
         options_.skip_footer ? footer_begin(FileText(input, input.size), options_) : input.size;
     sniff_into(entry, file, FileText(input, size));
@@ -131,7 +89,7 @@ const FileSet::Entry& FileSet::sniffed(std::size_t file) const {
 void FileSet::sniff_into(Entry& entry, std::size_t file, const Text& text) const {
   // Sniffing costs as much as reading a small file, and most files of a folder begin alike.
   std::shared_ptr<const Layout> layout =
-      file != model_ && files_[model_].is_regular ? sniffed(model_).layout : nullptr;
+      file != model_ && files()[model_].is_regular ? sniffed(model_).layout : nullptr;
   try {
     if (!layout || layout->header.empty() || !layout->preamble.ends_with('\n') ||
         beginning(text, *layout) != sniffed(model_).beginning) {
@@ -144,7 +102,7 @@ void FileSet::sniff_into(Entry& entry, std::size_t file, const Text& text) const
     }
   } catch (const InputError& error) {
     throw Error(error.fault.cause, error.fault.hint)
-        .at(Place{files_[file].path, 1 + count_lines(text, 0, error.position)}.text());
+        .at(Place{files()[file].path, 1 + count_lines(text, 0, error.position)}.text());
   }
   entry.data_end = text.size();
   entry.layout = std::move(layout);

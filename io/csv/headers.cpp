@@ -110,8 +110,7 @@ std::string describe_all(const FileSet& files, const Kinds& kinds, std::uint64_t
   const auto count = [](std::uint64_t number, std::string_view what) {
     return number == 0 ? "" : fmt::format(", {} {}", number, what);
   };
-  std::string text = files.files().size() == 1 ? printable(files.files()[0].path)
-                                               : fmt::format("{} files", files.files().size());
+  std::string text = files.name();
   text += count(files.files().size() == 1 ? 0 : without_rows, "with no rows");
   text += count(
       static_cast<std::uint64_t>(std::ranges::count(files.files(), true, &InputFile::is_repeat)),

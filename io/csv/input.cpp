@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "csv/dialects.h"
 #include "csv/file_rows.h"
 #include "csv/headers.h"
 #include "csv/sample.h"
 #include "kernels/parse_value.h"
 #include "quern/error.h"
+#include "records/bloomberg.h"
 #include "runtime/engine.h"
 
 namespace quern::detail {
@@ -37,14 +39,17 @@ std::string note_on(const ColumnFormat& column) {
 // Rank 0 samples the input, and the other ranks take its word.
 CsvInput::CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptions& options,
                    std::istream* stream)
-    : files_(std::move(files), options, stream) {
+    : LenientInput(engine, options, files), files_(std::move(files), options, stream) {
   Cluster& cluster = engine.cluster();
-  if (!options.rejects.empty()) {
-    rejects_.emplace(engine, options, files_.files());
-  }
   const Headers headers = read_headers(files_, cluster, engine.team());
   description_ = headers.description;
-  columns_ = declare_columns(headers.names, options);
+  columns_ =
+      declare_columns(is_reply(options) ? reply_columns(headers.names) : headers.names, options);
+  for (ColumnFormat& column : columns_) {
+    if (is_reply(options) && column.source == "security") {
+      column.declared = column.declared.value_or(Type::Text);
+    }
+  }
   Bytes bytes;
   if (cluster.rank() == 0) {
     infer_spellings(files_, columns_);
@@ -82,7 +87,7 @@ std::string CsvInput::describe() const {
 Schema CsvInput::schema() const { return schema_of(columns_); }
 
 bool CsvInput::reads(const std::string& path) const {
-  return is_among(path, files_.files()) || (rejects_ && rejects_->is_at(path));
+  return is_among(path, files_.files()) || sets_aside_in(path);
 }
 
 Type CsvInput::narrower_type(std::size_t column, Type wanted) const {

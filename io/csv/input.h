@@ -1,12 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "csv/file_set.h"
-#include "csv/rejects.h"
 #include "csv/values.h"
-#include "option_prefix.h"
+#include "files/lenient_input.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -14,7 +12,7 @@ namespace quern::detail {
 class Engine;
 
 /// Delimited files and what is known of their columns, however the files are cut up.
-class CsvInput final : public TextInput {
+class CsvInput final : public LenientInput {
  public:
   /// Reads the headers and a sample. Collective.
   CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptions& options,
@@ -31,15 +29,12 @@ class CsvInput final : public TextInput {
   bool can_start_over() const override { return can_start_over_; }
   Type narrower_type(std::size_t column, Type wanted) const override;
   void retype(const Retyping& retyping) override;
-  RejectLog* rejects() override { return rejects_ ? &*rejects_ : nullptr; }
-  void rethrow() const override { rethrow_with_prefix(files_.options().option_prefix); }
 
  private:
   FileSet files_;
   std::vector<ColumnFormat> columns_;
   std::string description_;
   bool can_start_over_ = true;
-  std::optional<RejectFile> rejects_;
 };
 
 /// A Source whose positions are the bytes of the files.

@@ -24,6 +24,8 @@ struct Dialect {
   bool text_may_follow_quote = false;
   /// Skips rows of bare separators and repeats of the header.
   bool skips_filler = false;
+  /// Whether the words that the options give for null are null in a column of text too.
+  bool has_nulls_in_text = false;
 };
 
 struct Layout {

@@ -7,7 +7,7 @@
 
 #include "csv/file_rows.h"
 #include "csv/row_starts.h"
-#include "runtime/engine.h"
+#include "files/line_finder.h"
 
 namespace quern::detail {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 class CsvSource final : public GuessingSource {
  public:
   CsvSource(Engine& engine, const std::shared_ptr<CsvInput>& input)
-      : GuessingSource(input), engine_(engine), input_(*input), files_(input->files()) {}
+      : GuessingSource(input), input_(*input), files_(input->files()), lines_(engine, files_) {}
 
   void read_lazily(Split split, LazyScan& scan) const override {
     bool has_started = false;
@@ -55,49 +55,11 @@ class CsvSource final : public GuessingSource {
     return settled_.emplace(split_size, std::move(states)).second;
   }
 
-  // The bytes from one position to the next are counted in pieces, by all threads of all ranks.
   std::vector<Place> locate(std::span<const std::uint64_t> positions) override {
-    std::vector<FilePart> pieces;
-    std::vector<std::size_t> last_pieces;
-    for (const std::uint64_t position : positions) {
-      cut_pieces(files_.parts({position, position + 1}).at(0), pieces);
-      last_pieces.push_back(pieces.size() - 1);
-    }
-    const std::vector<std::uint64_t> lines = count_lines_in(pieces);
-    std::vector<Place> places;
-    for (std::size_t i = 0; i < pieces.size(); ++i) {
-      located_line_ = (pieces[i].begin == 0 ? 1 : located_line_) + lines[i];
-      if (i == last_pieces[places.size()]) {
-        places.push_back({files_.files()[pieces[i].file].path, located_line_});
-      }
-    }
-    return places;
+    return lines_.locate(positions);
   }
 
  private:
-  // At least one, from the last place that was located or from the start of the file.
-  void cut_pieces(const FilePart& place, std::vector<FilePart>& pieces) {
-    constexpr std::uint64_t step = 4 << 20;
-    std::uint64_t begin =
-        place.file == located_.file && place.begin >= located_.begin ? located_.begin : 0;
-    do {
-      pieces.push_back({place.file, begin, std::min(begin + step, place.begin)});
-      begin += step;
-    } while (begin < place.begin);
-    located_ = place;
-  }
-
-  std::vector<std::uint64_t> count_lines_in(const std::vector<FilePart>& pieces) const {
-    Cluster& cluster = engine_.cluster();
-    std::vector<std::uint64_t> own((pieces.size() + cluster.size() - 1 - cluster.rank()) /
-                                   cluster.size());
-    engine_.team().for_each(own.size(), [&](std::size_t index, std::size_t) {
-      const FilePart& piece = pieces[index * cluster.size() + cluster.rank()];
-      own[index] = count_lines(files_.open(piece.file), piece.begin, piece.end);
-    });
-    return gather_dealt(cluster, own, pieces.size());
-  }
-
   // Where the first row after the preamble starts in a part; if none does, its end or later.
   std::uint64_t first_row(const Text& text, const Layout& layout, const FilePart& part,
                           Split split) const {
@@ -118,11 +80,9 @@ class CsvSource final : public GuessingSource {
     return std::nullopt;
   }
 
-  Engine& engine_;
   const CsvInput& input_;
   const FileSet& files_;
-  FilePart located_{};
-  std::uint64_t located_line_ = 1;
+  LineFinder lines_;
   /// By split size, the true state at the start of each split.
   std::map<std::uint64_t, std::vector<State>> settled_;
 };

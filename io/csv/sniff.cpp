@@ -15,7 +15,7 @@
 namespace quern::detail {
 namespace {
 
-void refuse_other_formats(std::string_view start, bool refuses_zeros) {
+void refuse_other_formats(std::string_view start, const ReadOptions& options) {
   const auto refuse = [](std::string cause, std::string hint) {
     throw InputError(0, {0, std::move(cause), std::move(hint)});
   };
@@ -29,9 +29,16 @@ void refuse_other_formats(std::string_view start, bool refuses_zeros) {
     refuse("the file is a zip archive or a spreadsheet, not delimited text",
            "unpack it, or save it as CSV");
   }
-  if (refuses_zeros && start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
+  if (is_guessed(options) &&
+      start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
     refuse("the file holds zero bytes, so it is not UTF-8 text",
-           "if it is text, name its encoding, as in --encoding UTF-16LE");
+           "if it is text, name its encoding, as in --encoding UTF-16LE; for binary records, add "
+           "--input-format records");
+  }
+  if (is_guessed(options) && !options.skip && !options.skip_footer && options.rejects.empty() &&
+      (start.starts_with("START-OF-FILE") ||
+       (start.starts_with('#') && start.find("\nSTART-OF-FILE") != std::string_view::npos))) {
+    refuse("the file is a Bloomberg reply", "add --dialect bpipe");
   }
 }
 
@@ -146,7 +153,7 @@ std::uint64_t skip_lines(const Text& text, std::uint64_t begin, std::uint64_t li
 
 Layout sniff(const Text& text, const ReadOptions& options) {
   const std::string start = text.substr(0, 256);
-  refuse_other_formats(start, is_guessed(options));
+  refuse_other_formats(start, options);
   Layout layout;
   layout.dialect = dialect_of(options);
   layout.max_row_size = options.max_row_size;

@@ -164,7 +164,8 @@ class CsvStreams final : public StreamSource {
   std::size_t owner(std::size_t stream, std::size_t ranks) const override {
     return input_.files().owner(stream, ranks);
   }
-  std::unique_ptr<ChunkStream> open(std::size_t stream) const override {
+  std::unique_ptr<ChunkStream> open(std::size_t stream,
+                                    const std::vector<bool>& /*columns*/) const override {
     return std::make_unique<Cutter>(input_, stream);
   }
 

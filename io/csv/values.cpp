@@ -134,9 +134,17 @@ void decline_also(RowList& declined, std::size_t count, Predicate is_special) {
   declined = std::move(all);
 }
 
+bool is_null_text(const FieldList& list, std::string_view text) {
+  return list.layout.dialect.has_nulls_in_text && std::ranges::count(list.options.nulls, text) != 0;
+}
+
 RowList convert_plain_texts(const FieldList& list, const Fields& fields, Column& out) {
   RowList declined;
   convert_texts(fields, out, declined);
+  if (list.layout.dialect.has_nulls_in_text) {
+    decline_also(declined, fields.count,
+                 [&](std::size_t row) { return is_null_text(list, fields[row]); });
+  }
   if (list.block.index().needs_decoding) {
     decline_also(declined, fields.count, [&, dialect = list.layout.dialect](std::size_t row) {
       return std::ranges::any_of(fields[row],
@@ -235,7 +243,7 @@ Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::
         decode_field(fields.block.raw(Line{fields.firsts[fields.rows[row]] + fields.field, 1}),
                      fields.layout.dialect, scratch);
     const std::string_view text = type == Type::Text ? field.text : trim_spaces(field.text);
-    if (field.is_null) {
+    if (field.is_null || is_null_text(fields, text)) {
       out.set_null(row);
     } else if (auto misfit =
                    type == Type::Text ? store_text(text, out, row) : reader.read(text, out, row)) {

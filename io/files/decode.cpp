@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
 #include <span>
 
 #include "columns/names.h"
@@ -206,6 +207,19 @@ bool names_utf8(const std::string& encoding) {
 }
 
 void check_encoding(const std::string& encoding) { const Iconv known(encoding); }
+
+bool to_utf8(std::string_view text, const std::string& encoding, std::string& out) {
+  thread_local std::map<std::string, Iconv> opened;
+  Iconv& codec = opened.try_emplace(encoding, encoding).first->second;
+  std::string stored(text);
+  out.resize(16 * text.size());
+  std::span<char> in(stored);
+  std::span<char> room(out);
+  codec.convert(in, room);
+  const bool is_whole = codec.finish(in.size(), room).empty();
+  out.resize(out.size() - room.size());
+  return is_whole;
+}
 
 StreamPtr decode(StreamPtr stored, const std::string& path, const std::string& encoding) {
   if (ends_with_ignoring_case(path, ".gz")) {

@@ -14,6 +14,9 @@ bool names_utf8(const std::string& encoding);
 /// Throws a usage Error if iconv does not know `encoding`.
 void check_encoding(const std::string& encoding);
 
+/// Converts one whole text. Returns false if it is not in that encoding.
+bool to_utf8(std::string_view text, const std::string& encoding, std::string& out);
+
 /// The text of a file, as UTF-8: decompressed as `path` says, and converted from `encoding`.
 StreamPtr decode(StreamPtr stored, const std::string& path, const std::string& encoding);
 

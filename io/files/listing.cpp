@@ -4,12 +4,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <set>
 
 #include "cluster/descriptor.h"
 #include "columns/names.h"
+#include "columns/rows.h"
 
 namespace quern::detail {
 namespace {
@@ -17,6 +19,17 @@ namespace {
 namespace fs = std::filesystem;
 
 using Identity = std::pair<dev_t, ino_t>;
+
+struct FileFunction {
+  std::string_view name;
+  std::string (*of)(const std::string& path);
+};
+
+constexpr auto file_functions = std::to_array<FileFunction>({
+    {"file_path()", [](const std::string& path) { return path; }},
+    {"file_name()", file_name},
+    {"file_stem()", file_stem},
+});
 
 struct stat status_of(const std::string& path) {
   struct stat status {};
@@ -117,6 +130,15 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
   return all;
 }
 
+InputFile settings_file(const std::string& path) {
+  std::error_code failure;
+  if (!fs::is_regular_file(path, failure)) {
+    throw Error::usage("cannot read " + printable(path) + ": " +
+                       (failure ? failure.message() : "it is not a regular file"));
+  }
+  return {path, fs::file_size(path)};
+}
+
 bool is_among(const std::string& path, const std::vector<InputFile>& files) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored) &&
@@ -132,6 +154,19 @@ std::string file_stem(const std::string& path) {
   remove_suffix(name, {".gz", ".zst"});
   remove_suffix(name, {".csv", ".txt", ".tsv", ".h5"});
   return name;
+}
+
+Schema with_file_functions(Schema schema) {
+  for (const FileFunction& function : file_functions) {
+    schema.push_back({std::string(function.name), Type::Text, true});
+  }
+  return schema;
+}
+
+ColumnPtr file_column(std::size_t function, const std::string& path, std::size_t rows) {
+  Column text(Type::Text);
+  text.append_text(file_functions.at(function).of(path));
+  return share(repeat(text, 0, rows));
 }
 
 }  // namespace quern::detail

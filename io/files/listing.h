@@ -1,10 +1,10 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "quern/column.h"
 
 namespace quern::detail {
 
@@ -22,6 +22,10 @@ struct InputFile {
 /// begin with "." or "_". Folders and globs are sorted by path. Matching nothing is an error.
 std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs);
 
+/// A file that describes a job, and that every rank reads. Throws a usage Error unless it is a
+/// regular one, as a pipe would tell each of them something else.
+InputFile settings_file(const std::string& path);
+
 /// Whether `path` is one of `files`, by whatever name.
 bool is_among(const std::string& path, const std::vector<InputFile>& files);
 
@@ -31,16 +35,10 @@ std::string file_name(const std::string& path);
 /// That less a compression suffix and ".csv", ".txt", ".tsv" or ".h5".
 std::string file_stem(const std::string& path);
 
-/// What expressions can learn of a row's file. A Source offers each as a hidden column.
-struct FileFunction {
-  std::string_view name;
-  std::string (*of)(const std::string& path);
-};
+/// `schema` and then a hidden column for each of file_path(), file_name() and file_stem().
+Schema with_file_functions(Schema schema);
 
-constexpr auto file_functions = std::to_array<FileFunction>({
-    {"file_path()", [](const std::string& path) { return path; }},
-    {"file_name()", file_name},
-    {"file_stem()", file_stem},
-});
+/// The values of one of those, by its place among them.
+ColumnPtr file_column(std::size_t function, const std::string& path, std::size_t rows);
 
 }  // namespace quern::detail

@@ -159,13 +159,7 @@ class Hdf5Source final : public Source {
     }
   }
 
-  Schema schema() const override {
-    Schema schema = fields_;
-    for (const FileFunction& column : file_functions) {
-      schema.push_back({std::string(column.name), Type::Text, true});
-    }
-    return schema;
-  }
+  Schema schema() const override { return with_file_functions(fields_); }
 
   std::uint64_t size() const override { return starts_.back(); }
   std::uint64_t bytes_per_position() const override {
@@ -254,10 +248,9 @@ class Hdf5Source final : public Source {
         }
       }
     });
-    for (const FileFunction& column : file_functions) {
-      Column value(Type::Text);
-      value.append_text(column.of(inputs_[input].file));
-      rows.add(scan.needs(rows.columns().size()) ? share(repeat(value, 0, count)) : nullptr);
+    for (std::size_t column = fields_.size(), end = schema().size(); column < end; ++column) {
+      rows.add(scan.needs(column) ? file_column(column - fields_.size(), inputs_[input].file, count)
+                                  : nullptr);
     }
     return rows;
   }

@@ -1,8 +1,9 @@
+#include "table/import.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "columns/utf8.h"
 #include "expr/loops.h"
 #include "quern/table.h"
 #include "runtime/engine.h"
@@ -17,8 +18,7 @@
 #include "table/part_writer.h"
 #include "table/source.h"
 
-namespace quern {
-namespace detail {
+namespace quern::detail {
 namespace {
 
 // A condition that is always true, but has a fault in each row that lacks a part of its key or, if
@@ -241,23 +241,13 @@ class Import {
 };
 
 }  // namespace
-}  // namespace detail
 
-void check_import(const ImportOptions& options) {
-  detail::check_table_options(options.table);
-  if (options.writer.empty() || !detail::is_utf8(options.writer)) {
-    throw Error::usage("--writer needs a name, in UTF-8");
-  }
-}
-
-Summary import_into(const Dataset& rows, const std::string& target, const ImportOptions& options) {
-  check_import(options);
+Summary import_table(const Dataset& rows, const std::string& folder, const ImportOptions& options) {
   Summary summary;
-  detail::Transaction::run(rows.plan()->engine(), target, {.may_create = true},
-                           [&](detail::Transaction& transaction) {
-                             summary = detail::Import(transaction, options).run(rows);
-                           });
+  Transaction::run(
+      rows.plan()->engine(), folder, {.may_create = true},
+      [&](Transaction& transaction) { summary = Import(transaction, options).run(rows); });
   return summary;
 }
 
-}  // namespace quern
+}  // namespace quern::detail

@@ -1,4 +1,3 @@
-#include <map>
 #include <memory>
 
 #include "cli/input_options.h"
@@ -20,29 +19,18 @@ struct Import {
   Job job;
 };
 
-ImportMode parse_mode(const std::string& text) {
-  const std::map<std::string, ImportMode> modes = {{"safe", ImportMode::Safe},
-                                                   {"append", ImportMode::Append},
-                                                   {"replace", ImportMode::Replace},
-                                                   {"upsert", ImportMode::Upsert}};
-  if (!modes.contains(text)) {
-    throw Error::usage("the mode is safe, append, replace or upsert, not " + in_quotes(text));
-  }
-  return modes.at(text);
-}
-
 // One day's file may show other types than the whole history did, so it is read as the table's.
 // With --select only texts are, as the selection may be what converts a column.
 Dataset read_as_table(Context& context, const Import& import) {
   Dataset rows = read(context, import.inputs, import.reading);
-  const std::optional<TableInfo> table = table_info(context, import.target);
+  const std::optional<Schema> table = target_schema(context, import.target);
   if (!table || !import.reading.schema.empty() || import.reading.types.contains("*")) {
     return rows;
   }
   ReadOptions reading = import.reading;
   for (const Field& field : rows.schema()) {
-    const std::optional<std::size_t> column = find_field(table->schema, field.name);
-    const Field& stored = column ? table->schema[*column] : field;
+    const std::optional<std::size_t> column = find_field(*table, field.name);
+    const Field& stored = column ? (*table)[*column] : field;
     if (stored.type != field.type && stored.type != Type::Null &&
         (import.select.empty() || stored.type == Type::Text)) {
       reading.types.try_emplace(field.name, stored.type, stored.bits);
@@ -79,7 +67,8 @@ Command import_command() {
   const auto state = std::make_shared<Import>();
   Command command;
   command.name = "import";
-  command.summary = "Load rows into a table, which any job then reads without parsing";
+  command.summary =
+      "Load rows into a table, which any job then reads without parsing, or into a database";
   command.details =
       "The first import creates the table, and later ones take its columns, partitions and order. "
       "An import is whole or "
@@ -87,6 +76,7 @@ Command import_command() {
   command.examples = {
       "quern import prices/ --into db/prices --partition 'value:year(date)' --key symbol,date",
       "quern import today.csv --into db/prices --mode upsert",
+      "quern import prices/ --into 'sqlite:prices.db?table=prices' --key symbol,date",
       "quern import quotes/ --into db/quotes --select 'file_stem() as symbol, *' --sort-by "
       "symbol,time",
   };
@@ -94,7 +84,10 @@ Command import_command() {
   command.groups = {
       {"Import",
        {
-           {"into", "DIR", "The table's folder", store(state->target)},
+           {"into", "TARGET",
+            "The table's folder, or sqlite:FILE?table=T, mysql://USER@HOST:PORT/DB?table=T or "
+            "odbc:CONNECTION?table=T",
+            store(state->target)},
            {"mode", "MODE",
             "safe fails if a partition to write holds this writer's rows; append adds to them; "
             "replace takes their place; "

@@ -3,14 +3,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 
 #include "cli/config.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"
+#include "cli/table_options.h"
 #include "cli/values.h"
 #include "quern/error.h"
+#include "quern/schema_file.h"
 
 namespace quern::cli {
 namespace {
@@ -25,22 +28,46 @@ bool may_reach_screen(const std::string& output) {
 }  // namespace
 
 OptionGroup Job::output_options() {
-  return {"Output",
-          {
-              {.name = "output",
-               .value_name = "PATH",
-               .help = "Write to this .h5 file, or .csv, .tsv or .jsonl, which may also end in .gz "
-                       "or .zst. Default: standard output",
-               .set = store(output_),
-               .letter = 'o'},
-              {"output-format", "FORMAT",
-               "csv, tsv, jsonl, pretty, excel or hdf5. Default: by the file's name; pretty on a "
-               "terminal; else csv",
-               store(write_options_.format)},
-              {"explain", "", "Print the plan's steps, and run none of them", turn_on(explain_)},
-              {"stats", "", "Report each phase's time, bytes and memory", turn_on(stats_)},
-              {"quiet", "", "Print no progress, roles or summary", turn_on(quiet_)},
-          }};
+  return {
+      "Output",
+      {
+          {.name = "output",
+           .value_name = "PATH",
+           .help =
+               "Write to this .h5 file; or .csv, .tsv, .jsonl or .bin, which may also end in .gz "
+               "or .zst; or a database, such as sqlite:FILE?table=T. Default: standard output",
+           .set = store(output_),
+           .letter = 'o'},
+          {"output-format", "FORMAT",
+           "csv, tsv, jsonl, pretty, excel, hdf5 or records. Default: by the file's name; pretty "
+           "on a "
+           "terminal; else csv",
+           store(write_options_.format)},
+          {"output-schema", "FILE", "The fields of binary records",
+           [this](const std::string& text) { write_options_.schema = read_schema_file(text); }},
+          {"output-byte-order", "ORDER", "Of those, little or big. Default: as --byte-order",
+           [this](const std::string& text) {
+             write_options_.byte_order = text;
+             has_own_byte_order_ = true;
+           }},
+          {"mode", "MODE",
+           "For a database: safe fails if the table has rows; or append, replace or upsert. "
+           "Default: safe",
+           [this](const std::string& text) { write_options_.mode = parse_mode(text); }},
+          {.name = "key",
+           .value_name = "A,B,...",
+           .help = "For a database: a new table's primary key, and what an upsert goes by",
+           .set = append_list(write_options_.key),
+           .repeats = true},
+      }};
+}
+
+std::vector<Option> Job::report_options() {
+  return {
+      {"explain", "", "Print the plan's steps, and run none of them", turn_on(explain_)},
+      {"stats", "", "Report each phase's time, bytes and memory", turn_on(stats_)},
+      {"quiet", "", "Print no progress, roles or summary", turn_on(quiet_)},
+  };
 }
 
 OptionGroup Job::running_options() {
@@ -60,11 +87,19 @@ OptionGroup Job::running_options() {
 }
 
 void Job::add_options_to(Command& command, Output output) {
-  OptionGroup shown = output_options();
-  std::erase_if(shown.options, [output](const Option& option) {
-    return output == Output::None ? option.name != "quiet"
-                                  : output == Output::Stored && option.name.starts_with("output");
-  });
+  OptionGroup shown = output == Output::Written ? output_options() : OptionGroup{"Output", {}};
+  std::ranges::copy_if(
+      report_options(), std::back_inserter(shown.options),
+      [output](const Option& option) { return output != Output::None || option.name == "quiet"; });
+  for (OptionGroup& group : command.groups) {
+    if (const auto order = std::ranges::find(group.options, "byte-order", &Option::name);
+        order != group.options.end()) {
+      order->set = [this, set = order->set](const std::string& text) {
+        set(text);
+        write_options_.byte_order = has_own_byte_order_ ? write_options_.byte_order : text;
+      };
+    }
+  }
   command.groups.insert(command.groups.end(), {shown, running_options(), config_options()});
 }
 

@@ -44,11 +44,13 @@ class Job {
 
  private:
   OptionGroup output_options();
+  std::vector<Option> report_options();
   OptionGroup running_options();
 
   Settings settings_;
   std::string output_ = "-";
   WriteOptions write_options_;
+  bool has_own_byte_order_ = false;
   bool explain_ = false;
   bool stats_ = false;
   bool quiet_ = false;

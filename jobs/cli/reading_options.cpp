@@ -47,7 +47,8 @@ void add_type(ReadOptions& options, const std::string& text) {
 std::vector<Option> layout_options(ReadOptions& options) {
   return {
       {"dialect", "NAME",
-       "default, trim, rfc4180, excel, tdf or mysql, which guess nothing about the layout. "
+       "default, trim, rfc4180, excel, tdf or mysql, which guess nothing about the layout; or "
+       "bpipe, for a Bloomberg reply. "
        "Default: auto",
        store(options.dialect)},
       {"delimiter", "CHAR", "What separates fields, such as ';' or tab. Default: found out",
@@ -70,6 +71,28 @@ std::vector<Option> layout_options(ReadOptions& options) {
        store(options.encoding)},
       {"max-row-size", "SIZE", "The longest row to accept. Default: 16M",
        [&](const std::string& text) { options.max_row_size = parse_size(text); }},
+  };
+}
+
+std::vector<Option> format_options(ReadOptions& options) {
+  return {
+      {"input-format", "FORMAT", "records, for binary records whose fields --schema gives",
+       store(options.input_format)},
+      {"byte-order", "ORDER", "Of binary records, little or big. Default: little",
+       [&](const std::string& text) {
+         options.byte_order =
+             text == "little" || text == "big"
+                 ? text
+                 : throw Error::usage("the byte order is little or big, not " + in_quotes(text));
+       }},
+      {"skip-bytes", "N", "Skip so many bytes before each file's binary records",
+       [&](const std::string& text) { options.skip_bytes = parse_count(text, 0); }},
+      {"format-file", "FILE", "An AsciiIngest format file, for free-form or fixed-width text",
+       store(options.format_file)},
+      {"greedy", "", "With a format file, repeats of a separator count as one",
+       turn_on(options.greedy)},
+      {"sql", "QUERY", "With a database as the input, what to read in place of a table",
+       store(options.sql)},
   };
 }
 
@@ -134,8 +157,9 @@ std::vector<Option> bad_row_options(ReadOptions& options) {
 
 OptionGroup reading_options(ReadOptions& options) {
   OptionGroup group{"Reading", {}};
-  for (const auto& part : {layout_options(options), column_options(options), value_options(options),
-                           bad_row_options(options)}) {
+  for (const auto& part :
+       {layout_options(options), format_options(options), column_options(options),
+        value_options(options), bad_row_options(options)}) {
     group.options.insert(group.options.end(), part.begin(), part.end());
   }
   return group;

@@ -5,13 +5,14 @@ import io
 import itertools
 import re
 import shlex
+import struct
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
 from decimal import Decimal
 from pathlib import Path
 
-from support import cli, manual
+from support import cli, databases, manual
 
 
 class Analyses(manual.TestCase):
@@ -85,6 +86,22 @@ class Examples(manual.TestCase):
         counts = sorted(Counter(re.findall(r"\w+", text)).items(), key=lambda c: (-c[1], c[0]))
         expected = [[word, str(count)] for word, count in counts]
         self.assertEqual(self.run_example("word_count text.txt"), expected)
+
+    def test_tick_reader(self):
+        ticks = [(34_200_000 + 1000 * i, 1025 + i, i) for i in range(3)]
+        body = b"".join(struct.pack("=iii", *tick) for tick in ticks).ljust(4080, b"\0")
+        pages = [struct.pack("=8siI", symbol, 19_849, 3) + body for symbol in (b"KO", b"ABCDEFGH")]
+        self.file("ticks.dat", b"".join(pages))
+        result = self.shell(f"{self.built}/tick_reader ticks.dat 'sqlite:t.db?table=t' table")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        rows = [
+            [symbol, f"2024-05-06 09:30:0{i}", f"10.2{5 + i}", str(i)]
+            for symbol in ("KO", "ABCDEFGH")
+            for i in range(3)
+        ]
+        self.assertEqual(databases.Sqlite(self.folder / "t.db").sql("select * from t"), rows)
+        stored = self.output("query", self.folder / "table").splitlines()[1:]
+        self.assertEqual([line.split(",") for line in stored], sorted(rows))
 
     def test_tutorial(self):
         self.follow("docs/writing-jobs.md", CMAKE_PREFIX_PATH=self.prefix)

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # usage: tests/fuzz/run.sh TARGET [SECONDS]
-# Fuzzes csv, values or expression under AddressSanitizer and UndefinedBehaviorSanitizer, for 10
+# Fuzzes tests/fuzz/TARGET_fuzz.cpp under AddressSanitizer and UndefinedBehaviorSanitizer, for 10
 # minutes by default. The inputs that it learns, and any finding, stay in build-fuzz.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
-target=${1:?name a target: csv, values or expression}
+target=${1:?name a target: csv, values, expression, format_file or bloomberg}
 
 hpc/setup.sh --tests --fuzz
 CC=$PWD/.linters/bin/clang CXX=$PWD/.linters/bin/clang++ cmake --preset fuzz --log-level=WARNING

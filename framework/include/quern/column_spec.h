@@ -28,6 +28,9 @@ struct ColumnSpec {
   bool required = false;
   /// So does this condition, if it is false.
   std::string check = {};
+
+  /// The bytes of a text field in a binary record.
+  std::size_t width = 0;
 };
 
 /// A column of one value, such as {"day", "today()"}.

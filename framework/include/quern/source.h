@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "quern/batch.h"
+#include "quern/builder.h"
 #include "quern/schema.h"
 
 namespace quern {
@@ -25,6 +25,10 @@ class Scan {
   /// Passes the next rows on, a few thousand at a time. Let what it throws pass through.
   virtual void emit(const Batch& batch) = 0;
 };
+
+/// Has `add_rows` add rows of `schema` one by one, and emits them in batches.
+void emit_rows(const Schema& schema, Scan& scan,
+               const std::function<void(BatchBuilder& out)>& add_rows);
 
 /// Where rows come from. Its rows lie at positions from 0 up to `size()`, in a unit of its own
 /// choosing, such as bytes or records. The engine cuts that range into splits anywhere, and deals

@@ -12,10 +12,10 @@
 
 namespace quern {
 
-/// How to read delimited text. What is not given is found out from the files, or is the dialect's.
+/// How to read an input. What is not given is found out from the files, or is the dialect's.
 struct ReadOptions {
   /// "auto" reads a file as a person would. "default", "trim", "rfc4180", "excel", "tdf" and
-  /// "mysql" guess nothing about its layout.
+  /// "mysql" guess nothing about its layout. "bpipe" is a Bloomberg Data License reply.
   std::string dialect = "auto";
   /// For `quote`, `escape` and `comment`, '\0' means that there is none.
   std::optional<char> delimiter = {};
@@ -69,13 +69,29 @@ struct ReadOptions {
 
   /// Goes before the names of these options in messages, as "right-" does in "--right-type".
   std::string option_prefix = {};
+
+  /// "records" for binary records, whose fields are those of `schema`. Default: by the input's
+  /// name.
+  std::string input_format = {};
+  /// For records: "little" or "big".
+  std::string byte_order = "little";
+  /// For records: the bytes before each file's first.
+  std::uint64_t skip_bytes = 0;
+
+  /// The path of an AsciiIngest format file that describes the input.
+  std::string format_file = {};
+  /// With that, repeats of a separator count as one.
+  bool greedy = false;
+
+  /// For a database: the query to read, in place of a table.
+  std::string sql = {};
 };
 
 /// The rows of files, folders and globs, in the order given. "-" is standard input, a name that
 /// ends in ".gz" or ".zst" is decompressed, and "FILE.h5" or "FILE.h5:/PATH" is HDF5. Expressions
 /// on the result may use `file_path()`, `file_name()` and `file_stem()`. Or the one input is a
-/// table, of which the result is the version of this moment. Collective: it lists and samples the
-/// input.
+/// table, of which the result is the version of this moment, or a database's URL. Collective: it
+/// lists and samples the input.
 Dataset read(Context& context, const std::vector<std::string>& inputs,
              const ReadOptions& options = {});
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "quern/dataset.h"
+#include "quern/write.h"
 
 namespace quern {
 
@@ -30,13 +30,6 @@ struct TableOptions {
   std::optional<TableLayout> layout = {};
 };
 
-enum class ImportMode : std::uint8_t {
-  Safe,     ///< fails if a partition that it would write holds rows of its writer
-  Append,   ///< adds to them
-  Replace,  ///< takes their place
-  Upsert,   ///< takes the place of the rows that have its keys, whoever wrote them
-};
-
 struct ImportOptions {
   TableOptions table = {};
   ImportMode mode = ImportMode::Safe;
@@ -44,10 +37,13 @@ struct ImportOptions {
   std::string writer = "main";
 };
 
-/// Runs the plan into the table at `target`, which it creates if there is none. The summary's
-/// `rows_written` is the number of rows imported.
+/// Runs the plan into the table at `target`, a folder or a database's URL, and creates that table
+/// if there is none. The summary's `rows_written` is the number of rows imported.
 Summary import_into(const Dataset& rows, const std::string& target,
                     const ImportOptions& options = {});
+
+/// The columns that an import into `target` must fit; nothing if it would create the table.
+std::optional<Schema> target_schema(Context& context, const std::string& target);
 
 /// Throws the usage Error that `import_into` would, if the options make no sense.
 void check_import(const ImportOptions& options);

@@ -1,4 +1,4 @@
-#include "csv/rejects.h"
+#include "files/rejects.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

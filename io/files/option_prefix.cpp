@@ -1,4 +1,4 @@
-#include "option_prefix.h"
+#include "files/option_prefix.h"
 
 #include <algorithm>
 #include <array>
@@ -9,8 +9,10 @@ namespace quern::detail {
 
 void rethrow_with_prefix(const std::string& prefix) {
   constexpr auto options = std::to_array<std::string_view>(
-      {"constant", "date-format", "decimal", "delimiter", "dialect", "encoding", "header",
-       "max-rejects", "max-row-size", "names", "no-header", "rejects", "skip", "type", "union"});
+      {"constant",   "date-format", "decimal",     "delimiter",    "dialect",
+       "encoding",   "header",      "max-rejects", "max-row-size", "names",
+       "no-header",  "rejects",     "skip",        "type",         "union",
+       "byte-order", "format-file", "greedy",      "input-format", "sql"});
   try {
     throw;
   } catch (const Error& error) {

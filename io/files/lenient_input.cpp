@@ -1,0 +1,39 @@
+#include "files/lenient_input.h"
+
+#include <algorithm>
+
+#include "columns/storage.h"
+#include "files/option_prefix.h"
+
+namespace quern::detail {
+
+LenientInput::LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files)
+    : options_(std::move(options)) {
+  if (!options_.rejects.empty()) {
+    rejects_.emplace(engine, options_, files);
+  }
+}
+
+void LenientInput::rethrow() const { rethrow_with_prefix(options_.option_prefix); }
+
+void LenientInput::relax(const std::string& column, Column& values, Faults& faults,
+                         LazyScan& scan) const {
+  if (!options_.relaxed || faults.empty()) {
+    return;
+  }
+  const bool becomes_false =
+      values.type() == Type::Bool && std::ranges::none_of(options_.schema, [&](const auto& spec) {
+        return (spec.name == column || spec.source == column) && spec.default_value;
+      });
+  const std::size_t replaced = std::erase_if(faults, [&](const Fault& fault) {
+    if (becomes_false) {
+      Storage::make_nulls(values)[fault.row] = 0;
+    }
+    return !fault.retyping && !fault.is_doubt;
+  });
+  if (replaced != 0) {
+    scan.count_replaced(column, replaced);
+  }
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "files/rejects.h"
+
+namespace quern::detail {
+
+/// What every input that knows its rows' places does about bad ones: --rejects and --relaxed.
+class LenientInput : public TextInput {
+ public:
+  /// The rejects may not be written over one of `files`.
+  LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files);
+
+  const ReadOptions& options() const { return options_; }
+
+  RejectLog* rejects() final { return rejects_ ? &*rejects_ : nullptr; }
+  void rethrow() const final;
+
+  /// Under --relaxed, drops and counts the faults of values that cannot be read. Those stay null,
+  /// or become false among booleans that have no default.
+  void relax(const std::string& column, Column& values, Faults& faults, LazyScan& scan) const;
+
+ protected:
+  bool sets_aside_in(const std::string& path) const { return rejects_ && rejects_->is_at(path); }
+
+ private:
+  ReadOptions options_;
+  std::optional<RejectFile> rejects_;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,43 @@
+// An import goes to a table or to a database.
+
+#include "table/import.h"
+
+#include "columns/utf8.h"
+#include "quern/error.h"
+#include "quern/table.h"
+#include "sql/address.h"
+#include "sql/load.h"
+#include "table/definition.h"
+
+namespace quern {
+
+void check_import(const ImportOptions& options) {
+  detail::check_table_options(options.table);
+  if (options.writer.empty() || !detail::is_utf8(options.writer)) {
+    throw Error::usage("--writer needs a name, in UTF-8");
+  }
+}
+
+Summary import_into(const Dataset& rows, const std::string& target, const ImportOptions& options) {
+  check_import(options);
+  if (!detail::names_database(target)) {
+    return detail::import_table(rows, target, options);
+  }
+  const TableOptions& table = options.table;
+  if (!table.partitions.empty() || !table.sort_by.empty() || table.layout ||
+      options.writer != ImportOptions().writer) {
+    throw Error::usage("--partition, --sort-by, --layout and --writer are for quern's own tables",
+                       "a database takes --mode and --key");
+  }
+  return detail::load_database(rows, target, options.mode, table.key);
+}
+
+std::optional<Schema> target_schema(Context& context, const std::string& target) {
+  if (detail::names_database(target)) {
+    return detail::database_schema(context.engine(), target);
+  }
+  const std::optional<TableInfo> table = table_info(context, target);
+  return table ? std::optional(table->schema) : std::nullopt;
+}
+
+}  // namespace quern

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "quern/error.h"
+
+namespace quern::detail {
+
+/// A database URL, taken apart. It holds no password.
+struct SqlAddress {
+  enum class Client : std::uint8_t { Sqlite, Mysql, Odbc };
+
+  /// Throws a usage Error, which does not repeat the URL, if that is malformed or has a password.
+  explicit SqlAddress(const std::string& text);
+
+  /// The URL, for messages.
+  std::string shown;
+  Client client;
+  /// A file, the name of a database, or an ODBC connection string.
+  std::string database;
+  std::string table;
+  std::string user;
+  std::string host;
+  std::string socket;
+  unsigned port = 0;
+
+  bool is_same_table(const SqlAddress& other) const;
+
+  /// Runs `work`, and puts the URL before its Error.
+  template <class Work>
+  auto placed(Work work) const {
+    try {
+      return work();
+    } catch (const Error& error) {
+      throw error.at(shown);
+    }
+  }
+};
+
+/// Whether `text` is meant as the URL of a database, even of a kind that SqlAddress refuses.
+bool names_database(const std::string& text);
+
+/// The value of `key` in an ODBC connection string, or empty text.
+std::string odbc_attribute(std::string_view connection, std::string_view key);
+
+}  // namespace quern::detail

@@ -1,0 +1,139 @@
+#include "sql/column_types.h"
+
+#include <algorithm>
+#include <array>
+
+#include "columns/names.h"
+#include "kernels/parse_value.h"
+
+namespace quern::detail {
+namespace {
+
+struct Spellings {
+  Type type;
+  std::uint8_t bits;
+  std::array<std::string_view, 3> by_flavour;
+};
+
+// In SQLite an INTEGER key would be the row's number, and INT and FLOAT have 64 bits.
+constexpr auto declarations = std::to_array<Spellings>({
+    {Type::Null, 64, {"", "LONGTEXT", "TEXT"}},
+    {Type::Bool, 64, {"BOOLEAN", "TINYINT(1)", "BOOLEAN"}},
+    {Type::Int64, 8, {"TINYINT", "TINYINT", "SMALLINT"}},
+    {Type::Int64, 16, {"SMALLINT", "SMALLINT", "SMALLINT"}},
+    {Type::Int64, 32, {"INT32", "INT", "INTEGER"}},
+    {Type::Int64, 64, {"BIGINT", "BIGINT", "BIGINT"}},
+    {Type::Float64, 32, {"FLOAT32", "FLOAT", "REAL"}},
+    {Type::Float64, 64, {"DOUBLE", "DOUBLE", "DOUBLE PRECISION"}},
+    {Type::Text, 64, {"TEXT", "LONGTEXT", "TEXT"}},
+    {Type::Date, 64, {"DATE", "DATE", "DATE"}},
+    {Type::Time, 64, {"TIME", "TIME(6)", "TIME(6)"}},
+    {Type::Timestamp, 64, {"TIMESTAMP", "DATETIME(6)", "TIMESTAMP(6)"}},
+    {Type::Instant,
+     64,
+     {"TIMESTAMPTZ", "DATETIME(6) COMMENT 'UTC'", "TIMESTAMP(6) WITH TIME ZONE"}},
+});
+
+/// A declaration in lower case, such as "decimal(10,2) unsigned".
+class Declaration {
+ public:
+  explicit Declaration(const std::string& declared)
+      : text_(lower(declared)), word_(text_.substr(0, text_.find_first_of("( "))) {}
+
+  bool is(std::initializer_list<std::string_view> words) const {
+    return std::ranges::count(words, word_) != 0;
+  }
+  bool has(std::string_view part) const { return text_.find(part) != std::string::npos; }
+
+  /// The number between `mark` and the closing bracket.
+  std::optional<int> number_after(char mark) const {
+    const std::size_t begin = text_.find(mark) + 1;
+    const auto number =
+        parse_integer(trim_spaces(std::string_view(text_).substr(begin, text_.find(')') - begin)));
+    return begin != 0 && number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+  }
+
+ private:
+  std::string text_;
+  std::string word_;
+};
+
+std::optional<Type> temporal_type(const Declaration& declared, SqlFlavour flavour) {
+  if (declared.is({"date", "time"})) {
+    return declared.is({"date"}) ? Type::Date : Type::Time;
+  }
+  if (!declared.is({"datetime", "timestamp", "timestamptz"})) {
+    return std::nullopt;
+  }
+  const bool is_instant = declared.is({"timestamptz"}) || declared.has("with time zone") ||
+                          declared.has("'utc'") ||
+                          (flavour == SqlFlavour::Mysql && declared.is({"timestamp"}));
+  return is_instant ? Type::Instant : Type::Timestamp;
+}
+
+// Other names follow SQLite's own rules of affinity.
+SqlType sqlite_type(const Declaration& declared) {
+  if (declared.has("int")) {
+    if (declared.is({"tinyint", "smallint"})) {
+      return {StoredType(Type::Int64, declared.is({"tinyint"}) ? 8 : 16)};
+    }
+    return {StoredType(Type::Int64, declared.is({"int32"}) ? 32 : 64)};
+  }
+  if (declared.has("char") || declared.has("clob") || declared.has("text")) {
+    return {Type::Text};
+  }
+  if (declared.has("blob") || declared.is({""})) {
+    return {};
+  }
+  const bool is_real = declared.has("real") || declared.has("floa") || declared.has("doub");
+  return {StoredType(Type::Float64, declared.is({"float32"}) ? 32 : 64), {}, !is_real};
+}
+
+std::uint8_t integer_bits(const Declaration& declared) {
+  const int more = declared.has("unsigned") ? 1 : 0;
+  if (declared.is({"tinyint", "smallint"})) {
+    return static_cast<std::uint8_t>((declared.is({"tinyint"}) ? 8 : 16) << more);
+  }
+  return declared.is({"mediumint", "int", "integer"}) && more == 0 ? 32 : 64;
+}
+
+}  // namespace
+
+SqlType type_declared(const std::string& declared, SqlFlavour flavour) {
+  const Declaration type(declared);
+  const bool is_sqlite = flavour == SqlFlavour::Sqlite;
+  if (type.is({"bool", "boolean"}) ||
+      (type.is({"tinyint", "bit"}) && type.number_after('(') == 1)) {
+    return {Type::Bool};
+  }
+  if (const std::optional<Type> temporal = temporal_type(type, flavour)) {
+    return {*temporal, is_sqlite || temporal == Type::Date
+                           ? std::nullopt
+                           : std::optional(type.number_after('(').value_or(0))};
+  }
+  if (is_sqlite) {
+    return sqlite_type(type);
+  }
+  if (type.is({"tinyint", "smallint", "mediumint", "int", "integer", "bigint", "year", "bit"})) {
+    return {StoredType(Type::Int64, integer_bits(type))};
+  }
+  if (type.is({"decimal"})) {
+    const std::optional<int> decimals = type.number_after(',');
+    return {decimals == 0 ? Type::Int64 : Type::Float64, decimals, true};
+  }
+  if (type.is({"float", "float32", "real", "double"})) {
+    return {StoredType(Type::Float64, type.is({"double"}) ? 64 : 32), type.number_after(',')};
+  }
+  return {type.is({""}) ? Type::Null : Type::Text};
+}
+
+std::string declaration_of(StoredType type, SqlFlavour flavour, bool is_key) {
+  const auto* const found = std::ranges::find_if(declarations, [type](const Spellings& each) {
+    return each.type == type.type && (each.bits == type.bits || each.bits == 64);
+  });
+  const std::string_view name = found->by_flavour[static_cast<std::size_t>(flavour)];
+  // InnoDB allows a key 3,072 bytes, which is four of these.
+  return std::string(is_key && name == "LONGTEXT" ? "VARCHAR(191)" : name);
+}
+
+}  // namespace quern::detail

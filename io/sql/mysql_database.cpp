@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "quern/error.h"
+#include "sql/column_types.h"
+#include "sql/database.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::string_view of_the_table = "where table_schema = database() and table_name = ?";
+
+class MysqlDatabase final : public Database {
+ public:
+  // A server drops a client that is slow to take rows after a minute, and cuts or replaces values
+  // that do not fit unless its mode is strict.
+  MysqlDatabase(std::unique_ptr<SqlClient> connection, SqlAccess access)
+      : Database(std::move(connection)) {
+    client().execute("set time_zone = '+00:00', net_write_timeout = 86400, wait_timeout = 604800");
+    if (access == SqlAccess::Read) {
+      client().execute("set session transaction read only");
+    } else {
+      client().execute(
+          "set sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'");
+      client().execute("set session transaction isolation level repeatable read");
+    }
+  }
+
+  std::vector<SqlColumn> columns_of(const std::string& table) const override {
+    std::vector<SqlColumn> columns;
+    for (const Names& row : rows_of(fmt::format("select column_name, column_type, column_comment, "
+                                                "coalesce(column_default, 'NULL') <> 'NULL' or "
+                                                "extra rlike 'auto_increment|generated', "
+                                                "is_nullable from information_schema.columns {} "
+                                                "order by ordinal_position",
+                                                of_the_table),
+                                    {table})) {
+      columns.push_back({row[0], row[1] + (row[2] == instant_comment ? " comment 'UTC'" : ""),
+                         row[3] == "1", row[4] == "NO"});
+    }
+    return columns;
+  }
+
+  // A result does not show which of its columns are instants, nor to ODBC which are booleans.
+  std::vector<SqlColumn> describe(const std::string& query) const override {
+    const auto type_of = [](const SqlColumn& column) {
+      return type_declared(column.declared, SqlFlavour::Mysql).stored;
+    };
+    std::vector<SqlColumn> columns = Database::describe(query);
+    std::map<std::string, std::vector<SqlColumn>> tables;
+    for (SqlColumn& column : columns) {
+      const bool is_moment = type_of(column) == Type::Timestamp;
+      if (!is_moment && type_of(column) != StoredType(Type::Int64, 8)) {
+        continue;
+      }
+      if (!tables.contains(column.origin_table)) {
+        tables[column.origin_table] = columns_of(column.origin_table);
+      }
+      const std::vector<SqlColumn>& known = tables[column.origin_table];
+      const auto origin = std::ranges::find(known, column.origin_name, &SqlColumn::name);
+      if (origin != known.end() && type_of(*origin) == (is_moment ? Type::Instant : Type::Bool)) {
+        column.declared = origin->declared;
+      }
+    }
+    return columns;
+  }
+
+  // With no index to use, rows come in the primary key's order. Bits would come as bytes.
+  std::string select(const std::string& table,
+                     const std::vector<SqlColumn>& columns) const override {
+    Names values;
+    for (const SqlColumn& column : columns) {
+      values.push_back(quoted(column.name) + (column.declared.starts_with("bit(") ? " + 0" : ""));
+    }
+    return fmt::format("select {}{} from {} use index ()", values.empty() ? "1" : "",
+                       fmt::join(values, ", "), quoted(table));
+  }
+
+  // The protocol counts values in 16 bits. More than these are no faster.
+  Limits limits() const override {
+    return {16'384, std::stoull(rows_of("select @@max_allowed_packet").at(0).at(0))};
+  }
+
+  void expect_transactions(const std::string& table) const override {
+    const Names engine =
+        rows_of(
+            fmt::format(
+                "select coalesce(engine, 'a view'), transactions from information_schema.tables "
+                "left join information_schema.engines using (engine) {}",
+                of_the_table),
+            {table})
+            .at(0);
+    if (engine[1] != "YES") {
+      throw Error(fmt::format("the table is {}, so a failed load could not be undone",
+                              printable(engine[0])),
+                  "ALTER TABLE ... ENGINE = InnoDB gives a table transactions");
+    }
+  }
+
+  bool has_rows(const std::string& table) const override {
+    return !rows_of(fmt::format("select 1 from {} limit 1 for update", quoted(table))).empty();
+  }
+
+  // Texts are equal only if their bytes are. MariaDB and MySQL 8 call that by different names.
+  std::string table_options() const override {
+    const std::vector<Names> exact = rows_of(
+        "select collation_name from information_schema.collations where collation_name in "
+        "('utf8mb4_nopad_bin', 'utf8mb4_0900_bin') order by 1 desc");
+    return " engine = InnoDB character set utf8mb4 collate " +
+           (exact.empty() ? "utf8mb4_bin" : exact[0][0]);
+  }
+
+  bool creation_commits() const override { return true; }
+
+  // Another load may have come upon the table.
+  void drop_if_empty(const std::string& table) const override {
+    client().execute(fmt::format("lock tables {} write", quoted(table)));
+    if (!has_rows(table)) {
+      client().execute("drop table " + quoted(table));
+    }
+    client().execute("unlock tables");
+  }
+
+  std::string upsert_clause(const Names& /*key*/, const Names& columns) const override {
+    Names updates;
+    for (const std::string& column : columns) {
+      updates.push_back(fmt::format("{0} = values({0})", quoted(column)));
+    }
+    return fmt::format(" on duplicate key update {}", fmt::join(updates, ", "));
+  }
+
+ private:
+  std::vector<Names> index_parts(const std::string& table) const override {
+    return rows_of(fmt::format("select index_name, column_name from information_schema.statistics "
+                               "{} and non_unique = 0 "
+                               "order by index_name <> 'PRIMARY', index_name, seq_in_index",
+                               of_the_table),
+                   {table});
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Database> mysql_database(std::unique_ptr<SqlClient> client, SqlAccess access) {
+  return std::make_unique<MysqlDatabase>(std::move(client), access);
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "columns/fault.h"
+#include "quern/column.h"
+#include "sql/client.h"
+
+namespace quern::detail {
+
+/// The type that a value has by itself. With `reads_text`, that of what its text spells.
+Type type_of_cell(const SqlCell& cell, bool reads_text);
+
+/// Appends a value of `field`'s type. If it is none, it appends null and returns why; a retyping in
+/// that is to the type that would hold it, for column 0.
+std::optional<Fault> append_cell(const SqlCell& cell, const Field& field, SqlFlavour flavour,
+                                 Column& out);
+
+}  // namespace quern::detail

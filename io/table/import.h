@@ -1,0 +1,10 @@
+#pragma once
+
+#include "quern/table.h"
+
+namespace quern::detail {
+
+/// As `import_into`, for the folder of a table.
+Summary import_table(const Dataset& rows, const std::string& folder, const ImportOptions& options);
+
+}  // namespace quern::detail
