@@ -120,6 +120,8 @@ std::uint64_t find_header(Layout& layout, HeadRows rows, const ReadOptions& opti
   layout.fields = layout.names.size();
   if (is_guessed(options)) {
     drop_empty_last_column(layout, rows);
+  } else if (is_reply(options) && layout.names.back().empty()) {
+    layout.names.pop_back();  // A reply's rows end in a separator.
   }
   for (std::size_t i = 0; i < layout.names.size(); ++i) {
     layout.names[i] = layout.names[i].empty() ? fmt::format("col{}", i) : layout.names[i];

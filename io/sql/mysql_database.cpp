@@ -74,8 +74,14 @@ class MysqlDatabase final : public Database {
     for (const SqlColumn& column : columns) {
       values.push_back(quoted(column.name) + (column.declared.starts_with("bit(") ? " + 0" : ""));
     }
-    return fmt::format("select {}{} from {} use index ()", values.empty() ? "1" : "",
-                       fmt::join(values, ", "), quoted(table));
+    const bool is_view =
+        rows_of(
+            fmt::format("select engine is null from information_schema.tables {}", of_the_table),
+            {table})
+            .at(0)
+            .at(0) == "1";
+    return fmt::format("select {}{} from {}{}", values.empty() ? "1" : "", fmt::join(values, ", "),
+                       quoted(table), is_view ? "" : " use index ()");
   }
 
   // The protocol counts values in 16 bits. More than these are no faster.

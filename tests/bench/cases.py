@@ -1,11 +1,14 @@
 """What the benchmark runs. A new comparison is one more entry in CASES.
 
 Commands and programs name their files as $output and, for each of a case's inputs, $NAME.
-$symbol is that of the first row of the first input.
+$symbol is that of the first row of the first input, and $socket that of a case's MariaDB server.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+RECORD_SCHEMA = Path(__file__).resolve().with_name("prices.toml")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,15 @@ class Python:
     name: str
 
 
-Contender = Quern | Polars | DuckDB | Python
+@dataclass(frozen=True)
+class Shell:
+    """A database's own loader."""
+
+    script: str
+    name: str
+
+
+Contender = Quern | Polars | DuckDB | Python | Shell
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,8 @@ class Case:
     tolerances: dict[str, float] = field(default_factory=dict)
     # If so, the outputs are tables and Parquet files. The cases that read those check them.
     stores: bool = False
+    # Where a contender's rows are if they go to a database. They are read back, and must be equal.
+    database: str = ""
 
 
 # The peers are told the columns' types, which quern has to find out.
@@ -204,6 +217,21 @@ def look_up_case(name: str, prices: Input, *commands: Quern) -> Case:
     )
 
 
+RECORDS = f"--input-format records --schema {RECORD_SCHEMA}"
+PLAIN_READ = """file, block = open($records, "rb", buffering=0), bytearray(1 << 17)
+while file.readinto(block): pass"""
+FEWER_PRICES = replace(BY_SYMBOL, symbols=1000)
+SQL_COLUMNS = """(exchange text, symbol text, date date, open double, high double, low double,
+    close double, volume bigint, adj_close double)"""
+SQLITE, MARIADB = "sqlite:$output?table=t", "mysql://root@localhost/test?table=t&socket=$socket"
+SQLITE_IMPORT = (
+    f"sqlite3 $output 'create table t {SQL_COLUMNS}' '.import --csv --skip 1 '$prices' t'"
+)
+LOAD_DATA = f"""mariadb --no-defaults --socket=$socket --user=root --local-infile test -e "
+    create table t {SQL_COLUMNS}; load data local infile '$prices' into table t
+    fields terminated by ',' ignore 1 lines" """
+
+
 CASES = [
     *(
         Case(
@@ -331,6 +359,22 @@ CASES = [
         inputs={"prices": replace(BY_SYMBOL, suffix=".csv.gz")},
         subject=Quern("yearly $prices"),
         peers=[Python(INFLATE, "zlib alone")],
+    ),
+    Case(
+        name="records",
+        inputs={
+            "prices": BY_SYMBOL,
+            "records": Stored([Quern(f"query $prices --output-schema {RECORD_SCHEMA}")], ".bin"),
+        },
+        subject=Quern(f"yearly $records {RECORDS}", "records"),
+        peers=[Python(PLAIN_READ, "plain read"), Quern("yearly $prices", "csv")],
+    ),
+    *(
+        Case(name, {"prices": FEWER_PRICES}, Quern(f"query $prices -o {url}"), [peer], database=url)
+        for name, url, peer in [
+            ("sqlite-load", SQLITE, Shell(SQLITE_IMPORT, ".import")),
+            ("mariadb-load", MARIADB, Shell(LOAD_DATA, "LOAD DATA")),
+        ]
     ),
     Case("import", {"prices": BY_SYMBOL}, IMPORT, TO_PARQUET, stores=True),
     Case("import-keyed", {"prices": BY_SYMBOL}, KEYED_IMPORT, TO_PARQUET, stores=True),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from cases import Contender, Polars, Python, Quern
+from cases import Contender, Polars, Python, Quern, Shell
 
 # With no sample of its files, DuckDB takes them for tiny and would run an as-of join as two loops.
 DUCKDB_SETTINGS = "set enable_progress_bar = false; set asof_loop_join_threshold = 0;"
@@ -30,14 +30,17 @@ class Measurement:
 
 
 def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools) -> list[str]:
-    """`files` are the case's inputs, "output" and "symbol"."""
+    """`files` are the case's inputs, "output", "symbol" and "socket"."""
     if isinstance(contender, Quern):
         launcher = ["mpirun", "-n", str(contender.ranks), "--oversubscribe", "--bind-to", "none"]
         threads = 1 if contender.ranks else tools.threads
-        output = "" if "$output" in contender.arguments else "-o $output"
+        has_target = " -o " in contender.arguments or "$output" in contender.arguments
+        output = "" if has_target else "-o $output"
         words = shlex.split(f"{contender.arguments} {output} --quiet --threads {threads}")
         arguments = [Template(word).substitute(files) for word in words]
         return [*(launcher if contender.ranks else []), str(tools.quern), *arguments]
+    if isinstance(contender, Shell):
+        return ["sh", "-c", "exec " + Template(contender.script).substitute(files)]
     literals = {name: repr(str(path)) for name, path in files.items()}
     if isinstance(contender, Python):
         return ["/usr/bin/python3", "-c", Template(contender.program).substitute(literals)]

@@ -6,6 +6,7 @@ an untimed run of each, the contenders take turns, so that a change in the load 
 """
 
 import argparse
+import contextlib
 import filecmp
 import fnmatch
 import os
@@ -22,6 +23,9 @@ from cases import CASES, Case, Input, Python, Quern, Stored
 from contenders import Measurement, Tools, command, measure, versions
 
 HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent))
+from support.databases import Mariadb  # noqa: E402
+
 Results = dict[str, list[Measurement]]  # by contender
 
 
@@ -72,6 +76,24 @@ def outputs_of(case: Case, folder: Path) -> list[Path]:
     return [folder / f"output-{index}{suffix}" for index in range(len(case.peers) + 1)]
 
 
+def compare_answers(case: Case, outputs: list[Path]) -> None:
+    for peer, output in zip(case.peers, outputs[1:], strict=True):
+        if isinstance(peer, Quern) or case.database:
+            if not filecmp.cmp(outputs[0], output, shallow=False):
+                sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
+        elif not (case.stores or isinstance(peer, Python)) and (
+            difference := first_difference(outputs[0], output, case.tolerances)
+        ):
+            sys.exit(f"{case.name}: {case.subject.name} and {peer.name} disagree: {difference}")
+
+
+def read_back(case: Case, files: dict[str, Path | str], tools: Tools) -> None:
+    """Puts the rows that a contender has loaded in the place of its output."""
+    rows = Path(files["output"]).with_name("rows.csv")
+    subprocess.run(command(Quern(f"query {case.database} -o {rows}"), files, tools), check=True)
+    rows.rename(files["output"])
+
+
 def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools: Tools) -> Results:
     contenders = [case.subject, *case.peers]
     outputs = outputs_of(case, folder)
@@ -85,17 +107,16 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
             shutil.rmtree(output, ignore_errors=True)
             output.unlink(missing_ok=True)
             files: dict[str, Path | str] = {**inputs, "output": output, "symbol": symbol}
-            measurement = measure(command(contender, files, tools), tools)
+            with contextlib.ExitStack() as stack:
+                if "$socket" in case.database:
+                    server = stack.enter_context(contextlib.closing(Mariadb(folder)))
+                    files["socket"] = server.socket
+                measurement = measure(command(contender, files, tools), tools)
+                if case.database and turn == runs:
+                    read_back(case, files, tools)
             if turn > 0:
                 results[contender.name].append(measurement)
-    for peer, output in zip(case.peers, outputs[1:], strict=True):
-        if isinstance(peer, Quern):
-            if not filecmp.cmp(outputs[0], output, shallow=False):
-                sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
-        elif not (case.stores or isinstance(peer, Python)) and (
-            difference := first_difference(outputs[0], output, case.tolerances)
-        ):
-            sys.exit(f"{case.name}: {case.subject.name} and {peer.name} disagree: {difference}")
+    compare_answers(case, outputs)
     return results
 
 
