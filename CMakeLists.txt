@@ -1,16 +1,25 @@
 cmake_minimum_required(VERSION 3.22)
 project(quern VERSION 0.1.0 LANGUAGES C CXX)
 
-option(BUILD_TESTING "Build the tests" ON)
+# Inside another project, as with FetchContent, only the libraries and the command are built.
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+endif()
 option(QUERN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+endif()
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O3 -DNDEBUG)  # The enclosing project has made no choice.
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# So the installed command finds the libraries of a module or an environment that is not loaded.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -35,7 +44,10 @@ add_subdirectory(io)
 add_subdirectory(jobs)
 include(cmake/install.cmake)
 
-if(BUILD_TESTING)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/package.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
   # For the linters. The tests build the examples against the installed package.

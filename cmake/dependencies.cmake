@@ -2,6 +2,7 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(absl REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
@@ -28,12 +29,3 @@ foreach(client ${QUERN_DATABASES})
     list(APPEND quern_databases ${client})
   endif()
 endforeach()
-
-# Debian's cctz has neither a CMake package nor a pkg-config file.
-if(NOT TARGET cctz::cctz)
-  find_path(CCTZ_INCLUDE_DIR cctz/time_zone.h REQUIRED)
-  find_library(CCTZ_LIBRARY cctz REQUIRED)
-  add_library(cctz::cctz UNKNOWN IMPORTED)
-  set_target_properties(cctz::cctz PROPERTIES
-    IMPORTED_LOCATION ${CCTZ_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${CCTZ_INCLUDE_DIR})
-endif()

@@ -20,3 +20,16 @@ write_basic_package_version_file(quernConfigVersion.cmake COMPATIBILITY AnyNewer
 configure_file(cmake/quernConfig.cmake quernConfig.cmake @ONLY)
 install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/quernConfig.cmake
   ${PROJECT_BINARY_DIR}/quernConfigVersion.cmake DESTINATION ${package_folder})
+
+# The command describes itself. It is no launcher's task, even if the build is.
+set(plain_quern ${CMAKE_COMMAND} -E env --unset=SLURM_STEP_NUM_TASKS --unset=PMIX_RANK
+  --unset=PMI_RANK --unset=PMI_SIZE $<TARGET_FILE:quern>)
+add_custom_command(OUTPUT quern.1 quern.bash DEPENDS quern
+  COMMAND ${plain_quern} --man-page > quern.1
+  COMMAND ${plain_quern} --bash-completion > quern.bash)
+add_custom_target(quern_manual ALL DEPENDS quern.1 quern.bash)
+install(FILES ${PROJECT_BINARY_DIR}/quern.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/quern.bash RENAME quern
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(DIRECTORY docs examples hpc TYPE DOC USE_SOURCE_PERMISSIONS)
+install(FILES README.md LICENSE TYPE DOC)

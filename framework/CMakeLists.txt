@@ -7,6 +7,6 @@ target_include_directories(quern_framework
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quern_framework PRIVATE
   MPI::MPI_CXX OpenMP::OpenMP_CXX FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib
-  cctz::cctz PkgConfig::re2 PkgConfig::xxhash)
+  absl::time PkgConfig::re2 PkgConfig::xxhash PkgConfig::zstd)
 set_source_files_properties(runtime/context.cpp PROPERTIES
   COMPILE_DEFINITIONS QUERN_VERSION="${PROJECT_VERSION}")

@@ -6,7 +6,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libopenmpi-dev openmpi-bin
   libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
-  libcctz-dev libre2-dev tzdata
+  libabsl-dev libre2-dev tzdata
   libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
   gnuplot-nox fonts-dejavu-core fonts-wqy-microhei
   libhdf5-openmpi-dev nlohmann-json3-dev
@@ -15,6 +15,7 @@ build_packages=(
 test_packages=(
   libgtest-dev libmpfr-dev python3 python3-h5py
   sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
+  iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file
 )
 # `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)

@@ -6,6 +6,7 @@
 #include "columns/names.h"
 #include "csv/dialects.h"
 #include "csv/input.h"
+#include "files/agreement.h"
 #include "files/decode.h"
 #include "files/option_prefix.h"
 #include "files/path_template.h"
@@ -25,24 +26,6 @@ namespace quern {
 namespace {
 
 using namespace detail;
-
-// Rank 0 lists the input, and the other ranks take its word.
-std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::string>& inputs) {
-  Bytes bytes;
-  for (const InputFile& file :
-       cluster.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>()) {
-    put_text(bytes, file.path);
-    put(bytes, file.size);
-    put(bytes, std::array{file.is_regular, file.is_repeat, file.is_standard_input});
-  }
-  bytes = cluster.broadcast(std::move(bytes));
-  std::vector<InputFile> files;
-  for (WireReader in(bytes); !in.done();) {
-    files.push_back({std::string(in.get_text()), in.get<std::uint64_t>(), in.get<bool>(),
-                     in.get<bool>(), in.get<bool>()});
-  }
-  return files;
-}
 
 constexpr std::array<std::string_view, 3> hdf5_suffixes = {".h5", ".hdf5", ".hdf"};
 

@@ -23,7 +23,7 @@ cpp=() shell=() python=() typed_python=()
 for file in "${files[@]}"; do
   case $file in
     *.cpp | *.h) cpp+=("$file") ;;
-    *.sh | .ci/run) shell+=("$file") ;;
+    *.sh | *.sbatch | .ci/run) shell+=("$file") ;;
     *_test.py) python+=("$file") ;;
     *.py) python+=("$file") typed_python+=("$file") ;;
   esac

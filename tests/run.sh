@@ -6,4 +6,4 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 hpc/setup.sh --tests
 hpc/build.sh -DBUILD_TESTING=ON -DQUERN_WARNINGS_AS_ERRORS="${QUERN_WARNINGS_AS_ERRORS:-OFF}"
-ctest --test-dir build --output-on-failure --no-tests=error "$@"
+ctest --test-dir build --output-on-failure --no-tests=error --parallel 2 "$@"

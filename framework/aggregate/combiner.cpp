@@ -47,6 +47,17 @@ void Combiner::add(const Batch& batch, const ColumnPtr& order) {
   }
 }
 
+void Combiner::merge(const Batch& partials) {
+  const RowList groups = groups_.insert(columns_of(partials, 0, grouping_.keys.size()));
+  std::size_t first_state = grouping_.keys.size();
+  for (std::size_t i = 0; i < aggregators_.size(); ++i) {
+    const std::size_t width = grouping_.aggregates[i].make()->save().columns().size();
+    aggregators_[i]->grow(groups_.size());
+    aggregators_[i]->merge(columns_of(partials, first_state, width), groups);
+    first_state += width;
+  }
+}
+
 void Combiner::add_empty_group() {
   groups_.insert(Batch(1));
   for (const auto& aggregator : aggregators_) {

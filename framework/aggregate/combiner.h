@@ -27,6 +27,9 @@ class Combiner {
   /// Throws a RowError for the first row whose keys or arguments cannot be computed.
   void add(const Batch& batch, const ColumnPtr& order);
 
+  /// Adds what `take_partials` gave.
+  void merge(const Batch& partials);
+
   /// Makes the one group of a grouping with no keys exist, even with no rows.
   void add_empty_group();
 

@@ -121,28 +121,31 @@ void Cluster::fail(const std::exception_ptr& exception) {
 
 void Cluster::barrier() {
   if (size_ > 1) {
+    ++messages_;
     throw_if_any_failed(nullptr);
   }
 }
 
-std::uint64_t Cluster::min(std::uint64_t value) {
+bool Cluster::begin_collective() {
   barrier();
-  return size_ > 1 ? reduce(link_->communicator, value, MPI_MIN) : value;
+  messages_ += size_ > 1 ? 1 : 0;
+  return size_ > 1;
+}
+
+std::uint64_t Cluster::min(std::uint64_t value) {
+  return begin_collective() ? reduce(link_->communicator, value, MPI_MIN) : value;
 }
 
 std::uint64_t Cluster::sum(std::uint64_t value) {
-  barrier();
-  return size_ == 1 ? value : reduce(link_->communicator, value, MPI_SUM);
+  return begin_collective() ? reduce(link_->communicator, value, MPI_SUM) : value;
 }
 
 Bytes Cluster::broadcast(Bytes bytes) {
-  barrier();
-  return size_ == 1 ? bytes : broadcast_from(link_->communicator, 0, std::move(bytes));
+  return begin_collective() ? broadcast_from(link_->communicator, 0, std::move(bytes)) : bytes;
 }
 
 std::vector<Bytes> Cluster::all_gather(const Bytes& bytes) {
-  barrier();
-  if (size_ == 1) {
+  if (!begin_collective()) {
     return {bytes};
   }
   bytes_sent_ += bytes.size() * (size_ - 1);
@@ -150,8 +153,7 @@ std::vector<Bytes> Cluster::all_gather(const Bytes& bytes) {
 }
 
 std::vector<Bytes> Cluster::all_gather_on_node(const Bytes& bytes) {
-  barrier();
-  if (size_ == 1) {
+  if (!begin_collective()) {
     return {bytes};
   }
   MPI_Comm node = MPI_COMM_NULL;
@@ -162,8 +164,7 @@ std::vector<Bytes> Cluster::all_gather_on_node(const Bytes& bytes) {
 }
 
 std::vector<Bytes> Cluster::exchange(std::vector<Bytes> outgoing, std::size_t round_bytes) {
-  barrier();
-  if (size_ == 1) {
+  if (!begin_collective()) {
     return outgoing;
   }
   std::vector<Bytes> incoming(size_);
@@ -193,6 +194,7 @@ std::vector<Bytes> Cluster::exchange(std::vector<Bytes> outgoing, std::size_t ro
                   static_cast<int>(peer), 0, link_->communicator, &requests.emplace_back());
       }
       if (outgoing[peer].size() > done) {
+        ++messages_;
         MPI_Isend(outgoing[peer].data() + done, count(outgoing[peer]), MPI_BYTE,
                   static_cast<int>(peer), 0, link_->communicator, &requests.emplace_back());
       }

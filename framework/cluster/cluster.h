@@ -40,6 +40,8 @@ class Cluster {
   std::size_t size() const { return size_; }
   bool uses_mpi() const { return link_ != nullptr; }
   std::uint64_t bytes_sent() const { return bytes_sent_; }
+  /// A collective call counts as one, and so does the check that it begins with.
+  std::uint64_t messages() const { return messages_; }
 
   void barrier();
   std::uint64_t min(std::uint64_t value);
@@ -65,12 +67,15 @@ class Cluster {
   [[noreturn]] void fail(const std::exception_ptr& exception);
 
  private:
+  /// Returns whether there are other ranks to call.
+  bool begin_collective();
   void throw_if_any_failed(const Error* own);
 
   std::unique_ptr<Link> link_;
   std::size_t rank_ = 0;
   std::size_t size_ = 1;
   std::uint64_t bytes_sent_ = 0;
+  std::uint64_t messages_ = 0;
 };
 
 /// Of `total` things that were dealt to the ranks in turn, every rank's values in order.

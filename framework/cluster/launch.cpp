@@ -1,7 +1,7 @@
 #include <cstdlib>
 
+#include "cluster/limits.h"
 #include "cluster/link.h"
-#include "kernels/parse_value.h"
 #include "quern/communicator.h"
 
 namespace quern::detail {
@@ -9,9 +9,23 @@ namespace {
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
-bool exceeds_one(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && parse_integer(value).value_or(0) > 1;
+// The innermost launcher counts: mpirun may run inside a step of Slurm.
+bool has_siblings() {
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const std::uint64_t tasks = count_in(variable)) {
+      return tasks > 1;
+    }
+  }
+  return false;
+}
+
+Cluster unless_copies(Cluster cluster) {
+  if (cluster.size() == 1 && has_siblings()) {
+    throw Error::usage(
+        "several tasks were started without MPI, so each would run the whole job",
+        "start them with srun --mpi=pmix, or with the mpirun of the MPI that quern was built with");
+  }
+  return cluster;
 }
 
 bool was_launched() {
@@ -28,11 +42,7 @@ bool was_launched() {
 // MPI takes 0.4 s to start, so a plain run never starts it.
 Cluster Cluster::from_launcher() {
   if (!was_launched()) {
-    if (exceeds_one("SLURM_STEP_NUM_TASKS") || exceeds_one("PMI_SIZE")) {
-      throw Error::usage("several tasks were started without MPI, so each would run the whole job",
-                         "start them with srun --mpi=pmix, or with mpirun");
-    }
-    return {};
+    return unless_copies({});
   }
   int started = 0;
   int ended = 0;
@@ -46,7 +56,7 @@ Cluster Cluster::from_launcher() {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   }
-  return Cluster(std::make_unique<Link>(MPI_COMM_WORLD, started == 0));
+  return unless_copies(Cluster(std::make_unique<Link>(MPI_COMM_WORLD, started == 0)));
 }
 
 std::shared_ptr<Cluster> adopt(MPI_Comm communicator) {

@@ -1,65 +1,99 @@
 #include "cluster/machine.h"
 
+#include <fmt/format.h>
 #include <omp.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <fstream>
+#include <array>
+#include <cstring>
+#include <thread>
+
+#include "cluster/limits.h"
 
 namespace quern::detail {
 namespace {
 
-// A limit binds wherever it is set, from the process's cgroup up to the root.
-std::uint64_t within_cgroups(std::uint64_t memory) {
-  std::ifstream memberships("/proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {
-    const bool is_version_2 = line.starts_with("0::");
-    if (!is_version_2 && line.find(":memory:") == std::string::npos) {
-      continue;
-    }
-    const std::string root = is_version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    std::string folder = root + line.substr(line.find(':', line.find(':') + 1) + 1);
-    for (; folder.size() >= root.size(); folder.resize(folder.rfind('/'))) {
-      std::ifstream file(folder + (is_version_2 ? "/memory.max" : "/memory.limit_in_bytes"));
-      if (std::uint64_t limit = 0; file >> limit) {
-        memory = std::min(memory, limit);
-      }
+std::size_t count_of(const cpu_set_t& cpus) { return static_cast<std::size_t>(CPU_COUNT(&cpus)); }
+
+// With OMP_PROC_BIND, OpenMP has narrowed the main thread's affinity to the first of its places.
+cpu_set_t own_cpus() {
+  cpu_set_t cpus{};
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> ids(static_cast<std::size_t>(omp_get_place_num_procs(place)));
+    omp_get_place_proc_ids(place, ids.data());
+    for (const int id : ids) {
+      CPU_SET(static_cast<std::size_t>(id), &cpus);
     }
   }
-  return memory;
+  return cpus;
+}
+
+// The kernel cuts a wish for all CPUs down to the cgroup's.
+std::size_t cpus_without_binding() {
+  cpu_set_t cpus{};
+  std::thread([&cpus] {
+    std::memset(&cpus, 0xFF, sizeof cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    sched_getaffinity(0, sizeof cpus, &cpus);
+  }).join();
+  return count_of(cpus);
 }
 
 }  // namespace
 
 Share fair_share(Cluster& cluster) {
-  cpu_set_t own{};
-  sched_getaffinity(0, sizeof own, &own);
+  const cpu_set_t own = own_cpus();
   Bytes bytes;
   put(bytes, own);
   const std::vector<Bytes> neighbours = cluster.all_gather_on_node(bytes);
-  const auto shares_cpus = [&own](const Bytes& neighbour) {
+  cpu_set_t bound{};
+  std::size_t sharers = 0;
+  for (const Bytes& neighbour : neighbours) {
     auto cpus = WireReader(neighbour).get<cpu_set_t>();
+    CPU_OR(&bound, &bound, &cpus);
     CPU_AND(&cpus, &cpus, &own);
-    return CPU_COUNT(&cpus) != 0;
-  };
-  const auto sharers = std::max<std::ptrdiff_t>(std::ranges::count_if(neighbours, shares_cpus), 1);
-  const std::ptrdiff_t threads = std::getenv("OMP_NUM_THREADS") != nullptr
-                                     ? omp_get_max_threads()
-                                     : omp_get_num_procs() / sharers;
+    sharers += count_of(cpus) != 0 ? 1U : 0U;
+  }
+  const NodeLimits limits = node_limits();
+  const std::size_t threads = std::getenv("OMP_NUM_THREADS") != nullptr
+                                  ? static_cast<std::size_t>(omp_get_max_threads())
+                                  : std::min({count_of(own) / std::max<std::size_t>(sharers, 1),
+                                              limits.cpus / neighbours.size(), limits.task_cpus});
+  return {std::max<std::size_t>(threads, 1), limits.memory / 2 / neighbours.size(), count_of(own),
+          count_of(bound),
+          std::min(cluster.uses_mpi() ? cpus_without_binding() : count_of(own), limits.cpus)};
+}
 
-  const auto installed =
-      static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return {static_cast<std::size_t>(std::max<std::ptrdiff_t>(threads, 1)),
-          within_cgroups(installed) / 2 / neighbours.size()};
+std::string binding_warning(const Share& share, std::size_t threads) {
+  const std::string_view remedy =
+      is_slurm_task() ? "give srun --cpus-per-task=N, which it does not take from sbatch"
+                      : "give mpirun --bind-to none, or --map-by socket --bind-to socket";
+  if (threads > share.own_cpus && share.own_cpus < share.job_cpus) {
+    return fmt::format("a rank on {} runs {} threads, but is bound to {} of the job's {} CPUs; {}",
+                       host_name(), threads, share.own_cpus, share.job_cpus, remedy);
+  }
+  if (share.bound_cpus < share.job_cpus) {
+    return fmt::format(
+        "the ranks on {} are bound to {} of the job's {} CPUs, and the rest idle; {}", host_name(),
+        share.bound_cpus, share.job_cpus, remedy);
+  }
+  return "";
 }
 
 std::uint64_t peak_memory() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return printable(name.data());
 }
 
 }  // namespace quern::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "cluster/cluster.h"
 
@@ -10,12 +11,22 @@ namespace quern::detail {
 struct Share {
   std::size_t threads;
   std::uint64_t memory;
+  std::size_t own_cpus;    ///< that this rank is bound to
+  std::size_t bound_cpus;  ///< that any rank on the node is bound to
+  std::size_t job_cpus;    ///< that the job has on the node
 };
 
-/// Collective.
+/// Within the limits of CPU affinity, cgroups and Slurm. Collective.
 Share fair_share(Cluster& cluster);
+
+/// What is amiss if a launcher has bound this rank so that `threads` cannot use the node, with the
+/// flag that mends it. Otherwise empty.
+std::string binding_warning(const Share& share, std::size_t threads);
 
 /// The most memory that this process has had resident.
 std::uint64_t peak_memory();
+
+/// Printable.
+std::string host_name();
 
 }  // namespace quern::detail

@@ -127,12 +127,12 @@ Column starts_on_one_clock(const Grid& grid, const Column& times, const std::str
   return out;
 }
 
-ExprPtr bucket_by_days(Call& call, Grid grid, std::optional<cctz::time_zone> zone) {
+ExprPtr bucket_by_days(Call& call, Grid grid, std::optional<absl::TimeZone> zone) {
   ExprPtr day;
   if (zone || grid.hours) {
     day = call.make(
         Type::Date, [=, overflow = overflow_in(call, Type::Date)](const Batch& in, Faults& faults) {
-          ZoneOffsets offsets(zone.value_or(cctz::utc_time_zone()));
+          ZoneOffsets offsets(zone.value_or(absl::UTCTimeZone()));
           return tabulate_starts(Type::Date, in[0], overflow, faults,
                                  [&](Int time) { return grid.day(time + offsets.at(time)); });
         });
@@ -146,7 +146,7 @@ ExprPtr bucket_by_days(Call& call, Grid grid, std::optional<cctz::time_zone> zon
   });
 }
 
-ExprPtr bucket_below_a_day(const Call& call, Grid grid, std::optional<cctz::time_zone> zone) {
+ExprPtr bucket_below_a_day(const Call& call, Grid grid, std::optional<absl::TimeZone> zone) {
   const Type type = call.type(0);
   return call.make(type, [=, overflow = overflow_in(call, type)](const Batch& in, Faults& faults) {
     if (zone) {
@@ -193,7 +193,7 @@ ExprPtr define_bucket(Call& call) {
   call.expect_count(2, 4);
   const Type type = call.convert_to_temporal(0);
   Grid grid{period_argument(call), {}};
-  std::optional<cctz::time_zone> zone;
+  std::optional<absl::TimeZone> zone;
   if (call.size() > 2 && call.type(2) != Type::Null) {
     zone = zone_argument(call, 2);
     if (type != Type::Instant) {

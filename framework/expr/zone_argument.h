@@ -6,6 +6,6 @@
 namespace quern::detail {
 
 /// The zone that a constant argument names.
-cctz::time_zone zone_argument(Call& call, std::size_t i);
+absl::TimeZone zone_argument(Call& call, std::size_t i);
 
 }  // namespace quern::detail

@@ -21,7 +21,7 @@ std::optional<Int> shifted(Int nanos, Int seconds) {
                                                                          : std::optional(sum);
 }
 
-ExprPtr to_clock(const Call& call, cctz::time_zone zone) {
+ExprPtr to_clock(const Call& call, absl::TimeZone zone) {
   const std::string overflow = overflow_in(call, Type::Timestamp);
   return call.make(Type::Timestamp, [zone, overflow](const Batch& in, Faults& faults) {
     ZoneOffsets offsets(zone);
@@ -34,27 +34,27 @@ ExprPtr to_clock(const Call& call, cctz::time_zone zone) {
   });
 }
 
-// cctz carries a large count of seconds into a date year by year, so it gets the fields instead.
-cctz::civil_second civil_second_of(Int nanos) {
+// Abseil carries a large count of seconds into a date year by year, so it gets the fields instead.
+absl::CivilSecond civil_second_of(Int nanos) {
   const CivilDate date = to_civil(floor_div(nanos, nanos_per_day));
   const Int second = floor_mod(nanos, nanos_per_day) / nanos_per_second;
-  return cctz::civil_second(date.year, date.month, date.day, second / 3600, second / 60 % 60,
-                            second % 60);
+  return absl::CivilSecond(date.year, date.month, date.day, second / 3600, second / 60 % 60,
+                           second % 60);
 }
 
 // Of a time that the clock shows twice this takes the first. One that it skips is a fault.
-ExprPtr from_clock(const Call& call, cctz::time_zone zone) {
+ExprPtr from_clock(const Call& call, absl::TimeZone zone) {
   const std::string overflow = overflow_in(call, Type::Instant);
   return call.make(Type::Instant, [zone, overflow](const Batch& in, Faults& faults) {
     return tabulate(Type::Instant, in.rows(), [&, clock = in[0].ints()](std::size_t row) {
-      const auto found = zone.lookup(civil_second_of(clock[row]));
-      if (found.kind == cctz::time_zone::civil_lookup::SKIPPED) {
+      const auto found = zone.At(civil_second_of(clock[row]));
+      if (found.kind == absl::TimeZone::TimeInfo::SKIPPED) {
         return add_fault(
             faults, row,
             fmt::format("the clocks of {} skip {}", zone.name(), value_text(in[0], row)));
       }
-      const auto instant = shifted(clock[row], found.pre.time_since_epoch().count() -
-                                                   floor_div(clock[row], nanos_per_second));
+      const auto instant = shifted(
+          clock[row], absl::ToUnixSeconds(found.pre) - floor_div(clock[row], nanos_per_second));
       return instant ? *instant : add_fault(faults, row, overflow);
     });
   });
@@ -65,14 +65,14 @@ ExprPtr define_to_zone(Call& call) {
   if (call.convert_to_temporal(0) != Type::Instant) {
     call.convert(0, Type::Timestamp);
   }
-  const cctz::time_zone zone = zone_argument(call, 1);
+  const absl::TimeZone zone = zone_argument(call, 1);
   call.keep(1);
   return call.type(0) == Type::Instant ? to_clock(call, zone) : from_clock(call, zone);
 }
 
 }  // namespace
 
-cctz::time_zone zone_argument(Call& call, std::size_t i) {
+absl::TimeZone zone_argument(Call& call, std::size_t i) {
   const std::string_view name = call.constant(i, Type::Text).text(0);
   const auto zone = load_zone(name);
   if (!zone) {

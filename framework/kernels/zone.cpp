@@ -5,8 +5,8 @@
 namespace quern::detail {
 namespace {
 
-// cctz opens any path that it is given, and "localtime" is the machine's own zone. In a zone's name
-// every part starts with a capital, and there is no dot or colon.
+// Abseil opens any path that it is given, and "localtime" is the machine's own zone. In a zone's
+// name every part starts with a capital, and there is no dot or colon.
 bool is_zone_name(std::string_view name) {
   char before = '/';
   for (const char c : name) {
@@ -22,15 +22,14 @@ bool is_zone_name(std::string_view name) {
 
 }  // namespace
 
-std::optional<cctz::time_zone> load_zone(std::string_view name) {
-  cctz::time_zone zone;
-  return is_zone_name(name) && cctz::load_time_zone(std::string(name), &zone) ? std::optional(zone)
-                                                                              : std::nullopt;
+std::optional<absl::TimeZone> load_zone(std::string_view name) {
+  absl::TimeZone zone;
+  return is_zone_name(name) && absl::LoadTimeZone(std::string(name), &zone) ? std::optional(zone)
+                                                                            : std::nullopt;
 }
 
 std::int64_t ZoneOffsets::look_up(std::int64_t second) const {
-  return zone_.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(second))).offset *
-         nanos_per_second;
+  return zone_.At(absl::FromUnixSeconds(second)).offset * nanos_per_second;
 }
 
 // No zone has changed its clock and changed it back within a day.

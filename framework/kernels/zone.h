@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cctz/time_zone.h>
+#include <absl/time/time.h>
 
 #include <array>
 #include <cstdint>
@@ -12,12 +12,12 @@
 namespace quern::detail {
 
 /// A zone of the system's tz database.
-std::optional<cctz::time_zone> load_zone(std::string_view name);
+std::optional<absl::TimeZone> load_zone(std::string_view name);
 
 /// How far a zone's clock is ahead of UTC. It remembers recent days, so each thread needs its own.
 class ZoneOffsets {
  public:
-  explicit ZoneOffsets(cctz::time_zone zone) : zone_(zone) {}
+  explicit ZoneOffsets(absl::TimeZone zone) : zone_(zone) {}
 
   /// In nanoseconds.
   std::int64_t at(std::int64_t instant) {
@@ -42,7 +42,7 @@ class ZoneOffsets {
   Day look_up_day(std::int64_t number) const;
   std::int64_t look_up(std::int64_t second) const;
 
-  cctz::time_zone zone_;
+  absl::TimeZone zone_;
   std::array<Day, 2> days_;
 };
 

@@ -2,6 +2,7 @@
 #include "quern/dataset.h"
 #include "runtime/engine.h"
 #include "runtime/operator.h"
+#include "runtime/scoped.h"
 
 namespace quern {
 namespace {
@@ -45,8 +46,9 @@ class Gatherer final : public Sink {
 
 Batch collect(const Dataset& dataset) {
   Gatherer gatherer;
-  write(dataset, gatherer);
   detail::Engine& engine = dataset.plan()->engine();
+  const detail::Scoped planning(engine.is_collecting, true);
+  write(dataset, gatherer);
   Batch rows;
   engine.together([&] { rows = gatherer.share_rows(engine.cluster()); });
   return rows;

@@ -1,9 +1,12 @@
 #include "quern/context.h"
 
+#include <fmt/format.h>
+
 #include <csignal>
 #include <cstdio>
 #include <optional>
 
+#include "cluster/machine.h"
 #include "runtime/engine.h"
 
 namespace quern {
@@ -29,6 +32,13 @@ Context::Context(const Settings& settings)
 
 Context::Context(std::shared_ptr<detail::Cluster> cluster, const Settings& settings)
     : engine_(std::make_unique<detail::Engine>(std::move(cluster))) {
+  engine_->together([this] {
+    if (const std::string first = engine_->cluster().broadcast(QUERN_VERSION); first != version()) {
+      throw Error(fmt::format("rank {} on {} runs quern {}, but rank 0 runs {}", rank(),
+                              detail::host_name(), version(), printable(first)),
+                  "load the same module or environment on all nodes");
+    }
+  });
   configure(settings);
 }
 
@@ -39,6 +49,17 @@ const Settings& Context::settings() const { return engine_->settings(); }
 std::size_t Context::rank() const { return engine_->cluster().rank(); }
 std::size_t Context::ranks() const { return engine_->cluster().size(); }
 bool Context::launched() const { return engine_->cluster().uses_mpi(); }
+const std::string& Context::warning() const { return engine_->warning(); }
+
+void Context::expect_same(const std::string& text, std::string_view what) const {
+  engine_->together([&] {
+    if (engine_->cluster().broadcast(text) != text) {
+      throw Error(fmt::format("rank {} on {} and rank 0 have different {}", rank(),
+                              detail::host_name(), what),
+                  "give all ranks the same command, and files that they share");
+    }
+  });
+}
 
 int run(const std::function<void(Context&)>& job) {
   // A closed pipe and a file size limit then show as failed writes, which all ranks hear of.

@@ -8,6 +8,7 @@
 
 #include "cluster/machine.h"
 #include "expr/functions.h"
+#include "runtime/scoped.h"
 
 namespace quern::detail {
 namespace {
@@ -35,7 +36,14 @@ Engine::Engine(std::shared_ptr<Cluster> cluster)
       functions_(built_in_functions()),
       aggregates_(built_in_aggregates()),
       series_functions_(built_in_series_functions()) {
-  functions_["today"] = [this](Call& call) { return define_today(call, today_); };
+  functions_["today"] = [this](Call& call) {
+    has_told_day_ = true;
+    return define_today(call, today_);
+  };
+}
+
+std::string Engine::clock_reading() const {
+  return has_told_day_ ? fmt::format("today() is day {} since 1970\n", today_) : "";
 }
 
 std::vector<std::string> Engine::function_names() const {
@@ -65,22 +73,11 @@ void Engine::together(const std::function<void()>& work) {
 }
 
 void Engine::rehearse(const std::function<void()>& work) {
-  const std::shared_ptr<Cluster> real = std::exchange(cluster_, std::make_shared<Cluster>());
-  const auto on_progress = std::exchange(settings_.on_progress, {});
-  is_rehearsing_ = true;
-  const auto restore = [&] {
-    is_rehearsing_ = false;
-    cluster_ = real;
-    settings_.on_progress = on_progress;
-  };
-  try {
-    recorder_.start_job();
-    work();
-  } catch (...) {
-    restore();
-    throw;
-  }
-  restore();
+  const Scoped alone(cluster_, std::make_shared<Cluster>());
+  const Scoped quiet(settings_.on_progress, {});
+  const Scoped rehearsing(is_rehearsing_, true);
+  recorder_.start_job();
+  work();
 }
 
 void Engine::configure(const Settings& settings) {
@@ -99,6 +96,8 @@ void Engine::configure(const Settings& settings) {
       const char* folder = std::getenv("TMPDIR");
       settings_.scratch = folder != nullptr && *folder != '\0' ? folder : "/tmp";
     }
+    warning_ = cluster_->uses_mpi() ? binding_warning(share, settings_.threads) : "";
+    warning_ = std::ranges::max(cluster_->all_gather(warning_));
     most_threads_ = cluster_->max(settings_.threads);
     today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));
     team_ = Team(settings_.threads);

@@ -13,6 +13,8 @@
 
 namespace quern::detail {
 
+class Resuming;
+
 /// What stands behind a Context.
 class Engine {
  public:
@@ -42,12 +44,22 @@ class Engine {
 
   /// The most threads of any rank. Rounds have one shape on all ranks, and it follows from this.
   std::size_t most_threads() const { return most_threads_; }
+  const std::string& warning() const { return warning_; }
+  /// A line with the day, if an expression has asked for it.
+  std::string clock_reading() const;
+
+  /// Set while `with_checkpoint` runs.
+  Resuming* resuming = nullptr;
+  /// Set while `collect` runs, which takes no checkpoint: it may serve the planning of a job.
+  bool is_collecting = false;
 
  private:
   std::shared_ptr<Cluster> cluster_;
   Settings settings_;
   std::size_t most_threads_ = 1;
   std::int64_t today_ = 0;
+  bool has_told_day_ = false;
+  std::string warning_;
   bool is_rehearsing_ = false;
   Team team_;
   Workspace workspace_;

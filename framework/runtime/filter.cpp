@@ -28,6 +28,8 @@ class Filter final : public Operator {
 
   bool split_by(std::size_t column) override { return input_->split_by(column); }
 
+  bool resume_from(Checkpoint& checkpoint) override { return input_->resume_from(checkpoint); }
+
   std::string explain() const override {
     return input_->explain() + "keep rows where " + list_exprs(conditions_, " and ") + "\n";
   }

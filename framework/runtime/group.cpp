@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "checkpoint/saved_runs.h"
 #include "runtime/engine.h"
 #include "runtime/explain.h"
+#include "runtime/resuming.h"
 #include "runtime/rounds.h"
 #include "runtime/steps.h"
 #include "shuffle/merge.h"
@@ -19,7 +21,9 @@ class GroupBy final : public Operator {
         engine_(engine),
         input_(std::move(input)),
         grouping_(std::move(grouping)),
-        is_local_(!grouping_.keys.empty() && grouping_.keys[0]->kind == Expr::Kind::Column &&
+        checkpoint_(claim_checkpoint(engine, *input_)),
+        is_local_(checkpoint_ == nullptr && !grouping_.keys.empty() &&
+                  grouping_.keys[0]->kind == Expr::Kind::Column &&
                   input_->split_by(grouping_.keys[0]->column)) {}
 
   bool split_by(std::size_t column) override { return is_local_ && column == 0; }
@@ -97,6 +101,25 @@ class GroupBy final : public Operator {
     input_->run(demand, step);
   }
 
+  void empty_if_full(Combiner& combiner, Runs& runs) const {
+    if (combiner.bytes() >= engine_.workspace().run_bytes) {
+      runs.add_run(combiner.take_partials());
+    }
+  }
+
+  // As one table for the rank, which takes the place of the one that was saved before.
+  void save_groups(std::vector<Combiner>& combiners, Runs& runs) const {
+    for (Combiner& other : std::span(combiners).subspan(1)) {
+      combiners[0].merge(other.take_partials());
+      empty_if_full(combiners[0], runs);
+    }
+    const Batch partials = combiners[0].take_partials();
+    combiners[0].merge(partials);
+    Bytes bytes;
+    put_batch(bytes, partials);
+    checkpoint_->put(SavedKind::Groups, bytes);
+  }
+
   void combine(Runs& runs) {
     Team& team = engine_.team();
     std::vector<Combiner> combiners = make_combiners();
@@ -108,11 +131,24 @@ class GroupBy final : public Operator {
     Collector collector([&](const Task& task, const Batch& batch) {
       Combiner& combiner = combiners[task.thread];
       combiner.add(batch, demand.needs_order ? order.next(task, batch.rows()) : nullptr);
-      if (combiner.bytes() >= engine_.workspace().run_bytes) {
-        runs.add_run(combiner.take_partials());
-      }
+      empty_if_full(combiner, runs);
     });
+    std::optional<SavedRuns> saved;
+    if (checkpoint_ != nullptr) {
+      saved.emplace(*checkpoint_, runs, team);
+      checkpoint_->restore(SavedKind::Groups, [&](std::string_view bytes, std::size_t thread) {
+        combiners[thread].merge(WireReader(bytes).get_batch());
+        empty_if_full(combiners[thread], runs);
+      });
+      checkpoint_->on_save([&] {
+        save_groups(combiners, runs);
+        saved->save();
+      });
+    }
     input_->run(demand, collector);
+    if (checkpoint_ != nullptr) {
+      checkpoint_->stop_saving();
+    }
     team.for_each(combiners.size(),
                   [&](std::size_t i, std::size_t) { runs.add_run(combiners[i].take_partials()); });
   }
@@ -120,6 +156,7 @@ class GroupBy final : public Operator {
   Engine& engine_;
   OperatorPtr input_;
   Grouping grouping_;
+  Checkpoint* checkpoint_;
   bool is_local_;
 };
 

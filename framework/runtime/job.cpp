@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/engine.h"
+#include "runtime/resuming.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -29,6 +30,9 @@ Summary run_job(const Plan& plan, const std::function<void(OperatorPtr)>& attemp
   const auto logs = reject_logs(plan);
   const auto gets_through = [&] {
     std::ranges::for_each(logs, &RejectLog::start);
+    if (engine.resuming != nullptr) {
+      engine.resuming->start_attempt();
+    }
     try {
       attempt(plan.build());
       return true;
@@ -40,7 +44,13 @@ Summary run_job(const Plan& plan, const std::function<void(OperatorPtr)>& attemp
   Summary summary;
   engine.together([&] {
     engine.recorder().start_job();
+    if (engine.resuming != nullptr) {
+      engine.resuming->start_job(plan);
+    }
     while (!gets_through()) {
+    }
+    if (engine.resuming != nullptr) {
+      engine.resuming->end_job();
     }
     summary = engine.recorder().finish_job();
     if (engine.cluster().rank() == 0) {

@@ -12,6 +12,8 @@ class Map final : public Operator {
         input_(without_hidden(std::move(input))),
         function_(std::move(function)) {}
 
+  bool resume_from(Checkpoint& checkpoint) override { return input_->resume_from(checkpoint); }
+
   std::string explain() const override {
     return input_->explain() + "map to " + list_fields(schema()) + "\n";
   }

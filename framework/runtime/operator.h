@@ -18,6 +18,7 @@
 
 namespace quern::detail {
 
+class Checkpoint;
 class Engine;
 
 constexpr std::uint64_t no_limit = ~std::uint64_t{0};
@@ -81,6 +82,10 @@ class Operator {
   /// Asks for splits that hold whole values of `column`, in ascending order, and that are small
   /// enough to keep. The rows of each value keep their order. Returns true if it will give such.
   virtual bool split_by(std::size_t /*column*/) { return false; }
+
+  /// Asks for only the rows that `checkpoint` does not cover, and for saves between rounds.
+  /// Returns true if it will do so.
+  virtual bool resume_from(Checkpoint& /*checkpoint*/) { return false; }
 
   /// Its rows, if they are stored so.
   virtual std::optional<SortedRows> sorted_rows(const std::vector<std::size_t>& /*keys*/) const {

@@ -45,6 +45,8 @@ class Project final : public Operator {
     return sorted;
   }
 
+  bool resume_from(Checkpoint& checkpoint) override { return input_->resume_from(checkpoint); }
+
   std::string explain() const override {
     std::string computed;
     for (std::size_t i = 0; i < columns_.size(); ++i) {

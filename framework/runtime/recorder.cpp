@@ -6,8 +6,27 @@
 #include "cluster/machine.h"
 #include "kernels/target.h"
 #include "runtime/engine.h"
+#include "runtime/resuming.h"
 
 namespace quern::detail {
+
+namespace {
+
+void add_counts_to(Summary& total, std::string_view bytes) {
+  WireReader in(bytes);
+  for (std::uint64_t* count :
+       {&total.rows_read, &total.bytes_read, &total.rows_written, &total.rows_unmatched}) {
+    *count += in.get<std::uint64_t>();
+  }
+  for (auto* counts : {&total.left_out, &total.replaced}) {
+    for (auto left = in.get<std::size_t>(); left != 0; --left) {
+      const std::string name(in.get_text());
+      (*counts)[name] += in.get<std::uint64_t>();
+    }
+  }
+}
+
+}  // namespace
 
 Recorder::Recorder(Engine& engine) : engine_(engine), kernels_(choose_kernels()) {}
 
@@ -30,7 +49,7 @@ void Recorder::start_over() {
 
 Recorder::Reading Recorder::read_counters() const {
   return {Clock::now(), engine_.team().busy_seconds(), engine_.cluster().bytes_sent(),
-          engine_.workspace().spilled};
+          engine_.cluster().messages(), engine_.workspace().spilled};
 }
 
 void Recorder::end_phase() {
@@ -41,6 +60,7 @@ void Recorder::end_phase() {
   Phase& phase = own_.phases.back();
   phase.seconds = std::chrono::duration<double>(now.time - phase_start_.time).count();
   phase.bytes_sent = now.sent - phase_start_.sent;
+  phase.messages = now.messages - phase_start_.messages;
   phase.bytes_spilled = now.spilled - phase_start_.spilled;
   phase.peak_memory = peak_memory();
   busy_seconds_.push_back(now.busy_seconds - phase_start_.busy_seconds);
@@ -56,6 +76,11 @@ void Recorder::start_phase(std::string name) {
 void Recorder::add_input(std::string description) { own_.inputs.push_back(std::move(description)); }
 
 void Recorder::progress(double fraction) const {
+  if (engine_.resuming != nullptr) {
+    engine_.resuming->checkpoint().report({engine_.cluster().rank(), host_name(),
+                                           own_.phases.back().name, fraction, own_.rows_read,
+                                           own_.bytes_read, peak_memory()});
+  }
   if (engine_.cluster().rank() == 0 && engine_.settings().on_progress) {
     engine_.settings().on_progress({own_.phases.back().name, fraction});
   }
@@ -94,18 +119,10 @@ void Recorder::count_replaced(const std::string& column, std::uint64_t values) {
   own_.replaced[column] += values;
 }
 
-Summary Recorder::finish_job() {
-  end_phase();
+std::string Recorder::counts() {
+  const std::lock_guard lock(mutex_);
   Bytes bytes;
-  put_text(bytes, kernels_);
-  put(bytes, std::chrono::duration<double>(Clock::now() - job_start_).count());
   put(bytes, std::array{own_.rows_read, own_.bytes_read, own_.rows_written, own_.rows_unmatched});
-  for (std::size_t i = 0; i < own_.phases.size(); ++i) {
-    const Phase& phase = own_.phases[i];
-    put(bytes, std::array{phase.seconds, busy_seconds_[i]});
-    put(bytes, std::array{phase.rows, phase.bytes_read, phase.bytes_sent, phase.bytes_spilled,
-                          phase.peak_memory});
-  }
   for (const auto* counts : {&own_.left_out, &own_.replaced}) {
     put(bytes, counts->size());
     for (const auto& [name, count] : *counts) {
@@ -113,7 +130,26 @@ Summary Recorder::finish_job() {
       put(bytes, count);
     }
   }
+  return bytes;
+}
 
+void Recorder::add_counts(std::string_view bytes) {
+  const std::lock_guard lock(mutex_);
+  add_counts_to(own_, bytes);
+}
+
+Summary Recorder::finish_job() {
+  end_phase();
+  Bytes bytes;
+  put_text(bytes, kernels_);
+  put(bytes, std::chrono::duration<double>(Clock::now() - job_start_).count());
+  put_text(bytes, counts());
+  for (std::size_t i = 0; i < own_.phases.size(); ++i) {
+    const Phase& phase = own_.phases[i];
+    put(bytes, std::array{phase.seconds, busy_seconds_[i]});
+    put(bytes, std::array{phase.rows, phase.bytes_read, phase.bytes_sent, phase.bytes_spilled,
+                          phase.messages, phase.peak_memory});
+  }
   Summary total;
   total.inputs = own_.inputs;
   total.phases.resize(own_.phases.size());
@@ -124,10 +160,7 @@ Summary Recorder::finish_job() {
     const std::string_view kernels = in.get_text();
     total.kernels = total.kernels.empty() ? std::string(kernels) : total.kernels;
     total.seconds = std::max(total.seconds, in.get<double>());
-    for (std::uint64_t* count :
-         {&total.rows_read, &total.bytes_read, &total.rows_written, &total.rows_unmatched}) {
-      *count += in.get<std::uint64_t>();
-    }
+    add_counts_to(total, in.get_text());
     for (std::size_t i = 0; i < total.phases.size(); ++i) {
       Phase& phase = total.phases[i];
       phase.name = own_.phases[i].name;
@@ -139,17 +172,11 @@ Summary Recorder::finish_job() {
           all_busy[i] > 0
               ? most_busy[i] * static_cast<double>(engine_.cluster().size()) / all_busy[i]
               : 1;
-      for (std::uint64_t* count :
-           {&phase.rows, &phase.bytes_read, &phase.bytes_sent, &phase.bytes_spilled}) {
+      for (std::uint64_t* count : {&phase.rows, &phase.bytes_read, &phase.bytes_sent,
+                                   &phase.bytes_spilled, &phase.messages}) {
         *count += in.get<std::uint64_t>();
       }
       phase.peak_memory = std::max(phase.peak_memory, in.get<std::uint64_t>());
-    }
-    for (auto* counts : {&total.left_out, &total.replaced}) {
-      for (auto left = in.get<std::size_t>(); left != 0; --left) {
-        const std::string name(in.get_text());
-        (*counts)[name] += in.get<std::uint64_t>();
-      }
     }
   }
   return total;

@@ -32,6 +32,10 @@ class Recorder {
   void count_left_out(const std::string& reason, std::uint64_t rows);
   void count_replaced(const std::string& column, std::uint64_t values);
 
+  /// This rank's counts of rows, and the way to add such counts to a job's. For many threads.
+  std::string counts();
+  void add_counts(std::string_view bytes);
+
   /// The totals of all ranks. Collective.
   Summary finish_job();
 
@@ -43,6 +47,7 @@ class Recorder {
     Clock::time_point time;
     double busy_seconds;
     std::uint64_t sent;
+    std::uint64_t messages;
     std::uint64_t spilled;
   };
 

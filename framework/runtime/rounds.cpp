@@ -70,7 +70,8 @@ bool run_round(Engine& engine, Consumer& consumer, std::size_t count,
 
 void run_merge(Engine& engine, Merge& merge, Consumer& consumer,
                const std::function<void(std::size_t, const Task&)>& work,
-               const std::function<void()>& prepare) {
+               const std::function<void()>& prepare,
+               const std::function<void(const Merge&)>& after_round) {
   std::uint64_t first = engine.cluster().rank() * merge.slices();
   while (merge.next_round()) {
     if (prepare) {
@@ -82,6 +83,9 @@ void run_merge(Engine& engine, Merge& merge, Consumer& consumer,
       return;
     }
     first += engine.cluster().size() * merge.slices();
+    if (after_round) {
+      after_round(merge);
+    }
     engine.recorder().progress(merge.progress());
   }
 }

@@ -80,10 +80,11 @@ bool run_round(Engine& engine, Consumer& consumer, std::size_t count,
                const std::function<std::uint64_t(std::size_t index)>& split_of,
                const std::function<void(std::size_t index, const Task& task)>& work);
 
-/// Runs a merge as a phase: a split for each slice, which `work` pushes. `prepare`, if given, runs
-/// on the main thread before each round.
+/// Runs a merge as a phase: a split for each slice, which `work` pushes. The other two, if
+/// given, run on the main thread before and after each round.
 void run_merge(Engine& engine, Merge& merge, Consumer& consumer,
                const std::function<void(std::size_t slice, const Task& task)>& work,
-               const std::function<void()>& prepare = {});
+               const std::function<void()>& prepare = {},
+               const std::function<void(const Merge&)>& after_round = {});
 
 }  // namespace quern::detail

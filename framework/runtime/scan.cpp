@@ -1,5 +1,6 @@
 #include "runtime/engine.h"
 #include "runtime/explain.h"
+#include "runtime/resuming.h"
 #include "runtime/split_scan.h"
 #include "runtime/steps.h"
 #include "runtime/stored_source.h"
@@ -17,6 +18,11 @@ class SourceScan final : public Operator {
     return true;
   }
 
+  bool resume_from(Checkpoint& checkpoint) override {
+    checkpoint_ = &checkpoint;
+    return true;
+  }
+
   std::string explain() const override {
     return "read " + source_->describe() + "\n" + kept_as_read(conditions_);
   }
@@ -25,11 +31,19 @@ class SourceScan final : public Operator {
     if (engine_.is_rehearsing()) {
       return;
     }
+    if (engine_.resuming != nullptr) {
+      engine_.resuming->expect_claim();
+    }
     engine_.recorder().start_phase("read");
     engine_.recorder().add_input(source_->describe());
     const auto* text = dynamic_cast<const TextSource*>(source_.get());
-    const ScanRun run{engine_, schema(), text != nullptr ? &text->input() : nullptr,
-                      Selection(conditions_, demand.columns), consumer};
+    const ScanRun run{engine_,
+                      schema(),
+                      text != nullptr ? &text->input() : nullptr,
+                      Selection(conditions_, demand.columns),
+                      consumer,
+                      checkpoint_};
+    run.restore_rejects();
     try {
       if (const auto* streams = dynamic_cast<const StreamSource*>(text)) {
         scan_streams(run, *streams);
@@ -48,6 +62,7 @@ class SourceScan final : public Operator {
   Engine& engine_;
   std::shared_ptr<Source> source_;
   std::vector<ExprPtr> conditions_;
+  Checkpoint* checkpoint_ = nullptr;
 };
 
 }  // namespace

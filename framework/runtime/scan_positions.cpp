@@ -25,17 +25,22 @@ class PositionScan {
         cluster_(run.engine.cluster()),
         source_(source),
         placed_(dynamic_cast<PlacedSource*>(&source)),
-        guessing_(dynamic_cast<GuessingSource*>(&source)) {}
+        guessing_(dynamic_cast<GuessingSource*>(&source)),
+        next_row_(run.start().next_row) {}
 
   void run() {
     const std::uint64_t round =
         cut_splits(run_.consumer.holds_rounds() || run_.rejects() != nullptr) * cluster_.size();
-    for (std::uint64_t first = 0; first < splits_; first += round) {
+    for (std::uint64_t first = run_.start().next; first < splits_; first += round) {
       const std::uint64_t end = std::min(first + round, splits_);
       if (!read_round(first, end)) {
         return;
       }
-      engine_.recorder().progress(static_cast<double>(end) / static_cast<double>(splits_));
+      const double fraction = static_cast<double>(end) / static_cast<double>(splits_);
+      if (run_.checkpoint != nullptr) {
+        run_.checkpoint->offer({split_size_, end, next_row_, fraction});
+      }
+      engine_.recorder().progress(fraction);
     }
   }
 
@@ -57,7 +62,8 @@ class PositionScan {
       bytes = std::max<std::uint64_t>(
           std::min(size_ / (cluster_.size() * threads * 8) * unit, largest), 64 << 10);
     }
-    split_size_ = std::max(bytes / unit, size_ / most_splits + 1);
+    split_size_ = run_.start().split_size != 0 ? run_.start().split_size
+                                               : std::max(bytes / unit, size_ / most_splits + 1);
     splits_ = size_ / split_size_ + (size_ % split_size_ != 0 ? 1 : 0);
     return per_round;
   }
@@ -104,7 +110,8 @@ class PositionScan {
       return false;
     }
     const InputError error = run_.share_failure(
-        failure && failed % cluster_.size() == cluster_.rank() ? failure->exception : nullptr);
+        failure && (failed - first) % cluster_.size() == cluster_.rank() ? failure->exception
+                                                                         : nullptr);
     throw Error(error.fault.cause, error.fault.hint)
         .at(placed_->locate({&error.position, 1})[0].text());
   }
@@ -123,11 +130,10 @@ class PositionScan {
   }
 
   void log_rejects(const std::vector<BadRow>& own, std::uint64_t last_split) {
-    RejectLog* log = run_.rejects();
-    if (log == nullptr) {
+    if (run_.rejects() == nullptr) {
       return;
     }
-    const std::vector<BadRow> rows = run_.gather(own, last_split);
+    std::vector<BadRow> rows = run_.gather(own, last_split);
     Bytes bytes;
     for (const BadRow& row : rows) {
       put(bytes, row.position);
@@ -139,8 +145,9 @@ class PositionScan {
     }
     const std::vector<Place> places = placed_->locate(positions);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      log->add(places[i], rows[i].cause, rows[i].text);
+      rows[i].place = places[i];
     }
+    run_.log(rows);
   }
 
   // A split was read right if it began where the one before it ended.
@@ -172,7 +179,7 @@ class PositionScan {
   std::uint64_t size_ = 0;
   std::uint64_t split_size_ = 1;
   std::uint64_t splits_ = 0;
-  std::uint64_t next_row_ = 0;  // where the first row after the verified splits starts
+  std::uint64_t next_row_;  // where the first row after the verified splits starts
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/explain.h"
+#include "runtime/resuming.h"
 #include "runtime/rounds.h"
 #include "runtime/selection.h"
 #include "runtime/stored_source.h"
@@ -36,12 +37,20 @@ class StoredScan final : public Operator {
     return sorted;
   }
 
+  bool resume_from(Checkpoint& checkpoint) override {
+    checkpoint_ = &checkpoint;
+    return true;
+  }
+
   std::string explain() const override {
     return "read " + source_->describe() + "\n" + indented(source_->explain(request_)) +
            kept_as_read(request_.conditions);
   }
 
   void run(const Demand& demand, Consumer& consumer) override {
+    if (engine_.resuming != nullptr) {
+      engine_.resuming->expect_claim();
+    }
     engine_.recorder().start_phase("read");
     engine_.recorder().add_input(source_->describe());
     const Selection selection(request_.conditions, demand.columns);
@@ -50,6 +59,8 @@ class StoredScan final : public Operator {
     if (engine_.is_rehearsing()) {
       return;
     }
+    const Bookmark start = checkpoint_ != nullptr ? checkpoint_->state().bookmark : Bookmark();
+    request_.split_rows = start.split_size;
     const std::unique_ptr<StoredSplits> splits = source_->cut(request_);
     const std::size_t ranks = engine_.cluster().size();
     const std::size_t rank = engine_.cluster().rank();
@@ -59,7 +70,7 @@ class StoredScan final : public Operator {
                              : demand.limit != no_limit ? 1
                                                         : std::clamp<std::uint64_t>(fitting, 1, 8);
     const std::size_t round = each * engine_.most_threads() * ranks;
-    for (std::size_t first = 0; first < splits->size(); first += round) {
+    for (std::size_t first = start.next; first < splits->size(); first += round) {
       const std::size_t end = std::min(first + round, splits->size());
       if (!run_round(
               engine_, consumer, (end - first + ranks - 1 - rank) / ranks,
@@ -67,7 +78,11 @@ class StoredScan final : public Operator {
               [&](std::size_t, const Task& task) { read(*splits, selection, task, consumer); })) {
         return;
       }
-      engine_.recorder().progress(static_cast<double>(end) / static_cast<double>(splits->size()));
+      const double fraction = static_cast<double>(end) / static_cast<double>(splits->size());
+      if (checkpoint_ != nullptr) {
+        checkpoint_->offer({splits->usual_rows(), end, 0, fraction});
+      }
+      engine_.recorder().progress(fraction);
     }
   }
 
@@ -109,6 +124,7 @@ class StoredScan final : public Operator {
   Engine& engine_;
   std::shared_ptr<const StoredSource> source_;
   ScanRequest request_;
+  Checkpoint* checkpoint_ = nullptr;
 };
 
 }  // namespace

@@ -41,11 +41,12 @@ class StreamScan {
         chunk_bytes_(run.engine.settings().split_size != 0
                          ? std::min<std::uint64_t>(run.engine.settings().split_size, lane_bytes_)
                          : std::max<std::size_t>(lane_bytes_ / 16, 64 << 10)) {
-    for (std::size_t stream = 0; stream < source.streams(); ++stream) {
+    for (std::size_t stream = run.start().next; stream < source.streams(); ++stream) {
       if (source.owner(stream, cluster_.size()) == cluster_.rank()) {
         own_streams_.push_back(stream);
       }
     }
+    openable_ = own_streams_.size();
   }
 
   void run() {
@@ -55,10 +56,8 @@ class StreamScan {
       const std::vector<BadRow> rejected =
           read_round(take_cuts(std::min(is_in_order ? frontier : nowhere, failed_)));
       failed_ = cluster_.min(own_failed_);
-      if (RejectLog* log = run_.rejects()) {
-        for (const BadRow& row : run_.gather(rejected, failed_)) {
-          log->add(row.place, row.cause, row.text);
-        }
+      if (run_.rejects() != nullptr) {
+        run_.log(run_.gather(rejected, failed_));
       }
       if (failed_ < frontier) {
         if (!run_.consumer.end_early(failed_)) {
@@ -69,14 +68,39 @@ class StreamScan {
       if (!run_.consumer.end_round()) {
         return;
       }
+      if (run_.checkpoint != nullptr) {
+        save_between_streams(*run_.checkpoint, frontier);
+      }
       if (const std::uint64_t done = cluster_.sum(done_); source_.size() != 0) {
-        run_.engine.recorder().progress(
-            std::min(static_cast<double>(done) / static_cast<double>(source_.size()), 1.0));
+        run_.engine.recorder().progress(fraction_after(done));
       }
     }
   }
 
  private:
+  double fraction_after(std::uint64_t bytes) const {
+    return std::min(
+        saved_fraction_ + static_cast<double>(bytes) / static_cast<double>(source_.size() + 1),
+        1.0);
+  }
+
+  // A stream cannot be entered in the middle. So once a save is due, the lanes open only the
+  // streams before the last that is open, and the save waits until all those are read.
+  void save_between_streams(Checkpoint& checkpoint, std::uint64_t frontier) {
+    opened_ = std::min<std::size_t>(opened_, openable_);
+    if (frontier == nowhere) {
+      checkpoint.save({1, source_.streams(), 0, 1});
+    } else if (pause_at_ == nowhere && checkpoint.is_due()) {
+      pause_at_ = cluster_.max(opened_ == 0 ? run_.start().next : own_streams_[opened_ - 1] + 1);
+      openable_ = static_cast<std::size_t>(std::ranges::lower_bound(own_streams_, pause_at_) -
+                                           own_streams_.begin());
+    } else if (pause_at_ <= frontier / splits_per_stream_ && failed_ == nowhere) {
+      checkpoint.save(
+          {1, std::exchange(pause_at_, nowhere), 0, fraction_after(cluster_.sum(done_))});
+      openable_ = own_streams_.size();
+    }
+  }
+
   std::uint64_t own_frontier() const {
     std::uint64_t least =
         opened_ < own_streams_.size() ? own_streams_[opened_] * splits_per_stream_ : nowhere;
@@ -115,11 +139,11 @@ class StreamScan {
 
   bool open_next(Lane& lane) {
     const std::size_t index = opened_++;
-    if (index < own_streams_.size()) {
+    if (index < openable_) {
       lane.next_split = own_streams_[index] * splits_per_stream_;
       lane.stream = source_.open(own_streams_[index], run_.selection.used());
     }
-    return index < own_streams_.size();
+    return index < openable_;
   }
 
   void cut_chunk(Lane& lane) {
@@ -194,6 +218,9 @@ class StreamScan {
   std::size_t chunk_bytes_;
   std::vector<std::size_t> own_streams_;
   std::atomic<std::size_t> opened_ = 0;
+  std::size_t openable_ = 0;
+  std::uint64_t pause_at_ = nowhere;  // a stream
+  double saved_fraction_ = run_.start().fraction;
   std::atomic<std::uint64_t> done_ = 0;
   std::uint64_t failed_ = nowhere;  // the first split known to have failed, on any rank
   std::uint64_t own_failed_ = nowhere;

@@ -78,15 +78,18 @@ void for_whole_splits(Engine& engine, Operator& input, const Demand& demand, Con
 }
 
 void push_sorted(Engine& engine, Runs& runs, std::string phase, std::size_t width,
-                 Consumer& consumer) {
+                 Consumer& consumer, const std::function<void(const Merge&)>& after_round) {
   engine.recorder().start_phase(std::move(phase));
   Merge merge(runs, engine.cluster(), engine.team());
-  run_merge(engine, merge, consumer, [&](std::size_t slice, const Task& task) {
-    if (const Batch rows = merge.take_slice(slice); rows.rows() != 0) {
-      engine.recorder().count_rows(rows.rows());
-      push(consumer, task, columns_of(rows, 0, width));
-    }
-  });
+  run_merge(
+      engine, merge, consumer,
+      [&](std::size_t slice, const Task& task) {
+        if (const Batch rows = merge.take_slice(slice); rows.rows() != 0) {
+          engine.recorder().count_rows(rows.rows());
+          push(consumer, task, columns_of(rows, 0, width));
+        }
+      },
+      {}, after_round);
 }
 
 }  // namespace quern::detail

@@ -31,6 +31,6 @@ void for_whole_splits(Engine& engine, Operator& input, const Demand& demand, Con
 
 /// Merges `runs` as a phase, and pushes the first `width` columns.
 void push_sorted(Engine& engine, Runs& runs, std::string phase, std::size_t width,
-                 Consumer& consumer);
+                 Consumer& consumer, const std::function<void(const Merge&)>& after_round = {});
 
 }  // namespace quern::detail

@@ -6,26 +6,62 @@
 
 namespace quern::detail {
 
+namespace {
+
+void put_row(Bytes& out, const BadRow& row) {
+  put(out, row.split);
+  put(out, row.position);
+  put_text(out, row.cause);
+  put_text(out, row.text);
+  put_text(out, row.place.file);
+  put(out, row.place.line);
+}
+
+BadRow get_row(WireReader& in) {
+  return {in.get<std::uint64_t>(),
+          in.get<std::uint64_t>(),
+          std::string(in.get_text()),
+          std::string(in.get_text()),
+          {std::string(in.get_text()), in.get<std::uint64_t>()}};
+}
+
+}  // namespace
+
+void ScanRun::log(const std::vector<BadRow>& rows) const {
+  Bytes bytes;
+  for (const BadRow& row : rows) {
+    rejects()->add(row.place, row.cause, row.text);
+    if (checkpoint != nullptr) {
+      put_row(bytes, row);
+    }
+  }
+  if (!bytes.empty()) {
+    checkpoint->put(SavedKind::Rejects, bytes);
+  }
+}
+
+void ScanRun::restore_rejects() const {
+  if (checkpoint != nullptr && rejects() != nullptr && engine.cluster().rank() == 0) {
+    checkpoint->replay(SavedKind::Rejects, [this](std::string_view bytes, std::size_t) {
+      for (WireReader in(bytes); !in.done();) {
+        const BadRow row = get_row(in);
+        rejects()->add(row.place, row.cause, row.text);
+      }
+    });
+  }
+}
+
 std::vector<BadRow> ScanRun::gather(const std::vector<BadRow>& own, std::uint64_t last) const {
   std::vector<Bytes> outgoing(engine.cluster().size());
   for (const BadRow& row : own) {
-    if (Bytes& out = outgoing[0]; row.split <= last) {
-      put(out, row.split);
-      put(out, row.position);
-      put_text(out, row.cause);
-      put_text(out, row.text);
-      put_text(out, row.place.file);
-      put(out, row.place.line);
+    if (row.split <= last) {
+      put_row(outgoing[0], row);
     }
   }
   std::vector<BadRow> all;
   for (const Bytes& theirs : engine.cluster().exchange(std::move(outgoing))) {
     for (WireReader in(theirs); !in.done();) {
-      all.push_back({in.get<std::uint64_t>(),
-                     in.get<std::uint64_t>(),
-                     std::string(in.get_text()),
-                     std::string(in.get_text()),
-                     {std::string(in.get_text()), in.get<std::uint64_t>()}});
+      all.push_back(get_row(in));
     }
   }
   std::ranges::stable_sort(all, {}, &BadRow::split);
@@ -50,6 +86,9 @@ InputError ScanRun::share_failure(const std::exception_ptr& exception) const {
                    {0, std::string(in.get_text()), std::string(in.get_text())}};
   if (const auto retyping = in.get<std::optional<Retyping>>()) {
     input->retype(*retyping);
+    if (checkpoint != nullptr) {
+      checkpoint->start_over(*retyping);
+    }
     throw StartOver();
   }
   return error;

@@ -5,6 +5,7 @@
 #include <exception>
 #include <vector>
 
+#include "checkpoint/checkpoint.h"
 #include "runtime/selection.h"
 
 namespace quern::detail {
@@ -26,8 +27,17 @@ struct ScanRun {
   TextInput* input;  ///< if the Source is one of text
   Selection selection;
   Consumer& consumer;
+  Checkpoint* checkpoint;  ///< if the job saves its progress
 
   RejectLog* rejects() const { return input != nullptr ? input->rejects() : nullptr; }
+
+  Bookmark start() const {
+    return checkpoint != nullptr ? checkpoint->state().bookmark : Bookmark();
+  }
+
+  /// Adds rows whose places are known to the log, and to the checkpoint.
+  void log(const std::vector<BadRow>& rows) const;
+  void restore_rejects() const;
 
   /// Gives rank 0 all ranks' rows of the splits up to `last`, in order. Collective.
   std::vector<BadRow> gather(const std::vector<BadRow>& own, std::uint64_t last) const;

@@ -34,8 +34,10 @@ OperatorPtr without_hidden(OperatorPtr input);
 /// The keys, then the aggregates, sorted by key.
 OperatorPtr group(Engine& engine, OperatorPtr input, Grouping grouping, Schema schema);
 
-/// Ties keep their order.
-OperatorPtr sort(Engine& engine, OperatorPtr input, SortKeys keys);
+/// Ties keep their order. With a checkpoint, which its consumer has claimed for `input`, it saves
+/// its runs, and then after rounds of the merge how far the consumer has come.
+OperatorPtr sort(Engine& engine, OperatorPtr input, SortKeys keys,
+                 Checkpoint* checkpoint = nullptr);
 
 OperatorPtr limit(Engine& engine, OperatorPtr input, std::uint64_t rows);
 

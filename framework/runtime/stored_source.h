@@ -17,6 +17,8 @@ struct ScanRequest {
   bool is_split_by_key = false;
   /// Leaves out rows that lie outside its one row, too. It has all columns, or none.
   Bounds range = {};
+  /// If set, it is cut as when `usual_rows` was this.
+  std::uint64_t split_rows = 0;
 };
 
 class StoredSplits {
@@ -24,6 +26,7 @@ class StoredSplits {
   virtual ~StoredSplits() = default;
 
   virtual std::size_t size() const = 0;
+  virtual std::uint64_t usual_rows() const = 0;
 
   /// About how much memory the rows of the largest take.
   virtual std::uint64_t largest_bytes() const = 0;

@@ -104,6 +104,7 @@ class TextInput {
   virtual std::uint64_t size() const = 0;
   virtual bool reads(const std::string& path) const = 0;
   virtual std::string describe() const = 0;
+  virtual std::string fingerprint() const = 0;
 
   virtual bool can_start_over() const { return false; }
   /// For a text column that a job has failed to read as `wanted`: the type that it would have but
@@ -128,6 +129,7 @@ class TextSource : public Source {
   std::uint64_t size() const final { return input_->size(); }
   bool reads(const std::string& path) const final { return input_->reads(path); }
   std::string describe() const final { return input_->describe(); }
+  std::string fingerprint() const final { return input_->fingerprint(); }
 
  private:
   std::shared_ptr<TextInput> input_;

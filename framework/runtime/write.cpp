@@ -113,32 +113,47 @@ class Writer final : public Consumer {
     return places;
   }
 
+  // If rank 0 is the only writer, it takes a stretch at a time, and not all ranks' rounds at once.
   void send_to_writers(std::map<std::uint64_t, Bytes>&& chunks) {
+    const std::uint64_t start = end_;
     const auto offsets = place(chunks);
     const bool is_striped = sink_.writes_anywhere() && cluster_.size() > 1;
-    std::vector<Bytes> outgoing(cluster_.size());
-    for (auto& [split, chunk] : chunks) {
-      std::uint64_t offset = offsets.at(split);
-      Bytes bytes = std::move(chunk);
-      if (!is_striped && cluster_.rank() == 0) {
-        ready_.emplace(offset, std::move(bytes));
-        continue;
+    const std::uint64_t stretch =
+        is_striped || cluster_.size() == 1
+            ? end_ - start
+            : 2 * std::max<std::uint64_t>(engine_.workspace().round_bytes, stripe_bytes);
+    for (std::uint64_t done = start; done < end_;) {
+      if (done != start) {
+        write_ready();
       }
-      for (std::string_view rest = bytes; !rest.empty();) {
-        const std::string_view part =
-            is_striped ? rest.substr(0, stripe_bytes - offset % stripe_bytes) : rest;
-        Bytes& out = outgoing[is_striped ? offset / stripe_bytes % cluster_.size() : 0];
-        put(out, offset);
-        put_text(out, part);
-        offset += part.size();
-        rest.remove_prefix(part.size());
+      done += stretch;
+      std::vector<Bytes> outgoing(cluster_.size());
+      while (!chunks.empty() && offsets.at(chunks.begin()->first) < done) {
+        auto chunk = chunks.extract(chunks.begin());
+        route(offsets.at(chunk.key()), std::move(chunk.mapped()), is_striped, outgoing);
+      }
+      for (const Bytes& incoming : cluster_.exchange(std::move(outgoing))) {
+        for (WireReader in(incoming); !in.done();) {
+          const auto offset = in.get<std::uint64_t>();
+          ready_.emplace(offset, in.get_text());
+        }
       }
     }
-    for (const Bytes& incoming : cluster_.exchange(std::move(outgoing))) {
-      for (WireReader in(incoming); !in.done();) {
-        const auto offset = in.get<std::uint64_t>();
-        ready_.emplace(offset, in.get_text());
-      }
+  }
+
+  void route(std::uint64_t offset, Bytes bytes, bool is_striped, std::vector<Bytes>& outgoing) {
+    if (!is_striped && cluster_.rank() == 0) {
+      ready_.emplace(offset, std::move(bytes));
+      return;
+    }
+    for (std::string_view rest = bytes; !rest.empty();) {
+      const std::string_view part =
+          is_striped ? rest.substr(0, stripe_bytes - offset % stripe_bytes) : rest;
+      Bytes& out = outgoing[is_striped ? offset / stripe_bytes % cluster_.size() : 0];
+      put(out, offset);
+      put_text(out, part);
+      offset += part.size();
+      rest.remove_prefix(part.size());
     }
   }
 

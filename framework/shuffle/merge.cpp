@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "shuffle/quantiles.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
@@ -60,19 +61,6 @@ std::optional<std::vector<Piece>> line_up(std::vector<Piece> pieces, const SortK
   }
   line.push_back(pieces[0]);
   return line;
-}
-
-// Every rank's rows, which are few. A rank may have none, and then needs no columns.
-Batch gather_rows(Cluster& cluster, const Batch& own) {
-  Bytes bytes;
-  put_batch(bytes, own);
-  BatchBuffer all;
-  for (const Bytes& theirs : cluster.all_gather(bytes)) {
-    if (const Batch rows = WireReader(theirs).get_batch(); rows.rows() != 0) {
-      all.append(rows);
-    }
-  }
-  return all.view();
 }
 
 }  // namespace
@@ -163,13 +151,7 @@ bool Merge::agree_on_splitters(const std::vector<Piece>& pieces) {
     next -= piece.count;
     own.append(take(keys_only(piece.batch, keys_), sampled));
   }
-  const Batch samples = gather_rows(cluster_, own.view());
-  const RowList order = sort_rows(samples, keys_);
-  RowList chosen;
-  for (std::size_t index = 1; index < all_slices; ++index) {
-    chosen.push_back(order[index * order.size() / all_slices]);
-  }
-  splitters_ = take(samples, chosen);
+  splitters_ = quantiles(cluster_, own.view(), keys_, all_slices);
   return true;
 }
 

@@ -29,6 +29,9 @@ class Merge {
   /// The keys of the first row after a slice, on whichever rank; none after the last of all.
   std::optional<Batch> next_key(std::size_t index) const;
 
+  /// One key, below which all rows have had their round; no row in the last round.
+  const Batch& bound() const { return bound_; }
+
   /// How much of this rank's runs has been read, from 0 to 1.
   double progress() const;
 
@@ -51,7 +54,7 @@ class Merge {
   std::vector<Piece> waiting_;  // loaded rows that no round has taken
 
   bool is_last_round_ = false;
-  Batch bound_;      // one key, which the round stays below; no row in the last round
+  Batch bound_;
   Batch splitters_;  // the keys that begin all slices but the first
   std::vector<std::vector<Piece>> slices_;
   std::vector<bool> has_unsorted_;  // by slice: another rank's pieces come joined into one

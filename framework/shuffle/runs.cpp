@@ -70,9 +70,15 @@ Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
   return merged;
 }
 
+void Runs::flush(Team& team) {
+  team.for_each(buffers_.size(), [this](std::size_t index, std::size_t) {
+    add_run(buffers_[index].view());
+    buffers_[index].clear();
+  });
+}
+
 std::vector<Run> Runs::finish(Team& team) {
-  team.for_each(buffers_.size(),
-                [this](std::size_t index, std::size_t) { add_run(buffers_[index].view()); });
+  flush(team);
   buffers_.clear();
   const std::size_t fan_in = std::max<std::size_t>(workspace_.fan_in / sharers_, 8);
   while (store_.has_spilled() && runs_.size() > fan_in) {

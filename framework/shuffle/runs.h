@@ -29,6 +29,10 @@ class Runs {
   /// Sorts `batch` into a run of its own. For many threads.
   void add_run(const Batch& batch);
 
+  /// Makes runs of the threads' buffers.
+  void flush(Team& team);
+  std::span<const Run> so_far() const { return runs_; }
+
   /// Ends the adding. If runs have spilled, merges them until few enough are left to read at once.
   std::vector<Run> finish(Team& team);
 

@@ -8,7 +8,7 @@
 namespace quern::detail {
 
 LenientInput::LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files)
-    : options_(std::move(options)) {
+    : options_(std::move(options)), fingerprint_(fingerprint_of(files)) {
   if (!options_.rejects.empty()) {
     rejects_.emplace(engine, options_, files);
   }

@@ -16,6 +16,7 @@ class LenientInput : public TextInput {
 
   RejectLog* rejects() final { return rejects_ ? &*rejects_ : nullptr; }
   void rethrow() const final;
+  std::string fingerprint() const final { return fingerprint_; }
 
   /// Under --relaxed, drops and counts the faults of values that cannot be read. Those stay null,
   /// or become false among booleans that have no default.
@@ -26,6 +27,7 @@ class LenientInput : public TextInput {
 
  private:
   ReadOptions options_;
+  std::string fingerprint_;
   std::optional<RejectFile> rejects_;
 };
 

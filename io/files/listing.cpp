@@ -1,5 +1,6 @@
 #include "files/listing.h"
 
+#include <fmt/format.h>
 #include <glob.h>
 #include <sys/stat.h>
 
@@ -46,7 +47,8 @@ void add_path(const std::string& path, std::set<Identity> ancestors, std::set<Id
   if (!S_ISDIR(status.st_mode)) {
     const bool is_regular = S_ISREG(status.st_mode);
     files.push_back({path, is_regular ? static_cast<std::uint64_t>(status.st_size) : 0, is_regular,
-                     !seen.emplace(status.st_dev, status.st_ino).second});
+                     !seen.emplace(status.st_dev, status.st_ino).second, false,
+                     status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
     return;
   }
   if (!ancestors.emplace(status.st_dev, status.st_ino).second) {
@@ -137,6 +139,15 @@ InputFile settings_file(const std::string& path) {
                        (failure ? failure.message() : "it is not a regular file"));
   }
   return {path, fs::file_size(path)};
+}
+
+std::string fingerprint_of(const std::vector<InputFile>& files) {
+  std::string lines;
+  for (const InputFile& file : files) {
+    lines += fmt::format("{}, of {} bytes and changed at {} ns\n", printable(file.path), file.size,
+                         file.modified);
+  }
+  return std::ranges::all_of(files, &InputFile::is_regular) ? lines : "";
 }
 
 bool is_among(const std::string& path, const std::vector<InputFile>& files) {

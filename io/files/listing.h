@@ -16,6 +16,7 @@ struct InputFile {
   /// Whether the same file, by whatever name, came earlier in the list.
   bool is_repeat = false;
   bool is_standard_input = false;
+  std::int64_t modified = 0;  ///< in nanoseconds since 1970
 };
 
 /// The files that `inputs` name, in their order. A folder is read recursively, less the names that
@@ -25,6 +26,9 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs);
 /// A file that describes a job, and that every rank reads. Throws a usage Error unless it is a
 /// regular one, as a pipe would tell each of them something else.
 InputFile settings_file(const std::string& path);
+
+/// As for Source::fingerprint: empty unless all are regular files.
+std::string fingerprint_of(const std::vector<InputFile>& files);
 
 /// Whether `path` is one of `files`, by whatever name.
 bool is_among(const std::string& path, const std::vector<InputFile>& files);

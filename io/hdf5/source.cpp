@@ -171,6 +171,14 @@ class Hdf5Source final : public Source {
         inputs_, [&](const Hdf5Input& input) { return is_among(path, {{input.file}}); });
   }
 
+  std::string fingerprint() const override {
+    std::string lines;
+    for (const Hdf5Input& input : inputs_) {
+      lines += fingerprint_of(list_inputs({input.file}));
+    }
+    return lines;
+  }
+
   std::string describe() const override {
     return (inputs_.size() == 1 ? place_of(inputs_[0]) : fmt::format("{} files", inputs_.size())) +
            ", HDF5";

@@ -9,9 +9,11 @@
 #include "expr/loops.h"
 #include "kernels/format_value.h"
 #include "runtime/engine.h"
+#include "runtime/resuming.h"
 #include "runtime/steps.h"
 #include "shuffle/sort.h"
 #include "table/levels.h"
+#include "table/manifest_text.h"
 #include "table/part_image.h"
 #include "table/splits.h"
 
@@ -56,21 +58,50 @@ struct Draft {
 };
 
 struct Written {
-  std::uint64_t split;
+  /// Its order: the saves before it, the split that it starts in, and its place in the round.
+  std::array<std::uint64_t, 3> place;
   Batch key;
   Batch ends;  // the sort columns of its first and last row
   Part part;
 };
 
+void put_written(Bytes& out, const Written& written) {
+  put(out, written.place);
+  put_batch(out, written.key);
+  put_batch(out, written.ends);
+  put_file(out, written.part.file);
+  put(out, written.part.rows);
+  put(out, written.part.longest_run);
+  put_batch(out, written.part.bounds);
+  put(out, written.part.indexes.size());
+  for (const StoredFile& index : written.part.indexes) {
+    put_file(out, index);
+  }
+}
+
+// With no writer or layer.
+Written get_written(WireReader& in) {
+  Written written{
+      in.get<decltype(Written::place)>(),
+      in.get_batch(),
+      in.get_batch(),
+      {get_file(in), "", 0, in.get<std::uint64_t>(), in.get<std::uint64_t>(), in.get_batch()}};
+  written.part.indexes.resize(in.get<std::size_t>());
+  std::ranges::generate(written.part.indexes, [&in] { return get_file(in); });
+  return written;
+}
+
 /// A round gives each rank consecutive splits. They become files when it ends, or, if rounds may be
 /// joined, when there is a file's worth for each thread.
 class PartWriter final : public Consumer {
  public:
-  PartWriter(Transaction& transaction, const NewLayer& layer, bool joins_rounds)
+  PartWriter(Transaction& transaction, const NewLayer& layer, bool joins_rounds,
+             Checkpoint* checkpoint)
       : transaction_(transaction),
         engine_(transaction.engine()),
         definition_(transaction.next().definition),
         layer_(layer),
+        checkpoint_(checkpoint),
         schema_(definition_.whole_schema()),
         levels_(leading_keys(definition_.levels.size())),
         least_rows_(joins_rounds
@@ -101,12 +132,27 @@ class PartWriter final : public Consumer {
           fmt::format("the rows fall into more than the limit of {} partitions", most_partitions),
           "choose a coarser --partition");
     }
-    std::vector<Bytes> written(drafts.size());
     engine_.team().for_each(drafts.size(),
-                            [&](std::size_t i, std::size_t) { written[i] = write(drafts[i]); });
-    for (const Bytes& bytes : written) {
-      written_ += bytes;
-    }
+                            [&](std::size_t i, std::size_t) { finish(write(drafts[i], i)); });
+  }
+
+  /// Writes the files that a checkpoint holds into the table again: a run that ends leaves none
+  /// there. Collective.
+  void restore() {
+    checkpoint_->restore(SavedKind::Part, [this](std::string_view bytes, std::size_t) {
+      WireReader in(bytes);
+      Written written = get_written(in);
+      if (layer_.on_partition) {
+        layer_.on_partition(written.key);
+      }
+      const std::string folder = partition_folder(definition_, written.key);
+      written.part.file = transaction_.write(folder, "rows", in.get_text());
+      for (StoredFile& index : written.part.indexes) {
+        index = transaction_.write(folder, "index", in.get_text());
+      }
+      const std::lock_guard lock(mutex_);
+      put_written(written_, written);
+    });
   }
 
   bool holds_rounds() const override { return true; }
@@ -116,17 +162,12 @@ class PartWriter final : public Consumer {
     std::vector<Written> all;
     for (const Bytes& theirs : engine_.cluster().all_gather(written_)) {
       for (WireReader in(theirs); !in.done();) {
-        all.push_back({in.get<std::uint64_t>(),
-                       in.get_batch(),
-                       in.get_batch(),
-                       {get_file(in), layer_.writer, transaction_.base().version + 1,
-                        in.get<std::uint64_t>(), in.get<std::uint64_t>(), in.get_batch()}});
-        for (std::size_t i = 0; i < definition_.indexes.size(); ++i) {
-          all.back().part.indexes.push_back(get_file(in));
-        }
+        all.push_back(get_written(in));
+        all.back().part.writer = layer_.writer;
+        all.back().part.layer = transaction_.base().version + 1;
       }
     }
-    std::ranges::stable_sort(all, {}, &Written::split);
+    std::ranges::sort(all, {}, &Written::place);
     return all;
   }
 
@@ -206,36 +247,48 @@ class PartWriter final : public Consumer {
     return longest;
   }
 
-  Bytes write(const Draft& draft) const {
+  Written write(const Draft& draft, std::size_t number) const {
     const std::uint64_t run = longest_run(draft.pieces);
     const Schema stored(schema_.begin(),
                         schema_.begin() + static_cast<std::ptrdiff_t>(definition_.row_column()));
     const PartImage image =
         part_image(draft.pieces, stored, {chunk_rows_of(definition_), definition_.is_by_rows});
     const Batch& last = draft.pieces.back();
-    Bytes out;
-    put(out, draft.split);
-    put_batch(out, draft.key);
-    put_batch(out, pick_columns(concat(std::array{slice(draft.pieces[0], 0, 1),
-                                                  slice(last, last.rows() - 1, 1)}),
-                                definition_.order));
-    put_file(out,
-             transaction_.write(partition_folder(definition_, draft.key), "rows", image.bytes));
-    put(out, draft.rows);
-    put(out, run);
-    put_batch(out, shortened(image.bounds, definition_.schema.size()));
+    Written written{
+        {checkpoint_ != nullptr ? checkpoint_->state().saves : 0, draft.split, number},
+        draft.key,
+        pick_columns(
+            concat(std::array{slice(draft.pieces[0], 0, 1), slice(last, last.rows() - 1, 1)}),
+            definition_.order),
+        {transaction_.write(partition_folder(definition_, draft.key), "rows", image.bytes), "", 0,
+         draft.rows, run, shortened(image.bounds, definition_.schema.size())}};
     const Batch rows = definition_.indexes.empty() ? Batch() : concat(draft.pieces);
     for (const TableIndex& index : definition_.indexes) {
-      put_file(out, write_index(transaction_, draft.key, rows, index));
+      written.part.indexes.push_back(write_index(transaction_, draft.key, rows, index));
     }
-    engine_.recorder().count_written(draft.rows);
-    return out;
+    return written;
+  }
+
+  void finish(const Written& written) {
+    if (checkpoint_ != nullptr) {
+      Bytes bytes;
+      put_written(bytes, written);
+      put_text(bytes, transaction_.folder().read(written.part.file.path).value());
+      for (const StoredFile& index : written.part.indexes) {
+        put_text(bytes, transaction_.folder().read(index.path).value());
+      }
+      checkpoint_->put(SavedKind::Part, bytes);
+    }
+    engine_.recorder().count_written(written.part.rows);
+    const std::lock_guard lock(mutex_);
+    put_written(written_, written);
   }
 
   Transaction& transaction_;
   Engine& engine_;
   const TableDefinition& definition_;
   const NewLayer& layer_;
+  Checkpoint* checkpoint_;
   Schema schema_;
   SortKeys levels_;
   std::uint64_t least_rows_;
@@ -246,6 +299,18 @@ class PartWriter final : public Consumer {
   std::uint64_t partitions_ = 1;  // at least
   Bytes written_;
 };
+
+// The writer's own rows are part of it, so an import that did commit is never resumed.
+std::string target_text(Transaction& transaction, const NewLayer& layer) {
+  std::uint64_t last = 0;
+  for (const Partition& partition : transaction.base().partitions) {
+    for (const Part& part : partition.parts) {
+      last = std::max(last, part.writer == layer.writer ? part.layer : 0);
+    }
+  }
+  return fmt::format("the writer last added rows in version {} of the table\n{}", last,
+                     definition_text(transaction.next().definition));
+}
 
 }  // namespace
 
@@ -271,10 +336,18 @@ void write_layer(Transaction& transaction, OperatorPtr rows, const NewLayer& lay
   demand.columns[definition.row_column()] = false;
   demand.round_bytes =
       rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
+  Checkpoint* checkpoint = claim_checkpoint(engine, *rows);
   // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
-  const bool is_in_order = keys.empty() && engine.cluster().size() == 1;
-  PartWriter writer(transaction, layer, is_in_order);
-  (is_in_order ? std::move(rows) : sort(engine, std::move(rows), keys))->run(demand, writer);
+  const bool is_in_order = keys.empty() && engine.cluster().size() == 1 &&
+                           (checkpoint == nullptr || !checkpoint->has(SavedKind::Run));
+  PartWriter writer(transaction, layer, is_in_order, checkpoint);
+  if (checkpoint != nullptr) {
+    checkpoint->expect_target(target_text(transaction, layer));
+    writer.restore();
+    checkpoint->on_save([&writer] { writer.flush(); });
+  }
+  (is_in_order ? std::move(rows) : sort(engine, std::move(rows), keys, checkpoint))
+      ->run(demand, writer);
   writer.flush();
 
   const std::vector<Written> files = writer.gather();

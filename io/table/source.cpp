@@ -6,10 +6,12 @@
 #include <filesystem>
 #include <set>
 
+#include "columns/dictionary.h"
 #include "runtime/engine.h"
 #include "runtime/steps.h"
 #include "shuffle/sort.h"
 #include "table/definition.h"
+#include "table/manifest_text.h"
 #include "table/splits.h"
 
 namespace quern::detail {
@@ -57,6 +59,11 @@ class TableSource final : public StoredSource {
   std::string describe() const override {
     return fmt::format("the table {}, version {}", printable(table_->folder.path()),
                        table_->manifest.version);
+  }
+
+  std::string fingerprint() const override {
+    return fmt::format("{}, with the hash {:016x}\n", describe(),
+                       hash_text(manifest_text(table_->manifest)));
   }
 
   bool reads(const std::string& path) const override {
@@ -160,7 +167,8 @@ class TableSource final : public StoredSource {
         given != 0 ? given : engine_.settings().memory / 64 / engine_.most_threads();
     const std::uint64_t rows =
         bytes / row_bytes(table_->whole_schema, parts->request().columns) + 1;
-    return cut_splits(std::move(parts), std::move(list), std::min(rows, usual_rows));
+    return cut_splits(std::move(parts), std::move(list),
+                      request.split_rows != 0 ? request.split_rows : std::min(rows, usual_rows));
   }
 
   Engine& engine_;

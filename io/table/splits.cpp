@@ -72,6 +72,7 @@ class TableSplits final : public StoredSplits {
   }
 
   std::size_t size() const override { return splits_.size(); }
+  std::uint64_t usual_rows() const override { return split_rows_; }
 
   std::uint64_t largest_bytes() const override {
     const std::uint64_t rows =

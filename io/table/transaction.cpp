@@ -97,7 +97,7 @@ void Transaction::begin() {
 }
 
 StoredFile Transaction::write(const std::string& subfolder, std::string_view kind,
-                              const Buffer& bytes) {
+                              std::string_view bytes) {
   std::string name;
   {
     const std::lock_guard lock(mutex_);
@@ -108,7 +108,7 @@ StoredFile Transaction::write(const std::string& subfolder, std::string_view kin
   if (claim_) {
     claim_->renew();
   }
-  return folder_.write(name, {bytes.data(), bytes.size()});
+  return folder_.write(name, bytes);
 }
 
 Manifest Transaction::merged_with(const Manifest& theirs) const {

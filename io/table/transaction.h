@@ -31,7 +31,10 @@ class Transaction {
   Manifest& next() { return next_; }
 
   /// Writes a new file in `subfolder`, which is empty or ends in a slash. For many threads.
-  StoredFile write(const std::string& subfolder, std::string_view kind, const Buffer& bytes);
+  StoredFile write(const std::string& subfolder, std::string_view kind, std::string_view bytes);
+  StoredFile write(const std::string& subfolder, std::string_view kind, const Buffer& bytes) {
+    return write(subfolder, kind, std::string_view(bytes.data(), bytes.size()));
+  }
 
   /// Makes it fail if another writer changes any partition, and not only one of its own.
   void depend_on_all() { depends_on_all_ = true; }

@@ -112,6 +112,11 @@ bool apply_arguments(const Command& command, std::span<const std::string> words)
   }
   for (const Option& option : all_options(command)) {
     apply(option, given[option.name]);
+    for (const std::string& value : given[option.name].values) {
+      if (command.on_option) {
+        command.on_option(option, value);
+      }
+    }
   }
   const std::vector<std::string>& inputs = given[inputs_key].values;
   if (command.add_input && inputs.empty()) {

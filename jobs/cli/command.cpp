@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include <fmt/format.h>
+
 namespace quern::cli {
 
 std::vector<Option> all_options(const Command& command) {
@@ -8,6 +10,11 @@ std::vector<Option> all_options(const Command& command) {
     options.insert(options.end(), group.options.begin(), group.options.end());
   }
   return options;
+}
+
+std::string label_of(const Option& option) {
+  return fmt::format("{}--{} {}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "",
+                     option.name, option.value_name);
 }
 
 std::string see_help(const Command& command) { return "see quern " + command.name + " --help"; }

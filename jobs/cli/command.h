@@ -39,9 +39,14 @@ struct Command {
   std::vector<OptionGroup> groups = {};
   std::function<void(Context&)> run = {};
   std::string input_name = "INPUT...";
+  /// Hears of each option that is given, as well as its setter.
+  std::function<void(const Option& option, const std::string& value)> on_option = {};
 };
 
 std::vector<Option> all_options(const Command& command);
+
+/// Such as "-o, --output PATH".
+std::string label_of(const Option& option);
 
 /// The hint for a mistake that has no better one.
 std::string see_help(const Command& command);
@@ -55,6 +60,7 @@ Command risk_command();
 Command query_command();
 Command schema_command();
 Command import_command();
+Command status_command();
 std::vector<Command> table_commands();
 Command generate_prices_command();
 Command generate_trades_command();

@@ -24,11 +24,6 @@ std::string entry(std::string_view label, std::string_view text) {
   return fmt::format("  {:{}} {}", label, label_width - 3, wrapped(text, label_width));
 }
 
-std::string label_of(const Option& option) {
-  return fmt::format("{}--{} {}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "",
-                     option.name, option.value_name);
-}
-
 }  // namespace
 
 std::string overview(std::span<const Command> commands) {
@@ -41,7 +36,9 @@ std::string overview(std::span<const Command> commands) {
     examples += "  " + command.examples.front() + "\n";
   }
   return text + "\nOptions:\n" + entry("-h, --help", "Show this help, or a command's") +
-         entry("--version", "Show the version") + "\nExamples:\n" + examples;
+         entry("--version", "Show the version") + entry("--man-page", "Print the manual page") +
+         entry("--bash-completion", "Print a script for bash to source") + "\nExamples:\n" +
+         examples;
 }
 
 std::string help(const Command& command) {

@@ -1,14 +1,21 @@
 #include "cli/job.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <sstream>
 
 #include "cli/config.h"
 #include "cli/progress_bar.h"
+#include "cli/progress_log.h"
 #include "cli/report.h"
 #include "cli/table_options.h"
 #include "cli/values.h"
@@ -86,6 +93,32 @@ OptionGroup Job::running_options() {
           }};
 }
 
+OptionGroup Job::checkpoint_options() {
+  return {"Resuming (for aggregations and imports)",
+          {
+              {"checkpoint", "DIR",
+               "Save progress there, also on SIGUSR1 and SIGTERM, and go on from what is saved",
+               store(checkpoint_.folder)},
+              {"checkpoint-every", "SECONDS",
+               "The time between saves. Default: 30 times what a save takes, up to 600",
+               [this](const std::string& text) {
+                 constexpr std::uint64_t year = 365 * 86'400ULL;
+                 checkpoint_.every = std::chrono::seconds(std::min(parse_count(text, 0), year));
+               }},
+          }};
+}
+
+// With what a file of settings holds. Rejects are the one file that is written.
+void Job::describe(const Option& option, const std::string& value) {
+  checkpoint_.job += fmt::format("--{} {}\n", option.name, option.value_name.empty() ? "" : value);
+  if (option.value_name == "FILE" && option.name != "rejects" &&
+      std::filesystem::is_regular_file(value)) {
+    std::ostringstream content;
+    content << std::ifstream(value).rdbuf();
+    checkpoint_.job += content.str() + "\n";
+  }
+}
+
 void Job::add_options_to(Command& command, Output output) {
   OptionGroup shown = output == Output::Written ? output_options() : OptionGroup{"Output", {}};
   std::ranges::copy_if(
@@ -100,12 +133,43 @@ void Job::add_options_to(Command& command, Output output) {
       };
     }
   }
-  command.groups.insert(command.groups.end(), {shown, running_options(), config_options()});
+  std::set<std::string> deciding;
+  for (const Option& option : all_options(command)) {
+    deciding.insert(option.name);
+  }
+  command.on_option = [this, deciding](const Option& option, const std::string& value) {
+    if (deciding.contains(option.name) && !option.name.starts_with("plot")) {
+      describe(option, value);
+    }
+  };
+  command.groups.insert(command.groups.end(), {shown, running_options()});
+  if (output != Output::None) {
+    command.groups.push_back(checkpoint_options());
+  }
+  command.groups.push_back(config_options());
+}
+
+std::function<void()> Job::carry_out(const Plan& plan, Summary& summary) const {
+  if (plan.store) {
+    summary = plan.store(plan.result);
+  } else if (plan.afterwards) {
+    const Materialized kept = materialize(plan.result);
+    write(kept.rows, output_, write_options_);
+    summary = kept.summary;
+    return [use = plan.afterwards, result = kept.rows] { use(result); };
+  } else {
+    summary = write(plan.result, output_, write_options_);
+  }
+  return {};
 }
 
 void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   const auto start = std::chrono::steady_clock::now();
   check_output(output_, write_options_);
+  if (checkpoint_.every && checkpoint_.folder.empty()) {
+    throw Error::usage("--checkpoint-every needs --checkpoint DIR");
+  }
+  context.expect_same(checkpoint_.job, "options or files of settings");
 
   const auto bar = std::make_shared<ProgressBar>();
   const auto rows = std::make_shared<Rows>(Rows::AfterReading);  // Planning gives none.
@@ -118,8 +182,13 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
         bar->show(now);
       }
     };
+  } else if (!quiet_) {
+    settings.on_progress = ProgressLog();
   }
   context.configure(settings);
+  if (!context.warning().empty()) {
+    note(context, "warning: " + context.warning());
+  }
 
   Summary summary;
   std::string output = output_;
@@ -132,17 +201,15 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
       return;
     }
     *rows = plan.rows;
-    if (plan.store) {
-      output = plan.target;
-      summary = plan.store(plan.result);
-    } else if (plan.afterwards) {
-      const Materialized kept = materialize(plan.result);
-      write(kept.rows, output_, write_options_);
-      summary = kept.summary;
-      afterwards = [use = plan.afterwards, result = kept.rows] { use(result); };
-    } else {
-      summary = write(plan.result, output_, write_options_);
-    }
+    output = plan.store ? plan.target : output;
+    const auto work = [&] { afterwards = carry_out(plan, summary); };
+    CheckpointOptions checkpoint = checkpoint_;
+    checkpoint.on_resume = [&](double fraction) {
+      bar->clear();
+      note(context,
+           fmt::format("resuming, with {}% of the input read", std::floor(100 * fraction)));
+    };
+    checkpoint.folder.empty() ? work() : with_checkpoint(context, checkpoint, work);
   } catch (...) {
     bar->clear();
     throw;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/command.h"
+#include "quern/checkpoint.h"
 #include "quern/dataset.h"
 #include "quern/write.h"
 
@@ -46,8 +47,13 @@ class Job {
   OptionGroup output_options();
   std::vector<Option> report_options();
   OptionGroup running_options();
+  OptionGroup checkpoint_options();
+  void describe(const Option& option, const std::string& value);
+  /// Returns what is to happen after the summary.
+  std::function<void()> carry_out(const Plan& plan, Summary& summary) const;
 
   Settings settings_;
+  CheckpointOptions checkpoint_;
   std::string output_ = "-";
   WriteOptions write_options_;
   bool has_own_byte_order_ = false;

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/report.h"
 #include "quern/error.h"
 
@@ -51,7 +52,8 @@ void dispatch(Context& context, Words words) {
                                    generate_prices_command(),
                                    generate_trades_command(),
                                    generate_quotes_command(),
-                                   import_command()};
+                                   import_command(),
+                                   status_command()};
   std::ranges::move(table_commands(), std::back_inserter(commands));
   for (const Command& command : commands) {
     const std::size_t count = words_in(command.name);
@@ -70,6 +72,10 @@ void dispatch(Context& context, Words words) {
     show(context, overview(commands));
   } else if (first_words(words, 1) == "--version") {
     show(context, fmt::format("quern {}\n", version()));
+  } else if (first_words(words, 1) == "--man-page") {
+    show(context, man_page(commands));
+  } else if (first_words(words, 1) == "--bash-completion") {
+    show(context, completion_script(commands));
   } else {
     fail_unknown_command(commands, words);
   }

@@ -64,18 +64,19 @@ std::string summary_line(const Summary& summary, const std::string& output) {
 }
 
 std::string stats_table(const Summary& summary, const Context& context) {
-  constexpr std::string_view row = "{:<16} {:>8} {:>14} {:>10} {:>10} {:>10} {:>11} {:>9}\n";
+  constexpr std::string_view row = "{:<16} {:>8} {:>14} {:>10} {:>10} {:>10} {:>11} {:>9} {:>10}\n";
   std::string table =
       fmt::format("{}, {} and a memory limit of {} on rank 0, {} kernels\n",
                   counted(context.ranks(), "rank"), counted(context.settings().threads, "thread"),
                   size_text(context.settings().memory), summary.kernels);
   table += fmt::format(row, "phase", "seconds", "rows", "read", "sent", "spilled", "peak memory",
-                       "imbalance");
+                       "imbalance", "messages");
   for (const Phase& phase : summary.phases) {
-    table += fmt::format(row, phase.name, fmt::format("{:.3f}", phase.seconds),
-                         with_commas(phase.rows), size_text(phase.bytes_read),
-                         size_text(phase.bytes_sent), size_text(phase.bytes_spilled),
-                         size_text(phase.peak_memory), fmt::format("{:.2f}", phase.imbalance));
+    table +=
+        fmt::format(row, phase.name, fmt::format("{:.3f}", phase.seconds), with_commas(phase.rows),
+                    size_text(phase.bytes_read), size_text(phase.bytes_sent),
+                    size_text(phase.bytes_spilled), size_text(phase.peak_memory),
+                    fmt::format("{:.2f}", phase.imbalance), with_commas(phase.messages));
   }
   return table;
 }

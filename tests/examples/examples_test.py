@@ -54,6 +54,21 @@ class Examples(manual.TestCase):
             series[row["symbol"]].append(row)
         return dict(sorted(series.items()))
 
+    def test_the_man_page_and_completion_are_installed(self):
+        page = Path(self.prefix, "share/man/man1/quern.1").read_text()
+        self.assertIn(r"\-\-checkpoint DIR", page)
+        for typed, expected in {
+            "ye": "yearly",
+            "table com": "compact",
+            "yearly a.csv --thr": "--threads",
+            "yearly a": "",
+        }.items():
+            words = typed.split()
+            result = self.shell(f"""source {self.prefix}/share/bash-completion/completions/quern
+                COMP_WORDS=(quern {typed}) COMP_CWORD={len(words)}
+                _quern quern {words[-1]}; echo "${{COMPREPLY[@]}}" """)
+            self.assertEqual(result.stdout, expected + "\n")
+
     def test_one_symbol(self):
         symbol, rows = self.prices().popitem()
         expected = [[symbol, row["date"], row["close"]] for row in rows]

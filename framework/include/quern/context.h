@@ -56,6 +56,12 @@ class Context {
   /// Whether a launcher started this process, even as the only rank.
   bool launched() const;
 
+  /// What is amiss with the way that the ranks were started, if anything, and how to mend it.
+  const std::string& warning() const;
+
+  /// Throws unless all ranks pass the same text. `what` names it, as in "settings". Collective.
+  void expect_same(const std::string& text, std::string_view what) const;
+
   detail::Engine& engine() const { return *engine_; }
 
  private:

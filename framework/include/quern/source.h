@@ -49,6 +49,10 @@ class Source {
   /// Whether the file at `path` is part of this source, so that no output may replace it.
   virtual bool reads(const std::string& /*path*/) const { return false; }
 
+  /// Lines that change whenever the rows do, such as each file's size and time. A job can resume
+  /// from a checkpoint only if there are any.
+  virtual std::string fingerprint() const { return {}; }
+
   /// A few words for the plan and the summary.
   virtual std::string describe() const { return "a source"; }
 };

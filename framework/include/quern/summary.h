@@ -17,6 +17,7 @@ struct Phase {
   std::uint64_t bytes_spilled = 0;
   std::uint64_t peak_memory = 0;  ///< of the largest rank, by the end of the phase
   double imbalance = 1;           ///< the busiest rank's working time over the mean
+  std::uint64_t messages = 0;     ///< to single ranks, and calls in which all ranks take part
 };
 
 /// What a job did. It is the same on all ranks.

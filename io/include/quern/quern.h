@@ -2,6 +2,7 @@
 
 // All that a job needs.
 
+#include "quern/checkpoint.h"
 #include "quern/context.h"
 #include "quern/dataset.h"
 #include "quern/error.h"

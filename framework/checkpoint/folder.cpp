@@ -1,0 +1,224 @@
+#include "checkpoint/folder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <memory>
+#include <sstream>
+
+namespace quern::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int new_file = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
+
+std::string name_of(const SavedPiece& piece) {
+  return fmt::format("data-{}-{}{}", piece.save, piece.rank, is_lasting(piece.kind) ? "" : "-last");
+}
+
+struct flock whole_file() {
+  struct flock lock = {};
+  lock.l_type = F_WRLCK;
+  return lock;
+}
+
+Error damaged(const std::string& folder) {
+  return Error("the checkpoint in " + printable(folder) + " is damaged",
+               "remove that folder to start afresh");
+}
+
+Bytes unpack(std::string_view packed, const std::string& folder) {
+  constexpr std::uint64_t best_ratio = 1 << 16;
+  const std::uint64_t size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+  if (size / best_ratio > packed.size()) {
+    throw damaged(folder);
+  }
+  Bytes bytes(size, '\0');
+  if (ZSTD_decompress(bytes.data(), size, packed.data(), packed.size()) != size) {
+    throw damaged(folder);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Bytes pack(std::string_view bytes) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> packer(ZSTD_createCCtx(),
+                                                                    ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(packer.get(), ZSTD_c_compressionLevel, -1);
+  ZSTD_CCtx_setParameter(packer.get(), ZSTD_c_checksumFlag, 1);
+  Bytes packed(ZSTD_compressBound(bytes.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress2(packer.get(), packed.data(), packed.size(), bytes.data(), bytes.size());
+  if (ZSTD_isError(size) != 0) {
+    throw Error(ZSTD_getErrorName(size));
+  }
+  packed.resize(size);
+  return packed;
+}
+
+std::string CheckpointFolder::path_of(std::string_view name) const {
+  return fmt::format("{}/quern-{}", path_, name);
+}
+
+std::vector<std::string> CheckpointFolder::names_like(std::string_view start) const {
+  constexpr std::string_view prefix = "quern-";
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_, ignored)) {
+    if (const std::string name = entry.path().filename();
+        name.starts_with(fmt::format("{}{}", prefix, start))) {
+      names.push_back(name.substr(prefix.size()));
+    }
+  }
+  return names;
+}
+
+Error CheckpointFolder::write_failure() const {
+  return system_error("cannot write the checkpoint in " + printable(path_));
+}
+
+// Some parallel file systems have no locks. The job then runs unguarded.
+void CheckpointFolder::take() {
+  if (std::error_code failure; !fs::create_directories(path_, failure) && failure) {
+    throw Error("cannot make the folder " + printable(path_) + ": " + failure.message());
+  }
+  lock_ = Descriptor(open(path_of("lock").c_str(), new_file, 0666));
+  if (!lock_.is_open()) {
+    throw write_failure();
+  }
+  if (struct flock lock = whole_file();
+      fcntl(lock_.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES)) {
+    throw Error("another run is using the checkpoint in " + printable(path_),
+                "give each job a folder of its own");
+  }
+  for (const std::string& name : names_like("rank-")) {
+    unlink(path_of(name).c_str());
+  }
+}
+
+bool CheckpointFolder::is_taken() const {
+  const Descriptor file(open(path_of("lock").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open()) {
+    throw Error("no run has used " + printable(path_) + " as its --checkpoint");
+  }
+  struct flock lock = whole_file();
+  return fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+Bytes CheckpointFolder::read_state() const {
+  const Descriptor file(open(path_of("state").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open() && errno == ENOENT) {
+    return {};
+  }
+  struct stat status = {};
+  Bytes packed(fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0, 0);
+  if (!file.is_open() || !file.read_at(0, packed.data(), packed.size())) {
+    throw system_error("cannot read the checkpoint in " + printable(path_));
+  }
+  return unpack(packed, path_);
+}
+
+void CheckpointFolder::write_state(const SavedState& state) const {
+  const Descriptor folder(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const Descriptor file(open(path_of("next").c_str(), new_file, 0666));
+  if (!file.is_open() || !file.write_at(0, pack(state.bytes()))) {
+    throw write_failure();
+  }
+  sync(file);
+  sync(folder);
+  if (rename(path_of("next").c_str(), path_of("state").c_str()) != 0) {
+    throw write_failure();
+  }
+  sync(folder);
+  std::set<std::string> listed;
+  for (const SavedPiece& piece : state.pieces) {
+    listed.insert(name_of(piece));
+  }
+  remove_data(listed);
+}
+
+void CheckpointFolder::remove_state() const {
+  if (unlink(path_of("state").c_str()) != 0 && errno != ENOENT) {
+    throw system_error("the job is done, but cannot remove its checkpoint in " + printable(path_));
+  }
+  remove_data({});
+}
+
+void CheckpointFolder::remove_data(const std::set<std::string>& kept) const {
+  for (const std::string& name : names_like("data-")) {
+    if (!kept.contains(name)) {
+      unlink(path_of(name).c_str());
+    }
+  }
+}
+
+Descriptor CheckpointFolder::create(const SavedPiece& piece) const {
+  Descriptor file(open(path_of(name_of(piece)).c_str(), new_file, 0666));
+  if (!file.is_open()) {
+    throw write_failure();
+  }
+  return file;
+}
+
+void CheckpointFolder::write(const Descriptor& file, const SavedPiece& piece,
+                             std::string_view packed) const {
+  if (!file.write_at(piece.offset, packed)) {
+    throw write_failure();
+  }
+}
+
+// Some file systems cannot sync a folder.
+void CheckpointFolder::sync(const Descriptor& file) const {
+  if (fsync(file.get()) != 0 && errno != EINVAL) {
+    throw write_failure();
+  }
+}
+
+Bytes CheckpointFolder::read(const SavedPiece& piece) const {
+  const Descriptor file(open(path_of(name_of(piece)).c_str(), O_RDONLY | O_CLOEXEC));
+  Bytes packed(piece.size, '\0');
+  if (!file.is_open() || !file.read_at(piece.offset, packed.data(), packed.size())) {
+    throw errno == ENOENT || errno == ENODATA
+        ? damaged(path_)
+        : system_error("cannot read the checkpoint in " + printable(path_));
+  }
+  return unpack(packed, path_);
+}
+
+void CheckpointFolder::report(const RankStatus& status) const {
+  const std::string path = path_of(fmt::format("rank-{}", status.rank));
+  std::ofstream(path + ".next") << status.rank << ' ' << std::quoted(status.host) << ' '
+                                << std::quoted(status.phase) << ' ' << status.fraction << ' '
+                                << status.rows_read << ' ' << status.bytes_read << ' '
+                                << status.peak_memory << ' ' << std::time(nullptr) << '\n';
+  std::error_code ignored;
+  fs::rename(path + ".next", path, ignored);
+}
+
+std::vector<RankStatus> CheckpointFolder::reports() const {
+  std::vector<RankStatus> all;
+  for (const std::string& name : names_like("rank-")) {
+    RankStatus status;
+    std::time_t written = 0;
+    if (!name.ends_with(".next") && std::ifstream(path_of(name)) >> status.rank >>
+                                        std::quoted(status.host) >> std::quoted(status.phase) >>
+                                        status.fraction >> status.rows_read >> status.bytes_read >>
+                                        status.peak_memory >> written) {
+      status.age = std::chrono::seconds(std::max<std::time_t>(std::time(nullptr) - written, 0));
+      all.push_back(std::move(status));
+    }
+  }
+  std::ranges::sort(all, {}, &RankStatus::rank);
+  return all;
+}
+
+}  // namespace quern::detail

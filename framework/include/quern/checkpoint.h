@@ -1,0 +1,59 @@
+#pragma once
+
+// Saving a job's progress, so that a later run does only the rest.
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "quern/context.h"
+
+namespace quern {
+
+struct CheckpointOptions {
+  /// One that all ranks see. It is made if need be, and serves one job at a time.
+  std::string folder;
+  /// Lines that say what decides the result besides the inputs and the plan's steps, such as the
+  /// options for reading and the version of your own functions.
+  std::string job = {};
+  /// The time between saves. Default: 30 times what a save takes, from 1 s to 10 minutes.
+  std::optional<std::chrono::seconds> every = {};
+  /// Hears how much of the input an earlier run has read, from 0 to 1, if this one goes on from it.
+  std::function<void(double fraction)> on_resume = {};
+};
+
+/// Runs `work`. Its first `write`, `materialize` or `import_into` saves its progress, and goes on
+/// from what an earlier run saved, on any ranks and threads. Once `work` returns, that is removed.
+///
+/// Throws before any row is read if the job cannot resume, or if what is saved is of another job or
+/// of inputs that have changed. While it runs, SIGUSR1 and SIGTERM make it save and then throw.
+/// Collective.
+void with_checkpoint(Context& context, const CheckpointOptions& options,
+                     const std::function<void()>& work);
+
+/// What a rank last reported.
+struct RankStatus {
+  std::size_t rank = 0;
+  std::string host;
+  std::string phase;    ///< "done" at the end
+  double fraction = 0;  ///< of the phase
+  std::uint64_t rows_read = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t peak_memory = 0;
+  std::chrono::seconds age = {};  ///< of this report
+};
+
+struct RunStatus {
+  bool is_running = false;
+  /// How much of the input has been read as of the last save, if there is one.
+  std::optional<double> saved;
+  std::vector<RankStatus> ranks;
+};
+
+/// Of the run that uses this checkpoint folder, or that used it last. Throws if none has.
+RunStatus run_status(const std::string& folder);
+
+}  // namespace quern

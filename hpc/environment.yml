@@ -1,0 +1,32 @@
+# All that a build needs, without root:
+#   micromamba create -f hpc/environment.yml && micromamba activate quern
+#   cmake -B build-conda -G Ninja -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX="$CONDA_PREFIX"
+#   cmake --build build-conda --target install
+# For MPICH, put mpich in the place of openmpi.
+name: quern
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - openmpi
+  - hdf5
+  - cli11
+  - fast_float
+  - fmt
+  - libabseil
+  - libdeflate
+  - libhwy
+  - nlohmann_json
+  - re2
+  - tomlplusplus
+  - xxhash
+  - zlib
+  - zstd
+  - libsqlite
+  - mariadb-connector-c
+  - unixodbc

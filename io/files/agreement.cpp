@@ -1,0 +1,74 @@
+#include "files/agreement.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cluster/descriptor.h"
+#include "cluster/machine.h"
+#include "columns/dictionary.h"
+
+namespace quern::detail {
+namespace {
+
+// A file's size and a hash of a few places in it. Its time would tell copies apart.
+std::string glance_at(const std::string& path) {
+  constexpr std::uint64_t places = 4;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status = {};
+  if (!file.is_open() || fstat(file.get(), &status) != 0) {
+    return system_error("nothing").what();
+  }
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  const std::uint64_t each = std::min<std::uint64_t>(size, 4096);
+  std::string sample(places * each, '\0');
+  for (std::uint64_t i = 0; i < places; ++i) {
+    if (!file.read_at((size - each) * i / (places - 1), &sample[i * each], each)) {
+      return fmt::format("{} bytes", size);
+    }
+  }
+  return fmt::format("{} bytes with the hash {:08x}", size, hash_text(sample) >> 32);
+}
+
+// All ranks look at a few files, as a look at all would take ranks times files.
+void expect_same_files(Cluster& cluster, const std::vector<InputFile>& files) {
+  constexpr std::size_t most = 8;
+  const std::size_t count = cluster.size() > 1 ? std::min(files.size(), most) : 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const InputFile& file = files[(files.size() - 1) * i / std::max<std::size_t>(count - 1, 1)];
+    const std::string own = file.is_regular ? glance_at(file.path) : "";
+    if (const std::string first = cluster.broadcast(own); own != first) {
+      throw Error(
+          fmt::format("the ranks see different files at {}: rank 0 finds {}, but rank {} on "
+                      "{} finds {}",
+                      printable(file.path), first, cluster.rank(), host_name(), own),
+          "put the input on a file system that all ranks share");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::string>& inputs) {
+  Bytes bytes;
+  for (const InputFile& file :
+       cluster.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>()) {
+    put_text(bytes, file.path);
+    put(bytes, file.size);
+    put(bytes, std::array{file.is_regular, file.is_repeat, file.is_standard_input});
+    put(bytes, file.modified);
+  }
+  bytes = cluster.broadcast(std::move(bytes));
+  std::vector<InputFile> files;
+  for (WireReader in(bytes); !in.done();) {
+    files.push_back({std::string(in.get_text()), in.get<std::uint64_t>(), in.get<bool>(),
+                     in.get<bool>(), in.get<bool>(), in.get<std::int64_t>()});
+  }
+  expect_same_files(cluster, files);
+  return files;
+}
+
+}  // namespace quern::detail

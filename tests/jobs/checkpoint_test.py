@@ -1,0 +1,189 @@
+"""A job that is stopped at any save and resumed on another layout gives an unbroken run's result."""
+
+import gzip
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from support import cli
+
+FAULTS = Path(cli.QUERN).parent / "tests" / "libfaults.so"
+ROWS = 40_000
+SMALL = ["--split-size=2K", "--memory=4M"]
+LAYOUTS = [(None, 1), (3, 2), (None, 3), (2, 1)]  # ranks and threads
+GROUPS = [
+    "--group-by=k",
+    "--select=count(*), sum(x), std(x), first(n), last(note), median(x), count_distinct(note)",
+]
+
+
+class Checkpoints(cli.TestCase):
+    def setUp(self):
+        super().setUp()
+        chance = random.Random(8)
+        self.lines = [
+            f'{n},{chance.randrange(3000)},{chance.gauss(0, 1e6):.3f},"note\n{n % 50}, long enough"\n'
+            for n in range(ROWS)
+        ]
+        self.rows = self.csv("rows.csv", self.lines)
+        self.saved = self.folder.resolve() / "saved"
+        self.result = self.folder / "result.csv"
+
+    def csv(self, name, lines):
+        text = "n,k,x,note\n" + "".join(lines)
+        return self.file(name, gzip.compress(text.encode(), 1) if name.endswith(".gz") else text)
+
+    def saving(self, job):
+        return [*job, *SMALL, "--checkpoint", self.saved, "--checkpoint-every=0"]
+
+    def broken(self, job, fault, at, ranks=None, threads=1):
+        """Runs until that call in the checkpoint's folder."""
+        settings = {
+            "FAULT_FOLDER": self.saved,
+            "FAULT": fault,
+            "FAULT_AT": at,
+            "LD_PRELOAD": FAULTS,
+        }
+        env = {name: str(value) for name, value in settings.items()}
+        return cli.run(*self.saving(job), f"--threads={threads}", ranks=ranks, env=env)
+
+    def in_stages(self, job, calls):
+        """Kills it again and again, each time on another layout. Returns the last run's log."""
+        reached = [0]
+        for turn in range(40):
+            ranks, threads = LAYOUTS[turn % len(LAYOUTS)]
+            result = self.broken(job, "kill", calls + 7 * turn, ranks, threads)
+            reached += map(int, re.findall(r"resuming, with (\d+)%", result.stderr))
+            if result.returncode == 0:
+                self.assertGreater(len(reached), 2, "it was hardly stopped")
+                self.assertEqual(list(self.saved.glob("quern-[ds]*")), [])
+                return result.stderr
+            self.assertIn(result.returncode, (-9, 137), result.stderr[-500:])
+            if "--into" in job:  # It may have been killed just after its commit.
+                shutil.rmtree(job[-1], ignore_errors=True)
+        return self.fail("it never ended")
+
+    def assert_resumes(self, job, calls=15):
+        whole = cli.run(*job)
+        log = self.in_stages([*job, "-o", self.result], calls)
+        self.assertTrue(self.result.read_text() == whole.stdout)
+        counts = re.compile(r"^read [\d,]+ rows|left out [\d,]+", re.MULTILINE)
+        self.assertEqual(counts.findall(log), counts.findall(whole.stderr))
+
+    def test_groups(self):
+        self.assert_resumes(["query", self.rows, *GROUPS])
+
+    def test_a_type_that_widens_late_and_bad_rows(self):
+        self.lines[ROWS * 2 // 3 + 77] = "0.5,1,1,late\n"
+        self.lines[::997] = ["bad row\n"] * len(self.lines[::997])
+        rejects = self.folder / "rejects.csv"
+        job = ["query", self.csv("rows.csv", self.lines), "--select=sum(n), last(note)"]
+        self.output(*job, "--rejects", rejects)
+        expected = rejects.read_text()
+        self.assert_resumes([*job, "--rejects", rejects], calls=80)
+        self.assertEqual(rejects.read_text(), expected)
+
+    def test_compressed_files(self):
+        for start in range(0, ROWS, 1000):
+            self.csv(f"parts/{start:06}.csv.gz", self.lines[start : start + 1000])
+        self.assert_resumes(["query", self.folder / "parts", *GROUPS], calls=8)
+
+    def test_a_table_as_the_input(self):
+        table = self.folder / "table"
+        self.output("import", self.rows, "--into", table, "--sort-by=k", "--partition=hash:n:150")
+        self.assert_resumes(["query", table, *GROUPS], calls=8)
+
+    def test_imports(self):
+        for name, options in {"plain": [], "keyed": ["--key=k,n", "--partition=hash:k:3"]}.items():
+            with self.subTest(name):
+                whole, resumed = self.folder / f"{name}-whole", self.folder / name
+                self.output("import", self.rows, *options, "--into", whole)
+                log = self.in_stages(["import", self.rows, *options, "--into", resumed], 25)
+                self.assertIn(f"wrote {ROWS:,} rows", log)
+                self.assertTrue(self.output("query", resumed) == self.output("query", whole))
+                self.output("table", "verify", resumed)
+
+    def test_an_import_that_committed_is_not_added_again(self):
+        job = ["import", self.csv("few.csv", self.lines[:5]), "--into", self.folder / "t"]
+        self.output(*job)
+        job += ["--mode=append"]
+        calls = re.findall(r"^call (.*)", self.broken(job, "kill", 0).stderr, re.MULTILINE)
+        self.broken(job, "kill", calls.index(f"unlink {self.saved}/quern-state") + 1)
+        self.assertIn("only now: the writer last added rows", self.error(*self.saving(job)))
+        self.assertEqual(
+            self.output("query", self.folder / "t", "--select=count(*) as n"), "n\n15\n"
+        )
+
+    def test_changes_are_refused(self):
+        schema = self.file("s.toml", self.output("schema", self.rows))
+        job = ["query", self.rows, "--schema", schema, *GROUPS]
+        self.broken(job, "kill", 30)
+        self.assertRegex(
+            self.output("status", self.saved), r"^stopped, with \d+% .*\n.*\n +0 .* read "
+        )
+        self.assertIn("only now: --where n > 5", self.error(*self.saving(job), "--where=n > 5"))
+        text = schema.read_text()
+        schema.write_text(text + 'default = "none"\n')
+        self.assertIn("only now: default", self.error(*self.saving(job)))
+        schema.write_text(text)
+        status = self.rows.stat()
+        self.rows.touch()
+        self.assertIn(f"only then: {self.rows}", self.error(*self.saving(job)))
+        os.utime(self.rows, ns=(status.st_atime_ns, status.st_mtime_ns))
+        for path in self.saved.glob("quern-data-*"):
+            path.write_bytes(path.read_bytes()[:-1] + b"?")
+        self.assertIn("is damaged", self.error(*self.saving(job)))
+
+    def test_a_job_that_cannot_resume_says_so_before_any_row(self):
+        for job in (
+            ["query", self.rows],
+            ["query", self.rows, "--over=k", "--along=n", "--select=lag(x)"],
+            ["query", self.rows, "--join", self.rows, "--on=n", "--select=count(*)"],
+            ["query", self.csv("one.csv.gz", self.lines), *GROUPS],
+            ["import", self.rows, "--into", f"sqlite:{self.folder}/d.db?table=t"],
+        ):
+            result = cli.run(*self.saving(job))
+            self.assertEqual((result.returncode, result.stdout), (1, ""))
+            self.assertIn("cannot resume", result.stderr)
+
+    def test_a_full_disk_keeps_the_last_save(self):
+        job = ["query", self.rows, *GROUPS]
+        self.assertIn("No space left", self.broken(job, "fail", 30).stderr)
+        result = cli.run(*self.saving(job))
+        self.assertIn("resuming", result.stderr)
+        self.assertTrue(result.stdout == self.output(*job))
+
+    def test_signals_save_and_end_all_ranks(self):
+        job = ["query", *[self.rows] * 150, "--select=sum(x), last(n)", "--split-size=1K"]
+        saving = [*job, "--checkpoint", self.saved, "--checkpoint-every=999", "-o", self.result]
+        for number, ranks in ((signal.SIGTERM, None), (signal.SIGUSR1, 2)):
+            (self.saved / "quern-rank-0").unlink(missing_ok=True)
+            process = self.enterContext(
+                subprocess.Popen(
+                    cli.command(*saving, "--threads=1", ranks=ranks),
+                    env=os.environ | cli.ENVIRONMENT,
+                    stderr=subprocess.PIPE,
+                    text=True,
+                )
+            )
+            self.addCleanup(process.terminate)
+            while not (self.saved / "quern-rank-0").exists():
+                self.assertIsNone(process.poll())
+                time.sleep(0.002)
+            if ranks is None:
+                process.send_signal(signal.SIGSTOP)
+                self.assertRegex(self.output("status", self.saved), "^running")
+                self.assertIn("another run is using", self.error(*saving))
+            process.send_signal(number)
+            process.send_signal(signal.SIGCONT)
+            self.assertIn(f"stopped by {number.name}", process.communicate(timeout=10)[1])
+            self.assertEqual(process.returncode, 1)
+            self.assertFalse(self.result.exists())
+        self.assertIn("resuming", cli.run(*saving).stderr)
+        self.assertEqual(self.result.read_text(), self.output(*job[:-1]))
+        self.assertRegex(self.output("status", self.saved), "^done")

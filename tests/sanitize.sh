@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# usage: tests/sanitize.sh [threads] [CTEST ARGUMENTS...]
+# Builds and runs the tests under AddressSanitizer and UndefinedBehaviorSanitizer; or, with
+# `threads`, those that run many threads under ThreadSanitizer.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+preset=sanitize
+if [[ ${1:-} == threads ]]; then
+  shift
+  preset=sanitize-threads
+  # With g++'s OpenMP, ThreadSanitizer sees no barrier and reports races that are none.
+  hpc/setup.sh --tests --fuzz
+  export CC=$PWD/.linters/bin/clang CXX=$PWD/.linters/bin/clang++
+fi
+hpc/setup.sh --tests
+cmake --preset "$preset" --log-level=WARNING
+cmake --build --preset "$preset" --parallel "$(OMP_NUM_THREADS='' nproc)"
+ctest --preset "$preset" "$@"
