@@ -8,5 +8,5 @@ target_include_directories(quern_framework
 target_link_libraries(quern_framework PRIVATE
   MPI::MPI_CXX OpenMP::OpenMP_CXX FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib
   absl::time PkgConfig::re2 PkgConfig::xxhash PkgConfig::zstd)
-set_source_files_properties(runtime/context.cpp PROPERTIES
+set_source_files_properties(runtime/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUERN_VERSION="${PROJECT_VERSION}")

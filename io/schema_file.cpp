@@ -1,6 +1,7 @@
 #include "quern/schema_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "typed_input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

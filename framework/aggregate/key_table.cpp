@@ -1,6 +1,6 @@
 #include "aggregate/key_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <utility>

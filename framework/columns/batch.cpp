@@ -1,6 +1,6 @@
 #include "quern/batch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "quern/error.h"
 

@@ -1,6 +1,6 @@
 #include "quern/builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "columns/building.h"
 #include "columns/rows.h"

@@ -1,6 +1,6 @@
 #include "quern/column.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

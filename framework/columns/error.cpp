@@ -1,6 +1,6 @@
 #include "quern/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "columns/utf8.h"
 

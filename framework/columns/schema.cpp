@@ -1,6 +1,6 @@
 #include "quern/schema.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

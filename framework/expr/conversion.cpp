@@ -1,6 +1,6 @@
 #include "expr/conversion.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "columns/order.h"
 #include "expr/cast.h"

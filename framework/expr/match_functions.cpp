@@ -1,7 +1,7 @@
 // `like` and regular expressions. Neither backtracks: at worst, a match takes the length of the
 // text times that of the pattern.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "expr/characters.h"

@@ -1,6 +1,6 @@
 // Functions that cut and join text. They count characters, from 1.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "columns/names.h"
 #include "expr/characters.h"

@@ -1,6 +1,6 @@
 // Times from numbers and text, and to text.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

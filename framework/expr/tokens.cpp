@@ -1,6 +1,6 @@
 #include "expr/tokens.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

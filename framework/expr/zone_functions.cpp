@@ -1,6 +1,6 @@
 // Between instants and the clocks of the zones in the system's tz database.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Compiles a pattern, and formats by it. Reading is in time_pattern_parse.cpp.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/column_rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "expr/cast.h"
 #include "expr/conversion.h"

@@ -25,15 +25,14 @@ void print_error(const Error& error) {
 
 }  // namespace
 
-std::string_view version() { return QUERN_VERSION; }
-
 Context::Context(const Settings& settings)
     : Context(std::make_shared<detail::Cluster>(detail::Cluster::from_launcher()), settings) {}
 
 Context::Context(std::shared_ptr<detail::Cluster> cluster, const Settings& settings)
     : engine_(std::make_unique<detail::Engine>(std::move(cluster))) {
   engine_->together([this] {
-    if (const std::string first = engine_->cluster().broadcast(QUERN_VERSION); first != version()) {
+    if (const std::string first = engine_->cluster().broadcast(std::string(version()));
+        first != version()) {
       throw Error(fmt::format("rank {} on {} runs quern {}, but rank 0 runs {}", rank(),
                               detail::host_name(), version(), printable(first)),
                   "load the same module or environment on all nodes");

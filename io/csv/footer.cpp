@@ -1,6 +1,6 @@
 #include "csv/footer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "csv/input.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

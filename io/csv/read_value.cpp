@@ -1,6 +1,6 @@
 #include "csv/read_value.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

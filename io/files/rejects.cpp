@@ -1,6 +1,6 @@
 #include "files/rejects.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>

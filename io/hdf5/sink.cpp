@@ -1,6 +1,6 @@
 // Threads turn their rows into the values that the file holds, and rank 0 appends those.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

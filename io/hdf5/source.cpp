@@ -1,6 +1,7 @@
 // Positions are the rows of all inputs. The library does the reading, so one thread at a time does.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

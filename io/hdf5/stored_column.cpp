@@ -1,6 +1,6 @@
 #include "hdf5/stored_column.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

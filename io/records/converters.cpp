@@ -1,6 +1,7 @@
 #include "records/converters.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

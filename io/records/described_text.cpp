@@ -1,6 +1,6 @@
 #include "records/described_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "records/format_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

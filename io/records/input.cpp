@@ -1,6 +1,6 @@
 #include "records/input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/engine.h"
 

@@ -1,6 +1,6 @@
 #include "records/item_fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

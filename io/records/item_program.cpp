@@ -1,6 +1,7 @@
 #include "records/item_program.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

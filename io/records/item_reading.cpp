@@ -1,6 +1,6 @@
 #include "records/item_reading.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #ifdef QUERN_HAS_LIBMARIADB
 
 #include <errmsg.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mysql.h>
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 
 #ifdef QUERN_HAS_ODBC
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <odbcinst.h>
 #include <sql.h>
 #include <sqlext.h>

@@ -1,6 +1,6 @@
 #include "sql/read_cell.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

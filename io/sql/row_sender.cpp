@@ -1,6 +1,6 @@
 #include "sql/row_sender.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

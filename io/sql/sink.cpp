@@ -1,6 +1,7 @@
 #include "sql/sink.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

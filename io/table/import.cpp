@@ -1,6 +1,7 @@
 #include "table/import.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 // Looks at a table, and changes nothing.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 // Levels as users write them: KIND:EXPR[:ARG].
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

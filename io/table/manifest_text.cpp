@@ -2,7 +2,7 @@
 
 #include "table/manifest_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>

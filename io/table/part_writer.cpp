@@ -1,6 +1,7 @@
 #include "table/part_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "table/transaction.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 #include <set>

@@ -1,6 +1,6 @@
 #include "table/versions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>

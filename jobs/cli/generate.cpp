@@ -1,6 +1,6 @@
 #include "quern/stocks/generate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quern::cli {
 namespace {

@@ -4,6 +4,7 @@
 #include "cli/query_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -3,6 +3,7 @@
 #include "stocks/names.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

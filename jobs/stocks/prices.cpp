@@ -1,6 +1,7 @@
 #include "quern/stocks/prices.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>

@@ -2,7 +2,7 @@
 // can say. It needs 10 GiB of memory:
 //   cmake --build build --target exchange_bench && mpirun -n 2 build/tests/exchange_bench
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -1,6 +1,7 @@
 // The functions of numbers and of text.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // The first byte of an input picks the split size, the second the options, and the rest is a file.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,7 @@
 #include "cli/plot/time_axis.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,7 @@
+#include "quern/context.h"
+
+namespace quern {
+
+std::string_view version() { return QUERN_VERSION; }
+
+}  // namespace quern
