@@ -121,7 +121,8 @@ bool bounds_column(const Expr& expr, std::size_t column) {
   }
   return expr.shape == Shape::Or
              ? std::ranges::all_of(expr.arguments, bounds)
-             : expr.shape != Shape::Other && std::ranges::any_of(expr.arguments, bounds);
+             : expr.shape != Shape::Other && expr.shape != Shape::Not &&
+                   expr.shape != Shape::IsNull && std::ranges::any_of(expr.arguments, bounds);
 }
 
 }  // namespace

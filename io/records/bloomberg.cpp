@@ -90,7 +90,7 @@ class Unwrapper {
       throw Error("the reply has another delimiter", "add --delimiter " + in_quotes(value));
     }
     if (key == "dateformat" && !knows_dates_ && !value.starts_with("mmddyyyy") &&
-        !value.starts_with("yyyy")) {
+        !(value.starts_with("yyyy") && value.find("mm") < value.find("dd"))) {
       throw Error("the reply's dates are not spelt " + std::string(usual_dates) + " but " +
                       in_quotes(value),
                   "add --date-format, as in --date-format dd/MM/yyyy");
@@ -126,6 +126,10 @@ class Unwrapper {
       expect_no_block();
       block_ = {std::string(part(line, 1)), std::string(part(line, 2))};
     } else if (line.starts_with("END SECURITY") && block_) {
+      if (const std::optional<std::int64_t> code = parse_integer(part(line, 3));
+          code.value_or(0) != 0) {
+        write_row(block_->security, std::string(3, delimiter_) + block_->field);
+      }
       block_.reset();
     } else if (is_history_) {
       take_point(raw, line);

@@ -65,6 +65,13 @@ std::string read_field(const FormatItem& item, std::string_view text,
                                    : read_real(text, out.floats()[row]);
 }
 
+// 0.29 times 100 is 28.999999999999996 only by the rounding of floats.
+std::int64_t truncated(double value) {
+  const double nearest = std::round(value);
+  return static_cast<std::int64_t>(std::abs(value - nearest) <= std::abs(value) * 0x1p-51 ? nearest
+                                                                                          : value);
+}
+
 }  // namespace
 
 std::optional<double> parse_real(std::string_view text) {
@@ -135,9 +142,8 @@ Column as_item_type(const FormatItem& item, const Column& values, Faults& faults
                    [&, ints = values.ints()](std::size_t row) { return in_range(row, ints[row]); });
   } else {
     out = tabulate(Type::Int64, values.size(), [&, reals = values.floats()](std::size_t row) {
-      return std::abs(reals[row]) <= last_exact_integer
-                 ? in_range(row, static_cast<std::int64_t>(reals[row]))
-                 : refuse(row, too_large_for_reals);
+      return std::abs(reals[row]) <= last_exact_integer ? in_range(row, truncated(reals[row]))
+                                                        : refuse(row, too_large_for_reals);
     });
   }
   add_nulls(out, values);

@@ -89,6 +89,23 @@ SqlType sqlite_type(const Declaration& declared) {
   return {StoredType(Type::Float64, declared.is({"float32"}) ? 32 : 64), {}, !is_real};
 }
 
+// MySQL takes a year of two digits for one near 2000.
+std::optional<std::pair<std::int64_t, std::int64_t>> integer_range(const Declaration& declared) {
+  if (declared.is({"year"})) {
+    return std::pair(1901, 2155);
+  }
+  for (const auto& [name, bits] : {std::pair("tinyint", 8),
+                                   {"smallint", 16},
+                                   {"mediumint", 24},
+                                   {"int", 32},
+                                   {"bigint", 63}}) {
+    if (declared.is({name}) && declared.has("unsigned")) {
+      return std::pair(0, static_cast<std::int64_t>((std::uint64_t{1} << bits) - 1));
+    }
+  }
+  return std::nullopt;
+}
+
 std::uint8_t integer_bits(const Declaration& declared) {
   const int more = declared.has("unsigned") ? 1 : 0;
   if (declared.is({"tinyint", "smallint"})) {
@@ -115,7 +132,7 @@ SqlType type_declared(const std::string& declared, SqlFlavour flavour) {
     return sqlite_type(type);
   }
   if (type.is({"tinyint", "smallint", "mediumint", "int", "integer", "bigint", "year", "bit"})) {
-    return {StoredType(Type::Int64, integer_bits(type))};
+    return {.stored = StoredType(Type::Int64, integer_bits(type)), .range = integer_range(type)};
   }
   if (type.is({"decimal"})) {
     const std::optional<int> decimals = type.number_after(',');
@@ -124,7 +141,9 @@ SqlType type_declared(const std::string& declared, SqlFlavour flavour) {
   if (type.is({"float", "float32", "real", "double"})) {
     return {StoredType(Type::Float64, type.is({"double"}) ? 64 : 32), type.number_after(',')};
   }
-  return {type.is({""}) ? Type::Null : Type::Text};
+  return {.stored = type.is({""}) ? Type::Null : Type::Text,
+          .length = type.is({"char", "varchar"}) ? type.number_after('(') : std::nullopt,
+          .drops_last_spaces = type.is({"char", "enum", "set"})};
 }
 
 std::string declaration_of(StoredType type, SqlFlavour flavour, bool is_key) {

@@ -17,6 +17,11 @@ struct SqlType {
   std::optional<int> decimals = {};
   /// Whether it holds both integers and floats as they are, as DECIMAL does.
   bool is_decimal = false;
+  /// Of an integer, if the type's width does not tell.
+  std::optional<std::pair<std::int64_t, std::int64_t>> range = {};
+  /// Of a text, in characters.
+  std::optional<int> length = {};
+  bool drops_last_spaces = false;
 };
 
 /// As MySQL has no type for all instants, a DATETIME has this comment if it holds them.

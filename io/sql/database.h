@@ -52,6 +52,8 @@ class Database {
   virtual Limits limits() const = 0;
   /// Throws unless a failed load would leave the table as it was.
   virtual void expect_transactions(const std::string& /*table*/) const {}
+  /// The tables whose rows change when this one's are deleted.
+  virtual std::vector<Names> dependent_tables(const std::string& /*table*/) const { return {}; }
   /// Within a transaction. If there are none, nobody adds any until that ends, if the flavour can.
   virtual bool has_rows(const std::string& table) const;
 
@@ -68,7 +70,8 @@ class Database {
   }
 
  protected:
-  /// A row of index and column for each part of a unique index.
+  /// A row of index and column for each part of a unique index. The column is empty for an
+  /// expression or a prefix.
   virtual std::vector<Names> index_parts(const std::string& table) const = 0;
 
  private:

@@ -48,6 +48,11 @@ Names choose_key(const Database& database, const std::string& table, ImportMode 
     throw Error("the table has no primary key or unique index on just " +
                 printable(fmt::to_string(fmt::join(given, ", "))));
   }
+  if (std::ranges::count(*found, "") != 0) {
+    throw Error(
+        "the table's unique index is on an expression or on the start of a column, so it would "
+        "take different keys for one");
+  }
   return *found;
 }
 
@@ -56,6 +61,13 @@ SqlTarget look_at(const Database& database, const std::string& table, ImportMode
   SqlTarget target{database.flavour(), database.columns_of(table), key};
   if (!target.columns.empty()) {
     database.expect_transactions(table);
+    if (const auto others =
+            mode == ImportMode::Replace ? database.dependent_tables(table) : std::vector<Names>();
+        !others.empty()) {
+      throw Error("--mode replace would also delete or change rows of the table " +
+                      in_quotes(others[0][0]) + ", which refers to this one",
+                  "use --mode upsert");
+    }
     target.key = choose_key(database, table, mode, key);
   } else if (mode == ImportMode::Upsert && key.empty()) {
     throw Error("--mode upsert needs --key to create the table");

@@ -53,15 +53,18 @@ class MysqlDatabase final : public Database {
     std::map<std::string, std::vector<SqlColumn>> tables;
     for (SqlColumn& column : columns) {
       const bool is_moment = type_of(column) == Type::Timestamp;
-      if (!is_moment && type_of(column) != StoredType(Type::Int64, 8)) {
-        continue;
-      }
       if (!tables.contains(column.origin_table)) {
         tables[column.origin_table] = columns_of(column.origin_table);
       }
       const std::vector<SqlColumn>& known = tables[column.origin_table];
       const auto origin = std::ranges::find(known, column.origin_name, &SqlColumn::name);
-      if (origin != known.end() && type_of(*origin) == (is_moment ? Type::Instant : Type::Bool)) {
+      if (origin != known.end() && origin->declared.starts_with("bit(")) {
+        throw Error(
+            "the column " + in_quotes(column.name) + " is of type BIT, which comes as bytes",
+            "select it as NAME + 0");
+      }
+      if (origin != known.end() && (is_moment || type_of(column) == StoredType(Type::Int64, 8)) &&
+          type_of(*origin) == (is_moment ? Type::Instant : Type::Bool)) {
         column.declared = origin->declared;
       }
     }
@@ -106,6 +109,14 @@ class MysqlDatabase final : public Database {
     }
   }
 
+  std::vector<Names> dependent_tables(const std::string& table) const override {
+    return rows_of(
+        "select table_name from information_schema.referential_constraints where "
+        "unique_constraint_schema = database() and referenced_table_name = ? and delete_rule in "
+        "('CASCADE', 'SET NULL') and table_name <> referenced_table_name",
+        {table});
+  }
+
   bool has_rows(const std::string& table) const override {
     return !rows_of(fmt::format("select 1 from {} limit 1 for update", quoted(table))).empty();
   }
@@ -140,7 +151,8 @@ class MysqlDatabase final : public Database {
 
  private:
   std::vector<Names> index_parts(const std::string& table) const override {
-    return rows_of(fmt::format("select index_name, column_name from information_schema.statistics "
+    return rows_of(fmt::format("select index_name, if(sub_part is null, column_name, '') from "
+                               "information_schema.statistics "
                                "{} and non_unique = 0 "
                                "order by index_name <> 'PRIMARY', index_name, seq_in_index",
                                of_the_table),

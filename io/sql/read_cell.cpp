@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "columns/storage.h"
 #include "columns/utf8.h"
+#include "kernels/format_value.h"
 #include "kernels/parse_value.h"
 #include "quern/error.h"
 #include "sql/database.h"
@@ -41,6 +43,22 @@ bool append_integer(std::int64_t value, const Field& field, Column& out) {
   return fits;
 }
 
+// Of a decimal, less the zeros at both ends and any exponent.
+std::string significant_digits(std::string_view text) {
+  std::string digits;
+  std::ranges::copy_if(text.substr(0, text.find_first_of("eE")), std::back_inserter(digits),
+                       [](char c) { return c >= '0' && c <= '9'; });
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return digits.erase(0, digits.find_first_not_of('0'));
+}
+
+// A DECIMAL comes as text, and may have more digits than a float.
+bool keeps_digits(std::string_view text, const Column& value) {
+  constexpr std::size_t always_kept = 15;
+  return value.type() != Type::Float64 || text.size() <= always_kept ||
+         significant_digits(text) == significant_digits(value_text(value, 0));
+}
+
 bool append_spelt(std::string_view text, const Field& field, SqlFlavour flavour, Column& out) {
   if (field.type == Type::Null) {
     return false;
@@ -53,7 +71,7 @@ bool append_spelt(std::string_view text, const Field& field, SqlFlavour flavour,
   const bool lacks_zone = field.type == Type::Instant && flavour != SqlFlavour::Sqlite &&
                           type_of_value(text) == Type::Timestamp;
   Column value(lacks_zone ? Type::Timestamp : field.type, 1);
-  const bool is_read = parse_into(value, 0, text);
+  const bool is_read = parse_into(value, 0, text) && keeps_digits(text, value);
   if (is_read) {
     out.append(Storage::retyped(std::move(value), field.type), 0, 1);
   }
@@ -104,7 +122,9 @@ std::optional<Fault> append_cell(const SqlCell& cell, const Field& field, SqlFla
                   field.type == Type::Text
                       ? "UTF-8"
                       : fmt::format("of type {}", type_name({field.type, field.bits}))),
-      "--sql can convert the column"};
+      own == Type::Float64 && field.type == own
+          ? "it has more digits than that holds; with --sql, cast it as text or as a double"
+          : "--sql can convert the column"};
   if (field.type == Type::Null ||
       (wider != Type::Text && (wider != field.type || field.bits != 64))) {
     fault.retyping = {0, wider};

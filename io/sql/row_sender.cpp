@@ -70,7 +70,12 @@ void RowSender::send(const Batch& batch) {
     if (!statement) {
       statement = client_.prepare(sql_for_(rows));
     }
-    statement->run(rest.first(rows * width));
+    try {
+      statement->run(rest.first(rows * width));
+    } catch (const Error& error) {  // The server counts rows within the statement.
+      throw error.at(fmt::format("in the {} rows after the first {}", rows, sent_));
+    }
+    sent_ += rows;
     rest = rest.subspan(rows * width);
   }
 }

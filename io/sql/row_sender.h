@@ -24,6 +24,7 @@ class RowSender {
   std::function<std::string(std::size_t)> sql_for_;
   std::map<std::size_t, std::unique_ptr<SqlStatement>> statements_;  // by rows
   std::vector<SqlCell> cells_;
+  std::uint64_t sent_ = 0;
 };
 
 /// `batch` with such columns. Dates and times become text as the flavour reads it.

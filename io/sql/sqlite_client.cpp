@@ -28,7 +28,8 @@ class SqliteStatement final : public SqlStatement {
 
   std::vector<SqlColumn> columns() override {
     std::vector<SqlColumn> all;
-    for (int i = 0; i < sqlite3_column_count(statement_.get()); ++i) {
+    const bool is_query = sqlite3_stmt_readonly(statement_.get()) != 0;
+    for (int i = 0; is_query && i < sqlite3_column_count(statement_.get()); ++i) {
       const char* declared = sqlite3_column_decltype(statement_.get(), i);
       all.push_back(
           {sqlite3_column_name(statement_.get(), i), declared != nullptr ? declared : ""});

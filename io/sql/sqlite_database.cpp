@@ -61,6 +61,8 @@ class SqliteDatabase final : public Database {
       : Database(std::move(connection)), is_through_odbc_(is_through_odbc) {
     if (access == SqlAccess::Read) {
       client().execute("pragma query_only = 1");
+    } else {
+      client().execute("pragma foreign_keys = 1");
     }
   }
 
@@ -116,6 +118,14 @@ class SqliteDatabase final : public Database {
 
   // SQLite binds up to 32,766 values, and 999 before version 3.32. More are no faster.
   Limits limits() const override { return {999, 1'000'000'000}; }
+
+  std::vector<Names> dependent_tables(const std::string& table) const override {
+    return rows_of(
+        "select t.name from sqlite_master t, pragma_foreign_key_list(t.name) k where t.type = "
+        "'table' and lower(k.\"table\") = lower(?) and lower(t.name) <> lower(k.\"table\") and "
+        "k.on_delete in ('CASCADE', 'SET NULL', 'SET DEFAULT')",
+        {table});
+  }
 
   // The table's own rule for conflicts may be to drop rows.
   std::string insert_verb() const override { return "insert or fail"; }

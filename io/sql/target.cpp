@@ -5,11 +5,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "columns/calendar.h"
+#include "columns/names.h"
+#include "columns/utf8.h"
 #include "expr/conversion.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
+#include "kernels/parse_value.h"
 #include "kernels/rounding.h"
 #include "runtime/binding.h"
 #include "runtime/planner.h"
@@ -18,6 +22,11 @@
 
 namespace quern::detail {
 namespace {
+
+bool may_have_lost_digits(double value, int decimals) {
+  return std::abs(value) * std::pow(10, decimals) >= 1e15 &&
+         parse_float(fmt::format("{:.14e}", value)) != value;
+}
 
 /// What a column's values must be, beyond being of its type.
 struct Demands {
@@ -29,58 +38,103 @@ struct Demands {
     if (values.is_null(row)) {
       return "a value is required";
     }
-    return fmt::format("{} does not fit {}", value_text(values, row), printable(column.declared));
+    return fmt::format(
+        "{} does not fit {}",
+        values.type() == Type::Text ? in_quotes(values.text(row)) : value_text(values, row),
+        printable(column.declared));
+  }
+
+  template <class IsBad>
+  void refuse_where(const Column& values, Faults& faults, IsBad is_bad,
+                    const char* hint = "") const {
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (values.is_null(row) ? column.is_required : is_bad(row)) {
+        faults.push_back(
+            {static_cast<std::uint32_t>(row),
+             fmt::format("column {}: {}", in_quotes(column.name), refusal(values, row)),
+             values.is_null(row) ? "" : hint});
+      }
+    }
   }
 
   void check(const Column& values, Faults& faults) const {
-    const auto refuse_where = [&](auto is_bad, const char* hint) {
-      for (std::size_t row = 0; row < values.size(); ++row) {
-        if (is_bad(row)) {
-          faults.push_back(
-              {static_cast<std::uint32_t>(row),
-               fmt::format("column {}: {}", in_quotes(column.name), refusal(values, row)), hint});
-        }
-      }
-    };
-    if (column.is_required && values.may_have_nulls()) {
-      refuse_where([&](std::size_t row) { return values.is_null(row); }, "");
-    }
-    if (is_temporal(values.type()) && type.decimals) {
+    if (values.type() == Type::Float64) {
+      check_floats(values, faults);
+    } else if (values.type() == Type::Text) {
+      refuse_where(values, faults, [&](std::size_t row) { return !keeps(values.text(row)); });
+    } else if (is_temporal(values.type()) && type.decimals) {
       const auto unit =
           static_cast<std::int64_t>(std::pow(10, 9 - std::clamp(*type.decimals, 0, 9)));
-      refuse_where([unit, ints = values.ints()](std::size_t row) { return ints[row] % unit != 0; },
-                   "bucket(t, '1us') drops nanoseconds, and cast(t as text) keeps them");
+      refuse_where(
+          values, faults,
+          [unit, ints = values.ints()](std::size_t row) { return ints[row] % unit != 0; },
+          "bucket(t, '1us') drops nanoseconds, and cast(t as text) keeps them");
+    } else {
+      refuse_where(values, faults, [&](std::size_t row) {
+        return type.range &&
+               (values.ints()[row] < type.range->first || values.ints()[row] > type.range->second);
+      });
     }
-    if (values.type() != Type::Float64) {
-      return;
+  }
+
+  // An ENUM would take a number that is none of its members for the place of one.
+  bool keeps(std::string_view text) const {
+    if (type.is_decimal) {
+      const std::string_view fraction = text.substr(std::min(text.find('.'), text.size()));
+      return parse_float(text) &&
+             text.find_first_not_of("-.0123456789") == std::string_view::npos &&
+             (fraction.empty() ||
+              std::cmp_less_equal(fraction.find_last_not_of('0'), type.decimals.value_or(0)));
     }
+    const bool is_place =
+        (column.declared.starts_with("enum(") || column.declared.starts_with("set(")) &&
+        parse_integer(trim_spaces(text)) &&
+        column.declared.find(fmt::format("'{}'", text)) == std::string::npos;
+    return !is_place && !(type.drops_last_spaces && text.ends_with(' ')) &&
+           (!type.length ||
+            std::ssize(text) - std::ranges::count_if(text, is_continuation) <= *type.length);
+  }
+
+  void check_floats(const Column& values, Faults& faults) const {
     const std::span<const double> reals = values.floats();
-    if (!takes_infinity) {
-      refuse_where([&](std::size_t row) { return std::isinf(reals[row]); }, "");
-    }
+    refuse_where(values, faults,
+                 [&](std::size_t row) { return !takes_infinity && std::isinf(reals[row]); });
     if (type.stored.bits == 32) {
       Column narrow = map_values<double>(
           Type::Float64, values, [](double value) { return double{static_cast<float>(value)}; });
       const Column printed = as_float32_prints(narrow);
       refuse_where(
+          values, faults,
           [&](std::size_t row) {
             return narrow.floats()[row] != reals[row] && printed.floats()[row] != reals[row];
           },
           "--type NAME=float32 rounds a column as it is read");
-    } else if (type.decimals) {
-      refuse_where(
-          [&](std::size_t row) {
-            return round_to_places(reals[row], *type.decimals) != reals[row];
-          },
-          "round(x, DIGITS) makes it fit");
     }
+    if (!type.decimals) {
+      return;
+    }
+    const Column spelt = type.stored.bits == 32 ? as_float32_prints(values) : values;
+    refuse_where(
+        values, faults,
+        [&, sizes = spelt.floats()](std::size_t row) {
+          return round_to_places(sizes[row], *type.decimals) != sizes[row];
+        },
+        "round(x, DIGITS) makes it fit");
+    refuse_where(
+        values, faults,
+        [&](std::size_t row) {
+          return type.is_decimal && may_have_lost_digits(reals[row], *type.decimals);
+        },
+        "a float is sure of 15 digits; --type NAME=text keeps them all");
   }
 };
 
-// Text is never made a number or a date, as 007 would not come back.
+// Text is never made a number or a date, as 007 would not come back. A DECIMAL takes it, since
+// no other type has all of its digits.
 ExprPtr as_target_type(const ExprPtr& value, const SqlColumn& column, const SqlType& type) {
   const Type wanted = type.stored.type;
-  if (wanted == Type::Null || (type.is_decimal && is_number(value->type))) {
+  if (wanted == Type::Null || (type.is_decimal && (is_number(value->type) ||
+                                                   (type.decimals && value->type == Type::Text)))) {
     return value;
   }
   ExprPtr typed =

@@ -39,7 +39,7 @@ NASTY = ["'; drop table keep; --", '"', "`", "\\", "?", "a\nb", "a\0b", " x ", "
 server: databases.Mariadb
 
 
-def setUpModule():  # noqa: N802
+def setUpModule():
     global server  # noqa: PLW0603
     server = databases.Mariadb()
     unittest.addModuleCleanup(server.close)
@@ -184,6 +184,14 @@ class Suite:
         self.output("query", self.at("v"), "-o", self.at(), "--memory=1M")
         self.assertEqual(self.held("count(*), min(id)"), [["29990", "10"]])
 
+    def test_replace_never_reaches_another_table(self):
+        self.load("k\n1\n", "--key=k")
+        self.database.sql(
+            "create table child (k bigint, foreign key (k) references t (k) on delete cascade)"
+        )
+        self.assertIn('"child"', self.error(*self.loading("k\n1\n", "--mode=replace")))
+        self.assertRegex(self.error(*self.loading("k\n2\n", table="child")), "(?i)foreign key")
+
     def test_a_kill_leaves_the_rows(self):
         self.load(numbered(1, 2))
         process = self.start_long_load("--mode=replace")
@@ -252,12 +260,38 @@ class Mariadb(Suite, cli.TestCase):
         server.sql("create table t (price decimal(6, 2), code varchar(3), at datetime)")
         for row, cause in {
             "1.005,a,2024-01-01 09:00:00": "1.005 does not fit decimal(6,2)",
-            "1,abcd,2024-01-01 09:00:00": "Data too long",
+            "1,abcd,2024-01-01 09:00:00": '"abcd" does not fit varchar(3)',
             "1,a,2024-01-01 09:00:00.5": "does not fit datetime",
         }.items():
             self.assertIn(cause, self.error(*self.loading(f"price,code,at\n{row}\n")))
         self.load("price,code,at\n1234.56,abc,2024-01-01 09:00:00\n")
         self.assertEqual(self.output("query", self.at(), "--select=price + 1 as p"), "p\n1235.56\n")
+
+    def test_what_a_column_would_take_for_something_else_is_refused(self):
+        for kind, value in {
+            "float(7, 2)": "1.239",
+            "enum('5', '1')": "2",
+            "year": "24",
+            "char(5)": '"x "',
+            "int unsigned": "-1",
+            "decimal(20, 2)": "123456789012345.678",
+            "decimal(30, 2)": "123456789012345678.91",
+        }.items():
+            server.sql(f"create or replace table t (a {kind})")
+            self.assertIn("does not fit", self.error(*self.loading(f"a\n{value}\n")), kind)
+
+    def test_long_decimals_lose_no_digit(self):
+        server.sql("create table t (a decimal(20, 2))")
+        self.load("a\n99999999999999.99\n", "--type=a=text")
+        self.assertEqual(self.held(), [["99999999999999.99"]])
+        self.assertIn("more digits", self.error("query", self.at()))
+
+    def test_bits_and_prefix_keys(self):
+        server.sql("create table t (k varchar(9), b bit(8) default 49, unique(k(4)))")
+        self.load("k\nGOOG\n")
+        self.assertIn("start of a column", self.error(*self.loading("k\nGOOGL\n", "--mode=upsert")))
+        self.assertEqual(self.output("query", self.at()), "k,b\nGOOG,49\n")
+        self.assertIn("BIT", self.error("query", self.url, "--sql=select b from t"))
 
     def test_a_table_with_no_transactions_is_refused(self):
         server.sql("create table t (id int, note text) engine = MyISAM")
