@@ -12,7 +12,8 @@ set -euo pipefail
 most_restarts=20
 checkpoint=${QUERN_CHECKPOINT:-checkpoint-$SLURM_JOB_ID}
 
-srun --mpi=pmix --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" quern "$@" --checkpoint "$checkpoint" &
+srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+  quern "$@" --checkpoint "$checkpoint" &
 step=$!
 is_out_of_time=false
 trap 'is_out_of_time=true; kill -USR1 "$step" || true' USR1

@@ -1,21 +1,25 @@
 #!/usr/bin/env bash
 # usage: hpc/scaling.sh "RANKS..." COMMAND [INPUT...] [options]
-# Runs one job on each number of ranks, checks that all give the same bytes, and prints what each
+# Runs a job that takes -o on each number of ranks, checks that all give the same bytes, and prints what each
 # cost. Run it inside an allocation, from a folder that all nodes share. LAUNCHER is what comes
 # before the number of ranks. Example: hpc/scaling.sh "1 2 4 8" yearly prices/ --threads 16
 set -euo pipefail
 
 read -ra counts <<<"${1:?name the numbers of ranks, as in \"1 2 4\"}"
 shift
-if [[ -n ${SLURM_JOB_ID:-} ]]; then usual="srun --mpi=pmix -n"; else usual="mpirun --bind-to none -n"; fi
+usual="mpirun --bind-to none -n"
+if [[ -n ${SLURM_JOB_ID:-} ]]; then
+  usual="srun --mpi=pmix --kill-on-bad-exit --cpus-per-task=${SLURM_CPUS_PER_TASK:-1} -n"
+fi
 read -ra launcher <<<"${LAUNCHER:-$usual}"
 folder=$(mktemp --directory ./scaling-XXXXXX)
 trap 'rm -r "$folder"' EXIT
 
 printf '%6s %9s %9s %14s %14s %14s\n' ranks seconds speed-up "MB sent/rank" messages/rank "peak MB"
 for ranks in "${counts[@]}"; do
-  "${launcher[@]}" "$ranks" quern "$@" -o "$folder/last.csv" --quiet --stats 2>"$folder/$ranks" ||
+  "${launcher[@]}" "$ranks" quern "$@" -o "$folder/last.csv" --stats 2>"$folder/$ranks" ||
     { cat "$folder/$ranks" >&2 && exit 1; }
+  grep ^warning "$folder/$ranks" >&2 || true
   if [[ -e $folder/first.csv ]]; then
     cmp "$folder/first.csv" "$folder/last.csv"
   else

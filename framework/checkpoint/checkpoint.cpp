@@ -70,9 +70,12 @@ void Checkpoint::expect_equal(const std::string& saved, const std::string& given
 
 void Checkpoint::start_job(const std::string& identity) {
   const std::string whole = cluster_.broadcast(options_.job + "\n" + identity);
+  if (state_.is_done && state_.identity != whole) {
+    state_ = {};
+  }
   expect_equal(state_.identity, whole);
   state_.identity = whole;
-  if (state_.bookmark.split_size != 0 && options_.on_resume) {
+  if (state_.bookmark.split_size != 0 && !state_.is_done && options_.on_resume) {
     options_.on_resume(state_.bookmark.fraction);
   }
 }
@@ -84,9 +87,22 @@ void Checkpoint::start_attempt() {
   next_save_ = Clock::now() + options_.every.value_or(1s);
 }
 
-void Checkpoint::expect_target(const std::string& target) {
+void Checkpoint::expect_target(const std::string& target, bool has_receipt,
+                               const std::string& receipt) {
+  was_done_ = has_receipt;
+  if (was_done_) {
+    throw Error("an earlier run has finished the job");
+  }
   expect_equal(state_.target, target);
+  if (state_.is_done) {  // The target has been put back as it was.
+    state_ = {state_.identity, state_.saves, state_.retypings};
+  }
   state_.target = target;
+  state_.receipt = receipt;
+  if (state_.bookmark.split_size != 0 && cluster_.rank() == 0) {
+    folder_.write_state(state_);
+  }
+  cluster_.barrier();
 }
 
 // What is on disk stays whole until the next save takes its place.
@@ -97,8 +113,11 @@ void Checkpoint::start_over(const Retyping& retyping) {
 
 void Checkpoint::finish() {
   cluster_.barrier();
+  state_.pieces.clear();
+  state_.merged_below = Batch();
+  state_.is_done = true;
   if (cluster_.rank() == 0) {
-    folder_.remove_state();
+    state_.receipt.empty() ? folder_.remove_state() : folder_.write_state(state_);
   }
   status_.rank = cluster_.rank();
   status_.phase = "done";

@@ -24,11 +24,14 @@ class Checkpoint {
   /// Throws if what is saved has another identity.
   void start_job(const std::string& identity);
   void start_attempt();
-  /// Throws if the saved rows were for another target.
-  void expect_target(const std::string& target);
+  /// For a job whose result must not be added twice. Throws if the saved rows were for another
+  /// target; or, if the target `has_receipt` of the last run, to end the job as one that
+  /// `was_done`.
+  void expect_target(const std::string& target, bool has_receipt, const std::string& receipt);
+  bool was_done() const { return was_done_; }
   /// The input's types have changed, so all that is saved is of no use.
   void start_over(const Retyping& retyping);
-  /// Removes what is saved.
+  /// Removes what is saved, but for a receipt.
   void finish();
 
   const SavedState& state() const { return state_; }
@@ -73,6 +76,7 @@ class Checkpoint {
   CheckpointFolder folder_;
   StopSignals signals_;
   SavedState state_;
+  bool was_done_ = false;
   std::vector<std::function<void()>> savers_;
   std::mutex mutex_;
   std::array<OpenFile, 2> files_;  // of the coming save, by whether their pieces last

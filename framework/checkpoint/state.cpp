@@ -39,6 +39,8 @@ Bytes SavedState::bytes() const {
   put(out, bookmark);
   put_batch(out, merged_below);
   put_all(out, pieces);
+  put_text(out, receipt);
+  put(out, is_done);
   return out;
 }
 
@@ -49,9 +51,9 @@ SavedState SavedState::of(std::string_view bytes) {
     throw Error("the checkpoint is of quern " + printable(writer) + ", which saves in another way",
                 "finish the job with that version, or remove the folder to start afresh");
   }
-  return {std::string(in.get_text()), in.get<std::uint32_t>(), get_all<Retyping>(in),
-          std::string(in.get_text()), in.get<Bookmark>(),      in.get_batch(),
-          get_all<SavedPiece>(in)};
+  return {std::string(in.get_text()), in.get<std::uint32_t>(),    get_all<Retyping>(in),
+          std::string(in.get_text()), in.get<Bookmark>(),         in.get_batch(),
+          get_all<SavedPiece>(in),    std::string(in.get_text()), in.get<bool>()};
 }
 
 }  // namespace quern::detail

@@ -49,6 +49,9 @@ struct SavedState {
   /// Once a merge is under way: a key, all rows below which are in finished files.
   Batch merged_below = Batch();
   std::vector<SavedPiece> pieces = {};
+  /// Of an import: what marks the last run's files in the table, and whether that run has ended.
+  std::string receipt = {};
+  bool is_done = false;
 
   Bytes bytes() const;
   /// Throws if another version of quern wrote them.

@@ -34,6 +34,11 @@ void Resuming::start_job(const Plan& plan) {
         "a pipe, a database, or a single file that is compressed or not UTF-8 can be read only "
         "from its start");
   }
+  if (streams != nullptr && checkpoint_.state().saves == 0 &&
+      streams->streams() <= cluster.size() * engine_.most_threads()) {
+    throw cannot_resume(
+        "compressed files are saved only whole, and it has a thread for each of them");
+  }
   stage_ = Stage::Unclaimed;  // which shapes the plan
   checkpoint_.start_job(fingerprint + plan.build()->explain() + engine_.clock_reading());
   for (const Retyping& retyping : checkpoint_.state().retypings) {
@@ -80,18 +85,27 @@ Checkpoint* claim_checkpoint(Engine& engine, Operator& input) {
 
 }  // namespace detail
 
-void with_checkpoint(Context& context, const CheckpointOptions& options,
+bool with_checkpoint(Context& context, const CheckpointOptions& options,
                      const std::function<void()>& work) {
   detail::Engine& engine = context.engine();
+  bool has_run = true;
   engine.together([&] {
     if (engine.resuming != nullptr) {
       throw Error::usage("a job can have only one checkpoint");
     }
     detail::Resuming resuming(engine, options);
     const detail::Scoped in_use(engine.resuming, &resuming);
-    work();
+    try {
+      work();
+    } catch (const Error&) {
+      has_run = !resuming.checkpoint().was_done();
+      if (has_run) {
+        throw;
+      }
+    }
     resuming.checkpoint().finish();
   });
+  return has_run;
 }
 
 RunStatus run_status(const std::string& folder) {

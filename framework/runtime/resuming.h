@@ -12,6 +12,9 @@ class Resuming {
 
   Checkpoint& checkpoint() { return checkpoint_; }
 
+  /// Whether the job that is running is the one that it serves.
+  bool is_serving() const { return stage_ == Stage::Unclaimed || stage_ == Stage::Claimed; }
+
   /// Every job calls these. Only the first that is no `collect` uses the checkpoint.
   void start_job(const Plan& plan);
   void start_attempt();
@@ -25,8 +28,6 @@ class Resuming {
 
  private:
   enum class Stage : std::uint8_t { Before, Unclaimed, Claimed, After };
-
-  bool is_serving() const { return stage_ == Stage::Unclaimed || stage_ == Stage::Claimed; }
 
   Engine& engine_;
   Checkpoint checkpoint_;

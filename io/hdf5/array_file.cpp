@@ -89,7 +89,13 @@ std::size_t ArrayFile::read_chunk(std::size_t array, std::uint64_t first_row,
     std::uint32_t skipped_filters = 0;
     checked(H5Dget_chunk_storage_size(id, &offset, &size), action);
     stored.resize(size);
+#if H5_VERSION_GE(2, 0, 0)
+    std::size_t room = stored.size();
+    checked(H5Dread_chunk2(id, H5P_DEFAULT, &offset, &skipped_filters, stored.data(), &room),
+            action);
+#else
     checked(H5Dread_chunk(id, H5P_DEFAULT, &offset, &skipped_filters, stored.data()), action);
+#endif
   }
   if (!inflate_chunk(stored, planes)) {
     throw Error("a chunk fails its checksum");

@@ -26,6 +26,8 @@ class Transaction {
 
   Engine& engine() const { return engine_; }
   const TableFolder& folder() const { return folder_; }
+  /// What the names of its files begin with.
+  const std::string& token() const { return token_; }
   /// The version that it starts from.
   const Manifest& base() const { return base_; }
   Manifest& next() { return next_; }

@@ -21,7 +21,10 @@ std::string wrapped(std::string_view text, std::size_t indent) {
 }
 
 std::string entry(std::string_view label, std::string_view text) {
-  return fmt::format("  {:{}} {}", label, label_width - 3, wrapped(text, label_width));
+  const std::string start = fmt::format("  {} ", label);
+  const bool fits = start.size() <= label_width;
+  return fmt::format("{}{:{}}{}", fits ? "" : fmt::format("  {}\n", label), fits ? start : "",
+                     label_width, wrapped(text, label_width));
 }
 
 }  // namespace

@@ -209,7 +209,14 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
       note(context,
            fmt::format("resuming, with {}% of the input read", std::floor(100 * fraction)));
     };
-    checkpoint.folder.empty() ? work() : with_checkpoint(context, checkpoint, work);
+    if (checkpoint.folder.empty()) {
+      work();
+    } else if (!with_checkpoint(context, checkpoint, work)) {
+      bar->clear();
+      note(context,
+           "an earlier run has finished this import; to run it again, remove " + checkpoint.folder);
+      return;
+    }
   } catch (...) {
     bar->clear();
     throw;

@@ -1,6 +1,7 @@
-"""A job that is stopped at any save and resumed on another layout gives an unbroken run's result."""
+"""A job that is stopped and resumed on another layout gives an unbroken run's result."""
 
 import gzip
+import itertools
 import os
 import random
 import re
@@ -27,7 +28,7 @@ class Checkpoints(cli.TestCase):
         super().setUp()
         chance = random.Random(8)
         self.lines = [
-            f'{n},{chance.randrange(3000)},{chance.gauss(0, 1e6):.3f},"note\n{n % 50}, long enough"\n'
+            f'{n},{chance.randrange(3000)},{chance.gauss(0, 1e6):.3f},"note\n{n % 50}, and long"\n'
             for n in range(ROWS)
         ]
         self.rows = self.csv("rows.csv", self.lines)
@@ -61,11 +62,10 @@ class Checkpoints(cli.TestCase):
             reached += map(int, re.findall(r"resuming, with (\d+)%", result.stderr))
             if result.returncode == 0:
                 self.assertGreater(len(reached), 2, "it was hardly stopped")
-                self.assertEqual(list(self.saved.glob("quern-[ds]*")), [])
+                self.assertEqual(list(self.saved.glob("quern-data*")), [])
                 return result.stderr
             self.assertIn(result.returncode, (-9, 137), result.stderr[-500:])
-            if "--into" in job:  # It may have been killed just after its commit.
-                shutil.rmtree(job[-1], ignore_errors=True)
+
         return self.fail("it never ended")
 
     def assert_resumes(self, job, calls=15):
@@ -104,20 +104,28 @@ class Checkpoints(cli.TestCase):
                 whole, resumed = self.folder / f"{name}-whole", self.folder / name
                 self.output("import", self.rows, *options, "--into", whole)
                 log = self.in_stages(["import", self.rows, *options, "--into", resumed], 25)
-                self.assertIn(f"wrote {ROWS:,} rows", log)
+                self.assertRegex(log, f"wrote {ROWS:,} rows|has finished this import")
                 self.assertTrue(self.output("query", resumed) == self.output("query", whole))
                 self.output("table", "verify", resumed)
 
-    def test_an_import_that_committed_is_not_added_again(self):
-        job = ["import", self.csv("few.csv", self.lines[:5]), "--into", self.folder / "t"]
-        self.output(*job)
-        job += ["--mode=append"]
-        calls = re.findall(r"^call (.*)", self.broken(job, "kill", 0).stderr, re.MULTILINE)
-        self.broken(job, "kill", calls.index(f"unlink {self.saved}/quern-state") + 1)
-        self.assertIn("only now: the writer last added rows", self.error(*self.saving(job)))
-        self.assertEqual(
-            self.output("query", self.folder / "t", "--select=count(*) as n"), "n\n15\n"
-        )
+    def test_an_import_is_added_once_wherever_it_is_killed(self):
+        table = self.folder / "t"
+        job = ["import", self.csv("few.csv", self.lines[:5]), "--into", table, "--mode=append"]
+        for call in itertools.count(1):
+            shutil.rmtree(self.saved, ignore_errors=True)
+            first = self.broken(job, "kill", call)
+            self.output(*self.saving(job))
+            count = self.output("query", table, "--select=count(*) as n")
+            self.assertEqual(count, f"n\n{5 * call}\n")
+            if first.returncode == 0:
+                break
+        self.assertGreater(call, 10)
+        self.assertIn("has finished this import", cli.run(*self.saving(job)).stderr)
+        shutil.rmtree(self.saved)
+        shutil.rmtree(table)
+        for _ in range(2):  # A receipt is for a table that still has the rows.
+            self.assertIn("wrote 5 rows", cli.run(*self.saving(job)).stderr)
+            shutil.rmtree(table)
 
     def test_changes_are_refused(self):
         schema = self.file("s.toml", self.output("schema", self.rows))

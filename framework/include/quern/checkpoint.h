@@ -30,8 +30,9 @@ struct CheckpointOptions {
 ///
 /// Throws before any row is read if the job cannot resume, or if what is saved is of another job or
 /// of inputs that have changed. While it runs, SIGUSR1 and SIGTERM make it save and then throw.
+/// Returns false, and cuts `work` short, if an earlier run has committed the same import.
 /// Collective.
-void with_checkpoint(Context& context, const CheckpointOptions& options,
+bool with_checkpoint(Context& context, const CheckpointOptions& options,
                      const std::function<void()>& work);
 
 /// What a rank last reported.
