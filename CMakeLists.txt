@@ -35,6 +35,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # g++ 12 raises it falsely inside std::string.
 endif()
+add_compile_definitions(HWY_WANT_AVX3_DL)  # Newer releases of Highway build it unasked.
 if(QUERN_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

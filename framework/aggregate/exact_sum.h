@@ -16,14 +16,21 @@ namespace quern::detail {
 class ExactSum {
  public:
   void add(double value) {
-    const Rounded first = two_sum(high_, value);
-    const Rounded second = two_sum(low_, first.error);
-    if (second.error == 0) [[likely]] {  // It is NaN after an overflow.
-      high_ = first.sum;
-      low_ = second.sum;
-    } else {
+    if (!add_to_pair(high_, low_, value)) [[unlikely]] {
       add_wide(value, 1);
     }
+  }
+
+  /// Returns false, and changes nothing, if the two doubles cannot hold the sum exactly.
+  static bool add_to_pair(double& high, double& low, double value) {
+    const Rounded first = two_sum(high, value);
+    const Rounded second = two_sum(low, first.error);
+    if (second.error != 0) [[unlikely]] {  // It is NaN after an overflow.
+      return false;
+    }
+    high = first.sum;
+    low = second.sum;
+    return true;
   }
 
   /// The same for many values, a vector at a time.

@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "columns/order.h"
 #include "columns/storage.h"
 #include "quern/error.h"
 
@@ -64,6 +65,17 @@ bool same_words(const std::uint64_t* a, const std::uint64_t* b, std::size_t widt
   return difference == 0;
 }
 
+bool seems_to_run(const Batch& keys, const SortKeys& columns) {
+  constexpr std::size_t samples = 8;
+  constexpr std::size_t length = 8;
+  const std::size_t step = keys.rows() / samples;
+  std::size_t in_runs = 0;
+  for (std::size_t i = 0; step > length && i < samples; ++i) {
+    in_runs += compare_rows(keys, i * step, keys, i * step + length, columns) == 0 ? 1U : 0U;
+  }
+  return in_runs > samples / 2;
+}
+
 std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
   std::uint64_t hash = 0x243F'6A88'85A3'08D3;
   for (std::size_t i = 0; i < width; ++i) {
@@ -86,45 +98,85 @@ KeyTable::KeyTable(std::vector<Type> types)
 }
 
 // Price files come in runs of one key, or in cycles through the same keys. So the previous row's
-// key and the one numbered after it are tried before the hash.
+// key and the one numbered after it are tried before the hash. Where that mostly fails, the slots
+// of a stretch of rows are fetched ahead, so that their cache misses overlap.
 template <std::size_t Width, class Table>
 void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) {
+  constexpr std::size_t stretch = 64;
   const std::size_t width = Width != 0 ? Width : table.width_;
   auto* const keys = table.keys_.template as<std::uint64_t>();
   auto* const slots = table.slots_.data();
   const std::size_t mask = table.slots_.size() - 1;
   std::size_t size = table.size_;
-  std::size_t previous = 0;
-  const std::uint64_t* key = words.row(0);
-  for (std::uint32_t& number : numbers) {
-    if (previous < size && same_words(key, keys + previous * width, width)) {
-      number = static_cast<std::uint32_t>(previous);
-    } else if (previous + 1 < size && same_words(key, keys + (previous + 1) * width, width)) {
-      number = static_cast<std::uint32_t>(++previous);
-    } else {
-      const std::uint32_t hash = hash_words(key, width);
-      std::size_t at = hash & mask;
-      while (slots[at].number != missing &&
-             (slots[at].hash != hash || !same_words(key, keys + slots[at].number * width, width))) {
-        at = (at + 1) & mask;
-      }
-      if constexpr (!std::is_const_v<Table>) {
-        if (slots[at].number == missing) {
-          std::memcpy(keys + size * width, key, width * sizeof *key);
-          slots[at] = {hash, static_cast<std::uint32_t>(size++)};
-        }
-      }
-      previous = number = slots[at].number;
+  const auto find = [&](const std::uint64_t* key, std::uint32_t hash) {
+    std::size_t at = hash & mask;
+    while (slots[at].number != missing &&
+           (slots[at].hash != hash || !same_words(key, keys + slots[at].number * width, width))) {
+      at = (at + 1) & mask;
     }
-    key += width;
+    if constexpr (!std::is_const_v<Table>) {
+      if (slots[at].number == missing) {
+        std::memcpy(keys + size * width, key, width * sizeof *key);
+        slots[at] = {hash, static_cast<std::uint32_t>(size++)};
+      }
+    }
+    return slots[at].number;
+  };
+  std::size_t previous = 0;
+  std::size_t surprises = 0;
+  const auto by_guess = [&](const std::uint64_t* key, std::span<std::uint32_t> out) {
+    for (std::uint32_t& number : out) {
+      if (previous + 1 < size && same_words(key, keys + (previous + 1) * width, width)) {
+        ++previous;
+      } else if (previous >= size || !same_words(key, keys + previous * width, width)) {
+        previous = find(key, hash_words(key, width));
+        ++surprises;
+      }
+      number = static_cast<std::uint32_t>(previous);
+      key += width;
+    }
+  };
+  const auto by_hash = [&](const std::uint64_t* first, std::span<std::uint32_t> out) {
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      out[i] = hash_words(first + i * width, width);
+      __builtin_prefetch(slots + (out[i] & mask));
+    }
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      const std::size_t known = size;
+      out[i] = find(first + i * width, out[i]);
+      surprises += out[i] - previous > 1 || out[i] == known ? 1U : 0U;
+      previous = out[i];
+    }
+  };
+  for (std::size_t row = 0; row < numbers.size(); row += stretch) {
+    const auto out = std::span(numbers).subspan(row, std::min(stretch, numbers.size() - row));
+    std::exchange(surprises, 0) > stretch / 4 ? by_hash(words.row(row), out)
+                                              : by_guess(words.row(row), out);
   }
   if constexpr (!std::is_const_v<Table>) {
     table.size_ = size;
   }
 }
 
+// If the keys come in long runs, only the first of each is looked up.
 template <class Table>
 RowList KeyTable::look_up(Table& table, const Batch& keys) {
+  const SortKeys columns = leading_keys(table.types_.size());
+  if (!seems_to_run(keys, columns)) {
+    return look_up_each(table, keys);
+  }
+  RowList starts = key_starts(keys, columns);
+  const RowList of_runs = look_up_each(table, take(keys, starts));
+  RowList numbers(keys.rows());
+  starts.push_back(static_cast<std::uint32_t>(keys.rows()));
+  for (std::size_t run = 0; run < of_runs.size(); ++run) {
+    std::fill(numbers.begin() + starts[run], numbers.begin() + starts[run + 1], of_runs[run]);
+  }
+  return numbers;
+}
+
+template <class Table>
+RowList KeyTable::look_up_each(Table& table, const Batch& keys) {
   const std::size_t width = table.width_;
   const std::size_t rows = keys.rows();
   if (rows == 0) {

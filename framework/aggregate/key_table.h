@@ -37,6 +37,8 @@ class KeyTable {
 
   template <class Table>
   static RowList look_up(Table& table, const Batch& keys);
+  template <class Table>
+  static RowList look_up_each(Table& table, const Batch& keys);
   template <std::size_t Width, class Table>
   static void look_up_rows(Table& table, const Words& words, RowList& numbers);
   void make_room(std::size_t new_keys);

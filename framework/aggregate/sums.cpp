@@ -2,38 +2,52 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "aggregate/aggregates.h"
 #include "aggregate/exact_sum.h"
 #include "columns/rows.h"
 #include "expr/loops.h"
+#include "kernels/sum.h"
 
 namespace quern::detail {
 namespace {
 
 using Int = std::int64_t;
 
-// Rows often come in long runs of one group, which are worth taking whole.
-template <class OnRun, class OnRow>
-void for_runs_and_rows(RowSpan groups, OnRun on_run, OnRow on_row) {
-  constexpr std::size_t stride = 16;
-  const auto continues = [groups](std::size_t begin, std::uint32_t group) {
+constexpr std::size_t stride = 16;
+
+// How many rows from `first` have groups that rise by `Step`, in whole strides.
+template <std::uint32_t Step>
+std::size_t regular_rows(RowSpan groups, std::size_t first) {
+  std::size_t count = 0;
+  for (; first + count + stride <= groups.size(); count += stride) {
+    const std::uint32_t* next = &groups[first + count];
+    const std::uint32_t start = groups[first] + Step * static_cast<std::uint32_t>(count);
     std::uint32_t differences = 0;
-    for (std::size_t i = 0; i < stride; ++i) {
-      differences |= groups[begin + i] ^ group;
+    for (std::uint32_t i = 0; i < stride; ++i) {
+      differences |= next[i] ^ (start + Step * i);
     }
-    return differences == 0;
-  };
+    if (differences != 0) {
+      break;
+    }
+  }
+  return count;
+}
+
+// Rows often come in runs of one group, or in sweeps through the groups in their order, as those of
+// one day do. Both are worth taking whole. All three get the first group and the first row.
+template <class OnRun, class OnSweep, class OnRow>
+void for_stretches(RowSpan groups, OnRun on_run, OnSweep on_sweep, OnRow on_row) {
   for (std::size_t row = 0; row < groups.size();) {
-    std::size_t end = row;
-    while (end + stride <= groups.size() && continues(end, groups[row])) {
-      end += stride;
+    if (const std::size_t run = regular_rows<0>(groups, row)) {
+      on_run(groups[row], row, run);
+      row += run;
+    } else if (const std::size_t sweep = regular_rows<1>(groups, row)) {
+      on_sweep(groups[row], row, sweep);
+      row += sweep;
     }
-    if (end > row) {
-      on_run(groups[row], row, end - row);
-      row = end;
-    }
-    for (end = std::min(row + stride, groups.size()); row < end; ++row) {
+    for (const std::size_t end = std::min(row + stride, groups.size()); row < end; ++row) {
       on_row(groups[row], row);
     }
   }
@@ -45,10 +59,15 @@ class Count final : public Aggregator {
 
   void update(const Batch& arguments, RowSpan groups) override {
     Int* counts = counts_.data();
-    for_runs_and_rows(
+    for_stretches(
         groups,
         [counts](std::uint32_t group, std::size_t, std::size_t rows) {
           counts[group] += static_cast<Int>(rows);
+        },
+        [counts](std::uint32_t first, std::size_t, std::size_t rows) {
+          for (Int& count : std::span(counts + first, rows)) {
+            ++count;
+          }
         },
         [counts](std::uint32_t group, std::size_t) { ++counts[group]; });
     if (!arguments.columns().empty() && arguments[0].may_have_nulls()) {
@@ -87,39 +106,52 @@ Column null_where_empty(Column results, const Count& counts) {
   return results;
 }
 
+/// Each sum is two doubles, in arrays of their own. What those cannot hold goes to an ExactSum.
 class FloatSum final : public Aggregator {
  public:
   explicit FloatSum(bool is_mean) : is_mean_(is_mean) {}
 
   void grow(std::size_t groups) override {
     counts_.grow(groups);
-    sums_.resize(groups);
+    highs_.resize(groups);
+    lows_.resize(groups);
   }
 
   void update(const Batch& arguments, RowSpan groups) override {
     counts_.update(arguments, groups);
-    ExactSum* sums = sums_.data();
     const auto values = arguments[0].floats();
-    for_runs_and_rows(
+    for_stretches(
         groups,
-        [=](std::uint32_t group, std::size_t begin, std::size_t rows) {
-          sums[group].add(values.subspan(begin, rows));
+        [&](std::uint32_t group, std::size_t row, std::size_t rows) {
+          PartialSums parts;
+          const auto run = values.subspan(row, rows);
+          for (const double value : sum_exactly(run, parts) ? parts : run) {
+            add(group, value);
+          }
         },
-        [=](std::uint32_t group, std::size_t row) { sums[group].add(values[row]); });
+        [&](std::uint32_t first, std::size_t row, std::size_t rows) {
+          for (std::size_t i =
+                   add_each_exactly(values.subspan(row, rows), &highs_[first], &lows_[first]);
+               i < rows; ++i) {
+            add(first + i, values[row + i]);
+          }
+        },
+        [&](std::uint32_t group, std::size_t row) { add(group, values[row]); });
   }
 
   Batch save() const override {
     Batch states = counts_.save();
-    states.add(
-        tabulate(Type::Float64, sums_.size(), [this](std::size_t i) { return sums_[i].high(); }));
-    states.add(
-        tabulate(Type::Float64, sums_.size(), [this](std::size_t i) { return sums_[i].low(); }));
-    Column wides(Type::Text, sums_.size());
-    for (std::size_t i = 0; i < sums_.size(); ++i) {
-      if (sums_[i].is_wide()) {
-        Storage::cells(wides)[i] = Storage::make_cell(wides, sums_[i].wide());
-      }
+    Column highs = tabulate(Type::Float64, size(), [this](std::size_t i) { return highs_[i]; });
+    Column lows = tabulate(Type::Float64, size(), [this](std::size_t i) { return lows_[i]; });
+    Column wides(Type::Text, size());
+    for (const auto& [group, rest] : rests_) {
+      const ExactSum sum = whole(group);
+      highs.floats()[group] = sum.high();
+      lows.floats()[group] = sum.low();
+      Storage::cells(wides)[group] = Storage::make_cell(wides, sum.wide());
     }
+    states.add(std::move(highs));
+    states.add(std::move(lows));
     states.add(std::move(wides));
     return states;
   }
@@ -128,27 +160,54 @@ class FloatSum final : public Aggregator {
     counts_.merge(states, groups);
     const auto highs = states[1].floats();
     const auto lows = states[2].floats();
-    const Column& wides = states[3];
     for (std::size_t row = 0; row < groups.size(); ++row) {
-      sums_[groups[row]].merge(highs[row], lows[row], wides.text(row));
+      add(groups[row], highs[row]);
+      add(groups[row], lows[row]);
+      if (const std::string_view wide = states[3].text(row); !wide.empty()) {
+        rests_[groups[row]].merge(0, 0, wide);
+      }
     }
   }
 
   Column finish() const override {
-    return null_where_empty(tabulate(Type::Float64, sums_.size(),
-                                     [this](std::size_t i) {
-                                       return is_mean_ ? sums_[i].mean(counts_[i])
-                                                       : sums_[i].total();
-                                     }),
-                            counts_);
+    const auto result = [this](std::size_t i) {
+      const ExactSum sum = whole(i);
+      return is_mean_ ? sum.mean(counts_[i]) : sum.total();
+    };
+    return null_where_empty(tabulate(Type::Float64, size(), result), counts_);
   }
 
-  std::size_t bytes() const override { return counts_.bytes() + sums_.size() * sizeof(ExactSum); }
+  std::size_t bytes() const override {
+    constexpr std::size_t rest_bytes = 256;
+    return counts_.bytes() + size() * 2 * sizeof(double) + rests_.size() * rest_bytes;
+  }
 
  private:
+  std::size_t size() const { return highs_.size(); }
+
+  void add(std::size_t group, double value) {
+    if (!ExactSum::add_to_pair(highs_[group], lows_[group], value)) [[unlikely]] {
+      add_to_rest(group, value);
+    }
+  }
+
+  [[gnu::noinline]] void add_to_rest(std::size_t group, double value) { rests_[group].add(value); }
+
+  ExactSum whole(std::size_t group) const {
+    ExactSum sum;
+    sum.add(highs_[group]);
+    sum.add(lows_[group]);
+    if (const auto rest = rests_.find(group); rest != rests_.end()) {
+      sum.merge(rest->second.high(), rest->second.low(), rest->second.wide());
+    }
+    return sum;
+  }
+
   bool is_mean_;
   Count counts_;
-  std::vector<ExactSum> sums_;
+  std::vector<double> highs_;
+  std::vector<double> lows_;
+  std::unordered_map<std::size_t, ExactSum> rests_;  // by group
 };
 
 // 128 bits cannot overflow on the way, so only a final sum can, whatever the order.

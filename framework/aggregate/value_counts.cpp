@@ -11,6 +11,7 @@
 
 #include "aggregate/ranking.h"
 #include "columns/wire.h"
+#include "kernels/target.h"
 #include "quern/error.h"
 
 namespace quern::detail {
@@ -57,8 +58,13 @@ void ValueCounts::fold() {
   if (folded_ == entries_.size()) {
     return;
   }
-  thread_local const hwy::Sorter sort;
-  sort(reinterpret_cast<hwy::uint128_t*>(entries_.data()), entries_.size(), hwy::SortAscending());
+  if (has_vectors()) {
+    thread_local const hwy::Sorter sort;
+    sort(reinterpret_cast<hwy::uint128_t*>(entries_.data()), entries_.size(), hwy::SortAscending());
+  } else {  // Highway has no sort of 128 bits for one lane.
+    std::ranges::sort(entries_, {},
+                      [](const Entry& entry) { return std::pair(entry.high, entry.low); });
+  }
   Entry* last = entries_.data();
   for (const Entry entry : std::span(entries_).subspan(1)) {
     const bool is_same = entry.high == last->high && entry.key() == last->key();

@@ -1,6 +1,7 @@
 #include "cluster/machine.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <omp.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -82,6 +83,14 @@ std::string binding_warning(const Share& share, std::size_t threads) {
         share.bound_cpus, share.job_cpus, remedy);
   }
   return "";
+}
+
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
+#endif
 }
 
 std::uint64_t peak_memory() {

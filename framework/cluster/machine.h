@@ -23,6 +23,10 @@ Share fair_share(Cluster& cluster);
 /// flag that mends it. Otherwise empty.
 std::string binding_warning(const Share& share, std::size_t threads);
 
+/// Every round frees what the next one allocates. This keeps malloc from handing that back to the
+/// system in between, which would cost a page fault for each 4 KiB.
+void keep_freed_memory();
+
 /// The most memory that this process has had resident.
 std::uint64_t peak_memory();
 

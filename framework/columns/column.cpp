@@ -96,11 +96,7 @@ void Column::append(const Column& other, std::size_t begin, std::size_t count) {
   }
   values_.append(other.values_.data() + begin * row_bytes(type_), count * row_bytes(type_));
   if (other.heap_.size() != 0) {
-    for (TextCell& cell : std::span(values_.as<TextCell>() + size_, count)) {
-      if (!cell.is_inline()) {
-        cell = Storage::make_cell(*this, cell.view(other.heap_.data()));
-      }
-    }
+    Storage::adopt_texts(*this, {values_.as<TextCell>() + size_, count}, other.heap_.data());
   }
   if (other.may_have_nulls()) {
     Storage::make_nulls(*this);
@@ -127,6 +123,25 @@ TextCell Storage::make_cell(Column& column, std::string_view text) {
     column.heap_.append(text.data(), text.size());
   }
   return cell;
+}
+
+void Storage::adopt_texts(Column& column, std::span<TextCell> cells, const char* heap) {
+  constexpr std::size_t longest_shared = 64;  // so a batch's size still bounds that of its output
+  std::string_view last;
+  std::uint64_t offset = 0;
+  for (TextCell& cell : cells) {
+    if (cell.is_inline()) {
+      continue;
+    }
+    const std::string_view text = cell.view(heap);
+    if (text.size() != last.size() || text.size() > longest_shared ||
+        (text.data() != last.data() && text != last)) {
+      offset = column.heap_.size();
+      column.heap_.append(text.data(), text.size());
+    }
+    last = text;
+    cell.set_offset(offset);
+  }
 }
 
 void Storage::copy_row(Column& to, std::size_t row, const Column& from, std::size_t from_row) {

@@ -1,46 +1,67 @@
 #include "columns/order.h"
 
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
 #include "columns/rows.h"
 
 namespace quern::detail {
 namespace {
 
-void mark_changes(const Column& column, std::span<std::uint8_t> changes) {
-  const auto mark = [changes](auto differs) {
-    for (std::size_t row = 1; row < changes.size(); ++row) {
-      changes[row] |= static_cast<std::uint8_t>(differs(row));
+constexpr std::size_t block_rows = 32;
+using Changes = std::uint32_t;  // a bit for each row of a block
+
+// Which of `count` rows from `first` differ from the row before. In long runs few blocks have any.
+Changes changes_in(const Column& column, std::size_t first, std::size_t count) {
+  const auto mark = [=](auto differs) {
+    Changes changes = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      changes |= (differs(first + i) ? 1U : 0U) << i;
     }
+    return changes;
   };
+  const Changes of_nulls = column.may_have_nulls()
+                               ? mark([nulls = Storage::nulls(column)](std::size_t row) {
+                                   return nulls[row] != nulls[row - 1];
+                                 })
+                               : 0;
   const std::uint64_t* words = Storage::words(column);
+  const std::size_t width = words_per_row(column.type());
+  if (std::memcmp(words + first * width, words + (first - 1) * width,
+                  count * width * sizeof *words) == 0) {
+    return of_nulls;
+  }
   if (column.type() == Type::Float64) {
-    mark([values = column.floats()](std::size_t row) { return values[row] != values[row - 1]; });
-  } else if (column.type() != Type::Text) {
-    mark([words](std::size_t row) { return words[row] != words[row - 1]; });
-  } else if (Storage::heap(column).size() == 0) {
-    mark([words](std::size_t row) {
-      return ((words[2 * row] ^ words[2 * row - 2]) | (words[2 * row + 1] ^ words[2 * row - 1])) !=
-             0;
-    });
-  } else {
-    mark([&column](std::size_t row) { return column.text(row) != column.text(row - 1); });
+    return of_nulls | mark([values = column.floats()](std::size_t row) {
+             return values[row] != values[row - 1];
+           });
   }
-  if (column.may_have_nulls()) {
-    mark(
-        [nulls = Storage::nulls(column)](std::size_t row) { return nulls[row] != nulls[row - 1]; });
+  if (column.type() != Type::Text) {
+    return of_nulls | mark([words](std::size_t row) { return words[row] != words[row - 1]; });
   }
+  if (Storage::heap(column).size() != 0) {
+    return of_nulls |
+           mark([&column](std::size_t row) { return column.text(row) != column.text(row - 1); });
+  }
+  return of_nulls | mark([words](std::size_t row) {
+           return ((words[2 * row] ^ words[2 * row - 2]) |
+                   (words[2 * row + 1] ^ words[2 * row - 1])) != 0;
+         });
 }
 
 }  // namespace
 
 RowList key_starts(const Batch& batch, std::span<const SortKey> keys) {
-  std::vector<std::uint8_t> changes(batch.rows());
-  for (const SortKey& key : keys) {
-    mark_changes(batch[key.column], changes);
-  }
-  RowList starts;
-  for (std::uint32_t row = 0; row < changes.size(); ++row) {
-    if (row == 0 || changes[row] != 0) {
-      starts.push_back(std::uint32_t{row});
+  RowList starts(batch.rows() == 0 ? 0 : 1);
+  for (std::size_t first = 1; first < batch.rows(); first += block_rows) {
+    Changes changes = 0;
+    for (const SortKey& key : keys) {
+      changes |= changes_in(batch[key.column], first, std::min(block_rows, batch.rows() - first));
+    }
+    for (; changes != 0; changes &= changes - 1) {
+      starts.push_back(static_cast<std::uint32_t>(first) +
+                       static_cast<std::uint32_t>(std::countr_zero(changes)));
     }
   }
   return starts;

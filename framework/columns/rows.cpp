@@ -69,11 +69,7 @@ Column take(const Column& column, RowSpan rows) {
     gather(Storage::words(column), rows, Storage::words(out));
   }
   if (const Buffer& heap = Storage::heap(column); heap.size() != 0) {
-    for (TextCell& cell : std::span(Storage::cells(out), rows.size())) {
-      if (!cell.is_inline()) {
-        cell = Storage::make_cell(out, cell.view(heap.data()));
-      }
-    }
+    Storage::adopt_texts(out, {Storage::cells(out), rows.size()}, heap.data());
   }
   if (column.may_have_nulls()) {
     gather(Storage::nulls(column), rows, Storage::make_nulls(out));

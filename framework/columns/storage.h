@@ -58,6 +58,10 @@ struct Storage {
   /// A cell for `text`, which goes into the column's heap if it is long.
   static TextCell make_cell(Column& column, std::string_view text);
 
+  /// Copies the long texts of `cells`, which are the column's own but point into `heap`, into the
+  /// column's heap. A run of one text is copied once.
+  static void adopt_texts(Column& column, std::span<TextCell> cells, const char* heap);
+
   /// Sets `row` of `to` to `from_row` of another column of the same type.
   static void copy_row(Column& to, std::size_t row, const Column& from, std::size_t from_row);
 };

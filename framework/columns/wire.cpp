@@ -1,5 +1,6 @@
 #include "columns/wire.h"
 
+#include "columns/packed_words.h"
 #include "columns/storage.h"
 #include "quern/error.h"
 
@@ -19,8 +20,10 @@ void put_batch(Bytes& out, const Batch& batch) {
       continue;
     }
     put(out, column->type());
-    put_text(out, {reinterpret_cast<const char*>(Storage::words(*column)),
-                   batch.rows() * words_per_row(column->type()) * sizeof(std::uint64_t)});
+    const std::size_t width = words_per_row(column->type());
+    for (std::size_t word = 0; word < width && batch.rows() != 0; ++word) {
+      put_words(out, Storage::words(*column) + word, batch.rows(), width);
+    }
     put_text(out, {Storage::heap(*column).data(), Storage::heap(*column).size()});
     put_text(out, {reinterpret_cast<const char*>(Storage::nulls(*column)),
                    column->may_have_nulls() ? batch.rows() : 0});
@@ -38,8 +41,10 @@ std::string_view WireReader::next(std::size_t count) {
 
 Column WireReader::get_column(std::size_t rows) {
   Column column = Storage::uninitialized(get<Type>(), rows);
-  const std::string_view values = get_text();
-  values.copy(reinterpret_cast<char*>(Storage::words(column)), values.size());
+  const std::size_t width = words_per_row(column.type());
+  for (std::size_t word = 0; word < width && rows != 0; ++word) {
+    get_words(*this, Storage::words(column) + word, rows, width);
+  }
   const std::string_view heap = get_text();
   Storage::heap(column).append(heap.data(), heap.size());
   if (const std::string_view nulls = get_text(); !nulls.empty()) {

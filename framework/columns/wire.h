@@ -1,7 +1,7 @@
 #pragma once
 
-// Values as bytes, for other ranks and for scratch files. Both ends are the same build on the same
-// kind of machine, so the layout is memory's and has no version.
+// Values as bytes, for other ranks, scratch files and checkpoints. Both ends are the same kind of
+// machine, so the layout is memory's. A change to it is a change to the format of checkpoints.
 
 #include <cstring>
 #include <span>
@@ -41,9 +41,9 @@ class WireReader {
 
   std::string_view get_text() { return next(get<std::size_t>()); }
   Batch get_batch();
+  std::string_view next(std::size_t count);
 
  private:
-  std::string_view next(std::size_t count);
   Column get_column(std::size_t rows);
 
   std::string_view rest_;

@@ -6,6 +6,7 @@
 #include "columns/rows.h"
 #include "expr/functions.h"
 #include "expr/loops.h"
+#include "kernels/civil.h"
 
 namespace quern::detail {
 namespace {
@@ -32,6 +33,19 @@ Definition date_part(Part part, Expr::Shape shape = Expr::Shape::Other) {
       return map_values<Int>(Type::Int64, in[0], part);
     };
     return shaped(call.make(Type::Int64, kernel), shape);
+  };
+}
+
+Definition civil_part(CivilPart part) {
+  return [part](Call& call) {
+    define_date(call);
+    const auto kernel = [part](const Batch& in, Faults&) {
+      Column out = Storage::uninitialized(Type::Int64, in.rows());
+      civil_parts(part, in[0].ints(), out.ints().data());
+      return out;
+    };
+    return shaped(call.make(Type::Int64, kernel),
+                  part == CivilPart::Year ? Expr::Shape::Rising : Expr::Shape::Other);
   };
 }
 
@@ -70,10 +84,10 @@ ExprPtr define_today(Call& call, std::int64_t day) {
 
 void add_calendar_functions(Functions& functions) {
   functions["date"] = define_date;
-  functions["year"] = date_part([](Int days) { return to_civil(days).year; }, Expr::Shape::Rising);
-  functions["quarter"] = date_part([](Int days) { return (to_civil(days).month + 2) / 3; });
-  functions["month"] = date_part([](Int days) { return to_civil(days).month; });
-  functions["day"] = date_part([](Int days) { return to_civil(days).day; });
+  functions["year"] = civil_part(CivilPart::Year);
+  functions["quarter"] = civil_part(CivilPart::Quarter);
+  functions["month"] = civil_part(CivilPart::Month);
+  functions["day"] = civil_part(CivilPart::Day);
   functions["weekday"] = date_part([](Int days) { return weekday(days); });
   functions["iso_year"] = date_part([](Int days) { return to_civil(thursday_of_week(days)).year; },
                                     Expr::Shape::Rising);

@@ -33,6 +33,8 @@ struct Expr {
     In,  ///< its one argument is among `list`
     And,
     Or,
+    Not,
+    IsNull,
   };
 
   Kind kind = Kind::Column;

@@ -47,9 +47,10 @@ ExprPtr define_connective(Call& call) {
 
 ExprPtr define_not(Call& call) {
   call.convert(0, Type::Bool);
-  return call.make(Type::Bool, [](const Batch& in, Faults&) {
+  const auto kernel = [](const Batch& in, Faults&) {
     return map_values<Int>(Type::Bool, in[0], [](Int value) { return value ^ 1; });
-  });
+  };
+  return shaped(call.make(Type::Bool, kernel), Expr::Shape::Not);
 }
 
 ExprPtr define_is_null(Call& call) {
@@ -60,7 +61,7 @@ ExprPtr define_is_null(Call& call) {
                           [nulls = Storage::nulls(values)](std::size_t row) { return nulls[row]; })
                : Column(Type::Bool, in.rows());
   };
-  return call.make(Type::Bool, kernel, depends_on_all);
+  return shaped(call.make(Type::Bool, kernel, depends_on_all), Expr::Shape::IsNull);
 }
 
 // `choose` gives the index of the argument whose value a row takes.

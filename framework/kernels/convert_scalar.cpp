@@ -81,13 +81,26 @@ constexpr auto cell_masks = [] {
   return masks;
 }();
 
+constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
+
+// For 8 bytes or more.
+bool is_long_ascii(std::string_view text) {
+  std::uint64_t all = 0;
+  for (std::size_t i = 0; i < text.size(); i += sizeof all) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &text[std::min(i, text.size() - sizeof word)], sizeof word);
+    all |= word;
+  }
+  return (all & high_bits) == 0;
+}
+
 }  // namespace
 
 // A short text is already one masked 16-byte move, so wider vectors have nothing to add.
 void convert_texts(const Fields& fields, Column& out, RowList& declined) {
-  constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
   const auto [text, begins, ends, count, unused_mark] = fields;
   std::uint64_t* words = Storage::words(out);
+  bool has_long = false;
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint32_t length = ends[i] - begins[i];
     if (length - 1 < TextCell::inline_bytes) [[likely]] {
@@ -100,12 +113,19 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
       if (((first | second) & high_bits) != 0) [[unlikely]] {
         declined.push_back(std::uint32_t{i});
       }
-    } else if (length != 0 &&
-               std::ranges::all_of(fields[i], [](char c) { return (c & 0x80) == 0; })) {
-      Storage::cells(out)[i] = Storage::make_cell(out, fields[i]);
+    } else if (length != 0 && is_long_ascii(fields[i])) {
+      TextCell& cell = Storage::cells(out)[i];
+      cell.size = length;
+      std::memcpy(cell.bytes.data(), text + begins[i], TextCell::prefix_bytes);
+      cell.set_offset(begins[i]);
+      has_long = true;
     } else {
+      Storage::cells(out)[i] = {};
       declined.push_back(std::uint32_t{i});
     }
+  }
+  if (has_long) {
+    Storage::adopt_texts(out, {Storage::cells(out), count}, text);
   }
 }
 

@@ -105,24 +105,32 @@ struct Number {
   Words end;
   Words length;  // less the sign
   Words start;   // the first characters after the sign
+  Words last;    // the last 8
   WordMask negative;
   bool is_long;
 };
 
+// A gather costs more than all the rest, so short fields get by with one.
 HWY_INLINE Number locate_number(const Fields& fields, std::size_t i) {
   const Words begin = load_offsets(fields.begins + i);
   const Words end = load_offsets(fields.ends + i);
-  const Words start = load_words(fields.text, begin);
+  const Words size = end - begin;
+  const Words last = load_words(fields.text - 8, end);
+  const bool is_long = !hn::AllTrue(u64, at_most(size, 8) == size);
+  const Words start = is_long ? load_words(fields.text, begin)
+                              : last >> (hn::ShiftLeft<3>(hn::Zero(u64) - size) & hn::Set(u64, 63));
   const WordMask negative =
       hn::AndNot(begin == end, (start & hn::Set(u64, 0xFF)) == hn::Set(u64, '-'));
-  const Words length = end - begin + hn::VecFromMask(u64, negative);
-  return {end, length, hn::IfThenElse(negative, hn::ShiftRight<8>(start), start), negative,
-          !hn::AllTrue(u64, at_most(length, 8) == length)};
+  return {end,
+          size + hn::VecFromMask(u64, negative),
+          hn::IfThenElse(negative, hn::ShiftRight<8>(start), start),
+          last,
+          negative,
+          is_long};
 }
 
 HWY_INLINE Part low_part(const Fields& fields, const Number& number) {
-  return read_part(load_words(fields.text - 8, number.end), at_most(number.length, 8),
-                   fields.decimal_mark);
+  return read_part(number.last, at_most(number.length, 8), fields.decimal_mark);
 }
 
 HWY_INLINE Part high_part(const Fields& fields, const Number& number) {

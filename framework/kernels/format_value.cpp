@@ -10,6 +10,7 @@
 #include "columns/calendar.h"
 #include "columns/storage.h"
 #include "kernels/parse_value.h"
+#include "kernels/shortest_decimal.h"
 
 namespace quern::detail {
 namespace {
@@ -57,17 +58,13 @@ inline char* format_int(char* out, std::uint64_t bits) {
              : fmt::format_to(out, FMT_COMPILE("{}"), static_cast<std::int64_t>(bits));
 }
 
-// `size` in units of 1 / `scale`, if that decimal reads back as `size`. No two decimals of up to
-// 15 digits share a double, so it is then the shortest that does.
-inline std::optional<std::uint64_t> exact_units(double size, double scale) {
-  const double units = (size * scale + 0x1p52) - 0x1p52;
-  return units / scale == size ? std::optional<std::uint64_t>(static_cast<std::int64_t>(units))
-                               : std::nullopt;
-}
+// Rounded. If that decimal reads back as `size`, it is the shortest that does: no two decimals of
+// up to 15 digits share a double.
+inline double ten_thousandths(double size) { return (size * 1e4 + 0x1p52) - 0x1p52; }
 
 // Up to 4 digits on each side of the point, as most prices have, fit in one word.
-inline char* write_short_decimal(char* out, std::uint64_t ten_thousandths) {
-  const std::uint64_t digits = spread_digits(ten_thousandths);
+inline char* write_short_decimal(char* out, std::uint64_t units) {
+  const std::uint64_t digits = spread_digits(units);
   const int zeros = std::countr_zero(digits | 1U << 24) / 8;
   out = write_word(out, digits >> (8 * zeros), 4 - zeros);
   const std::uint64_t decimals = digits >> 32;
@@ -76,19 +73,52 @@ inline char* write_short_decimal(char* out, std::uint64_t ten_thousandths) {
                     7 - std::countl_zero(decimals << 8 | 1) / 8);
 }
 
-inline char* format_float(char* out, std::uint64_t bits) {
-  const auto value = std::bit_cast<double>(bits);
-  const double size = std::fabs(value);
+// For up to 7 digits before the point. All digits go one place to the right, where the decimals
+// belong, and then the first word is written again with room for the point.
+[[gnu::always_inline]] inline char* write_decimal(char* out, ShortestDecimal decimal) {
+  const std::uint64_t upper = decimal.digits / eight_digits;
+  const std::uint64_t first = upper / eight_digits;
+  const std::uint64_t middle = spread_digits(upper - first * eight_digits);
+  const std::uint64_t last = spread_digits(decimal.digits - upper * eight_digits);
+  const int zeros = std::max(decimal.decimals - 16, 0);  // in front, as in 0.01
+  const int whole = 17 - decimal.decimals + zeros;
+  const int length =
+      zeros + 17 - (std::countl_zero(last) + (last == 0 ? std::countl_zero(middle) : 0)) / 8;
+  write_word(write_word(write_word(out + zeros + 1, first, 1), middle, 8), last, 8);
+  const std::uint64_t start = (first | middle << 8) << (8 * zeros);
+  const std::uint64_t of_whole = (std::uint64_t{1} << (8 * whole)) - 1;
+  write_word(out, (start & of_whole) | (start & ~of_whole) << 8, 0);
+  out[whole] = '.';
+  return out + (length > whole ? length + 1 : whole);
+}
+
+inline bool is_short_decimal(std::uint64_t bits) {
+  const double size = std::fabs(std::bit_cast<double>(bits));
+  return (size < 1e4 ? ten_thousandths(size) / 1e4 : -1) == size;
+}
+
+inline char* format_short_float(char* out, std::uint64_t bits) {
   *out = '-';
-  char* const after_sign = out + (bits >> 63);
-  if (const auto units = size < 1e4 ? exact_units(size, 1e4) : std::nullopt) {
-    return write_short_decimal(after_sign, *units);
-  }
-  // Below 1e-4 fmt uses an exponent.
-  if (const auto units = size >= 1e-4 && size < 1e7 ? exact_units(size, 1e8) : std::nullopt) {
-    return write_decimals(write_small(after_sign, *units / eight_digits), *units % eight_digits);
-  }
-  return fmt::format_to(out, FMT_COMPILE("{}"), value);
+  const double units = ten_thousandths(std::fabs(std::bit_cast<double>(bits)));
+  return write_short_decimal(out + (bits >> 63),
+                             static_cast<std::uint64_t>(static_cast<std::int64_t>(units)));
+}
+
+[[gnu::noinline]] char* format_any_float(char* out, std::uint64_t bits) {
+  return fmt::format_to(out, FMT_COMPILE("{}"), std::bit_cast<double>(bits));
+}
+
+// Below 1e-4 fmt uses an exponent.
+[[gnu::always_inline]] inline char* format_long_float(char* out, std::uint64_t bits) {
+  const double size = std::fabs(std::bit_cast<double>(bits));
+  *out = '-';
+  return size >= 1e-4 && size < 1e7 && bits << 12 != 0
+             ? write_decimal(out + (bits >> 63), shortest_decimal(size))
+             : format_any_float(out, bits);
+}
+
+char* format_float(char* out, std::uint64_t bits) {
+  return is_short_decimal(bits) ? format_short_float(out, bits) : format_long_float(out, bits);
 }
 
 char* format_bool(char* out, std::uint64_t bits) {
@@ -146,6 +176,30 @@ void format_each(std::span<const std::uint64_t> values, ValueText* out) {
   }
 }
 
+// A column may mix short and long floats at random, so they are sorted out first, with no branch.
+void format_floats(std::span<const std::uint64_t> values, ValueText* out) {
+  std::array<std::uint8_t, 128> shorts{};
+  std::array<std::uint8_t, shorts.size()> longs{};
+  while (!values.empty()) {
+    const std::size_t count = std::min(values.size(), shorts.size());
+    std::size_t short_count = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      shorts[short_count] = longs[i - short_count] = static_cast<std::uint8_t>(i);
+      short_count += is_short_decimal(values[i]) ? 1U : 0U;
+    }
+    for (const std::uint8_t i : std::span(shorts).first(short_count)) {
+      out[i].size = static_cast<std::uint8_t>(format_short_float(out[i].bytes.data(), values[i]) -
+                                              out[i].bytes.data());
+    }
+    for (const std::uint8_t i : std::span(longs).first(count - short_count)) {
+      out[i].size = static_cast<std::uint8_t>(format_long_float(out[i].bytes.data(), values[i]) -
+                                              out[i].bytes.data());
+    }
+    values = values.subspan(count);
+    out += count;
+  }
+}
+
 }  // namespace
 
 Formatter formatter_for(Type type) {
@@ -163,7 +217,7 @@ Formatter formatter_for(Type type) {
 void format_values(Type type, std::span<const std::uint64_t> values, ValueText* out) {
   switch (type) {
     case Type::Bool: return format_each<format_bool>(values, out);
-    case Type::Float64: return format_each<format_float>(values, out);
+    case Type::Float64: return format_floats(values, out);
     case Type::Date: return format_each<format_date>(values, out);
     case Type::Time: return format_each<format_time>(values, out);
     case Type::Timestamp: return format_each<format_timestamp>(values, out);

@@ -52,6 +52,31 @@ HWY_INLINE bool add_parts(Tag tag, std::span<const double> values, const Partial
 
 }  // namespace
 
+// Knuth's TwoSum. Returns the rounding error.
+template <class Vector>
+HWY_INLINE Vector add_to(Vector& sum, Vector value) {
+  const Vector before = sum;
+  sum = hn::Add(before, value);
+  const Vector part = hn::Sub(sum, before);
+  return hn::Add(hn::Sub(before, hn::Sub(sum, part)), hn::Sub(value, part));
+}
+
+std::size_t add_in_lanes(std::span<const double> values, double* highs, double* lows) {
+  const hn::ScalableTag<double> lanes;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(lanes) <= values.size(); i += hn::Lanes(lanes)) {
+    auto high = hn::LoadU(lanes, highs + i);
+    auto low = hn::LoadU(lanes, lows + i);
+    const auto lost = add_to(low, add_to(high, hn::LoadU(lanes, &values[i])));
+    if (!hn::AllTrue(lanes, hn::Eq(lost, hn::Zero(lanes)))) {
+      break;
+    }
+    hn::StoreU(high, lanes, highs + i);
+    hn::StoreU(low, lanes, lows + i);
+  }
+  return i;
+}
+
 bool sum_in_lanes(std::span<const double> values, PartialSums& parts) {
   const hn::ScalableTag<double> lanes;
   const hn::CappedTag<double, 1> one_lane;
@@ -77,6 +102,11 @@ HWY_AFTER_NAMESPACE();
 namespace quern::detail {
 
 HWY_EXPORT(sum_in_lanes);
+HWY_EXPORT(add_in_lanes);
+
+std::size_t add_each_exactly(std::span<const double> values, double* highs, double* lows) {
+  return HWY_DYNAMIC_DISPATCH(add_in_lanes)(values, highs, lows);
+}
 
 bool sum_exactly(std::span<const double> values, PartialSums& parts) {
   return HWY_DYNAMIC_DISPATCH(sum_in_lanes)(values, parts);

@@ -8,4 +8,7 @@ namespace quern::detail {
 /// variable QUERN_KERNELS names. Returns its name. Call it before any thread runs a kernel.
 std::string choose_kernels();
 
+/// Whether the kernels that were chosen have more than one lane.
+bool has_vectors();
+
 }  // namespace quern::detail

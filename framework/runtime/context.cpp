@@ -64,6 +64,7 @@ int run(const std::function<void(Context&)>& job) {
   // A closed pipe and a file size limit then show as failed writes, which all ranks hear of.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  detail::keep_freed_memory();
   std::optional<Context> context;
   try {
     context.emplace();

@@ -8,6 +8,25 @@
 namespace quern::detail {
 namespace {
 
+// Whether `condition` only tests columns for nulls, and is `outcome` in all rows as they have none.
+bool is_settled(const Expr& condition, bool outcome, const std::vector<ColumnPtr>& columns) {
+  const auto all_are = [&](bool each) {
+    return std::ranges::all_of(
+        condition.arguments, [&](const ExprPtr& part) { return is_settled(*part, each, columns); });
+  };
+  switch (condition.shape) {
+    case Expr::Shape::Not: return all_are(!outcome);
+    case Expr::Shape::And:
+    case Expr::Shape::Or: return all_are(outcome);
+    case Expr::Shape::IsNull: {
+      const Expr& value = *condition.arguments[0];
+      return !outcome && value.kind == Expr::Kind::Column &&
+             !columns[value.column]->may_have_nulls();
+    }
+    default: return false;
+  }
+}
+
 /// The rows that are still in the running, and what has been converted of them.
 class Candidates {
  public:
@@ -41,6 +60,9 @@ class Candidates {
 
   void filter(const Expr& condition, const std::vector<bool>& its_columns) {
     convert(its_columns);
+    if (is_settled(condition, true, columns_)) {
+      return;
+    }
     Faults faults;
     ColumnPtr passes = evaluate(condition, batch(), faults);
     if (!faults.empty() || !faults_.empty()) {

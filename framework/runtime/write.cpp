@@ -89,7 +89,9 @@ class Writer final : public Consumer {
     if (!lane.chunk.empty()) {
       lane.last_size = lane.chunk.size();
       sink_.seal(lane.chunk);
-      lane.sealed[split] += std::exchange(lane.chunk, {});
+      Bytes& sealed = lane.sealed[split];
+      sealed = sealed.empty() ? std::move(lane.chunk) : std::move(sealed) + lane.chunk;
+      lane.chunk = {};
     }
   }
 

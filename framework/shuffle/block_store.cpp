@@ -34,34 +34,35 @@ void BlockStore::open_file() {
   unlink(path.c_str());
 }
 
-Block BlockStore::put(Batch batch) {
+Block BlockStore::put(const Batch& batch) {
   constexpr std::size_t column_overhead = 160;
   const std::size_t bytes = batch.bytes() + batch.columns().size() * column_overhead;
-  if (workspace_.resident.fetch_add(bytes) + bytes <= workspace_.resident_limit) {
-    const auto release = [bytes, &resident = workspace_.resident](const Batch* stored) {
-      resident -= bytes;
-      delete stored;
-    };
-    return {{new Batch(std::move(batch)), release}, 0, bytes};
-  }
-  workspace_.resident -= bytes;
-  open_file();
   Bytes wire;
   wire.reserve(bytes);
   put_batch(wire, batch);
+  const std::size_t held = wire.size() + column_overhead;
+  if (workspace_.resident.fetch_add(held) + held <= workspace_.resident_limit) {
+    const auto release = [held, &resident = workspace_.resident](const Bytes* stored) {
+      resident -= held;
+      delete stored;
+    };
+    return {{new Bytes(wire), release}, 0, wire.size(), bytes};  // A copy has no spare room.
+  }
+  workspace_.resident -= held;
+  open_file();
   const std::uint64_t offset = end_.fetch_add(wire.size());
   if (!file_.write_at(offset, wire)) {
     throw failure("write");
   }
   workspace_.spilled += wire.size();
-  return {nullptr, offset, wire.size()};
+  return {nullptr, offset, wire.size(), bytes};
 }
 
 Batch BlockStore::get(const Block& block) const {
   if (block.resident) {
-    return *block.resident;
+    return WireReader(*block.resident).get_batch();
   }
-  Buffer wire(block.bytes);
+  Buffer wire(block.stored_bytes);
   if (!file_.read_at(block.offset, wire.data(), wire.size())) {
     throw failure("read");
   }

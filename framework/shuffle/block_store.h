@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "cluster/descriptor.h"
+#include "columns/wire.h"
 #include "quern/batch.h"
 #include "shuffle/workspace.h"
 
@@ -12,9 +13,10 @@ namespace quern::detail {
 
 /// A stored batch, in memory or in a scratch file. Its memory is free again when it goes.
 struct Block {
-  std::shared_ptr<const Batch> resident;
+  std::shared_ptr<const Bytes> resident;
   std::uint64_t offset = 0;
-  std::size_t bytes = 0;
+  std::size_t stored_bytes = 0;
+  std::size_t bytes = 0;  ///< that the batch takes when it is loaded
 };
 
 /// Keeps batches in memory while the budget lasts, and then in a scratch file. The file has no
@@ -23,7 +25,7 @@ class BlockStore {
  public:
   explicit BlockStore(Workspace& workspace) : workspace_(workspace) {}
 
-  Block put(Batch batch);
+  Block put(const Batch& batch);
   Batch get(const Block& block) const;
 
   bool has_spilled() const { return end_ != 0; }

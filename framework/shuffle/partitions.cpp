@@ -54,8 +54,8 @@ Partitions::Partitions(Workspace& workspace, Cluster& cluster, Team& team,
       held_(team.threads()),
       blocks_(count) {}
 
-void Partitions::keep(std::size_t index, Batch rows) {
-  Block block = store_.put(std::move(rows));
+void Partitions::keep(std::size_t index, const Batch& rows) {
+  Block block = store_.put(rows);
   const std::lock_guard lock(mutex_);
   blocks_[index].push_back(std::move(block));
 }
@@ -72,9 +72,9 @@ void Partitions::exchange() {
         if (dealt[partition].empty()) {
           continue;
         }
-        Batch part = detail::take(rows, dealt[partition]);
+        const Batch part = detail::take(rows, dealt[partition]);
         if (rank == cluster_.rank()) {
-          keep(partition % count(), std::move(part));
+          keep(partition % count(), part);
         } else {
           const std::lock_guard lock(locks[rank]);
           put(outgoing[rank], partition % count());

@@ -31,7 +31,7 @@ class Partitions {
   std::vector<Block> take(std::size_t index) { return std::move(blocks_[index]); }
 
  private:
-  void keep(std::size_t index, Batch rows);
+  void keep(std::size_t index, const Batch& rows);
 
   Cluster& cluster_;
   Team& team_;

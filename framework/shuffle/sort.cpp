@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/digits.h"
+
 namespace quern::detail {
 namespace {
 
@@ -31,6 +33,8 @@ Word text_digit(const Column& column, std::uint32_t row, std::size_t offset) {
   Word word = 0;
   if (offset == 0 && cell.is_inline()) {
     std::memcpy(&word, cell.bytes.data(), sizeof word);
+  } else if (offset + sizeof word <= cell.size) {
+    std::memcpy(&word, column.text(row).data() + offset, sizeof word);
   } else if (offset < cell.size) {
     column.text(row).copy(reinterpret_cast<char*>(&word), sizeof word, offset);
   }
@@ -40,6 +44,11 @@ Word text_digit(const Column& column, std::uint32_t row, std::size_t offset) {
 Word float_digit(double value) {
   const auto bits = std::bit_cast<Word>(value + 0.0);
   return (bits & top_bit) != 0 ? ~bits : bits | top_bit;
+}
+
+bool is_in_order(const Column& column, const SortKey& key) {
+  return holds_ints(column.type()) && !key.descending && !column.may_have_nulls() &&
+         std::ranges::is_sorted(column.ints());
 }
 
 class RowSorter {
@@ -116,21 +125,12 @@ class RowSorter {
         digit.part = 1;
       }
       const Digit next = read_digit(rows, digit);
-      Word least = digits[0];
-      Word greatest = digits[0];
-      Word varying = 0;
-      for (const Word value : digits) {
-        least = std::min(least, value);
-        greatest = std::max(greatest, value);
-        varying |= value ^ digits[0];
-      }
+      const auto [least, greatest, varying] = range_of(digits);
       if (varying != 0) {
         const int top = 64 - std::countl_zero(greatest - least);
         const int width = top - std::countr_zero(varying);
         const int taken = std::min(width, room);
-        for (std::size_t i = 0; i < words.size(); ++i) {
-          words[i] = words[i] << taken | (digits[i] - least) >> (top - taken);
-        }
+        shift_in(digits, least, top - taken, taken, words.data());
         if (taken < width) {
           return digit;
         }
@@ -179,7 +179,15 @@ class RowSorter {
 
 RowList sort_rows(const Batch& batch, const SortKeys& keys) {
   RowList rows = all_rows(batch.rows());
-  RowSorter(batch, keys).sort(rows);
+  // The sort is stable, so last keys that are in order already, as times often are, are of no use.
+  SortKeys needed = keys;
+  while (!needed.empty() && !rows.empty() &&
+         is_in_order(batch[needed.back().column], needed.back())) {
+    needed.pop_back();
+  }
+  if (!needed.empty()) {
+    RowSorter(batch, needed).sort(rows);
+  }
   return rows;
 }
 

@@ -30,7 +30,7 @@ struct Index {
 
   /// What fields may hold, so that a block without it takes a shorter route.
   bool has_returns = false;
-  bool has_spaces = false;
+  bool has_spaces = false;  ///< next to a separator, a line end or a quote
   bool has_quotes = false;
   bool needs_decoding = false;  ///< beyond dropping a pair of quotes around the field
 };

@@ -3,6 +3,22 @@
 
 namespace quern::detail {
 
+namespace {
+
+bool has_outer_spaces(std::string_view block, const Dialect& dialect) {
+  const auto is_edge = [&](char c) {
+    return c == dialect.delimiter || c == '\n' || c == '\r' || c == dialect.quote;
+  };
+  for (std::size_t i = block.find(' '); i != std::string_view::npos; i = block.find(' ', i + 1)) {
+    if (i == 0 || is_edge(block[i - 1]) || (i + 1 < block.size() && is_edge(block[i + 1]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 std::uint32_t* Index::reset(std::size_t bytes) {
   storage.resize(0);
   storage.resize((bytes + 1 + index_padding) * sizeof(std::uint32_t));
@@ -34,7 +50,7 @@ void scalar::build_index(std::string_view block, const Dialect& dialect, Index& 
   index.rows = rows;
   index.ends_in_quotes = state == State::Quoted || state == State::EscapedInside;
   index.has_returns = holds('\r');
-  index.has_spaces = holds(' ');
+  index.has_spaces = has_outer_spaces(block, dialect);
   index.has_quotes = holds(dialect.quote);
   index.needs_decoding = index.has_quotes || holds(dialect.escape);
 }

@@ -1,6 +1,7 @@
 // Each 64 bytes become a bit mask for each special character. A running parity of the quotes' bits
 // then shows what is inside quotes, which is true as long as every quote opens or closes a field.
 
+#include <array>
 #include <bit>
 
 #include "csv/index.h"
@@ -35,7 +36,24 @@ HWY_INLINE Bits find(const char* chunk, char wanted) {
 
 // Appends `base` plus the place of each bit. It writes up to 16 more, to save on branches.
 HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* out) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  constexpr hn::ScalableTag<std::uint32_t> u32;
+  constexpr hn::Rebind<std::uint8_t, decltype(u32)> sixteen;
+  // Highway 1.0 widens bytes to compress them.
+  const hn::Vec<decltype(bytes)> places{_mm512_maskz_compress_epi8(bits, hn::Iota(bytes, 0).raw)};
+  hn::StoreU(hn::PromoteTo(u32, hn::LowerHalf(hn::LowerHalf(places))) + hn::Set(u32, base), u32,
+             out);
+  const std::size_t count = hwy::PopCount(bits);
+  if (count > 16) {
+    std::array<std::uint8_t, 64> all{};
+    hn::StoreU(places, bytes, all.data());
+    for (std::size_t i = 16; i < count; i += 16) {
+      hn::StoreU(hn::PromoteTo(u32, hn::LoadU(sixteen, &all[i])) + hn::Set(u32, base), u32,
+                 out + i);
+    }
+  }
+  return out + count;
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   constexpr hn::ScalableTag<std::uint32_t> u32;
   auto offsets = hn::Iota(u32, 0) + hn::Set(u32, base);
   for (std::size_t i = 0; i < 64; i += 16) {
@@ -97,6 +115,8 @@ bool try_index(std::string_view block, const Dialect& dialect, Index& index) {
   Bits any_returns = 0;
   Bits any_spaces = 0;
   Bits last_borders = Bits{1} << 63;
+  Bits last_edges = last_borders;
+  Bits last_spaces = 0;
   for (std::uint32_t offset = 0; offset < block.size(); offset += 64) {
     const char* chunk = block.data() + offset;
     const Bits valid = HWY_LIKELY(block.size() - offset >= 64)
@@ -106,8 +126,13 @@ bool try_index(std::string_view block, const Dialect& dialect, Index& index) {
     const Bits returns = find(chunk, '\r') & valid;
     const Bits quotes = find(chunk, quote) & has_quote_char & valid;
     Bits line_ends = find(chunk, '\n');
-    any_spaces |= find(chunk, ' ') & valid;
+    const Bits spaces = find(chunk, ' ') & valid;
     const Bits borders = separators | line_ends | returns;
+    const Bits edges = (borders | quotes) & valid;
+    any_spaces |=
+        (spaces & (edges << 1 | last_edges >> 63)) | (edges & (spaces << 1 | last_spaces >> 63));
+    last_edges = edges;
+    last_spaces = spaces;
     Bits outside = valid;
     if ((returns | quotes | quoting.is_open | quoting.just_closed) != 0) {
       line_ends |= returns & ~find(chunk + 1, '\n');

@@ -47,7 +47,7 @@ CsvInput::CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptio
   columns_ =
       declare_columns(is_reply(options) ? reply_columns(headers.names) : headers.names, options);
   for (ColumnFormat& column : columns_) {
-    if (is_reply(options) && column.source == "security") {
+    if (is_reply(options) && (column.source == "security" || column.source.starts_with("ID_"))) {
       column.declared = column.declared.value_or(Type::Text);
     }
   }

@@ -301,16 +301,21 @@ class PartWriter final : public Consumer {
   Bytes written_;
 };
 
-// The writer's own rows are part of it, so an import that did commit is never resumed.
-std::string target_text(Transaction& transaction, const NewLayer& layer) {
+// The names of a transaction's files hold its token, so the table shows whether a run committed.
+void expect_target(Checkpoint& checkpoint, Transaction& transaction, const NewLayer& layer) {
+  const std::string& receipt = checkpoint.state().receipt;
+  bool has_receipt = false;
   std::uint64_t last = 0;
   for (const Partition& partition : transaction.base().partitions) {
     for (const Part& part : partition.parts) {
       last = std::max(last, part.writer == layer.writer ? part.layer : 0);
+      has_receipt =
+          has_receipt || (!receipt.empty() && part.file.path.find(receipt) != std::string::npos);
     }
   }
-  return fmt::format("the writer last added rows in version {} of the table\n{}", last,
-                     definition_text(transaction.next().definition));
+  checkpoint.expect_target(fmt::format("the writer last added rows in version {} of the table\n{}",
+                                       last, definition_text(transaction.next().definition)),
+                           has_receipt, transaction.token());
 }
 
 }  // namespace
@@ -337,13 +342,15 @@ void write_layer(Transaction& transaction, OperatorPtr rows, const NewLayer& lay
   demand.columns[definition.row_column()] = false;
   demand.round_bytes =
       rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
+  if (engine.resuming != nullptr && engine.resuming->is_serving()) {
+    expect_target(engine.resuming->checkpoint(), transaction, layer);
+  }
   Checkpoint* checkpoint = claim_checkpoint(engine, *rows);
   // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
   const bool is_in_order = keys.empty() && engine.cluster().size() == 1 &&
                            (checkpoint == nullptr || !checkpoint->has(SavedKind::Run));
   PartWriter writer(transaction, layer, is_in_order, checkpoint);
   if (checkpoint != nullptr) {
-    checkpoint->expect_target(target_text(transaction, layer));
     writer.restore();
     checkpoint->on_save([&writer] { writer.flush(); });
   }

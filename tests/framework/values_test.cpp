@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <random>
 
 #include "columns/calendar.h"
 #include "kernels/format_value.h"
@@ -65,6 +66,26 @@ TEST(Values, FloatsPrintAsFmtPrintsThemAndReadBack) {
     const std::string text = formatted(Type::Float64, value);
     ASSERT_EQ(text, fmt::to_string(value));
     ASSERT_EQ(detail::parse_float(text), value);
+  }
+}
+
+TEST(Values, AColumnOfFloatsOfOrdinarySizesPrintsAsFmtPrintsIt) {
+  std::mt19937_64 random(3);
+  std::vector<std::uint64_t> all;
+  while (all.size() < 600'000) {
+    // Few bits make ties, and few digits make trailing zeros.
+    const std::uint64_t bits = (1005 + random() % 45) << 52 | random() >> 12;
+    const double decimal =
+        static_cast<double>(random() >> (10 + random() % 54)) / std::pow(10, random() % 16);
+    all.insert(all.end(),
+               {bits, bits & ~std::uint64_t{0} << random() % 53,
+                std::bit_cast<std::uint64_t>(-decimal), std::bit_cast<std::uint64_t>(decimal) + 1});
+  }
+  std::vector<detail::ValueText> texts(all.size());
+  detail::format_values(Type::Float64, all, texts.data());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    ASSERT_EQ(std::string_view(texts[i].bytes.data(), texts[i].size),
+              fmt::to_string(std::bit_cast<double>(all[i])));
   }
 }
 

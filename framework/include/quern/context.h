@@ -70,7 +70,7 @@ class Context {
 
 /// Runs `job` as a program's `main` should. An exception on any rank ends the job on all of them,
 /// and one rank prints it. Returns the exit status: 0, 2 for a usage error, else 1.
-/// It makes the process ignore SIGPIPE and SIGXFSZ.
+/// It makes the process ignore SIGPIPE and SIGXFSZ, and has malloc keep freed memory for longer.
 int run(const std::function<void(Context&)>& job);
 
 }  // namespace quern

@@ -1,0 +1,16 @@
+#pragma once
+
+// Of a column's words, only the bits that vary are stored or sent. Dates, row numbers, counts and
+// short texts shrink to a few bytes, which costs less than the page faults that it saves.
+
+#include <cstdint>
+
+#include "columns/wire.h"
+
+namespace quern::detail {
+
+/// `count` words that lie `stride` words apart.
+void put_words(Bytes& out, const std::uint64_t* words, std::size_t count, std::size_t stride);
+void get_words(WireReader& in, std::uint64_t* words, std::size_t count, std::size_t stride);
+
+}  // namespace quern::detail
