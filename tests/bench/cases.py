@@ -10,6 +10,15 @@ from pathlib import Path
 
 RECORD_SCHEMA = Path(__file__).resolve().with_name("prices.toml")
 
+# For --values: what becomes of each price or symbol of the generated inputs.
+PRICES = ("open", "high", "low", "close", "adj_close", "price", "bid", "ask")
+VALUES = {
+    "4-decimals": dict.fromkeys(PRICES, "round({} * 1.0137, 4)"),
+    "6-decimals": dict.fromkeys(PRICES, "round({} * 1.013719, 6)"),
+    "17-digits": dict.fromkeys(PRICES, "{} / 0.97"),
+    "long-symbols": {"symbol": "concat({0}, '  261218C00150000 ', {0}, ' US Equity')"},
+}
+
 
 @dataclass(frozen=True)
 class Input:
@@ -27,6 +36,9 @@ class Quern:
     arguments: str
     name: str = "quern"
     ranks: int | None = None  # under mpirun, with a thread each
+    threads: int | None = None  # if not the benchmark's
+    kernels: str = ""  # an instruction set, which is left out on a CPU that lacks it
+    is_yardstick: bool = False  # it does other work than the subject, so its answer differs
 
 
 @dataclass(frozen=True)
@@ -218,8 +230,6 @@ def look_up_case(name: str, prices: Input, *commands: Quern) -> Case:
 
 
 RECORDS = f"--input-format records --schema {RECORD_SCHEMA}"
-PLAIN_READ = """file, block = open($records, "rb", buffering=0), bytearray(1 << 17)
-while file.readinto(block): pass"""
 FEWER_PRICES = replace(BY_SYMBOL, symbols=1000)
 SQL_COLUMNS = """(exchange text, symbol text, date date, open double, high double, low double,
     close double, volume bigint, adj_close double)"""
@@ -230,6 +240,28 @@ SQLITE_IMPORT = (
 LOAD_DATA = f"""mariadb --no-defaults --socket=$socket --user=root --local-infile test -e "
     create table t {SQL_COLUMNS}; load data local infile '$prices' into table t
     fields terminated by ',' ignore 1 lines" """
+
+
+def scaling_case(job: str) -> Case:
+    """`job` on fewer threads, on ranks and on fewer rows."""
+    inputs: dict[str, Input | Stored] = {
+        "prices": BY_DATE,
+        "tenth": replace(BY_DATE, symbols=BY_DATE.symbols // 10),
+        "tiny": Input("prices --days 1", symbols=1),
+    }
+    peers: list[Contender] = [
+        Quern(f"{job} $prices", "1 thread", threads=1),
+        Quern(f"{job} $prices", "2 ranks", ranks=2),
+        Quern(f"{job} $tiny", "MPI's start", ranks=2, is_yardstick=True),
+        Quern(f"{job} $tenth", "a tenth", is_yardstick=True),
+    ]
+    return Case(f"scaling-{job}", inputs, Quern(f"{job} $prices", "2 threads", threads=2), peers)
+
+
+def kernels_case(job: str) -> Case:
+    sets = ["AVX3_DL", "AVX3", "AVX2", "SSE4", "NEON", "SCALAR"]
+    peers: list[Contender] = [Quern(f"{job} $prices", name, kernels=name) for name in sets]
+    return Case(f"kernels-{job}", {"prices": BY_DATE}, Quern(f"{job} $prices", "chosen"), peers)
 
 
 CASES = [
@@ -351,6 +383,7 @@ CASES = [
         subject=Quern(f"{MOVING_STD} --memory 128M", "in 128M"),
         peers=[Quern(MOVING_STD, "no limit"), Quern(MOVING_STD, "3 ranks", ranks=3)],
     ),
+    *(make(job) for make in (scaling_case, kernels_case) for job in ("yearly", "changes")),
     spelling_case("crlf", replace(BY_SYMBOL, respell=lambda line: line[:-1] + b"\r\n")),
     spelling_case("quoted", replace(BY_SYMBOL, respell=quote_all)),
     spelling_case("small-files", replace(BY_SYMBOL, files=5000)),
@@ -367,7 +400,7 @@ CASES = [
             "records": Stored([Quern(f"query $prices --output-schema {RECORD_SCHEMA}")], ".bin"),
         },
         subject=Quern(f"yearly $records {RECORDS}", "records"),
-        peers=[Python(PLAIN_READ, "plain read"), Quern("yearly $prices", "csv")],
+        peers=[Quern("yearly $prices", "csv")],
     ),
     *(
         Case(name, {"prices": FEWER_PRICES}, Quern(f"query $prices -o {url}"), [peer], database=url)

@@ -33,12 +33,13 @@ def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools)
     """`files` are the case's inputs, "output", "symbol" and "socket"."""
     if isinstance(contender, Quern):
         launcher = ["mpirun", "-n", str(contender.ranks), "--oversubscribe", "--bind-to", "none"]
-        threads = 1 if contender.ranks else tools.threads
+        threads = 1 if contender.ranks else contender.threads or tools.threads
         has_target = " -o " in contender.arguments or "$output" in contender.arguments
         output = "" if has_target else "-o $output"
         words = shlex.split(f"{contender.arguments} {output} --quiet --threads {threads}")
         arguments = [Template(word).substitute(files) for word in words]
-        return [*(launcher if contender.ranks else []), str(tools.quern), *arguments]
+        kernels = ["env", f"QUERN_KERNELS={contender.kernels}"] if contender.kernels else []
+        return [*kernels, *(launcher if contender.ranks else []), str(tools.quern), *arguments]
     if isinstance(contender, Shell):
         return ["sh", "-c", "exec " + Template(contender.script).substitute(files)]
     literals = {name: repr(str(path)) for name, path in files.items()}
@@ -70,6 +71,25 @@ def measure(words: list[str], tools: Tools) -> Measurement:
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
     return Measurement(seconds, usage.ru_maxrss * 1024, read_bytes)
+
+
+def seconds_to_read(path: Path) -> float:
+    """What one thread takes to copy the bytes out of the page cache, and do nothing with them."""
+    if path.is_dir():
+        return sum(map(seconds_to_read, path.iterdir()))
+    block, start = bytearray(1 << 17), time.perf_counter()
+    with path.open("rb", buffering=0) as file:
+        while file.readinto(block):
+            pass
+    return time.perf_counter() - start
+
+
+def can_run(contender: Contender, tools: Tools) -> bool:
+    if not isinstance(contender, Quern) or not contender.kernels:
+        return True
+    trial = Quern("generate prices --symbols 1 --days 1", kernels=contender.kernels)
+    words = command(trial, {"output": "-"}, tools)
+    return subprocess.run(words, capture_output=True, check=False).returncode == 0
 
 
 def versions(tools: Tools) -> str:

@@ -16,11 +16,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from answers import first_difference
-from cases import CASES, Case, Input, Python, Quern, Stored
-from contenders import Measurement, Tools, command, measure, versions
+from cases import CASES, VALUES, Case, Contender, Input, Python, Quern, Stored
+from contenders import Measurement, Tools, can_run, command, measure, seconds_to_read, versions
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
@@ -29,15 +30,29 @@ from support.databases import Mariadb  # noqa: E402
 Results = dict[str, list[Measurement]]  # by contender
 
 
-def generate(recipe: Input, path: Path, scale: float, tools: Tools) -> None:
-    symbols = max(round(recipe.symbols * scale), 1)
+@dataclass(frozen=True)
+class Data:
+    """How the generated inputs differ from their recipes."""
+
+    scale: float
+    values: dict[str, str]
+
+
+def generate(recipe: Input, path: Path, data: Data, tools: Tools) -> None:
+    symbols = max(round(recipe.symbols * data.scale), 1)
     arguments = [*shlex.split(recipe.arguments), "--symbols", str(symbols), "--quiet"]
     subprocess.run([tools.quern, "generate", *arguments, "-o", path], check=True)
+    if data.values:
+        query = [str(tools.quern), "query", "--quiet"]
+        plain = path.rename(path.with_name("plain-" + path.name))
+        names = subprocess.check_output([*query, plain, "--limit=1"], text=True).split()[0]
+        items = [f"{data.values.get(n, '{}').format(n)} as {n}" for n in names.split(",")]
+        subprocess.run([*query, plain, "--select", ", ".join(items), "-o", path], check=True)
+        plain.unlink()
     if recipe.respell is not None:
         plain = path.rename(path.with_suffix(".plain"))
         with plain.open("rb") as lines, path.open("wb") as respelt:
             respelt.writelines(map(recipe.respell, lines))
-
         plain.unlink()
     if recipe.files > 1:
         split(path, recipe.files)
@@ -58,7 +73,7 @@ def size_of(path: Path) -> int:
     return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 
 
-def make_inputs(case: Case, folder: Path, scale: float, tools: Tools) -> dict[str, Path]:
+def make_inputs(case: Case, folder: Path, data: Data, tools: Tools) -> dict[str, Path]:
     inputs: dict[str, Path] = {}
     for name, recipe in case.inputs.items():
         inputs[name] = folder / (name + recipe.suffix)
@@ -66,7 +81,7 @@ def make_inputs(case: Case, folder: Path, scale: float, tools: Tools) -> dict[st
             for step in recipe.commands:
                 subprocess.run(command(step, inputs | {"output": inputs[name]}, tools), check=True)
         else:
-            generate(recipe, inputs[name], scale, tools)
+            generate(recipe, inputs[name], data, tools)
     os.sync()  # or the writing would go on during the timed runs
     return inputs
 
@@ -76,12 +91,20 @@ def outputs_of(case: Case, folder: Path) -> list[Path]:
     return [folder / f"output-{index}{suffix}" for index in range(len(case.peers) + 1)]
 
 
+def is_yardstick(contender: Contender) -> bool:
+    return isinstance(contender, Python) or (
+        isinstance(contender, Quern) and contender.is_yardstick
+    )
+
+
 def compare_answers(case: Case, outputs: list[Path]) -> None:
     for peer, output in zip(case.peers, outputs[1:], strict=True):
+        if is_yardstick(peer):
+            continue
         if isinstance(peer, Quern) or case.database:
             if not filecmp.cmp(outputs[0], output, shallow=False):
                 sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
-        elif not (case.stores or isinstance(peer, Python)) and (
+        elif not case.stores and (
             difference := first_difference(outputs[0], output, case.tolerances)
         ):
             sys.exit(f"{case.name}: {case.subject.name} and {peer.name} disagree: {difference}")
@@ -122,7 +145,8 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
 
 def report(case: Case, inputs: dict[str, Path], outputs: list[Path], results: Results) -> str:
     medians = {name: statistics.median(m.seconds for m in runs) for name, runs in results.items()}
-    fastest = min((peer.name for peer in case.peers), key=lambda name: medians[name])
+    rivals = [peer for peer in case.peers if not is_yardstick(peer)] or case.peers
+    fastest = min((peer.name for peer in rivals), key=lambda name: medians[name])
     sizes = ", ".join(f"{name} {size_of(path) / 1e6:,.0f} MB" for name, path in inputs.items())
     lines = [
         f"\n{case.name}: {sizes}",
@@ -139,7 +163,9 @@ def report(case: Case, inputs: dict[str, Path], outputs: list[Path], results: Re
             f"  {name:14} {medians[name]:9.3f} {spread:>15} {peak:8.0f} {read:9.2f} {written:8.1f}"
             f"  {medians[fastest] / medians[name]:.2f}x"
         )
-    return "\n".join(lines)
+    used = [path for name, path in inputs.items() if f"${name}" in case.subject.arguments]
+    reading = statistics.median(sum(map(seconds_to_read, used)) for _ in range(3))
+    return "\n".join([*lines, f"  {'plain read':14} {reading:9.3f}"])
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -152,6 +178,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=2, help="threads, and CPUs to run on (2)")
     add("--runs", type=int, default=5, help="timed runs of each contender (5)")
     add("--scale", type=float, default=1, help="multiplies the size of the inputs (1)")
+    add("--values", choices=VALUES, help="other prices or symbols than cents and short tickers")
     add("--folder", type=Path, help="where to keep a case's files while it runs (TMPDIR)")
     arguments = parser.parse_args()
     names = [case.name for case in CASES]
@@ -176,9 +203,11 @@ def main() -> None:
     tools = Tools(arguments.quern.resolve(), Path(str(python).strip()), arguments.threads)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: tools.threads])
     print(f"{versions(tools)}; {tools.threads} threads, {arguments.runs} timed runs", flush=True)
-    for case in cases:
+    data = Data(arguments.scale, VALUES.get(arguments.values, {}))
+    for whole in cases:
+        case = replace(whole, peers=[peer for peer in whole.peers if can_run(peer, tools)])
         with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as folder:
-            inputs = make_inputs(case, Path(folder), arguments.scale, tools)
+            inputs = make_inputs(case, Path(folder), data, tools)
             results = run_case(case, inputs, Path(folder), arguments.runs, tools)
             print(report(case, inputs, outputs_of(case, Path(folder)), results), flush=True)
 
