@@ -27,6 +27,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 find_package(CLI11 REQUIRED)
 
 # A fused multiply-add rounds differently, so contraction would tie results to the CPU.

@@ -8,5 +8,9 @@ target_include_directories(quern_framework
 target_link_libraries(quern_framework PRIVATE
   MPI::MPI_CXX OpenMP::OpenMP_CXX FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib
   absl::time PkgConfig::re2 PkgConfig::xxhash PkgConfig::zstd)
+# Whatever links a sanitized library needs the sanitizers' runtimes.
+string(REGEX MATCHALL "-fsanitize=[a-z,-]+" sanitizers "${CMAKE_CXX_FLAGS}")
+target_link_options(quern_framework INTERFACE ${sanitizers})
 set_source_files_properties(runtime/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUERN_VERSION="${PROJECT_VERSION}")
+quern_unite_folders(quern_framework)

@@ -14,3 +14,4 @@ foreach(client ${quern_databases})
   set_property(SOURCE sql/sqlite_client.cpp sql/mysql_client.cpp sql/odbc_client.cpp
     APPEND PROPERTY COMPILE_DEFINITIONS QUERN_HAS_${name})
 endforeach()
+quern_unite_folders(quern_io)

@@ -31,8 +31,8 @@ namespace {
 struct Format {
   std::string_view name;
   std::string_view extension;
-  std::unique_ptr<Encoder> (*make_encoder)(
-      const WriteOptions&);  // none if a library writes the file
+  // None if a library writes the file.
+  std::unique_ptr<Encoder> (*make_encoder)(const WriteOptions&);
 };
 
 template <std::unique_ptr<Encoder> (*make)()>

@@ -13,3 +13,5 @@ target_link_libraries(quern PRIVATE quern::stocks CLI11::CLI11 fmt::fmt tomlplus
 set_target_properties(quern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # CLI11 and toml++ run once, and take long to optimize.
 set_source_files_properties(cli/arguments.cpp cli/config.cpp PROPERTIES COMPILE_OPTIONS -O1)
+quern_unite_folders(quern_stocks)
+quern_unite_folders(quern)

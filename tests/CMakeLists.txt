@@ -26,11 +26,13 @@ target_link_libraries(test_support PUBLIC
   quern::io $<TARGET_NAME_IF_EXISTS:quern::stocks> GTest::gtest MPI::MPI_CXX FastFloat::fast_float
   fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::mpfr PkgConfig::zstd)
 target_precompile_headers(test_support PRIVATE <gtest/gtest.h> <fmt/format.h>)
+quern_unite_folders(test_support)
 
 foreach(kind unit layout)
   add_executable(${kind}_tests ${${kind}_sources})
   target_link_libraries(${kind}_tests PRIVATE test_support)
   target_precompile_headers(${kind}_tests REUSE_FROM test_support)
+  quern_unite_folders(${kind}_tests)
 endforeach()
 
 add_library(faults MODULE faults/faults.cpp)

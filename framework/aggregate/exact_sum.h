@@ -49,8 +49,7 @@ class ExactSum {
     return std::isinf(mean) ? wide_total(divisor) : mean;
   }
 
-  /// The state is `high`, `low` and `wide`, which is empty unless `is_wide`.
-  bool is_wide() const { return wide_ != nullptr; }
+  /// The state is `high`, `low` and `wide`, which is usually empty.
   double high() const { return high_; }
   double low() const { return low_; }
   Bytes wide() const;

@@ -9,6 +9,7 @@ namespace quern::detail {
 inline bool holds_ints(Type type) { return type != Type::Float64 && type != Type::Text; }
 inline bool is_number(Type type) { return type == Type::Int64 || type == Type::Float64; }
 inline bool is_temporal(Type type) { return type >= Type::Date; }
+inline bool has_day(Type type) { return is_temporal(type) && type != Type::Time; }
 inline std::size_t words_per_row(Type type) { return type == Type::Text ? 2 : 1; }
 
 /// The engine's unchecked access to a column's arrays. Whoever writes keeps null rows zero.

@@ -111,7 +111,6 @@ ExprPtr cast_expr(const ExprPtr& value, Type type) {
   if (!kernel) {
     return nullptr;
   }
-  const auto has_day = [](Type of) { return of == Type::Date || has_clock(of); };
   const bool rises =
       (is_number(value->type) && is_number(type)) || (has_day(value->type) && has_day(type));
   return shaped(call_expr(type, value->text, {value}, std::move(kernel)),

@@ -27,7 +27,7 @@ struct Decimal {
   Int exponent = 0;
 };
 
-Decimal shortest_decimal(double finite) {
+Decimal as_printed(double finite) {
   std::array<char, 32> buffer{};
   const char* end =
       std::to_chars(buffer.begin(), buffer.end(), std::abs(finite), std::chars_format::scientific)
@@ -90,7 +90,7 @@ std::optional<double> round_to_places(double value, Int places) {
       return whole / scale + 0.0;
     }
   }
-  return std::isinf(value) ? value : to_double(rounded(shortest_decimal(value), places));
+  return std::isinf(value) ? value : to_double(rounded(as_printed(value), places));
 }
 
 std::optional<Int> round_to_places(Int value, Int places) {
@@ -101,7 +101,7 @@ std::optional<Int> scale_to_integer(double value, int power) {
   if (std::isinf(value)) {
     return std::nullopt;
   }
-  const Decimal decimal = shortest_decimal(value);
+  const Decimal decimal = as_printed(value);
   return to_integer(rounded({decimal.digits, decimal.exponent + power}, 0));
 }
 

@@ -16,7 +16,7 @@ using Slot = Compiled::Slot;
 using Slots = std::array<std::int64_t, Slot::None + 1>;
 
 /// More than the digits of an int64, or of a readable pattern.
-using Digits = std::array<char, 24>;
+using DigitBuffer = std::array<char, 24>;
 
 // Each `take` consumes the start of `rest`, and says whether it was what it should be.
 
@@ -90,7 +90,7 @@ bool take(std::string_view& rest, const Part& part, std::int64_t& value) {
 }
 
 bool take_all(const Compiled& pattern, std::string_view rest, Slots& slots) {
-  Digits padded;
+  DigitBuffer padded;
   if (!rest.empty() && rest.size() < pattern.padded_digits) {
     padded.fill('0');
     rest.copy(&padded[pattern.padded_digits - rest.size()], rest.size());
@@ -139,7 +139,7 @@ std::optional<std::int64_t> TimePattern::parse(std::string_view text) const {
 }
 
 std::optional<std::int64_t> TimePattern::parse(std::int64_t number) const {
-  Digits digits;
+  DigitBuffer digits;
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
   return parse(std::string_view(digits.data(), static_cast<std::size_t>(end - digits.data())));
 }

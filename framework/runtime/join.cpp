@@ -11,7 +11,7 @@
 namespace quern::detail {
 namespace {
 
-Schema both(const Schema& left, const Schema& right) {
+Schema both_numbered(const Schema& left, const Schema& right) {
   Schema schema;
   for (const Schema* side : {&left, &right}) {
     schema.insert(schema.end(), side->begin(), side->end());
@@ -23,7 +23,7 @@ Schema both(const Schema& left, const Schema& right) {
 class Join final : public Operator {
  public:
   Join(Engine& engine, JoinInput left, JoinInput right)
-      : Operator(both(left.rows->schema(), right.rows->schema())),
+      : Operator(both_numbered(left.rows->schema(), right.rows->schema())),
         engine_(engine),
         left_(std::move(left)),
         right_(std::move(right)) {}

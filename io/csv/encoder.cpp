@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "columns/names.h"
+#include "csv/layout.h"
 #include "text/lines.h"
 
 namespace quern::detail {
 namespace {
-
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // The reader guesses the separator, so text is quoted for all of those that it knows.
 constexpr std::string_view structural = ",;\t|\"\r\n";

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "columns/calendar.h"
+#include "columns/storage.h"
 #include "csv/column_names.h"
 #include "csv/read_value.h"
 #include "kernels/cursor.h"
@@ -14,10 +15,6 @@ namespace quern::detail {
 namespace {
 
 using Meaning = ColumnFormat::Meaning;
-
-bool is_moment(Type type) {
-  return type == Type::Date || type == Type::Timestamp || type == Type::Instant;
-}
 
 // Also for other separators and widths than the pattern's own, and with a time after the date.
 DateOrder order_of(const TimePattern& pattern) {
@@ -92,7 +89,7 @@ DateOrder Evidence::Dates::order(DateOrder (OrderEvidence::*of_style)() const,
 Evidence::Evidence(const ColumnFormat& format, const ReadOptions& options)
     : format_(format),
       options_(options),
-      wants_moments_(format.declared ? is_moment(format.declared->type)
+      wants_moments_(format.declared ? has_day(format.declared->type)
                                      : format.meaning == Meaning::Moment),
       wants_times_(format.declared ? format.declared->type == Type::Time
                                    : format.meaning == Meaning::TimeOfDay),

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "columns/storage.h"
 #include "csv/dialects.h"
 #include "csv/file_rows.h"
 #include "csv/headers.h"
@@ -93,12 +94,8 @@ bool CsvInput::reads(const std::string& path) const {
 
 Type CsvInput::narrower_type(std::size_t column, Type wanted) const {
   const Type likely = column < columns_.size() ? columns_[column].spelling.likely_type : Type::Null;
-  const auto is_moment = [](Type type) {
-    return type == Type::Date || type == Type::Timestamp || type == Type::Instant;
-  };
-  return widest(likely, wanted) != Type::Text || (is_moment(likely) && is_moment(wanted))
-             ? likely
-             : Type::Null;
+  return widest(likely, wanted) != Type::Text || (has_day(likely) && has_day(wanted)) ? likely
+                                                                                      : Type::Null;
 }
 
 void CsvInput::retype(const Retyping& retyping) {

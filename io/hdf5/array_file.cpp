@@ -7,7 +7,7 @@
 namespace quern::detail {
 namespace {
 
-constexpr std::string_view action = "read the file";
+constexpr std::string_view reading_file = "read the file";
 
 Element element_of(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
@@ -27,9 +27,9 @@ std::vector<Element> elements_of(hid_t type) {
     return {element_of(type)};
   }
   std::vector<Element> elements;
-  const auto count = static_cast<unsigned>(checked(H5Tget_nmembers(type), action));
+  const auto count = static_cast<unsigned>(checked(H5Tget_nmembers(type), reading_file));
   for (unsigned member = 0; member < count; ++member) {
-    elements.push_back(element_of(Handle(H5Tget_member_type(type, member), action).get()));
+    elements.push_back(element_of(Handle(H5Tget_member_type(type, member), reading_file).get()));
     elements.back().name = member_name(type, member);
   }
   return elements;
@@ -52,27 +52,29 @@ ArrayFile::~ArrayFile() = default;
 
 bool ArrayFile::has(const std::string& path) const {
   const auto lock = lock_hdf5();
-  return checked(H5Lexists(handles_->file.get(), path.c_str(), H5P_DEFAULT), action) > 0;
+  return checked(H5Lexists(handles_->file.get(), path.c_str(), H5P_DEFAULT), reading_file) > 0;
 }
 
 Attributes ArrayFile::attributes(const std::string& group) const {
   const auto lock = lock_hdf5();
   return read_attributes(
-      Handle(H5Gopen2(handles_->file.get(), group.c_str(), H5P_DEFAULT), action).get());
+      Handle(H5Gopen2(handles_->file.get(), group.c_str(), H5P_DEFAULT), reading_file).get());
 }
 
 std::size_t ArrayFile::open(const std::string& path, ArrayShape& shape) {
   const auto lock = lock_hdf5();
-  const Handle access(H5Pcreate(H5P_DATASET_ACCESS), action);
-  checked(H5Pset_chunk_cache(access.get(), 0, 0, 0), action);
-  Handle array(H5Dopen2(handles_->file.get(), path.c_str(), access.get()), action);
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS), reading_file);
+  checked(H5Pset_chunk_cache(access.get(), 0, 0, 0), reading_file);
+  Handle array(H5Dopen2(handles_->file.get(), path.c_str(), access.get()), reading_file);
   hsize_t chunk_rows = 0;
-  if (H5Pget_chunk(Handle(H5Dget_create_plist(array.get()), action).get(), 1, &chunk_rows) != 1) {
+  if (H5Pget_chunk(Handle(H5Dget_create_plist(array.get()), reading_file).get(), 1, &chunk_rows) !=
+      1) {
     throw Error("an array is not a list in chunks");
   }
-  const hssize_t rows = checked(
-      H5Sget_simple_extent_npoints(Handle(H5Dget_space(array.get()), action).get()), action);
-  shape = {elements_of(Handle(H5Dget_type(array.get()), action).get()),
+  const hssize_t rows =
+      checked(H5Sget_simple_extent_npoints(Handle(H5Dget_space(array.get()), reading_file).get()),
+              reading_file);
+  shape = {elements_of(Handle(H5Dget_type(array.get()), reading_file).get()),
            static_cast<std::uint64_t>(rows), chunk_rows};
   handles_->arrays.push_back(std::move(array));
   return handles_->arrays.size() - 1;
@@ -87,14 +89,14 @@ std::size_t ArrayFile::read_chunk(std::size_t array, std::uint64_t first_row,
     const hsize_t offset = first_row;
     hsize_t size = 0;
     std::uint32_t skipped_filters = 0;
-    checked(H5Dget_chunk_storage_size(id, &offset, &size), action);
+    checked(H5Dget_chunk_storage_size(id, &offset, &size), reading_file);
     stored.resize(size);
 #if H5_VERSION_GE(2, 0, 0)
     std::size_t room = stored.size();
     checked(H5Dread_chunk2(id, H5P_DEFAULT, &offset, &skipped_filters, stored.data(), &room),
-            action);
+            reading_file);
 #else
-    checked(H5Dread_chunk(id, H5P_DEFAULT, &offset, &skipped_filters, stored.data()), action);
+    checked(H5Dread_chunk(id, H5P_DEFAULT, &offset, &skipped_filters, stored.data()), reading_file);
 #endif
   }
   if (!inflate_chunk(stored, planes)) {

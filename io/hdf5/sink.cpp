@@ -16,14 +16,14 @@
 namespace quern::detail {
 namespace {
 
-constexpr std::string_view action = "write";
+constexpr std::string_view writing = "write";
 constexpr std::size_t chunk_rows = 1 << 16;
 
 // As h5py stores NumPy's.
 Handle bool_type() {
-  Handle type(H5Tenum_create(H5T_NATIVE_INT8), action);
+  Handle type(H5Tenum_create(H5T_NATIVE_INT8), writing);
   for (const auto& [name, value] : {std::pair<const char*, std::int8_t>("FALSE", 0), {"TRUE", 1}}) {
-    checked(H5Tenum_insert(type.get(), name, &value), action);
+    checked(H5Tenum_insert(type.get(), name, &value), writing);
   }
   return type;
 }
@@ -48,9 +48,9 @@ Handle stored_type(const Field& field) {
   Handle type(H5Tcopy(is_float && field.bits == 32 ? H5T_IEEE_F32LE
                       : is_float                   ? H5T_IEEE_F64LE
                                                    : H5T_STD_I64LE),
-              action);
+              writing);
   if (!is_float) {
-    checked(H5Tset_size(type.get(), field.bits / 8U), action);
+    checked(H5Tset_size(type.get(), field.bits / 8U), writing);
   }
   return type;
 }
@@ -94,28 +94,28 @@ class GrowingDataset {
     const hsize_t none = 0;
     const hsize_t unlimited = H5S_UNLIMITED;
     const hsize_t chunk = std::clamp<hsize_t>(first_rows, 1, chunk_rows);
-    const Handle creation(H5Pcreate(H5P_DATASET_CREATE), action);
-    checked(H5Pset_chunk(creation.get(), 1, &chunk), action);
-    checked(H5Pset_obj_track_times(creation.get(), false), action);
-    const Handle space(H5Screate_simple(1, &none, &unlimited), action);
+    const Handle creation(H5Pcreate(H5P_DATASET_CREATE), writing);
+    checked(H5Pset_chunk(creation.get(), 1, &chunk), writing);
+    checked(H5Pset_obj_track_times(creation.get(), false), writing);
+    const Handle space(H5Screate_simple(1, &none, &unlimited), writing);
     dataset_ = Handle(H5Dcreate2(group, name.c_str(), type, space.get(), H5P_DEFAULT,
                                  creation.get(), H5P_DEFAULT),
-                      action);
+                      writing);
   }
 
   hid_t get() const { return dataset_.get(); }
-  void close() { dataset_.close(action); }
+  void close() { dataset_.close(writing); }
 
   void write(hsize_t first, hsize_t rows, hid_t type, const void* values) const {
     const hsize_t end = first + rows;
-    checked(H5Dset_extent(get(), &end), action);
+    checked(H5Dset_extent(get(), &end), writing);
     if (rows != 0) {
-      const Handle space(H5Dget_space(get()), action);
+      const Handle space(H5Dget_space(get()), writing);
       checked(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, &first, nullptr, &rows, nullptr),
-              action);
-      checked(H5Dwrite(get(), type, Handle(H5Screate_simple(1, &rows, nullptr), action).get(),
+              writing);
+      checked(H5Dwrite(get(), type, Handle(H5Screate_simple(1, &rows, nullptr), writing).get(),
                        space.get(), H5P_DEFAULT, values),
-              action);
+              writing);
     }
   }
 
@@ -144,14 +144,14 @@ class Hdf5Sink final : public Sink {
     destination_.start();
     if (is_rank_0_) {
       naming_file([&] {
-        const Handle creation(H5Pcreate(H5P_FILE_CREATE), action);
+        const Handle creation(H5Pcreate(H5P_FILE_CREATE), writing);
         checked(H5Pset_link_creation_order(creation.get(),
                                            H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED),
-                action);
-        checked(H5Pset_obj_track_times(creation.get(), false), action);
+                writing);
+        checked(H5Pset_obj_track_times(creation.get(), false), writing);
         file_ = Handle(H5Fcreate(destination_.draft_path().c_str(), H5F_ACC_TRUNC, creation.get(),
                                  file_access().get()),
-                       action);
+                       writing);
       });
     }
     return {};
@@ -193,7 +193,7 @@ class Hdf5Sink final : public Sink {
             column.mask->close();
           }
         }
-        file_.close(action);
+        file_.close(writing);
       });
     }
     destination_.flush();
@@ -263,7 +263,7 @@ class Hdf5Sink final : public Sink {
           H5Lexists(file_.get(), name.c_str(), H5P_DEFAULT) > 0
               ? H5Gopen2(file_.get(), name.c_str(), H5P_DEFAULT)
               : H5Gcreate2(file_.get(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-          action);
+          writing);
       column.mask.emplace(group.get(), dataset_name(field), type.get(), written_ + rows);
     }
     if (column.mask) {

@@ -14,12 +14,12 @@
 namespace quern::detail {
 namespace {
 
-constexpr std::string_view action = "read";
+constexpr std::string_view reading = "read";
 
 std::vector<std::string> link_names(hid_t group) {
   unsigned order = 0;
-  checked(H5Pget_link_creation_order(Handle(H5Gget_create_plist(group), action).get(), &order),
-          action);
+  checked(H5Pget_link_creation_order(Handle(H5Gget_create_plist(group), reading).get(), &order),
+          reading);
   std::vector<std::string> names;
   const auto add = [](hid_t, const char* name, const H5L_info_t*, void* out) -> herr_t {
     static_cast<std::vector<std::string>*>(out)->emplace_back(name);
@@ -27,7 +27,7 @@ std::vector<std::string> link_names(hid_t group) {
   };
   checked(H5Literate(group, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr,
                      add, &names),
-          action);
+          reading);
   return names;
 }
 
@@ -40,23 +40,23 @@ std::shared_ptr<const Handle> open_object(hid_t parent, const std::string& name)
   if (H5Iget_type(object->get()) != H5I_DATASET) {
     return object;
   }
-  const Handle creation(H5Dget_create_plist(object->get()), action);
+  const Handle creation(H5Dget_create_plist(object->get()), reading);
   if (hsize_t rows = 0;
       H5Pget_layout(creation.get()) == H5D_CHUNKED && H5Pget_chunk(creation.get(), 1, &rows) == 1) {
     const std::size_t bytes =
         rows *
-        std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(object->get()), action).get()), 16);
-    const Handle access(H5Pcreate(H5P_DATASET_ACCESS), action);
+        std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(object->get()), reading).get()), 16);
+    const Handle access(H5Pcreate(H5P_DATASET_ACCESS), reading);
     checked(H5Pset_chunk_cache(access.get(), cache_slots, std::max(least_cache, 3 * bytes), 1),
-            action);
-    object->close(action);
+            reading);
+    object->close(reading);
     *object = Handle(H5Dopen2(parent, name.c_str(), access.get()), opening);
   }
   return object;
 }
 
 bool is_compound(hid_t dataset) {
-  return H5Tget_class(Handle(H5Dget_type(dataset), action).get()) == H5T_COMPOUND;
+  return H5Tget_class(Handle(H5Dget_type(dataset), reading).get()) == H5T_COMPOUND;
 }
 
 std::vector<StoredColumn> dataset_columns(const std::shared_ptr<const Handle>& dataset,
@@ -64,10 +64,10 @@ std::vector<StoredColumn> dataset_columns(const std::shared_ptr<const Handle>& d
   if (!is_compound(dataset->get())) {
     return {StoredColumn(dataset, name, std::nullopt)};
   }
-  const Handle type(H5Dget_type(dataset->get()), action);
+  const Handle type(H5Dget_type(dataset->get()), reading);
   std::vector<StoredColumn> columns;
-  for (unsigned member = 0; static_cast<int>(member) < checked(H5Tget_nmembers(type.get()), action);
-       ++member) {
+  for (unsigned member = 0;
+       static_cast<int>(member) < checked(H5Tget_nmembers(type.get()), reading); ++member) {
     columns.emplace_back(dataset, member_name(type.get(), member), member);
   }
   return columns;
@@ -90,7 +90,8 @@ std::vector<StoredColumn> group_columns(hid_t group) {
     const auto object = open_object(group, name);
     if (H5Iget_type(object->get()) != H5I_DATASET || is_compound(object->get())) {
       others.push_back(name);
-    } else if (H5Sget_simple_extent_ndims(Handle(H5Dget_space(object->get()), action).get()) != 0) {
+    } else if (H5Sget_simple_extent_ndims(Handle(H5Dget_space(object->get()), reading).get()) !=
+               0) {
       columns.emplace_back(object, name, std::nullopt);
       if (nulls && H5Lexists(nulls->get(), name.c_str(), H5P_DEFAULT) > 0) {
         columns.back().set_nulls(StoredColumn(open_object(nulls->get(), name), name, std::nullopt));

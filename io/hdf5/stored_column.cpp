@@ -14,7 +14,7 @@
 namespace quern::detail {
 namespace {
 
-constexpr std::string_view action = "read";
+constexpr std::string_view reading_column = "read";
 
 std::optional<std::string> text_attribute(const Attributes& attributes, const std::string& name) {
   const auto found = attributes.find(name);
@@ -27,15 +27,16 @@ std::optional<std::string> text_attribute(const Attributes& attributes, const st
 StoredColumn::StoredColumn(std::shared_ptr<const Handle> dataset, std::string name,
                            std::optional<unsigned> member)
     : dataset_(std::move(dataset)), member_(member ? name : ""), field_{std::move(name)} {
-  Handle type(H5Dget_type(dataset_->get()), action);
-  type_ = std::make_shared<Handle>(member ? Handle(H5Tget_member_type(type.get(), *member), action)
-                                          : std::move(type));
-  const Handle space(H5Dget_space(dataset_->get()), action);
+  Handle type(H5Dget_type(dataset_->get()), reading_column);
+  type_ = std::make_shared<Handle>(
+      member ? Handle(H5Tget_member_type(type.get(), *member), reading_column) : std::move(type));
+  const Handle space(H5Dget_space(dataset_->get()), reading_column);
   if (const int dimensions = H5Sget_simple_extent_ndims(space.get()); dimensions != 1) {
     throw Error(fmt::format("{} has {} dimensions, and a column has one", in_quotes(field_.name),
                             dimensions));
   }
-  rows_ = static_cast<std::uint64_t>(checked(H5Sget_simple_extent_npoints(space.get()), action));
+  rows_ = static_cast<std::uint64_t>(
+      checked(H5Sget_simple_extent_npoints(space.get()), reading_column));
   find_type();
   const Attributes attributes = member ? Attributes() : read_attributes(dataset_->get());
   field_.name = text_attribute(attributes, "quern_name").value_or(field_.name);
@@ -61,10 +62,10 @@ void StoredColumn::find_type() {
   } else if (kind == H5T_STRING) {
     field_.type = Type::Text;
   } else if (kind == H5T_ENUM) {
-    const auto count = static_cast<unsigned>(checked(H5Tget_nmembers(type), action));
+    const auto count = static_cast<unsigned>(checked(H5Tget_nmembers(type), reading_column));
     for (unsigned member = 0; member < count; ++member) {
       std::string value(bytes, '\0');
-      checked(H5Tget_member_value(type, member, value.data()), action);
+      checked(H5Tget_member_value(type, member, value.data()), reading_column);
       labels_[value] = member_name(type, member);
     }
     const auto is_truth = [](const auto& label) {
@@ -84,16 +85,16 @@ Error StoredColumn::bad_row(std::uint64_t row, std::string_view cause) const {
 void StoredColumn::read_into(std::uint64_t first, std::size_t count, hid_t type, void* out) const {
   const hsize_t start = first;
   const hsize_t rows = count;
-  const Handle space(H5Dget_space(dataset_->get()), action);
+  const Handle space(H5Dget_space(dataset_->get()), reading_column);
   checked(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, &start, nullptr, &rows, nullptr),
-          action);
+          reading_column);
   const Handle row_type(
-      member_.empty() ? H5Tcopy(type) : H5Tcreate(H5T_COMPOUND, H5Tget_size(type)), action);
+      member_.empty() ? H5Tcopy(type) : H5Tcreate(H5T_COMPOUND, H5Tget_size(type)), reading_column);
   if (!member_.empty()) {
-    checked(H5Tinsert(row_type.get(), member_.c_str(), 0, type), action);
+    checked(H5Tinsert(row_type.get(), member_.c_str(), 0, type), reading_column);
   }
   checked(H5Dread(dataset_->get(), row_type.get(),
-                  Handle(H5Screate_simple(1, &rows, nullptr), action).get(), space.get(),
+                  Handle(H5Screate_simple(1, &rows, nullptr), reading_column).get(), space.get(),
                   H5P_DEFAULT, out),
           "read the column " + in_quotes(field_.name));
 }
@@ -136,7 +137,7 @@ Column StoredColumn::read_texts(std::uint64_t first, std::size_t count) const {
       ~Pointers() { std::ranges::for_each(*this, H5free_memory); }
     } pointers;
     pointers.resize(count);
-    const Handle type(H5Tget_native_type(type_->get(), H5T_DIR_DEFAULT), action);
+    const Handle type(H5Tget_native_type(type_->get(), H5T_DIR_DEFAULT), reading_column);
     read_into(first, count, type.get(), static_cast<void*>(pointers.data()));
     for (const char* text : pointers) {
       texts.append_text(text != nullptr ? text : "");

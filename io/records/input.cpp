@@ -7,7 +7,7 @@
 namespace quern::detail {
 namespace {
 
-constexpr std::size_t step = 8 << 10;
+constexpr std::size_t head_step = 8 << 10;
 
 // Returns false at the end of the stream.
 bool read_more(ByteStream& stream, std::string& held, std::size_t count) {
@@ -35,7 +35,8 @@ RecordInput::RecordInput(Engine& engine, std::unique_ptr<const RecordFormat> for
   for (std::size_t file = 0; engine.cluster().rank() == 0 && file < files_.files().size(); ++file) {
     if (!files_.files()[file].is_regular) {
       const StreamPtr peek = files_.open_decoded(file, true);
-      for (std::string bytes; bytes.size() < kept_bytes && read_more(*peek, bytes, 8 * step);) {
+      for (std::string bytes;
+           bytes.size() < kept_bytes && read_more(*peek, bytes, 8 * head_step);) {
       }
     }
   }
@@ -70,7 +71,7 @@ FileHead RecordInput::read_head(std::size_t file, ByteStream& stream, std::strin
 void RecordInput::skip_bytes(FileHead& head, ByteStream& stream) const {
   for (std::string bytes; head.bytes < framing_.skipped_bytes; head.bytes += bytes.size()) {
     bytes.clear();
-    if (!read_more(stream, bytes, std::min(8 * step, framing_.skipped_bytes - head.bytes))) {
+    if (!read_more(stream, bytes, std::min(8 * head_step, framing_.skipped_bytes - head.bytes))) {
       if (head.bytes == 0) {
         return;
       }
@@ -85,7 +86,7 @@ std::vector<std::string> RecordInput::read_lines(FileHead& head, ByteStream& str
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   bool has_more = true;
   while (has_more && rest.size() < mark.size()) {
-    has_more = read_more(stream, rest, step);
+    has_more = read_more(stream, rest, head_step);
   }
   std::size_t begin = rest.starts_with(mark) ? mark.size() : 0;
   std::vector<std::string> lines;
@@ -97,7 +98,7 @@ std::vector<std::string> RecordInput::read_lines(FileHead& head, ByteStream& str
           "--max-row-size raises it");
     }
     if (has_more && end + 1 >= rest.size()) {
-      has_more = read_more(stream, rest, std::max(step, rest.size()));
+      has_more = read_more(stream, rest, std::max(head_step, rest.size()));
     } else if (begin < rest.size()) {
       lines.push_back(rest.substr(begin, end - begin));
       begin = std::min(end + (rest.compare(end, 2, "\r\n") == 0 ? 2 : 1), rest.size());

@@ -20,7 +20,7 @@ bool is_written_alike(const Expr& a, const Expr& b) {
 }
 
 // Some of a call's arguments are built into its kernel, and show only in its text.
-bool is_same(const ExprPtr& a, const ExprPtr& b) {
+bool is_same_expr(const ExprPtr& a, const ExprPtr& b) {
   if (a->kind != b->kind || a->type != b->type) {
     return false;
   }
@@ -29,12 +29,13 @@ bool is_same(const ExprPtr& a, const ExprPtr& b) {
     case Expr::Kind::Constant:
       return compare_values(*a->constant, 0, *b->constant, 0) == 0 && a->text == b->text;
     default:
-      return std::ranges::equal(a->arguments, b->arguments, is_same) && is_written_alike(*a, *b);
+      return std::ranges::equal(a->arguments, b->arguments, is_same_expr) &&
+             is_written_alike(*a, *b);
   }
 }
 
 ExprPtr replaced(const ExprPtr& expr, const ExprPtr& part, std::size_t column) {
-  if (is_same(expr, part)) {
+  if (is_same_expr(expr, part)) {
     return std::make_shared<const Expr>(Expr{Expr::Kind::Column, part->type, part->text, column});
   }
   auto copy = std::make_shared<Expr>(*expr);

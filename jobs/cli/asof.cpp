@@ -17,7 +17,7 @@ struct Side {
   stocks::PriceOptions options;
 };
 
-struct State {
+struct AsofState {
   Side trades;
   Side quotes;
   AsofOptions options;
@@ -37,7 +37,8 @@ OptionGroup quote_options(stocks::PriceOptions& options) {
 }
 
 // The names of two lone files, such as trades.csv and quotes.csv, would match nothing.
-void check_symbols(const State& state, const stocks::Prices& trades, const stocks::Prices& quotes) {
+void check_symbols(const AsofState& state, const stocks::Prices& trades,
+                   const stocks::Prices& quotes) {
   const auto is_lone = [](const Side& side, const stocks::Prices& prices) {
     return !prices.has(stocks::Role::Symbol) && side.inputs.size() == 1 &&
            (side.inputs[0] == "-" || std::filesystem::is_regular_file(side.inputs[0]));
@@ -53,7 +54,7 @@ void check_symbols(const State& state, const stocks::Prices& trades, const stock
   }
 }
 
-Dataset plan(Context& context, const State& state) {
+Dataset plan(Context& context, const AsofState& state) {
   const auto open = [&](const Side& side, const char* label, bool midnight_is_date) {
     stocks::PriceOptions options = side.options;
     options.symbols = state.trades.options.symbols;
@@ -77,7 +78,7 @@ Dataset plan(Context& context, const State& state) {
 }  // namespace
 
 Command asof_command() {
-  const auto state = std::make_shared<State>();
+  const auto state = std::make_shared<AsofState>();
   state->quotes.options.read.option_prefix = "right-";
   Command command{
       .name = "asof",

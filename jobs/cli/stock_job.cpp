@@ -13,7 +13,7 @@
 namespace quern::cli {
 namespace {
 
-struct State {
+struct StockState {
   std::vector<std::string> inputs;
   stocks::PriceOptions options;
   std::string plot;
@@ -30,7 +30,7 @@ stocks::Duplicates parse_duplicates(const std::string& text) {
   return choices.at(text);
 }
 
-void plot(const Context& context, const State& state, const Figure& figure) {
+void plot(const Context& context, const StockState& state, const Figure& figure) {
   if (context.rank() == 0) {
     render(figure, state.plot);
     state.job.note(context, "drew " + state.plot + (figure.note.empty() ? "" : ": " + figure.note));
@@ -40,7 +40,7 @@ void plot(const Context& context, const State& state, const Figure& figure) {
 }  // namespace
 
 Command stock_command(Command command, StockJob job) {
-  const auto state = std::make_shared<State>();
+  const auto state = std::make_shared<StockState>();
   command.details.insert(0, "An INPUT is a file, a folder or a quoted glob. ");
   command.add_input = append(state->inputs);
   command.groups.resize(1, {"Job", {}});

@@ -15,7 +15,7 @@
 namespace quern::cli {
 namespace {
 
-struct State {
+struct TableState {
   std::vector<std::string> folders;
   std::vector<ColumnSpec> schema;
   TableOptions arrangement;
@@ -27,7 +27,8 @@ struct State {
 };
 
 /// Returns the line that reports what it did, if there is one.
-using Action = std::string (*)(Context& context, const std::string& folder, const State& state);
+using Action = std::string (*)(Context& context, const std::string& folder,
+                               const TableState& state);
 
 TableInfo info_of(Context& context, const std::string& folder) {
   const std::optional<TableInfo> table = table_info(context, folder);
@@ -36,7 +37,7 @@ TableInfo info_of(Context& context, const std::string& folder) {
                      .at(printable(folder));
 }
 
-std::string create(Context& context, const std::string& folder, const State& state) {
+std::string create(Context& context, const std::string& folder, const TableState& state) {
   if (state.schema.empty()) {
     throw Error::usage("table create needs --schema",
                        "quern schema INPUT prints one to start from");
@@ -56,17 +57,17 @@ std::string create(Context& context, const std::string& folder, const State& sta
               : "");
 }
 
-std::string info(Context& context, const std::string& folder, const State& /*state*/) {
+std::string info(Context& context, const std::string& folder, const TableState& /*state*/) {
   show(context, table_report(folder, info_of(context, folder)));
   return "";
 }
 
-std::string verify(Context& context, const std::string& folder, const State& /*state*/) {
+std::string verify(Context& context, const std::string& folder, const TableState& /*state*/) {
   verify_table(context, folder);
   return fmt::format("{} is whole: {}", folder, totals_line(info_of(context, folder)));
 }
 
-std::string index(Context& context, const std::string& folder, const State& state) {
+std::string index(Context& context, const std::string& folder, const TableState& state) {
   if (state.removes_index) {
     remove_index(context, folder, state.index.on);
     return "removed the index from " + folder;
@@ -75,23 +76,23 @@ std::string index(Context& context, const std::string& folder, const State& stat
   return fmt::format("indexed {}: {}", folder, totals_line(info_of(context, folder)));
 }
 
-const std::string& condition_of(const State& state) {
+const std::string& condition_of(const TableState& state) {
   return !state.where.empty()
              ? state.where
              : throw Error::usage("--where is needed", "to remove all rows, give --where true");
 }
 
-std::string remove(Context& context, const std::string& folder, const State& state) {
+std::string remove(Context& context, const std::string& folder, const TableState& state) {
   return fmt::format("deleted {} from {}",
                      counted(delete_rows(context, folder, condition_of(state)), "row"), folder);
 }
 
-std::string drop(Context& context, const std::string& folder, const State& state) {
+std::string drop(Context& context, const std::string& folder, const TableState& state) {
   return fmt::format("dropped {} from {}",
                      counted(drop_partitions(context, folder, condition_of(state)), "row"), folder);
 }
 
-std::string compact(Context& context, const std::string& folder, const State& state) {
+std::string compact(Context& context, const std::string& folder, const TableState& state) {
   compact_table(context, folder, state.compaction);
   return fmt::format("compacted {}: {}", folder, totals_line(info_of(context, folder)));
 }
@@ -105,7 +106,7 @@ std::chrono::seconds parse_keep(const std::string& text) {
   return std::chrono::ceil<std::chrono::seconds>(std::chrono::nanoseconds(period->nanos));
 }
 
-Command table_command(Command command, const std::shared_ptr<State>& state, Action action) {
+Command table_command(Command command, const std::shared_ptr<TableState>& state, Action action) {
   command.input_name = "DIR";
   command.add_input = append(state->folders);
   state->job.add_options_to(command, Job::Output::None);
@@ -124,8 +125,8 @@ Command table_command(Command command, const std::shared_ptr<State>& state, Acti
 }  // namespace
 
 std::vector<Command> table_commands() {
-  const auto state = std::make_shared<State>();
-  State& given = *state;
+  const auto state = std::make_shared<TableState>();
+  TableState& given = *state;
   const OptionGroup columns = {
       "Columns", {{"schema", "FILE", "Their names and types", [&](const std::string& path) {
                      given.schema = read_schema_file(path);

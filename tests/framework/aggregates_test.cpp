@@ -19,8 +19,8 @@ using detail::Aggregate;
 using detail::RowList;
 
 constexpr std::size_t group_count = 4;
-constexpr std::array numbers{Type::Float64, Type::Float64, Type::Int64};
-constexpr std::array any_type{Type::Float64, Type::Int64, Type::Text};
+constexpr std::array number_types{Type::Float64, Type::Float64, Type::Int64};
+constexpr std::array all_types{Type::Float64, Type::Int64, Type::Text};
 
 Aggregate aggregate_of(const std::string& text, Type x, Type y = Type::Null) {
   const detail::Syntax syntax = detail::parse_expression(text);
@@ -104,7 +104,7 @@ std::string result_of(const std::string& text, const Column& x) {
 TEST(Aggregates, StatisticsAreWithinThreeUlpsInAnyOrder) {
   for (const std::string text :
        {"var(x)", "std(x)", "cov(x, y)", "corr(x, y)", "weighted_mean(x, y)"}) {
-    check_random_groups(text, numbers, [&](auto& in, auto& rows, auto& results, auto group) {
+    check_random_groups(text, number_types, [&](auto& in, auto& rows, auto& results, auto group) {
       const double expected = exact_statistic(text.substr(0, text.find('(')), in, rows);
       EXPECT_TRUE(is_near(results, group, expected, 3))
           << shown(results, group) << " for " << expected;
@@ -122,12 +122,12 @@ TEST(Aggregates, VarianceLosesNothingToALargeMean) {
 
 TEST(Aggregates, ExtremesAndEndsAreThoseOfAPlainScan) {
   for (const bool upper : {false, true}) {
-    check_random_groups(upper ? "max(x)" : "min(x)", any_type,
+    check_random_groups(upper ? "max(x)" : "min(x)", all_types,
                         [&](auto& in, auto& rows, auto& results, auto group) {
                           EXPECT_EQ(shown(results, group), extreme(in[0], rows, upper));
                         });
     check_random_groups(
-        upper ? "last(x)" : "first(x)", any_type,
+        upper ? "last(x)" : "first(x)", all_types,
         [&](auto& in, auto& rows, auto& results, auto group) {
           EXPECT_EQ(shown(results, group),
                     rows.empty() ? "null" : shown(in[0], rows[upper ? rows.size() - 1 : 0]));
@@ -137,7 +137,7 @@ TEST(Aggregates, ExtremesAndEndsAreThoseOfAPlainScan) {
 
 TEST(Aggregates, ArgMinAndArgMaxTakeTheFirstOfTiedRows) {
   for (const int sign : {-1, 1}) {
-    check_random_groups(sign > 0 ? "arg_max(x, y)" : "arg_min(x, y)", any_type,
+    check_random_groups(sign > 0 ? "arg_max(x, y)" : "arg_min(x, y)", all_types,
                         [&](auto& in, auto& rows, auto& results, auto group) {
                           const auto best = std::ranges::min_element(rows, [&](auto a, auto b) {
                             return sign * detail::compare_values(in[1], a, in[1], b) > 0;
@@ -149,7 +149,7 @@ TEST(Aggregates, ArgMinAndArgMaxTakeTheFirstOfTiedRows) {
 }
 
 TEST(Aggregates, DistinctCountIsTheSizeOfASet) {
-  check_random_groups("count_distinct(x)", any_type,
+  check_random_groups("count_distinct(x)", all_types,
                       [](auto& in, auto& rows, auto& results, auto group) {
                         std::set<std::string> values;
                         for (const std::uint32_t row : rows) {
@@ -182,7 +182,7 @@ double quantile_by_sorting(const Column& column, const RowList& rows, double q) 
 TEST(Aggregates, QuantilesAreThoseOfASortedList) {
   for (const double q : {0.0, 0.125, 0.5, 1.0}) {
     const std::string text = q == 0.5 ? "median(x)" : "quantile(x, " + std::to_string(q) + ")";
-    check_random_groups(text, numbers, [q](auto& in, auto& rows, auto& results, auto group) {
+    check_random_groups(text, number_types, [q](auto& in, auto& rows, auto& results, auto group) {
       const double expected = quantile_by_sorting(in[0], rows, q);
       EXPECT_TRUE(is_near(results, group, expected, std::isnormal(expected) ? 0 : 1))
           << shown(results, group) << " for " << expected;

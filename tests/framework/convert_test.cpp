@@ -109,7 +109,7 @@ std::string damaged(std::string text, Random& random) {
 }
 
 // The greatest length rises along the list, so that vectors hold short fields, long ones and both.
-Texts numbers() {
+Texts number_texts() {
   Random random(2);
   Texts texts{"", "-", ".", "-.", "0", "-0", "-0.0", "00", "1.", ".1", "9007199254740993", "--1"};
   for (std::size_t longest = 1; longest <= 20; ++longest) {
@@ -169,12 +169,12 @@ Bits by_chrono(std::string_view text) {
 
 TEST(Convert, DecimalsHaveTheBitsThatFastFloatGives) {
   Kernel<double>{detail::convert_decimals, detail::scalar::convert_decimals, by_fast_float}.check(
-      numbers());
+      number_texts());
 }
 
 TEST(Convert, IntegersAreThoseThatPrintAsTheyWereWritten) {
   Kernel<std::int64_t>{detail::convert_integers, detail::scalar::convert_integers, by_from_chars}
-      .check(numbers());
+      .check(number_texts());
 }
 
 TEST(Convert, DatesAreThoseOfChrono) {

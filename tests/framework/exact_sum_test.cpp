@@ -16,7 +16,7 @@ namespace {
 
 using detail::ExactNumber;
 using detail::ExactSum;
-using Limits = std::numeric_limits<double>;
+using Doubles = std::numeric_limits<double>;
 
 // Values of one kind: narrow or wide in range, with few bits (so that ties are common) or many,
 // and some that cancel earlier ones.
@@ -115,7 +115,7 @@ TEST(ExactSum, KeepsNoTraceOfRemovedValues) {
   Random random(4);
   for (int round = 0; round < 300; ++round) {
     std::vector<double> values = awkward_values(random, 30);
-    values[random.below(values.size())] = Limits::infinity();
+    values[random.below(values.size())] = Doubles::infinity();
     ExactSum sum;
     sum.add(values);
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -127,14 +127,14 @@ TEST(ExactSum, KeepsNoTraceOfRemovedValues) {
 
 TEST(ExactSum, HasAFiniteMeanWhereItsTotalOverflows) {
   ExactSum sum;
-  sum.add(std::vector(4, Limits::max()));
-  EXPECT_EQ(sum.total(), Limits::infinity());
-  EXPECT_EQ(sum.mean(4), Limits::max());
+  sum.add(std::vector(4, Doubles::max()));
+  EXPECT_EQ(sum.total(), Doubles::infinity());
+  EXPECT_EQ(sum.mean(4), Doubles::max());
 }
 
 TEST(ExactSum, OfBothInfinitiesIsNoNumber) {
   ExactSum sum;
-  sum.add(std::vector{1.0, Limits::infinity(), -Limits::infinity()});
+  sum.add(std::vector{1.0, Doubles::infinity(), -Doubles::infinity()});
   EXPECT_TRUE(std::isnan(sum.total()));
 }
 

@@ -42,13 +42,13 @@ std::vector<Trade> random_trades(std::size_t rows, std::size_t symbols, std::siz
 Table table_of(const std::vector<Trade>& trades) {
   std::vector<std::optional<std::string>> symbols;
   std::vector<std::optional<std::int64_t>> lots;
-  std::vector<std::optional<double>> prices;
+  std::vector<std::optional<double>> paid;
   for (const Trade& trade : trades) {
     symbols.push_back(trade.symbol);
     lots.emplace_back(trade.lot);
-    prices.push_back(trade.price);
+    paid.push_back(trade.price);
   }
-  return Table({{"symbol", texts(symbols)}, {"lot", ints(lots)}, {"price", floats(prices)}});
+  return Table({{"symbol", texts(symbols)}, {"lot", ints(lots)}, {"price", floats(paid)}});
 }
 
 Dataset totals(const Dataset& trades) {

@@ -16,18 +16,18 @@ namespace {
 
 using detail::TimePattern;
 
-constexpr std::int64_t billion = 1'000'000'000;
+constexpr std::int64_t nanos_a_second = 1'000'000'000;
 
 TEST(Period, IsNanosecondsOrMonths) {
   const std::vector<std::tuple<std::string, std::int64_t, std::int64_t>> cases{
       {"7ns", 7, 0},
       {"2us", 2000, 0},
-      {"250ms", billion / 4, 0},
-      {"30s", 30 * billion, 0},
-      {"5m", 300 * billion, 0},
-      {"1h", 3600 * billion, 0},
-      {"106751d", 106'751 * billion * 86'400, 0},
-      {"2w", 1'209'600 * billion, 0},
+      {"250ms", nanos_a_second / 4, 0},
+      {"30s", 30 * nanos_a_second, 0},
+      {"5m", 300 * nanos_a_second, 0},
+      {"1h", 3600 * nanos_a_second, 0},
+      {"106751d", 106'751 * nanos_a_second * 86'400, 0},
+      {"2w", 1'209'600 * nanos_a_second, 0},
       {"3mo", 0, 3},
       {"2y", 0, 24}};
   for (const auto& [text, nanos, months] : cases) {
@@ -114,14 +114,14 @@ TEST(TimePattern, WritesAndReadsWhatStrftimeWrites) {
                                         {"M/d/yy H:m:sX", "%-m/%-d/%y %-H:%-M:%-SZ"}}) {
     const TimePattern compiled(pattern, 1970);
     for (int round = 0; round < 2000; ++round) {
-      const std::time_t seconds = random.between(0, 3 * billion);
+      const std::time_t seconds = random.between(0, 3 * nanos_a_second);
       std::tm fields{};
       std::array<char, 64> expected{};
       std::strftime(expected.data(), expected.size(), format, gmtime_r(&seconds, &fields));
       std::string text;
-      compiled.format(seconds / 86'400, seconds % 86'400 * billion, text);
+      compiled.format(seconds / 86'400, seconds % 86'400 * nanos_a_second, text);
       ASSERT_EQ(text, expected.data());
-      ASSERT_EQ(compiled.parse(text), seconds * billion) << text;
+      ASSERT_EQ(compiled.parse(text), seconds * nanos_a_second) << text;
     }
   }
 }

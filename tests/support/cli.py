@@ -28,7 +28,8 @@ def command(*arguments: object, ranks: int | None = None) -> list[str]:
     if ranks is not None:
         launcher = [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks), "--oversubscribe"]
         launcher += ["--bind-to", "none", "--quiet", "--timeout", str(SECONDS)]
-        launcher += ["-x", "ASAN_OPTIONS=detect_leaks=0"]  # Open MPI leaks by itself.
+        # Open MPI leaks by itself, and some tests preload a library.
+        launcher += ["-x", "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0"]
     return [*launcher, QUERN, *map(str, arguments)]
 
 

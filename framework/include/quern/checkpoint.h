@@ -13,6 +13,7 @@
 
 namespace quern {
 
+/// For `with_checkpoint`.
 struct CheckpointOptions {
   /// One that all ranks see. It is made if need be, and serves one job at a time.
   std::string folder;
@@ -47,6 +48,7 @@ struct RankStatus {
   std::chrono::seconds age = {};  ///< of this report
 };
 
+/// What a checkpoint folder shows of a run.
 struct RunStatus {
   bool is_running = false;
   /// How much of the input has been read as of the last save, if there is one.

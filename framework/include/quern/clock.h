@@ -12,6 +12,7 @@ struct Period {
   std::int64_t nanos = 0;
   std::int64_t months = 0;
 
+  /// Whether it is shorter than 24 hours.
   bool is_below_a_day() const;
 };
 

@@ -39,6 +39,7 @@ class Column {
     return values_.as<detail::TextCell>()[row].view(heap_.data());
   }
 
+  /// Each adds a row. `append_int` is for any type but Float64 and Text, and text is copied.
   void append_null();
   void append_int(std::int64_t value);
   void append_float(double value);
@@ -46,6 +47,7 @@ class Column {
   /// Appends `count` rows of `other`, another column of the same type, from `begin`.
   void append(const Column& other, std::size_t begin, std::size_t count);
 
+  /// Makes an existing row null.
   void set_null(std::size_t row);
 
   /// The memory that the rows take.
@@ -67,6 +69,7 @@ class Column {
 /// Columns do not change once they are shared, so batches pass them on without copying.
 using ColumnPtr = std::shared_ptr<const Column>;
 
+/// Gives up `column`, to be shared.
 inline ColumnPtr share(Column column) { return std::make_shared<const Column>(std::move(column)); }
 
 }  // namespace quern

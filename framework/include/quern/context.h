@@ -16,6 +16,7 @@ class Engine;
 /// The library's version, such as "0.1.0".
 std::string_view version();
 
+/// How far a job has come. `phase` is valid only during the call that gets it.
 struct Progress {
   std::string_view phase;
   double fraction = 0;  ///< of this phase, from 0 to 1
@@ -41,6 +42,7 @@ struct Settings {
 class Context {
  public:
   explicit Context(const Settings& settings = {});
+  /// For `context_on`.
   Context(std::shared_ptr<detail::Cluster> cluster, const Settings& settings);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -51,6 +53,7 @@ class Context {
   /// The settings in force, with the defaults for threads, memory and scratch filled in.
   const Settings& settings() const;
 
+  /// From 0 up to `ranks()`, which is 1 without a launcher.
   std::size_t rank() const;
   std::size_t ranks() const;
   /// Whether a launcher started this process, even as the only rank.
@@ -62,6 +65,7 @@ class Context {
   /// Throws unless all ranks pass the same text. `what` names it, as in "settings". Collective.
   void expect_same(const std::string& text, std::string_view what) const;
 
+  /// For quern's own libraries.
   detail::Engine& engine() const { return *engine_; }
 
  private:

@@ -32,10 +32,12 @@ using ReduceFunction = std::function<void(Group& group, BatchBuilder& out)>;
 /// Whose rows a join keeps even if they match nothing.
 enum class JoinKind { Inner, Left, Right, Full };
 
+/// For `Dataset::join`.
 struct JoinOptions {
   JoinKind kind = JoinKind::Inner;
 };
 
+/// For `Dataset::asof_join`.
 struct AsofOptions {
   /// How much earlier a match may be, such as "5s". Default: any amount.
   std::string tolerance = {};
@@ -50,6 +52,7 @@ struct AsofOptions {
 /// All ranks build the same datasets and make the same calls to `write` and `collect`.
 class Dataset {
  public:
+  /// For quern's own libraries, as is `plan`. A job starts from `read`.
   explicit Dataset(std::shared_ptr<const detail::Plan> plan);
 
   /// The columns. A type that was inferred from a sample may still widen while the job runs.
@@ -109,6 +112,7 @@ class Dataset {
   std::shared_ptr<const detail::Plan> plan_;
 };
 
+/// What `Dataset::group_by` returns: rows and keys that await their aggregates.
 class Grouped {
  public:
   /// A row a group, sorted by key: the keys, then `columns`, such as "count(*) as days".
@@ -123,6 +127,7 @@ class Grouped {
   std::string keys_;
 };
 
+/// What `Dataset::over` returns: ordered series that await what runs along them.
 class Series {
  public:
   /// Every row, sorted by key and then along its series. Among `columns`, a series function such as
@@ -152,6 +157,7 @@ Summary write(const Dataset& dataset, Sink& sink);
 /// Runs the plan, and gives every rank all its rows, which must fit in memory. Collective.
 Batch collect(const Dataset& dataset);
 
+/// The rows that `materialize` kept, and what it took to make them.
 struct Materialized {
   Dataset rows;
   Summary summary;
@@ -167,6 +173,7 @@ std::string quote_name(std::string_view name);
 /// `text` as a literal in an expression.
 std::string quote_text(std::string_view text);
 
+/// The kinds of text that steps take.
 enum class Clause {
   Expression,  ///< as for `where`
   Columns,     ///< as for `select`, and the keys of `group_by`, `over` and `join`

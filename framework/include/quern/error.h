@@ -19,6 +19,7 @@ class Error : public std::runtime_error {
   /// `hint` is the way out, if there is one.
   explicit Error(std::string_view cause, std::string_view hint = {}, Kind kind = Kind::Failure);
 
+  /// One of Kind::Usage.
   static Error usage(std::string_view cause, std::string_view hint = {});
 
   /// The same error, preceded by a place such as "prices.csv:12".

@@ -14,6 +14,7 @@
 
 namespace quern {
 
+/// A function of one row, computed for a batch at a time.
 struct ColumnFunction {
   /// Arguments are converted to these types where nothing is lost.
   std::vector<Type> arguments;
@@ -25,8 +26,10 @@ struct ColumnFunction {
   bool handles_nulls = false;
 };
 
+/// Lets the expressions of later steps call `function` by `name`.
 void define_function(Context& context, std::string_view name, ColumnFunction function);
 
+/// A function of many rows. Its arguments are converted as a ColumnFunction's are.
 struct AggregateFunction {
   std::vector<Type> arguments;
   Type result = Type::Null;
@@ -36,6 +39,7 @@ struct AggregateFunction {
   bool handles_nulls = false;
 };
 
+/// Lets the expressions of later steps call `function` by `name`.
 void define_aggregate(Context& context, std::string_view name, AggregateFunction function);
 
 }  // namespace quern

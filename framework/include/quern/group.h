@@ -39,6 +39,7 @@ class Group {
     std::optional<Batch> rows_;
   };
 
+  /// Throws if it is called twice for one group.
   Iterator begin() {
     if (std::exchange(has_begun_, true)) {
       throw Error("a group's rows come only once", "keep the batches that a second pass needs");

@@ -45,9 +45,11 @@ struct StoredType {
 std::string_view type_name(StoredType type);
 std::optional<StoredType> stored_type_named(std::string_view name);
 
+/// The list of those names, for a message.
 constexpr std::string_view stored_type_names =
     "bool, int8, int16, int32, int64, float32, float64, text, date, time, timestamp and instant";
 
+/// A column's name and type.
 struct Field {
   std::string name;
   Type type = Type::Null;
@@ -62,6 +64,7 @@ struct Field {
   bool operator==(const Field&) const = default;
 };
 
+/// The columns of some rows, in order.
 using Schema = std::vector<Field>;
 
 /// The index of the field called `name`: exactly, else ignoring case. Throws if several match.

@@ -37,6 +37,7 @@ class Source {
  public:
   virtual ~Source() = default;
 
+  /// Neither changes during a job.
   virtual Schema schema() const = 0;
   virtual std::uint64_t size() const = 0;
 

@@ -13,6 +13,7 @@
 
 namespace quern {
 
+/// How a table's files hold its rows.
 enum class TableLayout : std::uint8_t {
   Columns,  ///< for scans
   Rows,     ///< for look-ups
@@ -30,6 +31,7 @@ struct TableOptions {
   std::optional<TableLayout> layout = {};
 };
 
+/// For `import_into`. Of `table`, a database takes only the key.
 struct ImportOptions {
   TableOptions table = {};
   ImportMode mode = ImportMode::Safe;
@@ -52,7 +54,9 @@ void check_import(const ImportOptions& options);
 void create_table(Context& context, const std::string& folder, const Schema& schema,
                   const TableOptions& options = {});
 
+/// An index of a table.
 struct IndexOptions {
+  /// The columns to search by.
   std::vector<std::string> on;
   /// Columns that the index holds too, so that it alone can answer a query.
   std::vector<std::string> with = {};
@@ -72,6 +76,7 @@ std::uint64_t delete_rows(Context& context, const std::string& folder,
 std::uint64_t drop_partitions(Context& context, const std::string& folder,
                               const std::string& condition);
 
+/// For `compact_table`.
 struct CompactOptions {
   /// How long files that were replaced stay, for the readers of an older version. An import that
   /// shows no sign of life for so long is taken for dead, and fails if it is not.
@@ -84,6 +89,7 @@ void compact_table(Context& context, const std::string& folder, const CompactOpt
 /// Checks every file against its checksum. Throws an Error that names those that fail.
 void verify_table(Context& context, const std::string& folder);
 
+/// What one partition of a table holds.
 struct PartitionInfo {
   std::string name;  ///< such as "year(date) = 2024"
   std::uint64_t rows = 0;
@@ -94,6 +100,7 @@ struct PartitionInfo {
   std::vector<std::string> writers = {};
 };
 
+/// One version of a table.
 struct TableInfo {
   std::uint64_t version = 0;  ///< which each change raises
   Schema schema;

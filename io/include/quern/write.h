@@ -16,6 +16,7 @@ enum class ImportMode : std::uint8_t {
   Upsert,   ///< takes the place of the rows that have its keys, whoever wrote them
 };
 
+/// For `write`.
 struct WriteOptions {
   /// "csv", "tsv", "jsonl", "pretty", "excel", "hdf5" or "records". Default: by the path's
   /// extension; on standard output "pretty" for a terminal, unless a launcher started the process,

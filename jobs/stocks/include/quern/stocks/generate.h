@@ -6,6 +6,7 @@
 
 namespace quern::stocks {
 
+/// The size, order and seed of made-up prices.
 struct GenerateOptions {
   enum class Order : std::uint8_t { Symbol, Date };
 
@@ -21,6 +22,7 @@ struct GenerateOptions {
 /// 10 million symbols or 65,000 days are a usage Error.
 Dataset generate_prices(Context& context, const GenerateOptions& options);
 
+/// The same for trades and quotes.
 struct TickOptions {
   std::uint64_t symbols = 100;
   std::uint64_t days = 5;

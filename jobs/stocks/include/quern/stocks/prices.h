@@ -32,6 +32,7 @@ enum class Duplicates : std::uint8_t {
   Keep,
 };
 
+/// How to read prices, and which of them to keep.
 struct PriceOptions {
   ReadOptions read = {};
   /// Roles that are not given here are found by their columns' names.
