@@ -1,5 +1,5 @@
-# With CMAKE_UNITY_BUILD, which the sanitizers' presets set, each folder's sources are compiled as
-# one unit, in well under half the time. So private names must differ within a folder.
+# With CMAKE_UNITY_BUILD, which every preset sets, each folder's sources are compiled as one unit,
+# in well under half the time. So private names must differ within a folder.
 function(quern_unite_folders target)
   get_target_property(sources ${target} SOURCES)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
