@@ -113,7 +113,9 @@ Command asof_command() {
     stocks::check(state->options);
 
     state->job.run(context, [&] {
-      return Job::Plan{plan(context, *state), Job::Rows::AfterReading};
+      return Job::Plan{.result = plan(context, *state),
+                       .rows = Job::Rows::AfterReading,
+                       .if_empty = why_empty(state->trades.options)};
     });
   };
   return command;

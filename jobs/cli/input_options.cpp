@@ -29,6 +29,12 @@ OptionGroup right_twins(OptionGroup group, const std::string& input_option, std:
   return group;
 }
 
+std::string why_empty(const stocks::PriceOptions& options) {
+  return options.symbols.empty()
+             ? ""
+             : "no row was kept; --symbols must be spelt as in the input, letter case included";
+}
+
 OptionGroup price_options(stocks::PriceOptions& options) {
   return {"Columns and rows",
           {

@@ -17,4 +17,7 @@ OptionGroup right_twins(OptionGroup group, const std::string& input_option, std:
 /// Roles and filters, which all stock jobs take.
 OptionGroup price_options(stocks::PriceOptions& options);
 
+/// For Job::Plan::if_empty: the filter that is easy to get wrong with no error, if it is given.
+std::string why_empty(const stocks::PriceOptions& options);
+
 }  // namespace quern::cli

@@ -192,6 +192,7 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
 
   Summary summary;
   std::string output = output_;
+  std::string if_empty;
   std::function<void()> afterwards;
   try {
     const Plan plan = make_plan();
@@ -201,6 +202,7 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
       return;
     }
     *rows = plan.rows;
+    if_empty = plan.if_empty;
     output = plan.store ? plan.target : output;
     const auto work = [&] { afterwards = carry_out(plan, summary); };
     CheckpointOptions checkpoint = checkpoint_;
@@ -225,6 +227,9 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
 
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   note(context, summary_line(summary, output));
+  if (summary.rows_written == 0 && !if_empty.empty()) {
+    note(context, if_empty);
+  }
   if (stats_ && context.rank() == 0) {
     std::fputs(stats_table(summary, context).c_str(), stderr);
   }

@@ -25,6 +25,8 @@ class Job {
     /// If set, `store` runs the plan into `target`, in place of the output. Collective.
     std::string target = {};
     std::function<Summary(const Dataset& result)> store = {};
+    /// A likely cause, which is noted if the result has no rows.
+    std::string if_empty = {};
   };
 
   /// Where a command's rows go: to -o, to a target of its own, or nowhere.

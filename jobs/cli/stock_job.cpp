@@ -75,8 +75,9 @@ Command stock_command(Command command, StockJob job) {
       job.prepare(options);
     }
     state->job.run(context, [&] {
-      Job::Plan plan{job.plan(stocks::Prices(context, state->inputs, options)),
-                     Job::Rows::AfterReading};
+      Job::Plan plan{.result = job.plan(stocks::Prices(context, state->inputs, options)),
+                     .rows = Job::Rows::AfterReading,
+                     .if_empty = why_empty(options)};
       if (!state->plot.empty()) {
         plan.afterwards = [&](const Dataset& result) { plot(context, *state, job.draw(result)); };
       }

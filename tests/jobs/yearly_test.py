@@ -113,6 +113,11 @@ class Edges(cli.TestCase):
     def test_a_header_alone_gives_a_header_alone(self) -> None:
         self.assertEqual(self.yearly("", "--from", "2020-01-01", "--symbols", "A"), "")
 
+    def test_symbols_that_match_nothing_get_a_hint(self) -> None:
+        path = self.file("in.csv", "symbol,date,open,close\nIBM,2024-01-02,1,2\n")
+        self.assertIn("letter case", cli.run("yearly", path, "--symbols", "ibm").stderr)
+        self.assertNotIn("letter case", cli.run("yearly", path, "--symbols", "IBM").stderr)
+
     def test_gain_pct_is_null_when_the_opens_sum_to_zero(self) -> None:
         self.assertEqual(self.yearly("A,2024-01-02,0,2\n"), "A,2024,1,0,2,2,\n")
 
