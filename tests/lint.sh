@@ -54,8 +54,7 @@ fi
 if ((${#cpp[@]} > 0)); then
   lint "type names" types_are_distinct
   lint clang-format clang-format --dry-run --Werror "${cpp[@]}"
-  # Without united folders, so that each source has a compile command.
-  cmake -B build/lint -G Ninja --log-level=WARNING >/dev/null
+  cmake --preset release -B build/lint --log-level=WARNING >/dev/null
   lint clang-tidy python3 tests/support/tidy.py build/lint "${cpp[@]}"
 fi
 

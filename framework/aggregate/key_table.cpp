@@ -85,6 +85,17 @@ std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
   return static_cast<std::uint32_t>(hash);
 }
 
+// The slot of the key whose number `is_sought`, or else the empty one where it belongs.
+template <class Slot, class IsSought>
+std::size_t probe(const Slot* slots, std::size_t mask, std::uint32_t hash, IsSought is_sought) {
+  std::size_t at = hash & mask;
+  while (slots[at].number != KeyTable::missing &&
+         (slots[at].hash != hash || !is_sought(slots[at].number))) {
+    at = (at + 1) & mask;
+  }
+  return at;
+}
+
 }  // namespace
 
 KeyTable::KeyTable(std::vector<Type> types)
@@ -109,11 +120,9 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
   const std::size_t mask = table.slots_.size() - 1;
   std::size_t size = table.size_;
   const auto find = [&](const std::uint64_t* key, std::uint32_t hash) {
-    std::size_t at = hash & mask;
-    while (slots[at].number != missing &&
-           (slots[at].hash != hash || !same_words(key, keys + slots[at].number * width, width))) {
-      at = (at + 1) & mask;
-    }
+    const std::size_t at = probe(slots, mask, hash, [&](std::size_t number) {
+      return same_words(key, keys + number * width, width);
+    });
     if constexpr (!std::is_const_v<Table>) {
       if (slots[at].number == missing) {
         std::memcpy(keys + size * width, key, width * sizeof *key);
@@ -144,7 +153,7 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
     for (std::size_t i = 0; i < out.size(); ++i) {
       const std::size_t known = size;
       out[i] = find(first + i * width, out[i]);
-      surprises += out[i] - previous > 1 || out[i] == known ? 1U : 0U;
+      surprises += static_cast<std::size_t>(out[i] - previous > 1 || out[i] == known);
       previous = out[i];
     }
   };

@@ -42,7 +42,7 @@ Column load_all(const FieldBytes& fields, Type type) {
   Column out = tabulate(type, fields.rows.size(), [&has_nulls, is_null, fields](std::size_t row) {
     const T value = load<T, is_swapped>(fields[row]);
     has_nulls |= is_null(value);
-    return value;
+    return +value;  // One byte is a number here, not a character.
   });
   for (std::size_t row = 0; has_nulls && row < out.size(); ++row) {
     if (is_null(load<T, is_swapped>(fields[row]))) {

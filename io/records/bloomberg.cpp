@@ -89,8 +89,9 @@ class Unwrapper {
     if (key == "delimiter" && value.size() == 1 && value[0] != delimiter_) {
       throw Error("the reply has another delimiter", "add --delimiter " + in_quotes(value));
     }
-    if (key == "dateformat" && !knows_dates_ && !value.starts_with("mmddyyyy") &&
-        !(value.starts_with("yyyy") && value.find("mm") < value.find("dd"))) {
+    const bool is_usual = value.starts_with("mmddyyyy") ||
+                          (value.starts_with("yyyy") && value.find("mm") < value.find("dd"));
+    if (key == "dateformat" && !knows_dates_ && !is_usual) {
       throw Error("the reply's dates are not spelt " + std::string(usual_dates) + " but " +
                       in_quotes(value),
                   "add --date-format, as in --date-format dd/MM/yyyy");

@@ -155,13 +155,13 @@ class OdbcStatement final : public SqlStatement {
   }
 
   void bind(const SqlCell& value, SQLUSMALLINT index) {
-    const auto bind_as = [&](SQLSMALLINT c_type, SQLSMALLINT type, const void* bytes,
+    const auto bind_as = [&](SQLSMALLINT c_type, SQLSMALLINT sql_type, const void* bytes,
                              SQLLEN length) {
       lengths_[index] = length;
       const SQLLEN room = std::max<SQLLEN>(length, 1);
       handle_.check(SQLBindParameter(handle_.get(), static_cast<SQLUSMALLINT>(index + 1),
-                                     SQL_PARAM_INPUT, c_type, type, static_cast<SQLULEN>(room), 0,
-                                     const_cast<void*>(bytes), room, &lengths_[index]));
+                                     SQL_PARAM_INPUT, c_type, sql_type, static_cast<SQLULEN>(room),
+                                     0, const_cast<void*>(bytes), room, &lengths_[index]));
     };
     if (const auto* text = std::get_if<std::string_view>(&value)) {
       bind_as(SQL_C_CHAR, SQL_VARCHAR, text->empty() ? "" : text->data(), std::ssize(*text));

@@ -1,8 +1,7 @@
 """Runs clang-tidy on C++ files, many at a time: tidy.py BUILD_FOLDER FILE...
 
-Most of clang-tidy's time goes to the standard headers, once for each translation unit. So files
-that are compiled alike are included into one unit. Where their private names clash, the unit does
-not compile; then the files that the compiler blames move to another, and nobody has to rename.
+Most of clang-tidy's time goes to the standard headers, once for each translation unit. So the files
+that a unity build compiles as one unit are checked as one.
 """
 
 import json
@@ -17,98 +16,55 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FILES_IN_A_UNIT = 16
-
-Flags = tuple[str, ...]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Unit:
-    flags: Flags
-    files: list[Path]
+    path: Path
+    flags: tuple[str, ...]  # what it needs to parse; a header precompiled by g++ is of no use here
 
 
-def read_flags(build: Path) -> dict[Path, Flags]:
-    """What each source needs in order to parse. A header precompiled by g++ is of no use here."""
-    flags = {}
+def read_units(build: Path) -> dict[Path, Unit]:
+    """The unit of each source."""
+    units = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        command = entry["command"].replace("-isystem ", "-isystem")
-        flags[Path(entry["file"]).resolve()] = tuple(
-            word for word in shlex.split(command) if re.match("-(D|I|isystem|std=|fopenmp)", word)
-        )
-    return flags
-
-
-def must_go_alone(file: Path) -> bool:
-    """Highway includes such a file again for each instruction set."""
-    return "foreach_target.h" in file.read_text()
-
-
-def flags_of(file: Path, flags: dict[Path, Flags]) -> Flags:
-    """A header, or a source that the build leaves out, borrows from the nearest source."""
-    if file in flags:
-        return flags[file]
-    return flags[max(flags, key=lambda source: len(os.path.commonpath([source, file])))]
-
-
-def plan_units(files: list[Path], flags: dict[Path, Flags]) -> list[Unit]:
-    """Headers cost little beside the sources that include them, so they join the first unit."""
-    units = []
-    alike: dict[Flags, list[Path]] = {}
-    for file in sorted(files):
-        if must_go_alone(file):
-            units.append(Unit(flags_of(file, flags), [file]))
-        else:
-            alike.setdefault(flags_of(file, flags), []).append(file)
-    for shared_flags, group in alike.items():
-        sources = [file for file in group if file.suffix != ".h"]
-        parts = [sources[i : i + FILES_IN_A_UNIT] for i in range(0, len(sources), FILES_IN_A_UNIT)]
-        parts = parts or [[]]
-        parts[0] = [file for file in group if file.suffix == ".h"] + parts[0]
-        units += [Unit(shared_flags, part) for part in parts]
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        flags = tuple(word for word in words if re.match("-(D|I|isystem|std=|fopenmp)", word))
+        unit = Unit(Path(entry["file"]).resolve(), flags)
+        united = re.findall(r'^#include "(/.+\.cpp)"', unit.path.read_text(), re.M)
+        units |= {Path(source).resolve(): unit for source in united or [unit.path]}
     return units
 
 
-def clang_tidy(unit: Unit, *options: str) -> subprocess.CompletedProcess[str]:
-    # Only under this name does the static analyzer look into included sources.
-    with tempfile.NamedTemporaryFile("w", prefix="UnifiedSource-", suffix=".cpp") as source:
-        source.writelines(f'#include "{file}"  // NOLINT\n' for file in unit.files)
+def unit_of(file: Path, units: dict[Path, Unit]) -> Unit:
+    """A header joins the nearest source. A source that the build leaves out borrows its flags."""
+    if file in units:
+        return units[file]
+    nearest = units[max(units, key=lambda source: len(os.path.commonpath([source, file])))]
+    return nearest if file.suffix == ".h" else Unit(file, nearest.flags)
+
+
+def is_clean(unit: Unit, files: list[Path]) -> bool:
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as source:
+        source.writelines(f'#include "{file}"  // NOLINT\n' for file in files)
         source.flush()
-        command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *options]
+        command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
         command += [f"--header-filter=^{re.escape(str(ROOT))}/", source.name, "--", *unit.flags]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
-def without_clashes(unit: Unit) -> list[Unit]:
-    """Cuts a unit into units that compile, or that hold one file and so have a real error."""
-    if len(unit.files) == 1:
-        return [unit]
-    # clang-tidy wants at least one check, and this one costs nothing.
-    output = clang_tidy(unit, "--checks=-*,bugprone-suspicious-include").stdout
-    errors = re.findall(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", output, re.M)
-    if not errors:
-        return [unit]
-    moved = [file for file in unit.files if str(file) in errors]
-    if len(moved) in (0, len(unit.files)):
-        moved = unit.files[len(unit.files) // 2 :]
-    kept = [file for file in unit.files if file not in moved]
-    return without_clashes(Unit(unit.flags, kept)) + without_clashes(Unit(unit.flags, moved))
-
-
-def is_clean(unit: Unit) -> bool:
-    result = clang_tidy(unit)
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
     return result.returncode == 0
 
 
 def main(build: str, *names: str) -> int:
-    planned = plan_units([Path(name).resolve() for name in names], read_flags(Path(build)))
+    units = read_units(Path(build))
+    files: dict[Unit, list[Path]] = {}
+    for file in sorted(Path(name).resolve() for name in names):
+        files.setdefault(unit_of(file, units), []).append(file)
+    print(f"{len(names)} files in {len(files)} units", flush=True)
+    largest_first = sorted(files, key=lambda unit: -len(files[unit]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        units = [unit for parts in pool.map(without_clashes, planned) for unit in parts]
-        units.sort(key=lambda unit: len(unit.files), reverse=True)
-        print(f"{len(names)} files in {len(units)} units", flush=True)
-        results = list(pool.map(is_clean, units))
+        results = list(pool.map(lambda unit: is_clean(unit, files[unit]), largest_first))
     return 0 if all(results) else 1
 
 
