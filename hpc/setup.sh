@@ -17,7 +17,7 @@ test_packages=(
   sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
   iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file
 )
-# `choose_llvm` adds clang-format, clang-tidy and the OpenMP header that goes with them.
+# `install_linters` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)
 python_linters=(ruff==0.16.9 mypy==2.3.0)
 
@@ -74,10 +74,10 @@ install_missing() {
       "quern needs Debian 12, Ubuntu 24.04 or newer; to see why, run as root: $by_hand"
 }
 
-# Versions of LLVM differ in their layout and their findings, so take the oldest that will do.
+# Prints the first of the given versions of LLVM that apt has.
 choose_llvm() {
   local version
-  for version in {16..22}; do
+  for version in "$@"; do
     if is_installed "clang-tidy-$version" ||
       apt-cache show "clang-tidy-$version" 2>/dev/null | grep '^Filename:' >/dev/null; then
       echo "$version"
@@ -101,15 +101,17 @@ install_python_linters() {
   echo "${python_linters[*]}" >"$linters/versions"
 }
 
+# Versions of clang-format differ in their layout, so take the oldest. Of the rest take the newest:
+# clang-tidy 22 skips the system's headers, which makes it four times as fast.
 install_linters() {
-  local llvm
-  if ! llvm=$(choose_llvm); then
-    may_install && apt_get update
-    llvm=$(choose_llvm) || fail "apt offers no clang-tidy 16 or newer" "run as root: apt-get update"
-  fi
-  install_missing "clang-format-$llvm" "clang-tidy-$llvm" "libomp-$llvm-dev"
+  local formatter llvm
+  if ! choose_llvm 22 >/dev/null && may_install; then apt_get update || true; fi
+  formatter=$(choose_llvm {16..22}) ||
+    fail "apt offers no clang-tidy 16 or newer" "run as root: apt-get update"
+  llvm=$(choose_llvm {22..16})
+  install_missing "clang-format-$formatter" "clang-tidy-$llvm" "libomp-$llvm-dev"
   install_python_linters
-  ln -sf "/usr/bin/clang-format-$llvm" "$linters/bin/clang-format"
+  ln -sf "/usr/bin/clang-format-$formatter" "$linters/bin/clang-format"
   ln -sf "/usr/bin/clang-tidy-$llvm" "$linters/bin/clang-tidy"
   if $wants_fuzzer; then
     install_missing "clang-$llvm" "libclang-rt-$llvm-dev" "llvm-$llvm"

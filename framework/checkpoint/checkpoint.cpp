@@ -158,7 +158,7 @@ void Checkpoint::put(SavedKind kind, std::string_view bytes) {
                    kind};
   OpenFile& file = files_[is_lasting(kind) ? 1 : 0];
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!file.descriptor.is_open()) {
       file.descriptor = folder_.create(piece);
     }

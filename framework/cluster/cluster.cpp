@@ -54,6 +54,7 @@ std::vector<Bytes> gather_all(MPI_Comm communicator, const Bytes& bytes) {
   MPI_Allgatherv(bytes.data(), mpi_count(size), MPI_BYTE, all.data(), counts.data(), offsets.data(),
                  MPI_BYTE, communicator);
   std::vector<Bytes> by_rank;
+  by_rank.reserve(sizes.size());
   for (std::size_t rank = 0; rank < sizes.size(); ++rank) {
     by_rank.push_back(all.substr(static_cast<std::size_t>(offsets[rank]), sizes[rank]));
   }

@@ -26,7 +26,7 @@ std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work)
         work(task, thread);
       } catch (...) {
         next = count;
-        const std::lock_guard lock(mutex);
+        const std::scoped_lock lock(mutex);
         if (!first || task < first->task) {
           first = {task, std::current_exception()};
         }

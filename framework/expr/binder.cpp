@@ -36,6 +36,20 @@ ExprPtr bind_name(const Syntax& syntax, const Schema& schema) {
   }
 }
 
+// What to write for a function that there is not.
+std::string instead_of(const std::string& name, const std::vector<std::string>& known) {
+  for (const auto& [foreign, way] : {std::pair("log", "ln is the natural logarithm"),
+                                     {"if", "write case when A then B else C end"},
+                                     {"iif", "write case when A then B else C end"},
+                                     {"date_trunc", "write bucket(time, '1mo')"},
+                                     {"time_bucket", "write bucket(time, '5m')"}}) {
+    if (name == foreign) {
+      return way;
+    }
+  }
+  return suggest(name, known);
+}
+
 bool orders_argument(std::string_view function, std::size_t argument) {
   constexpr auto order_all =
       std::to_array<std::string_view>({"<", "<=", ">", ">=", "between", "min", "max", "least",
@@ -66,8 +80,7 @@ ExprPtr Binder::bind(const Syntax& syntax) const {
   const auto definition = functions.find(syntax.text);
   if (definition == functions.end()) {
     throw syntax.point_at(Error("there is no function " + in_quotes(syntax.text),
-                                syntax.text == "log" ? "ln is the natural logarithm"
-                                                     : suggest(syntax.text, known_functions)));
+                                instead_of(syntax.text, known_functions)));
   }
   Call call = bind_arguments(syntax);
   return definition->second(call);

@@ -21,6 +21,7 @@ const T* values_of(const Column& column) {
 
 /// A column of `type` whose row i is `value(i)`.
 template <class Value>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a copy's captures can stay in registers.
 Column tabulate(Type type, std::size_t rows, Value value) {
   Column out = Storage::uninitialized(type, rows);
   using Out =

@@ -69,8 +69,15 @@ class Parser {
       return "";
     }
     const Token& before = tokens_[next_ - 1];
-    if (is("nulls")) {
-      return "nulls always come last";
+    for (const auto& [word, way] : {std::pair("nulls", "nulls always come last"),
+                                    {"ilike", "write lower(x) like 'pattern'"},
+                                    {"over", "a series is given by --over and --along"}}) {
+      if (is(word)) {
+        return way;
+      }
+    }
+    if (is("from") && next_ >= 3 && equal_ignoring_case(tokens_[next_ - 3].text, "extract")) {
+      return "each part has a function, as in year(date)";
     }
     if (equal_ignoring_case(before.text, "distinct")) {
       return "--group-by gives the distinct keys";

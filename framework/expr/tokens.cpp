@@ -22,8 +22,11 @@ Token read_quoted(std::string_view source, std::size_t begin) {
   const char quote = source[begin];
   std::string text;
   for (std::size_t at = begin + 1; at < source.size(); ++at) {
-    if (source[at] == quote && (++at == source.size() || source[at] != quote)) {
-      return {quote == '"' ? Token::Kind::QuotedName : Token::Kind::Text, text, begin, at};
+    if (source[at] == quote) {
+      ++at;
+      if (at == source.size() || source[at] != quote) {
+        return {quote == '"' ? Token::Kind::QuotedName : Token::Kind::Text, text, begin, at};
+      }
     }
     text += source[at];
   }

@@ -111,7 +111,7 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
       words[2 * std::size_t{i}] = first;
       words[2 * std::size_t{i} + 1] = second;
       if (((first | second) & high_bits) != 0) [[unlikely]] {
-        declined.push_back(std::uint32_t{i});
+        declined.push_back(+i);  // A copy, so that i can stay in a register.
       }
     } else if (length != 0 && is_long_ascii(fields[i])) {
       TextCell& cell = Storage::cells(out)[i];
@@ -121,7 +121,7 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
       has_long = true;
     } else {
       Storage::cells(out)[i] = {};
-      declined.push_back(std::uint32_t{i});
+      declined.push_back(+i);  // A copy, so that i can stay in a register.
     }
   }
   if (has_long) {

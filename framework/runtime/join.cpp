@@ -65,7 +65,7 @@ class Join final : public Operator {
     collect_numbered(engine_, *right_.rows, run.right.needed(),
                      [&](const Task&, const Batch& batch) {
                        Block block = store.put(batch);
-                       const std::lock_guard lock(mutex);
+                       const std::scoped_lock lock(mutex);
                        bytes += batch.bytes();
                        run.right_blocks.push_back(std::move(block));
                      });

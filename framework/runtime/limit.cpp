@@ -17,7 +17,7 @@ class Limiter final : public Consumer {
       : engine_(engine), next_(next), wanted_(rows) {}
 
   void consume(const Task& task, const Batch& batch) override {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (Held& held = held_[task.split]; held.rows < wanted_) {
       held.batches.push_back(batch);
       held.rows += batch.rows();

@@ -26,7 +26,7 @@ class KeptRows final : public Consumer {
   void consume(const Task& task, const Batch& batch) override {
     Block block = store_.put(batch);
     engine_.recorder().count_written(batch.rows());
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     current_[task.split].push_back(std::move(block));
   }
 

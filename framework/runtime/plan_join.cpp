@@ -18,6 +18,7 @@ namespace {
 // A key is the same on both sides, or "left = right".
 const Syntax& side_of(const Syntax& key, std::size_t side) {
   const bool is_pair = key.kind == Syntax::Kind::Call && (key.text == "=" || key.text == "==");
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the keys outlive the planning.
   return is_pair ? key.arguments[side] : key;
 }
 
@@ -84,6 +85,7 @@ ExprPtr cast_key(const ExprPtr& key, Type type) {
 void cast_keys(JoinInput& input, const std::vector<Type>& types) {
   Schema schema = input.rows->schema();
   std::vector<ExprPtr> values;
+  values.reserve(schema.size());
   for (std::size_t i = 0; i < schema.size(); ++i) {
     values.push_back(column_expr(schema, i));
   }
@@ -111,6 +113,7 @@ OperatorPtr select_joined(OperatorPtr joined, const Schema& left, const Schema& 
                           const std::string& prefix) {
   Schema schema = left;
   std::vector<ExprPtr> values;
+  values.reserve(schema.size());
   for (std::size_t i = 0; i < schema.size(); ++i) {
     values.push_back(column_expr(joined->schema(), i));
   }

@@ -133,6 +133,7 @@ OperatorPtr plan_aggregate(Engine& engine, OperatorPtr input, const std::vector<
   Schema schema = scope.schema();
   const std::size_t key_count = schema.size();
   std::vector<ExprPtr> exprs;
+  exprs.reserve(key_count);
   for (std::size_t i = 0; i < key_count; ++i) {
     exprs.push_back(column_expr(schema, i));
   }

@@ -87,12 +87,12 @@ void Recorder::progress(double fraction) const {
 }
 
 void Recorder::count_rows(std::uint64_t rows) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   own_.phases.back().rows += rows;
 }
 
 void Recorder::count_input(std::uint64_t rows, std::uint64_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   own_.phases.back().rows += rows;
   own_.phases.back().bytes_read += bytes;
   own_.rows_read += rows;
@@ -100,27 +100,27 @@ void Recorder::count_input(std::uint64_t rows, std::uint64_t bytes) {
 }
 
 void Recorder::count_written(std::uint64_t rows) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   own_.rows_written += rows;
 }
 
 void Recorder::count_unmatched(std::uint64_t rows) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   own_.rows_unmatched += rows;
 }
 
 void Recorder::count_left_out(const std::string& reason, std::uint64_t rows) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   own_.left_out[reason] += rows;
 }
 
 void Recorder::count_replaced(const std::string& column, std::uint64_t values) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   own_.replaced[column] += values;
 }
 
 std::string Recorder::counts() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   Bytes bytes;
   put(bytes, std::array{own_.rows_read, own_.bytes_read, own_.rows_written, own_.rows_unmatched});
   for (const auto* counts : {&own_.left_out, &own_.replaced}) {
@@ -134,7 +134,7 @@ std::string Recorder::counts() {
 }
 
 void Recorder::add_counts(std::string_view bytes) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   add_counts_to(own_, bytes);
 }
 

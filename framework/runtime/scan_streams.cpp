@@ -176,7 +176,7 @@ class StreamScan {
           const std::exception_ptr exception =
               cut.failure ? cut.failure : read_chunk(*cut.chunk, scan);
           cut.chunk.reset();
-          const std::lock_guard lock(mutex);
+          const std::scoped_lock lock(mutex);
           std::ranges::move(scan.rejected(), std::back_inserter(rejected));
           if (exception) {
             std::rethrow_exception(exception);

@@ -18,7 +18,7 @@ Error BlockStore::failure(std::string_view action) const {
 }
 
 void BlockStore::open_file() {
-  const std::lock_guard lock(opening_);
+  const std::scoped_lock lock(opening_);
   if (file_.is_open()) {
     return;
   }

@@ -56,7 +56,7 @@ Partitions::Partitions(Workspace& workspace, Cluster& cluster, Team& team,
 
 void Partitions::keep(std::size_t index, const Batch& rows) {
   Block block = store_.put(rows);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   blocks_[index].push_back(std::move(block));
 }
 
@@ -76,7 +76,7 @@ void Partitions::exchange() {
         if (rank == cluster_.rank()) {
           keep(partition % count(), part);
         } else {
-          const std::lock_guard lock(locks[rank]);
+          const std::scoped_lock lock(locks[rank]);
           put(outgoing[rank], partition % count());
           put_batch(outgoing[rank], part);
         }

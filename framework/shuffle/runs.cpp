@@ -43,7 +43,7 @@ void Runs::add_run(const Batch& batch) {
   }
   const RowList order = sort_rows(batch, keys_);
   Run run = store_run(batch, std::span(order).first(std::min<std::uint64_t>(order.size(), limit_)));
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   runs_.push_back(std::move(run));
 }
 

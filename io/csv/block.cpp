@@ -41,6 +41,7 @@ std::string_view IndexedBlock::raw(Line line) const {
 
 std::vector<std::string> IndexedBlock::values(Line line) const {
   std::vector<std::string> values;
+  values.reserve(line.fields);
   std::string scratch;
   for (std::uint32_t field = 0; field < line.fields; ++field) {
     values.emplace_back(decode_field(raw(line, field), dialect_, scratch).text);

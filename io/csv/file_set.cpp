@@ -74,7 +74,7 @@ MemoryText FileSet::open_head(std::size_t file, std::size_t bytes) const {
 
 const FileSet::Entry& FileSet::sniffed(std::size_t file) const {
   Entry& entry = entries_[file];
-  const std::lock_guard lock(entry.mutex);
+  const std::scoped_lock lock(entry.mutex);
   if (!entry.layout && is_streamed_) {
     sniff_into(entry, file, open_head(file, 8 << 10));
   } else if (!entry.layout) {

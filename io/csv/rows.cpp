@@ -134,7 +134,7 @@ class RowReader {
           : layout_.fields == 1
               ? "if there is one column, name a --delimiter that the file lacks; if the first line "
                 "is a title, add --skip 1"
-              : "if the header lacks names, give them all with --header --names A,B,..."};
+              : "name every column with --names A,B,..., and add --header if the file has one"};
     }
     if (line.fields > layout_.names.size() &&
         !trim_spaces(block_.raw(line, line.fields - 1)).empty()) {

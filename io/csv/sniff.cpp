@@ -29,6 +29,9 @@ void refuse_other_formats(std::string_view start, const ReadOptions& options) {
     refuse("the file is a zip archive or a spreadsheet, not delimited text",
            "unpack it, or save it as CSV");
   }
+  if (start.starts_with(std::string_view("SQLite format 3\0", 16))) {
+    refuse("the file is a SQLite database", "read it as sqlite:FILE?table=NAME");
+  }
   if (is_guessed(options) &&
       start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
     refuse("the file holds zero bytes, so it is not UTF-8 text",
@@ -55,7 +58,8 @@ std::size_t read_sep_line(std::string_view start, std::optional<char>& delimiter
 
 void name_columns(Layout& layout, const HeadRow& header) {
   if (header.is_spoiled) {
-    throw InputError(header.begin, {0, "text follows a closing quote in the header"});
+    throw InputError(header.begin, {0, "text follows a closing quote in the header",
+                                    header.raw.starts_with('{') ? "quern reads no JSON" : ""});
   }
   if (!is_utf8(header.raw)) {
     throw InputError(header.begin, {0, "the header is not UTF-8: " + in_quotes(header.raw),

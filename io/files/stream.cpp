@@ -102,7 +102,7 @@ class Replay::Reader final : public ByteStream {
 std::shared_ptr<Replay> Replay::of(const InputFile& file) {
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<Replay>> replays;
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   std::weak_ptr<Replay>& known = replays[file.is_standard_input ? "" : file.path];
   std::shared_ptr<Replay> replay = known.lock();
   if (!replay) {

@@ -56,7 +56,7 @@ class LineParser {
     }
     for (std::size_t end = 0; (end = rest_.find('\'', end)) != std::string_view::npos; ++end) {
       if (end + 1 == rest_.size() || followers.find(rest_[end + 1]) != std::string_view::npos) {
-        const std::string text(rest_.substr(0, end));
+        std::string text(rest_.substr(0, end));
         rest_.remove_prefix(end + 1);
         return text;
       }

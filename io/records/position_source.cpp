@@ -55,7 +55,7 @@ class RecordSource final : public PlacedSource {
 
   const FileHead& head_of(std::size_t file) const {
     KnownHead& known = heads_[file];
-    const std::lock_guard lock(known.mutex);
+    const std::scoped_lock lock(known.mutex);
     const InputFile& input = files_.files()[file];
     if (!known.head && record_bytes_ != 0 && input.size >= input_.framing().skipped_bytes) {
       known.head = {input.path, input_.framing().skipped_bytes};

@@ -17,7 +17,7 @@ Deletions::Deletions(Transaction& transaction, Manifest read, const Dataset& row
     : transaction_(transaction), read_(std::move(read)), parts_(read_.parts()) {
   std::mutex mutex;
   Collector collector([&](const Task&, const Batch& batch) {
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     for (const std::int64_t number : batch[0].ints()) {
       const auto part = static_cast<std::size_t>(number >> 32);
       const auto row = static_cast<std::uint32_t>(number);
@@ -103,7 +103,7 @@ void Deletions::apply() {
   engine.team().for_each(own.size(), [&](std::size_t i, std::size_t) {
     const auto [number, partition] = own[i];
     const StoredFile file = write(*partition, *parts_[number], bits_.at(number));
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     put_text(written, parts_[number]->file.path);
     put_file(written, file);
   });

@@ -165,7 +165,7 @@ void TableFolder::expect(const StoredFile& file) const {
     throw errno == ENOENT ? damage(path, "this file of the table is missing")
                           : system_error("cannot read").at(printable(path));
   }
-  if (static_cast<std::uint64_t>(status.st_size) != file.bytes) {
+  if (std::cmp_not_equal(status.st_size, file.bytes)) {
     throw damage(path, fmt::format("this file of the table is damaged: it has {} bytes, not {}",
                                    status.st_size, file.bytes));
   }

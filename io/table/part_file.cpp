@@ -37,7 +37,7 @@ PartFile::PartFile(const TableFolder& folder, const StoredFile& file, std::uint6
     file_ = std::make_unique<ArrayFile>(path_);
     Attributes attributes = file_->attributes("/");
     chunk_rows_ = static_cast<std::size_t>(std::get<std::int64_t>(attributes["chunk_rows"]));
-    expect(std::get<std::int64_t>(attributes["quern_rows"]) == static_cast<std::int64_t>(rows) &&
+    expect(std::cmp_equal(std::get<std::int64_t>(attributes["quern_rows"]), rows) &&
            chunk_rows_ != 0);
     if (file_->has("/rows")) {
       ArrayShape shape;
@@ -52,7 +52,7 @@ std::string PartFile::group_of(std::size_t column) const {
 }
 
 bool PartFile::has(std::size_t column) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (!presence_.contains(column)) {
     presence_[column] = naming_file([&] { return file_->has(group_of(column)); });
   }
@@ -123,7 +123,7 @@ PartFile::Stored& PartFile::open(std::size_t column) {
 
 Column PartFile::ends(std::size_t column, End end) {
   return naming_file([&] {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     Stored& stored = open(column);
     if (stored.code.type == Type::Null) {
       return null_column(schema_[column].type, chunks());

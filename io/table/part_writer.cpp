@@ -110,7 +110,7 @@ class PartWriter final : public Consumer {
                         : 0) {}
 
   void consume(const Task& task, const Batch& batch) override {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     held_[task.split].push_back(batch);
     held_rows_ += batch.rows();
   }
@@ -151,7 +151,7 @@ class PartWriter final : public Consumer {
       for (StoredFile& index : written.part.indexes) {
         index = transaction_.write(folder, "index", in.get_text());
       }
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       put_written(written_, written);
     });
   }
@@ -281,7 +281,7 @@ class PartWriter final : public Consumer {
       checkpoint_->put(SavedKind::Part, bytes);
     }
     engine_.recorder().count_written(written.part.rows);
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     put_written(written_, written);
   }
 

@@ -77,6 +77,7 @@ void rule_out_unlisted(const Column& listed, const Level& level, const Column& k
   const ColumnPtr parts = evaluate(*level_key(level, column_expr({{"", level.type}}, 0)),
                                    Batch(listed.size(), {share(listed)}), outside);
   std::vector<std::int64_t> numbers;
+  numbers.reserve(listed.size());
   for (std::size_t row = 0; row < listed.size(); ++row) {
     numbers.push_back(parts->is_null(row) ? -1 : parts->ints()[row]);
   }

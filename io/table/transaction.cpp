@@ -100,7 +100,7 @@ StoredFile Transaction::write(const std::string& subfolder, std::string_view kin
                               std::string_view bytes) {
   std::string name;
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     name = fmt::format("{}{}-{}-{}.{}.h5", subfolder, token_, engine_.cluster().rank(),
                        written_.size(), kind);
     written_.push_back(name);

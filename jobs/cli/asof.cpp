@@ -83,10 +83,10 @@ Command asof_command() {
   Command command{
       .name = "asof",
       .summary = "Put the latest quote beside each trade",
-      .details =
-          "An INPUT is a file, a folder or a quoted glob of trades. The result has the trades' "
-          "columns and then the quotes', sorted by symbol and time. Of tied quotes the last "
-          "counts, and a trade with no quote stays.",
+      .details = std::string(input_help) +
+                 "It holds the trades. The result has the trades' "
+                 "columns and then the quotes', sorted by symbol and time. Of tied quotes the last "
+                 "counts, and a trade with no quote stays.",
       .examples = {"quern asof trades.csv --quotes quotes.csv -o joined.csv",
                    "quern asof trades/ --quotes quotes/ --tolerance 5s --right-where 'bid > 0'"},
       .add_input = append(state->trades.inputs)};

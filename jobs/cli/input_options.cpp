@@ -30,9 +30,16 @@ OptionGroup right_twins(OptionGroup group, const std::string& input_option, std:
 }
 
 std::string why_empty(const stocks::PriceOptions& options) {
-  return options.symbols.empty()
-             ? ""
-             : "no row was kept; --symbols must be spelt as in the input, letter case included";
+  std::string filters;
+  for (const auto& [name, is_absent] : {std::pair("--symbols", options.symbols.empty()),
+                                        {"--from", options.from.empty()},
+                                        {"--to", options.to.empty()},
+                                        {"--where", options.where.empty()}}) {
+    if (!is_absent) {
+      filters += (filters.empty() ? "no row was kept; check " : " and ") + std::string(name);
+    }
+  }
+  return filters + (options.symbols.empty() ? "" : "; a symbol's letter case counts");
 }
 
 OptionGroup price_options(stocks::PriceOptions& options) {

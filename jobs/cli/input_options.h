@@ -8,6 +8,11 @@
 
 namespace quern::cli {
 
+/// How the details of a command that reads inputs begin.
+constexpr const char* input_help =
+    "An INPUT is a file, a folder, a quoted glob, a table, a database's URL, or - for standard "
+    "input. ";
+
 OptionGroup reading_options(ReadOptions& options);
 
 /// `group` for the second input, which `input_option` names: each option gains the prefix "right-".
@@ -17,7 +22,7 @@ OptionGroup right_twins(OptionGroup group, const std::string& input_option, std:
 /// Roles and filters, which all stock jobs take.
 OptionGroup price_options(stocks::PriceOptions& options);
 
-/// For Job::Plan::if_empty: the filter that is easy to get wrong with no error, if it is given.
+/// For Job::Plan::if_empty: the filters that are given, as a wrong one is no error.
 std::string why_empty(const stocks::PriceOptions& options);
 
 }  // namespace quern::cli

@@ -32,6 +32,24 @@ bool may_reach_screen(const std::string& output) {
   return failed == 0 && !S_ISREG(status.st_mode);
 }
 
+// The later file would take the place of the earlier.
+void refuse_shared_paths(const std::map<std::string, std::string>& paths_by_option) {
+  namespace fs = std::filesystem;
+  std::map<fs::path, std::string> options_by_path;
+  for (const auto& [option, path] : paths_by_option) {
+    std::error_code failure;
+    const fs::path real = fs::weakly_canonical(fs::absolute(path, failure), failure);
+    if (failure || path == "-" || fs::is_other(real, failure)) {
+      continue;
+    }
+    const auto [other, is_new] = options_by_path.emplace(real, option);
+    if (!is_new && !(option.ends_with("rejects") && other->second.ends_with("rejects"))) {
+      throw Error::usage(
+          fmt::format("--{} and --{} both name {}", other->second, option, printable(path)));
+    }
+  }
+}
+
 }  // namespace
 
 OptionGroup Job::output_options() {
@@ -46,9 +64,8 @@ OptionGroup Job::output_options() {
            .set = store(output_),
            .letter = 'o'},
           {"output-format", "FORMAT",
-           "csv, tsv, jsonl, pretty, excel, hdf5 or records. Default: by the file's name; pretty "
-           "on a "
-           "terminal; else csv",
+           "csv, tsv, jsonl, pretty, excel (a .csv for Excel), hdf5 or records. Default: by the "
+           "file's name; pretty on a terminal; else csv",
            store(write_options_.format)},
           {"output-schema", "FILE", "The fields of binary records",
            [this](const std::string& text) { write_options_.schema = read_schema_file(text); }},
@@ -141,6 +158,9 @@ void Job::add_options_to(Command& command, Output output) {
     if (deciding.contains(option.name) && !option.name.starts_with("plot")) {
       describe(option, value);
     }
+    if (option.name == "output" || option.name == "plot" || option.name.ends_with("rejects")) {
+      written_[option.name] = value;
+    }
   };
   command.groups.insert(command.groups.end(), {shown, running_options()});
   if (output != Output::None) {
@@ -166,6 +186,7 @@ std::function<void()> Job::carry_out(const Plan& plan, Summary& summary) const {
 void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   const auto start = std::chrono::steady_clock::now();
   check_output(output_, write_options_);
+  refuse_shared_paths(written_);
   if (checkpoint_.every && checkpoint_.folder.empty()) {
     throw Error::usage("--checkpoint-every needs --checkpoint DIR");
   }

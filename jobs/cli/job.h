@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 
 #include "cli/command.h"
@@ -57,6 +58,8 @@ class Job {
   Settings settings_;
   CheckpointOptions checkpoint_;
   std::string output_ = "-";
+  /// The files that the job writes, by their options.
+  std::map<std::string, std::string> written_;
   WriteOptions write_options_;
   bool has_own_byte_order_ = false;
   bool explain_ = false;

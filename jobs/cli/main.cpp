@@ -24,13 +24,21 @@ std::string first_words(Words words, std::size_t count) {
 
 [[noreturn]] void fail_unknown_command(std::span<const Command> commands, Words words) {
   std::vector<std::string> names;
+  std::vector<std::string> of_family;
   std::string typed = first_words(words, 1);
   for (const Command& command : commands) {
     names.push_back(command.name);
+    if (words.size() == 1 && command.name.starts_with(words[0] + " ")) {
+      of_family.push_back(command.name);
+    }
     const std::string first = command.name.substr(0, command.name.find(' '));
     if (!suggest(first_words(words, 1), {first}).empty()) {
       typed = first_words(words, words_in(command.name));
     }
+  }
+  if (!of_family.empty()) {
+    throw Error::usage(typed + " needs a second word",
+                       fmt::format("the commands are: {}", fmt::join(of_family, ", ")));
   }
   const std::string suggestion =
       typed.starts_with('-') ? suggest(typed, {"--help", "--version"}) : suggest(typed, names);
@@ -56,12 +64,14 @@ void dispatch(Context& context, Words words) {
                                    import_command(),
                                    status_command()};
   std::ranges::move(table_commands(), std::back_inserter(commands));
+  const bool asks_help = first_words(words, 1) == "help";
+  words = words.subspan(asks_help ? 1 : 0);
   for (const Command& command : commands) {
     const std::size_t count = words_in(command.name);
     if (count > words.size() || first_words(words, count) != command.name) {
       continue;
     }
-    if (apply_arguments(command, words.subspan(count))) {
+    if (!asks_help && apply_arguments(command, words.subspan(count))) {
       command.run(context);
     } else {
       show(context, help(command));
@@ -69,7 +79,7 @@ void dispatch(Context& context, Words words) {
     return;
   }
   const auto has = [words](const char* word) { return std::ranges::count(words, word) != 0; };
-  if (has("--help") || has("-h") || first_words(words, 1) == "help") {
+  if (has("--help") || has("-h") || asks_help) {
     show(context, overview(commands));
   } else if (first_words(words, 1) == "--version") {
     show(context, fmt::format("quern {}\n", version()));

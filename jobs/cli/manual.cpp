@@ -51,6 +51,9 @@ COMMAND [INPUT...] [options]
     }
   }
   return page +
+         ".SH ENVIRONMENT\n.TP\n.B QUERN_DB_PASSWORD\nThe password for a database.\n.TP\n.B "
+         "QUERN_KERNELS\nThe instruction set to use, such as AVX2 or SCALAR. It changes no "
+         "result.\n"
          ".SH EXIT STATUS\n0 if it is done, 2 for a mistake that shows without opening an input, "
          "and 1 for any other failure.\n";
 }

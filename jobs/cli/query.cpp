@@ -81,11 +81,11 @@ Command query_command() {
   command.name = "query";
   command.summary = "Join, filter, group and sort, with SQL's expressions";
   command.details =
-      "An INPUT is a file, a folder or a quoted glob. In an expression, text goes in 'single "
-      "quotes' and an odd name in \"double quotes\". Aggregates such as sum(x) give one row, or "
-      "one "
-      "for each key of --group-by. Series functions such as lag(x) and moving_mean(x, 20) need "
-      "--over or --along.";
+      std::string(input_help) +
+      "In an expression, text goes in 'single quotes' and an odd name in \"double quotes\". "
+      "Aggregates such as sum(x) give one row, or one for each key of --group-by. Series functions "
+      "such as lag(x) and moving_mean(x, 20) need --over or --along. The manual lists all "
+      "functions, in functions.md and aggregates.md.";
   command.examples = {
       "quern query prices.csv --where \"symbol = 'KO' and volume > 0\"",
       "quern query prices/ --group-by 'symbol, year(date)' --select 'mean(close)'",

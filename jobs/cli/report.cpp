@@ -48,8 +48,9 @@ std::string roles_line(const stocks::Roles& roles) {
 }
 
 std::string summary_line(const Summary& summary, const std::string& output) {
-  std::string line = fmt::format("read {} ({}; {})", counted(summary.rows_read, "row"),
-                                 size_text(summary.bytes_read), fmt::join(summary.inputs, "; "));
+  std::string line = fmt::format("read {} ({}{}{})", counted(summary.rows_read, "row"),
+                                 size_text(summary.bytes_read), summary.inputs.empty() ? "" : "; ",
+                                 fmt::join(summary.inputs, "; "));
   for (const auto& [reason, rows] : summary.left_out) {
     line += fmt::format(", left out {} ({})", with_commas(rows), reason);
   }

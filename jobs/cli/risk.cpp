@@ -10,6 +10,13 @@ namespace quern::cli {
 
 Command risk_command() {
   const auto options = std::make_shared<stocks::RiskOptions>();
+  const auto has_periods = std::make_shared<bool>(false);
+  const auto warn = [has_periods](const stocks::Prices& prices) {
+    const bool is_daily = prices.time_type() == Type::Date || prices.time_type() == Type::Null;
+    return is_daily || *has_periods ? ""
+                                    : "these rows have times of day, yet 252 of them count as a "
+                                      "year; say how many do with --periods";
+  };
   return stock_command(
       {.name = "risk",
        .summary = "Measure each symbol's growth, volatility and worst fall",
@@ -21,7 +28,10 @@ Command risk_command() {
                     "quern risk bitcoin.csv --periods 365"},
        .groups = {{"Job",
                    {{"periods", "N", "How many rows make a year. Default: 252",
-                     [options](const std::string& text) { options->periods = parse_number(text); }},
+                     [options, has_periods](const std::string& text) {
+                       options->periods = parse_number(text);
+                       *has_periods = true;
+                     }},
                     {"risk-free", "RATE", "The yearly rate without risk, such as 0.04. Default: 0",
                      [options](const std::string& text) {
                        options->risk_free = parse_number(text);
@@ -29,7 +39,8 @@ Command risk_command() {
       {.plan = [options](const stocks::Prices& prices) { return stocks::risk(prices, *options); },
        .draw = draw_risk,
        .prepare = [options](stocks::PriceOptions&) { check(*options); },
-       .uses_closes = true});
+       .uses_closes = true,
+       .warn = warn});
 }
 
 }  // namespace quern::cli

@@ -30,6 +30,28 @@ stocks::Duplicates parse_duplicates(const std::string& text) {
   return choices.at(text);
 }
 
+void check_place_of_plot(const StockState& state) {
+  std::error_code ignored;
+  for (const std::string& input : state.inputs) {
+    if (std::filesystem::equivalent(input, state.plot, ignored)) {
+      throw Error::usage("--plot would replace the input " + printable(input));
+    }
+  }
+  const std::filesystem::path folder = std::filesystem::path(state.plot).parent_path();
+  if (!folder.empty() && !std::filesystem::is_directory(folder, ignored)) {
+    throw Error("cannot write " + printable(state.plot) + ": its folder does not exist");
+  }
+}
+
+// With no header, nothing shows that a column holds the symbols.
+bool may_miss_symbols(const stocks::Roles& chosen, const stocks::Roles& given) {
+  const std::string& time = chosen.at(stocks::Role::Time);
+  const std::size_t name = time.find("col");
+  return !given.contains(stocks::Role::Symbol) &&
+         chosen.at(stocks::Role::Symbol) == "file_stem()" && name != std::string::npos &&
+         time.find_first_of("0123456789", name) == name + 3;
+}
+
 void plot(const Context& context, const StockState& state, const Figure& figure) {
   if (context.rank() == 0) {
     render(figure, state.plot);
@@ -41,7 +63,7 @@ void plot(const Context& context, const StockState& state, const Figure& figure)
 
 Command stock_command(Command command, StockJob job) {
   const auto state = std::make_shared<StockState>();
-  command.details.insert(0, "An INPUT is a file, a folder or a quoted glob. ");
+  command.details.insert(0, input_help);
   command.add_input = append(state->inputs);
   command.groups.resize(1, {"Job", {}});
   std::vector<Option>& own = command.groups[0].options;
@@ -62,22 +84,27 @@ Command stock_command(Command command, StockJob job) {
                         {price_options(state->options), reading_options(state->options.read)});
   state->job.add_options_to(command);
   command.run = [state, job = std::move(job)](Context& context) {
-    for (const std::string& input : state->inputs) {
-      if (std::error_code ignored; std::filesystem::equivalent(input, state->plot, ignored)) {
-        throw Error::usage("--plot would replace the input " + printable(input));
-      }
-    }
+    check_place_of_plot(*state);
     stocks::PriceOptions options = state->options;
     options.on_roles = [&](const stocks::Roles& roles) {
       state->job.note(context, roles_line(roles));
+      if (may_miss_symbols(roles, state->options.roles)) {
+        state->job.note(context,
+                        "warning: the columns have no names, so each file counts as one symbol; "
+                        "if a column holds the symbols, add --role symbol=COLUMN");
+      }
     };
     if (job.prepare) {
       job.prepare(options);
     }
     state->job.run(context, [&] {
-      Job::Plan plan{.result = job.plan(stocks::Prices(context, state->inputs, options)),
+      const stocks::Prices prices(context, state->inputs, options);
+      Job::Plan plan{.result = job.plan(prices),
                      .rows = Job::Rows::AfterReading,
                      .if_empty = why_empty(options)};
+      if (const std::string warning = job.warn ? job.warn(prices) : ""; !warning.empty()) {
+        state->job.note(context, "warning: " + warning);
+      }
       if (!state->plot.empty()) {
         plan.afterwards = [&](const Dataset& result) { plot(context, *state, job.draw(result)); };
       }

@@ -18,6 +18,8 @@ struct StockJob {
   std::function<void(stocks::PriceOptions& options)> prepare = {};
   /// Whether the plan starts from `Prices::closes`, and so takes --duplicates.
   bool uses_closes = false;
+  /// Gives a warning about the job on these prices, or "".
+  std::function<std::string(const stocks::Prices& prices)> warn = {};
 };
 
 /// Completes `command`, which has its texts and its own options: it gains inputs, roles, filters,

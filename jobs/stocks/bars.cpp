@@ -26,15 +26,16 @@ void check_times(const Prices& prices, const BarOptions& options) {
   }
   if (prices.time_type() == Type::Date && (is_below_a_day || !options.hours.empty())) {
     throw Error("the prices are daily, so they have no hours or minutes",
-                options.hours.empty() ? "m is minutes, and mo is months" : "leave --hours out");
+                options.hours.empty() ? "m is minutes, and mo is months; times in seconds need "
+                                        "--role 'time=from_epoch(COLUMN)'"
+                                      : "leave --hours out");
   }
   if (!prices.options().zone.empty() && prices.time_type() != Type::Instant &&
       prices.time_type() != Type::Null) {
-    throw Error(
-        "--tz needs instants, and these times have no Z or offset",
-        fmt::format("leave it out to cut them as they are written, or name their zone, as in "
-                    "--role \"time=to_zone({}, 'UTC')\"",
-                    printable(prices.expression(Role::Time))));
+    throw Error("--tz needs instants, and these times have no Z or offset",
+                fmt::format("leave it out if they are local times already; if they are UTC, add "
+                            "--role \"time=to_zone({}, 'UTC')\"",
+                            printable(prices.expression(Role::Time))));
   }
 }
 

@@ -41,7 +41,7 @@ class PriceSource final : public Source {
   }
 
  private:
-  enum Place : std::uint8_t { Exchange, Symbol, Date, Open, Volume = Open + 4, AdjClose };
+  enum Place : std::uint8_t { Exchange, Symbol, Date, Open, High, Low, Close, Volume, AdjClose };
 
   Batch make_batch(std::uint64_t first, std::size_t rows) const {
     std::vector<Column> columns;

@@ -88,6 +88,17 @@ class Usage(cli.TestCase):
         self.assertEqual(message.count("quern: "), 1)
         self.assertRegex(self.output("--version", ranks=2), r"\Aquern \d+\.\d+\.\d+\n\Z")
 
+    def test_two_outputs_cannot_share_a_path(self) -> None:
+        path = self.file("kept.svg", "kept")
+        for option in ("--rejects", "--plot"):
+            twice = [option, path, "-o", path.parent / "." / path.name, "--output-format=csv"]
+            self.assertIn("both name", self.error("yearly", "in.csv", *twice, status=2))
+        self.assertEqual(path.read_text(), "kept")
+
+    def test_help_takes_a_command(self) -> None:
+        self.assertEqual(cli.run("help", "yearly").stdout, cli.run("yearly", "--help").stdout)
+        self.assertIn("table info", self.error("table", status=2))
+
     def test_two_dashes_end_the_options(self) -> None:
         self.file("--quiet", PRICES)
         self.assertIn("X,2024", self.output("yearly", "--", "--quiet", cwd=self.folder))

@@ -26,7 +26,7 @@ class Unit:
 
 def read_units(build: Path) -> dict[Path, Unit]:
     """The unit of each source."""
-    units = {}
+    units: dict[Path, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         flags = tuple(word for word in words if re.match("-(D|I|isystem|std=|fopenmp)", word))
