@@ -1,6 +1,6 @@
 # All that a build needs, without root:
 #   micromamba create -f hpc/environment.yml && micromamba activate quern
-#   cmake -B build-conda -G Ninja -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX="$CONDA_PREFIX"
+#   cmake --preset release -B build-conda -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX="$CONDA_PREFIX"
 #   cmake --build build-conda --target install
 # For MPICH, put mpich in the place of openmpi.
 name: quern
