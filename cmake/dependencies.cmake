@@ -6,6 +6,7 @@ find_package(absl REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 enable_language(C)  # FindHDF5 compiles a C program.
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)

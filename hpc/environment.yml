@@ -21,6 +21,7 @@ dependencies:
   - libabseil
   - libdeflate
   - libhwy
+  - libiconv
   - nlohmann_json
   - re2
   - tomlplusplus

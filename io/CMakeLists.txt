@@ -6,7 +6,7 @@ target_include_directories(quern_io
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework)
 target_link_libraries(quern_io
   PUBLIC quern::framework
-  PRIVATE fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd
+  PRIVATE fmt::fmt hwy::hwy Iconv::Iconv PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd
     tomlplusplus::tomlplusplus ZLIB::ZLIB nlohmann_json::nlohmann_json HDF5::HDF5 MPI::MPI_CXX)
 foreach(client ${quern_databases})
   string(TOUPPER ${client} name)
