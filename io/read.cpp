@@ -182,7 +182,7 @@ class OpenedInput {
     std::vector<std::string> paths(inputs.size());
     std::ranges::transform(inputs, paths.begin(),
                            [](const std::string& input) { return file_and_object(input).file; });
-    auto files = stream != nullptr ? std::vector<InputFile>{{"stream", 0, false}}
+    auto files = stream != nullptr ? std::vector(1, InputFile{"stream", 0, false})
                                    : share_listing(engine.cluster(), paths);
     if (is_binary(options)) {
       const auto source =

@@ -104,9 +104,12 @@ inline char* format_short_float(char* out, std::uint64_t bits) {
                              static_cast<std::uint64_t>(static_cast<std::int64_t>(units)));
 }
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"  // g++ 15 raises it falsely inside fmt.
 [[gnu::noinline]] char* format_any_float(char* out, std::uint64_t bits) {
   return fmt::format_to(out, FMT_COMPILE("{}"), std::bit_cast<double>(bits));
 }
+#pragma GCC diagnostic pop
 
 // Below 1e-4 fmt uses an exponent.
 [[gnu::always_inline]] inline char* format_long_float(char* out, std::uint64_t bits) {

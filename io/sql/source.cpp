@@ -15,7 +15,7 @@ namespace quern::detail {
 namespace {
 
 std::vector<InputFile> files_of(const SqlAddress& address) {
-  return address.client == SqlAddress::Client::Sqlite ? std::vector<InputFile>{{address.database}}
+  return address.client == SqlAddress::Client::Sqlite ? std::vector(1, InputFile{address.database})
                                                       : std::vector<InputFile>();
 }
 
