@@ -137,15 +137,18 @@ class BestRow final : public Aggregator {
       const std::uint32_t group = groups[row];
       const std::int64_t theirs = ranking.rank_of(kept[key][group]);
       const std::int64_t ours = ranking.rank_of(in[key][row]);
-      // Whether a price is the best so far cannot be predicted, so this has no branch.
-      std::uint64_t wins = is_empty[group] | std::uint64_t{ours > theirs};
-      if constexpr (Count == 3) {
-        wins |= std::uint64_t{ours == theirs} &
-                std::uint64_t{(in[2][row] > kept[2][group]) == prefers_later};
-      }
-      is_empty[group] = 0;
-      for (std::size_t i = 0; i < Count; ++i) {
-        kept[i][group] ^= (kept[i][group] ^ in[i][row]) & (0 - wins);
+      if constexpr (Count == 1) {
+        // Whether a price is the best so far cannot be predicted, so this has no branch.
+        const std::uint64_t wins = is_empty[group] | std::uint64_t{ours > theirs};
+        is_empty[group] = 0;
+        kept[0][group] ^= (kept[0][group] ^ in[0][row]) & (0 - wins);
+      } else if (ours > theirs || is_empty[group] != 0 ||
+                 (Count == 3 && ours == theirs &&
+                  (in[Count - 1][row] > kept[Count - 1][group]) == prefers_later)) {
+        is_empty[group] = 0;
+        for (std::size_t i = 0; i < Count; ++i) {
+          kept[i][group] = in[i][row];
+        }
       }
     }
   }

@@ -9,6 +9,7 @@
 
 #include "columns/calendar.h"
 #include "columns/storage.h"
+#include "kernels/format_vector.h"
 #include "kernels/parse_value.h"
 #include "kernels/shortest_decimal.h"
 
@@ -179,27 +180,12 @@ void format_each(std::span<const std::uint64_t> values, ValueText* out) {
   }
 }
 
-// A column may mix short and long floats at random, so they are sorted out first, with no branch.
 void format_floats(std::span<const std::uint64_t> values, ValueText* out) {
-  std::array<std::uint8_t, 128> shorts{};
-  std::array<std::uint8_t, shorts.size()> longs{};
-  while (!values.empty()) {
-    const std::size_t count = std::min(values.size(), shorts.size());
-    std::size_t short_count = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      shorts[short_count] = longs[i - short_count] = static_cast<std::uint8_t>(i);
-      short_count += is_short_decimal(values[i]) ? 1U : 0U;
+  const bool has_ordinary = format_ordinary_floats(values, out);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!has_ordinary || out[i].size == 0) {
+      format_each<format_float>(values.subspan(i, 1), out + i);
     }
-    for (const std::uint8_t i : std::span(shorts).first(short_count)) {
-      out[i].size = static_cast<std::uint8_t>(format_short_float(out[i].bytes.data(), values[i]) -
-                                              out[i].bytes.data());
-    }
-    for (const std::uint8_t i : std::span(longs).first(count - short_count)) {
-      out[i].size = static_cast<std::uint8_t>(format_long_float(out[i].bytes.data(), values[i]) -
-                                              out[i].bytes.data());
-    }
-    values = values.subspan(count);
-    out += count;
   }
 }
 

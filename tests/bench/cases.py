@@ -37,6 +37,7 @@ class Quern:
     name: str = "quern"
     ranks: int | None = None  # under mpirun, with a thread each
     threads: int | None = None  # if not the benchmark's
+    is_doubled: bool = False  # a second process does the same at the same time
     kernels: str = ""  # an instruction set, which is left out on a CPU that lacks it
     is_yardstick: bool = False  # it does other work than the subject, so its answer differs
 
@@ -252,6 +253,8 @@ def scaling_case(job: str) -> Case:
     peers: list[Contender] = [
         Quern(f"{job} $prices", "1 thread", threads=1),
         Quern(f"{job} $prices", "2 ranks", ranks=2),
+        # What the machine gives two threads that share nothing.
+        Quern(f"{job} $prices", "2 x 1 thread", threads=1, is_doubled=True, is_yardstick=True),
         Quern(f"{job} $tiny", "MPI's start", ranks=2, is_yardstick=True),
         Quern(f"{job} $tenth", "a tenth", is_yardstick=True),
     ]

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import Template
 
@@ -29,8 +29,18 @@ class Measurement:
     read_bytes: int
 
 
+def twin_of(output: Path) -> Path:
+    """Where the second process of a doubled contender writes."""
+    return output.with_stem(output.stem + "-twin")
+
+
 def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools) -> list[str]:
     """`files` are the case's inputs, "output", "symbol" and "socket"."""
+    if isinstance(contender, Quern) and contender.is_doubled:
+        single = replace(contender, is_doubled=False)
+        twin = {**files, "output": twin_of(Path(files["output"]))}
+        first, second = (shlex.join(command(single, own, tools)) for own in (files, twin))
+        return ["sh", "-c", f"{first} & {second} && wait $!"]
     if isinstance(contender, Quern):
         launcher = ["mpirun", "-n", str(contender.ranks), "--oversubscribe", "--bind-to", "none"]
         threads = 1 if contender.ranks else contender.threads or tools.threads

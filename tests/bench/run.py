@@ -21,7 +21,7 @@ from pathlib import Path
 
 from answers import first_difference
 from cases import CASES, VALUES, Case, Contender, Input, Python, Quern, Stored
-from contenders import Measurement, Tools, can_run, command, measure, seconds_to_read, versions
+from contenders import Measurement, Tools, can_run, command, measure, seconds_to_read, twin_of, versions
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
@@ -129,6 +129,7 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
         for contender, output in zip(contenders, outputs, strict=True):
             shutil.rmtree(output, ignore_errors=True)
             output.unlink(missing_ok=True)
+            twin_of(output).unlink(missing_ok=True)
             files: dict[str, Path | str] = {**inputs, "output": output, "symbol": symbol}
             with contextlib.ExitStack() as stack:
                 if "$socket" in case.database:

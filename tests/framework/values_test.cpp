@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <chrono>
 #include <cmath>
@@ -13,6 +14,7 @@
 #include "kernels/format_value.h"
 #include "kernels/parse_value.h"
 #include "support/random.h"
+#include "support/targets.h"
 
 namespace quern::test {
 namespace {
@@ -81,12 +83,28 @@ TEST(Values, AColumnOfFloatsOfOrdinarySizesPrintsAsFmtPrintsIt) {
                {bits, bits & ~std::uint64_t{0} << random() % 53,
                 std::bit_cast<std::uint64_t>(-decimal), std::bit_cast<std::uint64_t>(decimal) + 1});
   }
-  std::vector<detail::ValueText> texts(all.size());
-  detail::format_values(Type::Float64, all, texts.data());
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    ASSERT_EQ(std::string_view(texts[i].bytes.data(), texts[i].size),
-              fmt::to_string(std::bit_cast<double>(all[i])));
+  for (const double edge : {1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}) {
+    for (std::uint64_t step = 0; step < 40; ++step) {
+      all.push_back(std::bit_cast<std::uint64_t>(edge) - 20 + step);
+    }
   }
+  for (const double odd : {0.0, -0.0, 5e-324, 1e308, HUGE_VAL, -HUGE_VAL}) {
+    all.insert(all.begin(), std::bit_cast<std::uint64_t>(odd));
+  }
+  std::vector<std::string> expected(all.size());
+  std::ranges::transform(all, expected.begin(), [](std::uint64_t bits) {
+    return fmt::to_string(std::bit_cast<double>(bits));
+  });
+  on_every_target([&] {
+    for (std::size_t first = 0, count = 0; first < all.size(); first += count) {
+      count = std::min<std::size_t>(100 - random() % 100, all.size() - first);
+      std::vector<detail::ValueText> texts(count);
+      detail::format_values(Type::Float64, std::span(all).subspan(first, count), texts.data());
+      for (std::size_t i = 0; i < count; ++i) {
+        ASSERT_EQ(std::string_view(texts[i].bytes.data(), texts[i].size), expected[first + i]);
+      }
+    }
+  });
 }
 
 TEST(Values, IntegersPrintAndReadBack) {
