@@ -180,15 +180,6 @@ void format_each(std::span<const std::uint64_t> values, ValueText* out) {
   }
 }
 
-void format_floats(std::span<const std::uint64_t> values, ValueText* out) {
-  const bool has_ordinary = format_ordinary_floats(values, out);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!has_ordinary || out[i].size == 0) {
-      format_each<format_float>(values.subspan(i, 1), out + i);
-    }
-  }
-}
-
 }  // namespace
 
 Formatter formatter_for(Type type) {
@@ -204,9 +195,17 @@ Formatter formatter_for(Type type) {
 }
 
 void format_values(Type type, std::span<const std::uint64_t> values, ValueText* out) {
+  if (format_in_vectors(type, values, out)) {
+    for (std::size_t i = 0; type == Type::Float64 && i < values.size(); ++i) {
+      if (out[i].size == 0) {
+        format_each<format_any_float>(values.subspan(i, 1), out + i);
+      }
+    }
+    return;
+  }
   switch (type) {
     case Type::Bool: return format_each<format_bool>(values, out);
-    case Type::Float64: return format_floats(values, out);
+    case Type::Float64: return format_each<format_float>(values, out);
     case Type::Date: return format_each<format_date>(values, out);
     case Type::Time: return format_each<format_time>(values, out);
     case Type::Timestamp: return format_each<format_timestamp>(values, out);

@@ -1,11 +1,13 @@
-// Each lane spells one float. Powers of ten up to 1e22 are exact doubles, so a fused multiply-add
-// gives a value's 17 digits and all that follows them with no error, and no wide integer is needed.
+// Each lane spells one value. Powers of ten up to 1e22 are exact doubles, so a fused multiply-add
+// gives a float's 17 digits and all that follows them with no error, and no wide integer is needed.
 
 #include "kernels/format_vector.h"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
+
+#include "columns/calendar.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/format_vector.cpp"
@@ -114,72 +116,133 @@ HWY_INLINE Words used_bytes(Words first, Words second, Words third) {
          hn::IfThenElse(has_third, word(16), hn::IfThenElseZero(has_second, word(8)));
 }
 
-/// A stretch of texts without their signs: three words of each, and its size.
-struct Spelt {
-  static constexpr std::size_t capacity = 32;
+constexpr std::size_t stretch = 128;
+template <class Value>
+using Stretch = std::array<Value, stretch>;
 
-  std::array<std::array<std::uint64_t, capacity>, 3> words;
-  std::array<std::uint64_t, capacity> sizes;
-};
-
-HWY_INLINE void spell(const std::uint64_t* values, Spelt& out, std::size_t at) {
-  const Reals size = hn::Abs(hn::BitCast(f64, hn::LoadU(u64, values)));
-  const Reals nonzero = hn::IfThenElse(size == real(0), real(1), size);
-  const auto is_ordinary = hn::And(nonzero >= real(1e-4), nonzero < real(1e7));
-  const auto [scale, zero_bits, whole_bits] = magnitude_of(nonzero);
-  const Halves digits = shortest_digits(size, scale);
-  const Halves leading = divide(digits.upper, 1e8);
-  const Words middle = spread(leading.lower);
-  const Words last = spread(digits.lower);
-
-  // The digits move to the right, past the zeros in front and, if they follow it, the point.
-  const Words start = (to_word(leading.upper) | hn::ShiftLeft<8>(middle)) << zero_bits;
-  const Words of_whole = (word(1) << whole_bits) - word(1);
-  const Words moved = zero_bits + word(16);
-  const Words first = (start & of_whole) | hn::ShiftLeft<8>(hn::AndNot(of_whole, start));
-  const Words second = middle >> (word(64) - moved) | last << moved;
-  const Words third = last >> (word(64) - moved);
-
-  const Words zeros = word(0x3030'3030'3030'3030);
-  hn::StoreU(first + zeros - (word('0' - '.') << whole_bits), u64, &out.words[0][at]);
-  hn::StoreU(second + zeros, u64, &out.words[1][at]);
-  hn::StoreU(third + zeros, u64, &out.words[2][at]);
-  const auto sizes = hn::Max(hn::BitCast(u32, used_bytes(first, second, third)),
-                             hn::BitCast(u32, hn::ShiftRight<3>(whole_bits)));
-  const Words signs = hn::ShiftRight<63>(hn::LoadU(u64, values));
-  hn::StoreU(hn::IfThenElseZero(hn::RebindMask(u64, is_ordinary), hn::BitCast(u64, sizes) + signs),
-             u64, &out.sizes[at]);
+// Calls `step` for each vector's first index. The last overlaps the one before, if it would be
+// short.
+template <class Step>
+HWY_INLINE void for_vectors(std::size_t count, Step step) {
+  for (std::size_t next = 0; next < count; next += lanes) {
+    step(std::min(next, count - lanes));
+  }
 }
 
-// The last stretch, and a stretch's last vector, overlap the one before if they would be short.
-bool spell_floats(std::span<const std::uint64_t> values, ValueText* out) {
-  if (values.size() < lanes) {
+/// Floats on their way to text. One pass would be too long a chain for the CPU to overlap vectors.
+struct Spelling {
+  void find_magnitudes(const std::uint64_t* values, std::size_t at) {
+    const Words bits = hn::LoadU(u64, values + at);
+    const Reals size = hn::Abs(hn::BitCast(f64, bits));
+    const Reals nonzero = hn::IfThenElse(size == real(0), real(1), size);
+    const Magnitude magnitude = magnitude_of(nonzero);
+    hn::StoreU(magnitude.scale, f64, &scales[at]);
+    hn::StoreU(magnitude.zero_bits, u64, &zero_bits[at]);
+    const auto is_ordinary = hn::And(nonzero >= real(1e-4), nonzero < real(1e7));
+    hn::StoreU(hn::IfThenElseZero(hn::RebindMask(u64, is_ordinary), magnitude.whole_bits), u64,
+               &whole_bits[at]);
+  }
+
+  void find_digits(const std::uint64_t* values, std::size_t at) {
+    const Reals size = hn::Abs(hn::BitCast(f64, hn::LoadU(u64, values + at)));
+    const Halves digits = shortest_digits(size, hn::LoadU(f64, &scales[at]));
+    hn::StoreU(digits.upper, f64, &uppers[at]);
+    hn::StoreU(digits.lower, f64, &lowers[at]);
+  }
+
+  // The digits move to the right, past the zeros in front and, if they follow it, the point.
+  void lay_out(std::size_t at) {
+    const Halves leading = divide(hn::LoadU(f64, &uppers[at]), 1e8);
+    const Words middle = spread(leading.lower);
+    const Words last = spread(hn::LoadU(f64, &lowers[at]));
+    const Words in_front = hn::LoadU(u64, &zero_bits[at]);
+    const Words start = (to_word(leading.upper) | hn::ShiftLeft<8>(middle)) << in_front;
+    const Words of_whole = (word(1) << hn::LoadU(u64, &whole_bits[at])) - word(1);
+    const Words moved = in_front + word(16);
+    hn::StoreU((start & of_whole) | hn::ShiftLeft<8>(hn::AndNot(of_whole, start)), u64,
+               &words[0][at]);
+    hn::StoreU(middle >> (word(64) - moved) | last << moved, u64, &words[1][at]);
+    hn::StoreU(last >> (word(64) - moved), u64, &words[2][at]);
+  }
+
+  void measure(const std::uint64_t* values, std::size_t at) {
+    const Words whole = hn::ShiftRight<3>(hn::LoadU(u64, &whole_bits[at]));
+    const Words used = used_bytes(hn::LoadU(u64, &words[0][at]), hn::LoadU(u64, &words[1][at]),
+                                  hn::LoadU(u64, &words[2][at]));
+    const auto size = hn::Max(hn::BitCast(u32, used), hn::BitCast(u32, whole));
+    const Words sign = hn::ShiftRight<63>(hn::LoadU(u64, values + at));
+    hn::StoreU(hn::IfThenZeroElse(whole == word(0), hn::BitCast(u64, size) + sign), u64,
+               &sizes[at]);
+  }
+
+  Stretch<double> scales;
+  Stretch<std::uint64_t> zero_bits;
+  Stretch<std::uint64_t> whole_bits;  // 0 for a value that is not ordinary
+  Stretch<double> uppers;
+  Stretch<double> lowers;
+  std::array<Stretch<std::uint64_t>, 3> words;  // the digits, with 0 in the place of the point
+  Stretch<std::uint64_t> sizes;
+};
+
+HWY_INLINE void write_digits(char* out, std::uint64_t digits) {
+  digits += 0x3030'3030'3030'3030;
+  std::memcpy(out, &digits, sizeof digits);
+}
+
+void spell_floats(const std::uint64_t* values, std::size_t count, ValueText* out) {
+  Spelling all;  // NOLINT(cppcoreguidelines-pro-type-member-init): each pass fills its part.
+  for_vectors(count, [&](std::size_t at) HWY_ATTR { all.find_magnitudes(values, at); });
+  for_vectors(count, [&](std::size_t at) HWY_ATTR { all.find_digits(values, at); });
+  for_vectors(count, [&](std::size_t at) HWY_ATTR { all.lay_out(at); });
+  for_vectors(count, [&](std::size_t at) HWY_ATTR { all.measure(values, at); });
+  for (std::size_t i = 0; i < count; ++i) {
+    char* const digits = out[i].bytes.data() + (values[i] >> 63);
+    out[i].bytes[0] = '-';
+    for (std::size_t part = 0; part < all.words.size(); ++part) {
+      write_digits(digits + 8 * part, all.words[part][i]);
+    }
+    digits[all.whole_bits[i] / 8] = '.';
+    out[i].size = static_cast<std::uint8_t>(all.sizes[i]);
+  }
+}
+
+void spell_dates(const std::uint64_t* values, std::size_t count, ValueText* out) {
+  Stretch<double> numbers;
+  for (std::size_t i = 0; i < count; ++i) {
+    const CivilDate date = to_civil(static_cast<std::int64_t>(values[i]));
+    numbers[i] = static_cast<std::int32_t>(date.year * 10'000 + date.month * 100 + date.day);
+  }
+  Stretch<std::uint64_t> digits;
+  for_vectors(count, [&](std::size_t at) HWY_ATTR {
+    hn::StoreU(spread(hn::LoadU(f64, &numbers[at])), u64, &digits[at]);
+  });
+  for (std::size_t i = 0; i < count; ++i) {
+    char* const text = out[i].bytes.data();
+    write_digits(text, digits[i]);
+    write_digits(text + 5, digits[i] >> 32);
+    write_digits(text + 8, digits[i] >> 48);
+    text[4] = text[7] = '-';
+    out[i].size = 10;
+  }
+}
+
+bool spell(Type type, std::span<const std::uint64_t> values, ValueText* out) {
+  if (values.size() < lanes || (type != Type::Float64 && type != Type::Date)) {
     return false;
   }
-  Spelt spelt{};
-  for (std::size_t done = 0; done < values.size(); done += Spelt::capacity) {
+  for (std::size_t done = 0; done < values.size(); done += stretch) {
     const std::size_t first = std::min(done, values.size() - lanes);
-    const std::size_t count = std::min(values.size() - first, Spelt::capacity);
-    for (std::size_t next = 0; next < count; next += lanes) {
-      const std::size_t at = std::min(next, count - lanes);
-      spell(&values[first + at], spelt, at);
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      ValueText& text = out[first + i];
-      char* const digits = text.bytes.data() + (values[first + i] >> 63);
-      text.bytes[0] = '-';
-      for (std::size_t part = 0; part < spelt.words.size(); ++part) {
-        std::memcpy(digits + 8 * part, &spelt.words[part][i], 8);
-      }
-      text.size = static_cast<std::uint8_t>(spelt.sizes[i]);
-    }
+    const std::size_t count = std::min(values.size() - first, stretch);
+    (type == Type::Date ? spell_dates : spell_floats)(&values[first], count, out + first);
   }
   return true;
 }
 
 #else
 
-bool spell_floats(std::span<const std::uint64_t>, ValueText*) { return false; }
+bool spell(Type /*type*/, std::span<const std::uint64_t> /*values*/, ValueText* /*out*/) {
+  return false;
+}
 
 #endif
 
@@ -190,10 +253,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace quern::detail {
 
-HWY_EXPORT(spell_floats);
+HWY_EXPORT(spell);
 
-bool format_ordinary_floats(std::span<const std::uint64_t> values, ValueText* out) {
-  return HWY_DYNAMIC_DISPATCH(spell_floats)(values, out);
+bool format_in_vectors(Type type, std::span<const std::uint64_t> values, ValueText* out) {
+  return HWY_DYNAMIC_DISPATCH(spell)(type, values, out);
 }
 
 }  // namespace quern::detail

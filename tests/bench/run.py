@@ -21,7 +21,16 @@ from pathlib import Path
 
 from answers import first_difference
 from cases import CASES, VALUES, Case, Contender, Input, Python, Quern, Stored
-from contenders import Measurement, Tools, can_run, command, measure, seconds_to_read, twin_of, versions
+from contenders import (
+    Measurement,
+    Tools,
+    can_run,
+    command,
+    measure,
+    seconds_to_read,
+    twin_of,
+    versions,
+)
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))

@@ -119,6 +119,22 @@ TEST(Values, IntegersPrintAndReadBack) {
   }
 }
 
+TEST(Values, AColumnOfDatesPrintsAsChronoHasThem) {
+  std::vector<std::uint64_t> all;
+  std::vector<std::string> expected;
+  for (std::int64_t days = detail::last_day; days >= detail::first_day; days -= 11) {
+    all.push_back(static_cast<std::uint64_t>(days));
+    expected.push_back(chrono_date(days));
+  }
+  on_every_target([&] {
+    std::vector<detail::ValueText> texts(all.size());
+    detail::format_values(Type::Date, all, texts.data());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      ASSERT_EQ(std::string_view(texts[i].bytes.data(), texts[i].size), expected[i]);
+    }
+  });
+}
+
 TEST(Values, DatesAreThoseOfChrono) {
   EXPECT_EQ(chrono_date(detail::first_day), "0001-01-01");
   EXPECT_EQ(chrono_date(detail::last_day), "9999-12-31");
