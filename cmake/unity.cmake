@@ -1,5 +1,9 @@
-# With CMAKE_UNITY_BUILD, which every preset sets, each folder's sources are compiled as one unit,
-# in well under half the time. So private names must differ within a folder.
+# Unless CMAKE_UNITY_BUILD is off, each folder's sources are compiled as one unit, in well under
+# half the time. So private names must differ within a folder.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)  # An enclosing project's own targets do not see this.
+endif()
+
 function(quern_unite_folders target)
   get_target_property(sources ${target} SOURCES)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -36,6 +36,9 @@ foreach(kind unit layout)
 endforeach()
 
 add_library(faults MODULE faults/faults.cpp)
+# It is preloaded into mpiexec too, which has no sanitizer's runtime.
+target_compile_options(faults PRIVATE -fno-sanitize=all)
+target_link_options(faults PRIVATE -fno-sanitize=all)
 
 add_executable(exchange_bench EXCLUDE_FROM_ALL bench/exchange.cpp)
 target_include_directories(exchange_bench PRIVATE ${PROJECT_SOURCE_DIR}/framework)

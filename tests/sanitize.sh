@@ -12,6 +12,9 @@ if [[ ${1:-} == threads ]]; then
   # With g++'s OpenMP, ThreadSanitizer sees no barrier and reports races that are none.
   hpc/setup.sh --tests --fuzz
   export CC=$PWD/.linters/bin/clang CXX=$PWD/.linters/bin/clang++
+  # Archer tells it of the barriers of clang's OpenMP, which looks for it in the wrong folder.
+  OMP_TOOL_LIBRARIES=$(realpath -e "$("$CXX" -print-resource-dir)/../../libarcher.so")
+  export OMP_TOOL_LIBRARIES
 fi
 hpc/setup.sh --tests
 cmake --preset "$preset" --log-level=WARNING

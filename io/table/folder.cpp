@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 namespace quern::detail {
 namespace {

@@ -1,6 +1,7 @@
 #include "table/part_file.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "columns/storage.h"
 
