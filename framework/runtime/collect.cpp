@@ -47,10 +47,12 @@ class Gatherer final : public Sink {
 Batch collect(const Dataset& dataset) {
   Gatherer gatherer;
   detail::Engine& engine = dataset.plan()->engine();
-  const detail::Scoped planning(engine.is_collecting, true);
-  write(dataset, gatherer);
   Batch rows;
-  engine.together([&] { rows = gatherer.share_rows(engine.cluster()); });
+  engine.together([&] {
+    const detail::Scoped planning(engine.is_collecting, true);
+    write(dataset, gatherer);
+    rows = gatherer.share_rows(engine.cluster());
+  });
   return rows;
 }
 
