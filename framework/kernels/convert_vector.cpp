@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "columns/calendar.h"
 #include "kernels/convert.h"
@@ -49,9 +50,18 @@ HWY_INLINE Words load_offsets(const std::uint32_t* offsets) {
   return hn::PromoteTo(u64, hn::LoadU(hn::Rebind<std::uint32_t, decltype(u64)>(), offsets));
 }
 
-HWY_INLINE Words load_words(const char* text, Words offsets) {
+HWY_INLINE Words load_words(const char* text, const std::uint32_t* offsets) {
+#if HWY_TARGET == HWY_AVX2  // Its gather is slower than this, by far on AMD.
+  const auto word = [&](std::size_t lane) HWY_ATTR {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, text + offsets[lane], sizeof bits);
+    return hn::Set(u64, bits);
+  };
+  return hn::ConcatUpperLower(u64, hn::OddEven(word(3), word(2)), hn::OddEven(word(1), word(0)));
+#else
   return hn::GatherOffset(u64, reinterpret_cast<const std::uint64_t*>(text),
-                          hn::BitCast(i64, offsets));
+                          hn::BitCast(i64, load_offsets(offsets)));
+#endif
 }
 
 // For lanes under 2^32. Few instruction sets have a 64-bit minimum.
@@ -102,7 +112,7 @@ HWY_INLINE Part read_part(Words word, Words length, char mark) {
 }
 
 struct Number {
-  Words end;
+  const std::uint32_t* ends;
   Words length;  // less the sign
   Words start;   // the first characters after the sign
   Words last;    // the last 8
@@ -115,13 +125,13 @@ HWY_INLINE Number locate_number(const Fields& fields, std::size_t i) {
   const Words begin = load_offsets(fields.begins + i);
   const Words end = load_offsets(fields.ends + i);
   const Words size = end - begin;
-  const Words last = load_words(fields.text - 8, end);
+  const Words last = load_words(fields.text - 8, fields.ends + i);
   const bool is_long = !hn::AllTrue(u64, at_most(size, 8) == size);
-  const Words start = is_long ? load_words(fields.text, begin)
+  const Words start = is_long ? load_words(fields.text, fields.begins + i)
                               : last >> (hn::ShiftLeft<3>(hn::Zero(u64) - size) & hn::Set(u64, 63));
   const WordMask negative =
       hn::AndNot(begin == end, (start & hn::Set(u64, 0xFF)) == hn::Set(u64, '-'));
-  return {end,
+  return {fields.ends + i,
           size + hn::VecFromMask(u64, negative),
           hn::IfThenElse(negative, hn::ShiftRight<8>(start), start),
           last,
@@ -135,7 +145,7 @@ HWY_INLINE Part low_part(const Fields& fields, const Number& number) {
 
 HWY_INLINE Part high_part(const Fields& fields, const Number& number) {
   Part part =
-      read_part(load_words(fields.text - 16, number.end),
+      read_part(load_words(fields.text - 16, number.ends),
                 at_most(number.length, 16) - at_most(number.length, 8), fields.decimal_mark);
   part.strays = part.strays | (number.length - at_most(number.length, 16));
   return part;
@@ -211,16 +221,19 @@ void dates(const Fields& all, std::int64_t* out, RowList& declined) {
   std::size_t i = 0;
   for (; i + hn::Lanes(u32) <= fields.count; i += hn::Lanes(u32)) {
     const Halves begin = hn::LoadU(u32, fields.begins + i);
-    const auto load = [&](std::size_t offset) HWY_ATTR {
-      return hn::GatherOffset(u32, reinterpret_cast<const std::uint32_t*>(fields.text + offset),
-                              hn::BitCast(i32, begin));
+    const auto load = [&](std::size_t offset, std::size_t half) HWY_ATTR {
+      return hn::BitCast(
+          u32, load_words(fields.text + offset, fields.begins + i + half * hn::Lanes(u64)));
     };
-    const Halves middle = load(4);  // -MM-
+    const Halves first_heads = load(0, 0);
+    const Halves last_heads = load(0, 1);
+    const Halves middle = hn::ConcatOdd(u32, last_heads, first_heads);  // -MM-
+    const Halves tail = hn::ConcatOdd(u32, load(2, 1), load(2, 0));     // M-DD
     Halves strays = ((hn::LoadU(u32, fields.ends + i) - begin) ^ set(10)) |
                     ((middle & set(0xFF0000FF)) ^ set('-' * 0x01000001));
-    const Halves year_pairs = digit_pairs(load(0), strays);
+    const Halves year_pairs = digit_pairs(hn::ConcatEven(u32, last_heads, first_heads), strays);
     const Halves month_day =
-        digit_pairs((hn::ShiftRight<8>(middle) & set(0xFFFF)) | hn::ShiftLeft<16>(load(8)), strays);
+        digit_pairs((hn::ShiftRight<8>(middle) & set(0xFFFF)) | (tail & set(0xFFFF0000)), strays);
     const Halves century = year_pairs & set(0xFFFF);
     const Halves in_century = hn::ShiftRight<16>(year_pairs);
     const Halves month = month_day & set(0xFFFF);
@@ -260,9 +273,9 @@ void times_of_day(const Fields& all, std::int64_t* out, RowList& declined) {
   const Words zero = hn::Zero(u64);
   std::size_t i = 0;
   for (; i + hn::Lanes(u64) <= fields.count; i += hn::Lanes(u64)) {
-    const Words begin = load_offsets(fields.begins + i);
-    const Words length = load_offsets(fields.ends + i) - begin;
-    const Words clock = load_words(fields.text, begin) ^ set(0x3030'3A30'303A'3030);  // 00:00:00
+    const std::uint32_t* begins = fields.begins + i;
+    const Words length = load_offsets(fields.ends + i) - load_offsets(begins);
+    const Words clock = load_words(fields.text, begins) ^ set(0x3030'3A30'303A'3030);  // 00:00:00
     const Words pairs =
         hn::ShiftLeft<3>(clock) + hn::ShiftLeft<1>(clock) + hn::ShiftRight<8>(clock);
     const Words hours = pairs & set(0xFF);
@@ -280,9 +293,9 @@ void times_of_day(const Fields& all, std::int64_t* out, RowList& declined) {
             hn::AndNot(hn::Not(zero) << (hn::ShiftLeft<3>(count) & set(63)), word));
       };
       const Words head =
-          first_bytes(load_words(fields.text + 8, begin) ^ set(0x3030'3030'3030'302E),
+          first_bytes(load_words(fields.text + 8, begins) ^ set(0x3030'3030'3030'302E),
                       at_most(length, 16) - at_most(length, 8));
-      const Words tail = first_bytes(load_words(fields.text + 16, begin) ^ set(0x3030),
+      const Words tail = first_bytes(load_words(fields.text + 16, begins) ^ set(0x3030),
                                      at_most(length, 18) - at_most(length, 16));
       strays = strays | above(head, 0x0909'0909'0909'0900) | above(tail, 0x0909);
       nanos = nanos + times(combine_digits(head), 100) + times(tail & set(0xFF), 10) +

@@ -22,16 +22,37 @@ using Bits = std::uint64_t;
 
 constexpr hn::CappedTag<std::uint8_t, 64> bytes;
 
+HWY_INLINE auto matches(const char* text, char wanted) {
+  return hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(text)) ==
+         hn::Set(bytes, static_cast<std::uint8_t>(wanted));
+}
+
 HWY_INLINE Bits find(const char* chunk, char wanted) {
   Bits all = 0;
   for (std::size_t i = 0; i < 64; i += hn::Lanes(bytes)) {
-    const auto vector = hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(chunk + i));
     Bits part = 0;
-    hn::StoreMaskBits(bytes, vector == hn::Set(bytes, static_cast<std::uint8_t>(wanted)),
-                      reinterpret_cast<std::uint8_t*>(&part));
+    hn::StoreMaskBits(bytes, matches(chunk + i, wanted), reinterpret_cast<std::uint8_t*>(&part));
     all |= part << i;
   }
   return all;
+}
+
+// Whether it has no quote, CR or space.
+HWY_INLINE bool is_plain(const char* chunk, char quote) {
+  auto found = hn::FirstN(bytes, 0);
+  for (const char* text = chunk; text < chunk + 64; text += hn::Lanes(bytes)) {
+    found = hn::Or(hn::Or(found, matches(text, quote)),
+                   hn::Or(matches(text, '\r'), matches(text, ' ')));
+  }
+  return hn::AllFalse(bytes, found);
+}
+
+HWY_INLINE std::uint32_t lowest_bit(Bits bits) {
+#if HWY_TARGET == HWY_AVX2
+  return static_cast<std::uint32_t>(_tzcnt_u64(bits));  // countr_zero would branch on 0.
+#else
+  return static_cast<std::uint32_t>(std::countr_zero(bits));
+#endif
 }
 
 // Appends `base` plus the place of each bit. It writes up to 16 more, to save on branches.
@@ -67,7 +88,7 @@ HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* 
   std::uint32_t* const end = out + hwy::PopCount(bits);
   do {
     for (std::size_t i = 0; i < 12; ++i) {
-      *out++ = base + static_cast<std::uint32_t>(std::countr_zero(bits));
+      *out++ = base + lowest_bit(bits);
       bits &= bits - 1;
     }
   } while (out < end);
@@ -117,7 +138,17 @@ bool try_index(std::string_view block, const Dialect& dialect, Index& index) {
   Bits last_borders = Bits{1} << 63;
   Bits last_edges = last_borders;
   Bits last_spaces = 0;
+  bool was_plain = true;
   for (std::uint32_t offset = 0; offset < block.size(); offset += 64) {
+    if (was_plain) {
+      // Most files are plain nearly throughout. This loop has all its state in registers.
+      for (; block.size() - offset > 64 && is_plain(block.data() + offset, quote); offset += 64) {
+        const Bits line_ends = find(block.data() + offset, '\n');
+        last_borders = last_edges = find(block.data() + offset, delimiter) | line_ends;
+        rows += hwy::PopCount(line_ends);
+        out = flatten(last_borders, offset, out);
+      }
+    }
     const char* chunk = block.data() + offset;
     const Bits valid = HWY_LIKELY(block.size() - offset >= 64)
                            ? ~Bits{0}
@@ -143,6 +174,7 @@ bool try_index(std::string_view block, const Dialect& dialect, Index& index) {
       }
     }
     last_borders = borders;
+    was_plain = (spaces | returns | quotes | quoting.is_open) == 0;
     rows += hwy::PopCount(line_ends & outside);
     out = flatten((separators | line_ends) & outside, offset, out);
   }
