@@ -47,13 +47,18 @@ HWY_INLINE bool is_plain(const char* chunk, char quote) {
   return hn::AllFalse(bytes, found);
 }
 
-HWY_INLINE std::uint32_t lowest_bit(Bits bits) {
 #if HWY_TARGET == HWY_AVX2
-  return static_cast<std::uint32_t>(_tzcnt_u64(bits));  // countr_zero would branch on 0.
-#else
-  return static_cast<std::uint32_t>(std::countr_zero(bits));
+// For each byte, the places of its set bits.
+alignas(32) constexpr auto places_of_bits = [] {
+  std::array<std::array<std::uint32_t, 8>, 256> places{};
+  for (std::uint32_t byte = 0; byte < places.size(); ++byte) {
+    for (std::uint32_t rest = byte, i = 0; rest != 0; rest &= rest - 1) {
+      places[byte][i++] = static_cast<std::uint32_t>(std::countr_zero(rest));
+    }
+  }
+  return places;
+}();
 #endif
-}
 
 // Appends `base` plus the place of each bit. It writes up to 16 more, to save on branches.
 HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* out) {
@@ -84,11 +89,21 @@ HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* 
     offsets = offsets + hn::Set(u32, 16);
   }
   return out;
+#elif HWY_TARGET == HWY_AVX2
+  constexpr hn::ScalableTag<std::uint32_t> u32;
+  auto start = hn::Set(u32, base);
+  for (std::size_t i = 0; i < 64; i += 8) {
+    const Bits part = bits >> i & 0xFF;
+    hn::StoreU(start + hn::LoadU(u32, places_of_bits[part].data()), u32, out);
+    out += hwy::PopCount(part);
+    start = start + hn::Set(u32, 8);
+  }
+  return out;
 #else
   std::uint32_t* const end = out + hwy::PopCount(bits);
   do {
     for (std::size_t i = 0; i < 12; ++i) {
-      *out++ = base + lowest_bit(bits);
+      *out++ = base + static_cast<std::uint32_t>(std::countr_zero(bits));
       bits &= bits - 1;
     }
   } while (out < end);

@@ -15,9 +15,15 @@ std::string random_block(std::mt19937& random) {
   const std::vector<std::string> ends = {",", ",", ",", "\n", "\r\n", "\r"};
   const std::size_t field_kinds = 1 + random() % fields.size();
   const std::size_t end_kinds = 1 + random() % ends.size();
+  const bool has_plain_stretches = random() % 2 == 0;
   std::string text;
   while (text.size() < 400) {
     text += fields[random() % field_kinds] + ends[random() % end_kinds];
+    if (has_plain_stretches) {
+      const std::string quote = random() % 4 == 0 ? "\"" : "";
+      text.append(quote).append(random() % 100, 'x').append(",\n,");
+      text.append(random() % 100, 'y').append(quote).append(ends[random() % end_kinds]);
+    }
   }
   if (random() % 4 == 0) {
     text[random() % text.size()] = "\" x"[random() % 3];
