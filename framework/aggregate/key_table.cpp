@@ -48,11 +48,18 @@ void copy_words(const Column& column, Dictionary& dictionary, std::uint64_t* out
   for (std::size_t row = 0; row < rows; ++row) {
     std::memcpy(out + row * width, words + 2 * row, sizeof(TextCell));
   }
-  for (std::size_t row = 0; Storage::heap(column).size() != 0 && row < rows; ++row) {
-    if (!Storage::cells(column)[row].is_inline()) {
-      const bool repeats = row > 0 && column.text(row) == column.text(row - 1);
-      out[row * width + 1] =
-          repeats ? out[(row - 1) * width + 1] : offset_of(dictionary, column.text(row));
+  if (Storage::heap(column).size() == 0) {
+    return;
+  }
+  const TextCell* cells = Storage::cells(column);
+  const char* heap = Storage::heap(column).data();
+  std::uint64_t offset = no_text;
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (!cells[row].is_inline()) {
+      const std::string_view text = cells[row].view(heap);
+      const auto near = offset == no_text ? std::nullopt : dictionary.find_near(offset, text);
+      offset = near ? *near : offset_of(dictionary, text);
+      out[row * width + 1] = offset;
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "columns/long_text.h"
 #include "columns/storage.h"
 #include "quern/error.h"
 
@@ -135,7 +136,7 @@ void Storage::adopt_texts(Column& column, std::span<TextCell> cells, const char*
     }
     const std::string_view text = cell.view(heap);
     if (text.size() != last.size() || text.size() > longest_shared ||
-        (text.data() != last.data() && text != last)) {
+        (text.data() != last.data() && !same_long_text(text, last))) {
       offset = column.heap_.size();
       column.heap_.append(text.data(), text.size());
     }

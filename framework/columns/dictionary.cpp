@@ -12,8 +12,7 @@ std::size_t TextDictionary::probe(std::string_view text, std::uint32_t hash) con
   const std::size_t mask = slots_.size() - 1;
   for (std::size_t index = hash & mask;; index = (index + 1) & mask) {
     const Slot& slot = slots_[index];
-    if (slot.size == 0 ||
-        (slot.hash == hash && std::string_view(heap_.data() + slot.offset, slot.size) == text)) {
+    if (slot.offset == 0 || (slot.hash == hash && same_long_text(text, at(slot.offset)))) {
       return index;
     }
   }
@@ -21,21 +20,23 @@ std::size_t TextDictionary::probe(std::string_view text, std::uint32_t hash) con
 
 std::optional<std::uint64_t> TextDictionary::find(std::string_view text) const {
   const Slot& slot = slots_[probe(text, static_cast<std::uint32_t>(hash_text(text)))];
-  return slot.size == 0 ? std::nullopt : std::optional(slot.offset);
+  return slot.offset == 0 ? std::nullopt : std::optional(slot.offset);
 }
 
 std::uint64_t TextDictionary::insert(std::string_view text) {
   if (2 * count_ >= slots_.size()) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-      if (slot.size != 0) {
-        slots_[probe({heap_.data() + slot.offset, slot.size}, slot.hash)] = slot;
+      if (slot.offset != 0) {
+        slots_[probe(at(slot.offset), slot.hash)] = slot;
       }
     }
   }
   const auto hash = static_cast<std::uint32_t>(hash_text(text));
   Slot& slot = slots_[probe(text, hash)];
-  if (slot.size == 0) {
-    slot = {heap_.size(), static_cast<std::uint32_t>(text.size()), hash};
+  if (slot.offset == 0) {
+    const auto size = static_cast<Size>(text.size());
+    heap_.append(&size, sizeof size);
+    slot = {heap_.size(), hash};
     heap_.append(text.data(), text.size());
     ++count_;
   }

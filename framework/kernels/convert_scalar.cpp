@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "columns/calendar.h"
+#include "columns/long_text.h"
 #include "columns/storage.h"
 #include "kernels/convert.h"
 
@@ -83,15 +84,8 @@ constexpr auto cell_masks = [] {
 
 constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
 
-// For 8 bytes or more.
 bool is_long_ascii(std::string_view text) {
-  std::uint64_t all = 0;
-  for (std::size_t i = 0; i < text.size(); i += sizeof all) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &text[std::min(i, text.size() - sizeof word)], sizeof word);
-    all |= word;
-  }
-  return (all & high_bits) == 0;
+  return (union_of_pieces(text.size(), [=](auto load) { return load(text); }) & high_bits) == 0;
 }
 
 }  // namespace
@@ -100,7 +94,7 @@ bool is_long_ascii(std::string_view text) {
 void convert_texts(const Fields& fields, Column& out, RowList& declined) {
   const auto [text, begins, ends, count, unused_mark] = fields;
   std::uint64_t* words = Storage::words(out);
-  bool has_long = false;
+  std::string_view last_long;
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint32_t length = ends[i] - begins[i];
     if (length - 1 < TextCell::inline_bytes) [[likely]] {
@@ -113,18 +107,21 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
       if (((first | second) & high_bits) != 0) [[unlikely]] {
         declined.push_back(+i);  // A copy, so that i can stay in a register.
       }
-    } else if (length != 0 && is_long_ascii(fields[i])) {
-      TextCell& cell = Storage::cells(out)[i];
-      cell.size = length;
-      std::memcpy(cell.bytes.data(), text + begins[i], TextCell::prefix_bytes);
-      cell.set_offset(begins[i]);
-      has_long = true;
-    } else {
-      Storage::cells(out)[i] = {};
-      declined.push_back(+i);  // A copy, so that i can stay in a register.
+      continue;
     }
+    const std::string_view field(text + begins[i], length);
+    if (length == 0 || !same_long_text(field, last_long)) {
+      if (length == 0 || !is_long_ascii(field)) {
+        Storage::cells(out)[i] = {};
+        declined.push_back(+i);
+        continue;
+      }
+      last_long = field;
+    }
+    words[2 * std::size_t{i}] = bits_at<std::uint64_t>(field.data()) << 32 | length;
+    words[2 * std::size_t{i} + 1] = static_cast<std::uint64_t>(last_long.data() - text);
   }
-  if (has_long) {
+  if (!last_long.empty()) {
     Storage::adopt_texts(out, {Storage::cells(out), count}, text);
   }
 }

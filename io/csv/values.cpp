@@ -10,6 +10,7 @@
 #include "csv/machine.h"
 #include "csv/read_value.h"
 #include "kernels/convert.h"
+#include "kernels/parse_value.h"
 
 namespace quern::detail {
 namespace {
@@ -154,6 +155,20 @@ RowList convert_plain_texts(const FieldList& list, const Fields& fields, Column&
   return declined;
 }
 
+// Programs that print floats in full write more digits than the kernel takes. With a point in it,
+// such a number can mean nothing else, so it needs none of ValueReader's doubts.
+void convert_long_fractions(const Fields& fields, const ColumnFormat& format, std::span<double> out,
+                            RowList& declined) {
+  const StoredType type = format.declared.value_or(Type::Float64);
+  std::erase_if(declined, [&](std::uint32_t row) {
+    const std::string_view text = fields[row];
+    const auto value =
+        std::ranges::find(text, '.') == text.end() ? std::nullopt : parse_float(text);
+    out[row] = value.value_or(0);
+    return value && type.holds(*value);
+  });
+}
+
 // Returns the fields that no kernel has converted.
 RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column& out) {
   const Spans spans(list);
@@ -166,6 +181,9 @@ RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column&
   }
   if (out.type() == Type::Float64 && mark != DecimalMark::Unknown) {
     convert_decimals(fields, out.floats().data(), declined);
+    if (mark != DecimalMark::Comma) {
+      convert_long_fractions(fields, format, out.floats(), declined);
+    }
   } else if (out.type() == Type::Int64) {
     convert_integers(fields, out.ints().data(), declined);
   } else if (!is_temporal(out.type()) || format.spelling.pattern ||

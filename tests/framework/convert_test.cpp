@@ -248,7 +248,14 @@ TEST(Convert, TextsAreTakenIfTheyAreAsciiAndNotEmpty) {
   Texts texts;
   RowList expected;
   for (std::uint32_t row = 0; row < 5000; ++row) {
-    texts.push_back(random.text(random.below(30), random.one_in(3) ? "abcdefgh\xc3" : "ab\x7f"));
+    if (row == 0 || random.one_in(3)) {
+      texts.push_back(random.text(random.below(70), "ab\x7f"));
+    } else {
+      texts.push_back(texts.back());
+    }
+    if (std::string& text = texts.back(); !text.empty() && random.one_in(2)) {
+      text[random.below(text.size())] = random.one_in(4) ? '\xc3' : 'b';
+    }
     if (texts.back().empty() || texts.back().find('\xc3') != std::string::npos) {
       expected.push_back(row);
     }

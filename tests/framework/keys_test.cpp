@@ -156,6 +156,32 @@ TEST(KeyTable, AgreesWithAMap) {
   }
 }
 
+// Of every length, each differs from a base in one byte, or begins the next.
+TEST(KeyTable, TellsLongTextsApartInRunsAndCycles) {
+  Random random(5);
+  std::vector<std::string> texts;
+  for (std::size_t size = 13; size < 70; ++size) {
+    for (std::size_t place = 0; place <= size; ++place) {
+      texts.push_back(std::string(size + 1, 'a').replace(place, 1, "b").substr(0, size));
+    }
+  }
+  detail::KeyTable table({Type::Text});
+  Numbering expected;
+  for (int step = 0; step < 6; ++step) {
+    Column column(Type::Text);
+    std::size_t next = 0;
+    while (column.size() < 3000) {
+      next += random.one_in(20) ? random.below(70) : random.below(2);
+      column.append_text(texts[next % texts.size()]);
+    }
+    Batch batch(column.size());
+    batch.add(std::move(column));
+    ASSERT_EQ(table.find(batch), expected.look_up(batch, false)) << "step " << step;
+    ASSERT_EQ(table.insert(batch), expected.look_up(batch, true)) << "step " << step;
+  }
+  ASSERT_TRUE(rows_of(table.keys()) == expected.keys);
+}
+
 TEST(Batches, KeepTheirRowsWhenCutSentAndJoined) {
   Random random(4);
   for (int round = 0; round < 200; ++round) {

@@ -50,6 +50,18 @@ class Reading(cli.TestCase):
 
 
 class Numbers(Reading):
+    def test_floats_printed_in_full_keep_their_bits(self):
+        draw = random.Random(17)
+        values = [draw.uniform(-1, 1) * 10.0 ** draw.randint(-30, 30) for _ in range(2000)]
+        self.assertEqual([float(x) for x in self.column("x", map(repr, values))], values)
+        refusal = self.refusal("x", ["1.5", "3.5000000000000001e38"], "--type=x=float32")
+        self.assertIn("too large for float32", refusal)
+        no_value = "-999.00000000000001"
+        self.assertEqual(
+            self.output("query", self.write("x", ["1.5", no_value]), f"--null={no_value}"),
+            "k,x\nx,1.5\nx,\n",
+        )
+
     def test_every_spelling_gives_the_nearest_float(self):
         generator = random.Random(1)
         for index, spell in enumerate(SPELLINGS_OF_NUMBERS):
