@@ -10,10 +10,10 @@
 
 namespace quern::detail {
 
-/// Holds each text once, so that equal texts have equal offsets into one heap.
+/// Holds each text once, so that equal texts have equal offsets into one heap. Every text
+/// that it is given, to find or to insert, must have 8 bytes or more.
 class TextDictionary {
  public:
-  /// Texts have 8 bytes or more.
   std::uint64_t insert(std::string_view text);
   std::optional<std::uint64_t> find(std::string_view text) const;
 
@@ -39,9 +39,7 @@ class TextDictionary {
   };
 
   std::string_view at(std::uint64_t offset) const {
-    Size size = 0;
-    std::memcpy(&size, heap_.data() + offset - sizeof size, sizeof size);
-    return {heap_.data() + offset, size};
+    return {heap_.data() + offset, bits_at<Size>(heap_.data() + offset - sizeof(Size))};
   }
 
   /// The slot that holds `text`, or the free one where it belongs.

@@ -18,10 +18,10 @@ Bits bits_at(const char* bytes) {
   return bits;
 }
 
-/// The union of `bits(load)` over pieces that cover a text of `size` bytes, and may overlap.
+/// The bitwise OR of `bits(load)` over pieces that cover a text of `size` bytes, and may overlap.
 /// `load(text)` gives the piece of such a text.
-template <class Bits>
-[[gnu::always_inline]] inline std::uint64_t union_of_pieces(std::size_t size, Bits bits) {
+template <class BitsOf>
+[[gnu::always_inline]] inline std::uint64_t or_of_pieces(std::size_t size, BitsOf bits) {
   const auto piece = [&](std::size_t offset) {
     return bits([=](std::string_view text) { return bits_at<WordPair>(&text[offset]); });
   };
@@ -39,7 +39,7 @@ template <class Bits>
 inline bool same_long_text(std::string_view a, std::string_view b) {
   return a.size() == b.size() &&
          bits_at<std::uint64_t>(a.data()) == bits_at<std::uint64_t>(b.data()) &&
-         union_of_pieces(a.size(), [=](auto load) { return load(a) ^ load(b); }) == 0;
+         or_of_pieces(a.size(), [=](auto load) { return load(a) ^ load(b); }) == 0;
 }
 
 }  // namespace quern::detail

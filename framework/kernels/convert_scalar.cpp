@@ -85,7 +85,7 @@ constexpr auto cell_masks = [] {
 constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
 
 bool is_long_ascii(std::string_view text) {
-  return (union_of_pieces(text.size(), [=](auto load) { return load(text); }) & high_bits) == 0;
+  return (or_of_pieces(text.size(), [=](auto load) { return load(text); }) & high_bits) == 0;
 }
 
 }  // namespace
@@ -118,6 +118,7 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
       }
       last_long = field;
     }
+    // A TextCell's two words: its size and prefix, and then its offset.
     words[2 * std::size_t{i}] = bits_at<std::uint64_t>(field.data()) << 32 | length;
     words[2 * std::size_t{i} + 1] = static_cast<std::uint64_t>(last_long.data() - text);
   }

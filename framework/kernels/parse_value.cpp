@@ -102,10 +102,12 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
                                                                   : std::nullopt;
 }
 
-std::optional<double> parse_float(std::string_view text) {
+std::optional<double> parse_float(std::string_view text, char decimal_mark) {
   text = without_plus(text);
   double value = 0;
-  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, error] = fast_float::from_chars_advanced(
+      text.data(), text.data() + text.size(), value,
+      fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
   // fast_float also takes "inf" and "nan", and turns 1e999 into inf.
   const bool valid =
       error == std::errc() && end == text.data() + text.size() && std::isfinite(value);

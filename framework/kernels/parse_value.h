@@ -17,7 +17,7 @@ bool is_null_word(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// A finite number, correctly rounded.
-std::optional<double> parse_float(std::string_view text);
+std::optional<double> parse_float(std::string_view text, char decimal_mark = '.');
 
 /// H:mm, H:mm:ss or that with up to 9 decimals, as nanoseconds.
 std::optional<std::int64_t> parse_time(std::string_view text);

@@ -155,18 +155,22 @@ RowList convert_plain_texts(const FieldList& list, const Fields& fields, Column&
   return declined;
 }
 
-// Programs that print floats in full write more digits than the kernel takes. With a point in it,
-// such a number can mean nothing else, so it needs none of ValueReader's doubts.
-void convert_long_fractions(const Fields& fields, const ColumnFormat& format, std::span<double> out,
-                            RowList& declined) {
-  const StoredType type = format.declared.value_or(Type::Float64);
-  std::erase_if(declined, [&](std::uint32_t row) {
+// Programs that print floats in full write an exponent, or more digits than the kernel takes. With
+// the column's decimal mark in it, such a number needs none of ValueReader's doubts.
+RowList convert_full_floats(const Fields& fields, const RowList& rows, StoredType type,
+                            std::span<double> out) {
+  RowList declined;
+  for (const std::uint32_t row : rows) {
     const std::string_view text = fields[row];
-    const auto value =
-        std::ranges::find(text, '.') == text.end() ? std::nullopt : parse_float(text);
-    out[row] = value.value_or(0);
-    return value && type.holds(*value);
-  });
+    const bool has_mark = std::ranges::find(text, fields.decimal_mark) != text.end();
+    const auto value = has_mark ? parse_float(text, fields.decimal_mark) : std::nullopt;
+    if (value && type.holds(*value)) {
+      out[row] = *value;
+    } else {
+      declined.push_back(row);
+    }
+  }
+  return declined;
 }
 
 // Returns the fields that no kernel has converted.
@@ -181,9 +185,8 @@ RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column&
   }
   if (out.type() == Type::Float64 && mark != DecimalMark::Unknown) {
     convert_decimals(fields, out.floats().data(), declined);
-    if (mark != DecimalMark::Comma) {
-      convert_long_fractions(fields, format, out.floats(), declined);
-    }
+    declined = convert_full_floats(fields, declined, format.declared.value_or(Type::Float64),
+                                   out.floats());
   } else if (out.type() == Type::Int64) {
     convert_integers(fields, out.ints().data(), declined);
   } else if (!is_temporal(out.type()) || format.spelling.pattern ||

@@ -54,6 +54,9 @@ class Numbers(Reading):
         draw = random.Random(17)
         values = [draw.uniform(-1, 1) * 10.0 ** draw.randint(-30, 30) for _ in range(2000)]
         self.assertEqual([float(x) for x in self.column("x", map(repr, values))], values)
+        commas = [repr(x).replace(".", ",") for x in values] + ["1234567890123456,"]
+        read = self.column("x", commas, separator=";")
+        self.assertEqual([float(x) for x in read], [*values, 1234567890123456.0])
         refusal = self.refusal("x", ["1.5", "3.5000000000000001e38"], "--type=x=float32")
         self.assertIn("too large for float32", refusal)
         no_value = "-999.00000000000001"
