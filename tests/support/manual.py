@@ -21,6 +21,8 @@ class TestCase(cli.TestCase):
     def shell(self, command: str, **variables: str) -> subprocess.CompletedProcess[str]:
         folders = [str(Path(program).parent) for program in (cli.QUERN, sys.executable)]
         path = os.pathsep.join([*folders, os.environ["PATH"]])
+        if "mpirun" in command:  # Open MPI leaks by itself.
+            variables["ASAN_OPTIONS"] = "detect_leaks=0"
         return subprocess.run(
             ["bash", "-c", command],
             cwd=self.folder,
