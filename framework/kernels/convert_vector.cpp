@@ -3,9 +3,9 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "columns/calendar.h"
+#include "columns/long_text.h"
 #include "kernels/convert.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -53,9 +53,7 @@ HWY_INLINE Words load_offsets(const std::uint32_t* offsets) {
 HWY_INLINE Words load_words(const char* text, const std::uint32_t* offsets) {
 #if HWY_TARGET == HWY_AVX2  // Its gather is slower than this, by far on AMD.
   const auto word = [&](std::size_t lane) HWY_ATTR {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, text + offsets[lane], sizeof bits);
-    return hn::Set(u64, bits);
+    return hn::Set(u64, bits_at<std::uint64_t>(text + offsets[lane]));
   };
   return hn::ConcatUpperLower(u64, hn::OddEven(word(3), word(2)), hn::OddEven(word(1), word(0)));
 #else

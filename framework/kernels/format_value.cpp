@@ -93,18 +93,6 @@ inline char* write_short_decimal(char* out, std::uint64_t units) {
   return out + (length > whole ? length + 1 : whole);
 }
 
-inline bool is_short_decimal(std::uint64_t bits) {
-  const double size = std::fabs(std::bit_cast<double>(bits));
-  return (size < 1e4 ? ten_thousandths(size) / 1e4 : -1) == size;
-}
-
-inline char* format_short_float(char* out, std::uint64_t bits) {
-  *out = '-';
-  const double units = ten_thousandths(std::fabs(std::bit_cast<double>(bits)));
-  return write_short_decimal(out + (bits >> 63),
-                             static_cast<std::uint64_t>(static_cast<std::int64_t>(units)));
-}
-
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Warray-bounds"  // g++ 15 raises it falsely inside fmt.
 [[gnu::noinline]] char* format_any_float(char* out, std::uint64_t bits) {
@@ -112,17 +100,18 @@ inline char* format_short_float(char* out, std::uint64_t bits) {
 }
 #pragma GCC diagnostic pop
 
-// Below 1e-4 fmt uses an exponent.
-[[gnu::always_inline]] inline char* format_long_float(char* out, std::uint64_t bits) {
+char* format_float(char* out, std::uint64_t bits) {
   const double size = std::fabs(std::bit_cast<double>(bits));
   *out = '-';
+  char* const digits = out + (bits >> 63);
+  if (const double units = ten_thousandths(size); size < 1e4 && units / 1e4 == size) {
+    return write_short_decimal(digits,
+                               static_cast<std::uint64_t>(static_cast<std::int64_t>(units)));
+  }
+  // Below 1e-4 fmt uses an exponent.
   return size >= 1e-4 && size < 1e7 && bits << 12 != 0
-             ? write_decimal(out + (bits >> 63), shortest_decimal(size))
+             ? write_decimal(digits, shortest_decimal(size))
              : format_any_float(out, bits);
-}
-
-char* format_float(char* out, std::uint64_t bits) {
-  return is_short_decimal(bits) ? format_short_float(out, bits) : format_long_float(out, bits);
 }
 
 char* format_bool(char* out, std::uint64_t bits) {
