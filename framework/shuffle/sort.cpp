@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "columns/long_text.h"
 #include "kernels/digits.h"
 
 namespace quern::detail {
@@ -32,9 +33,9 @@ Word text_digit(const Column& column, std::uint32_t row, std::size_t offset) {
   const TextCell& cell = Storage::cells(column)[row];
   Word word = 0;
   if (offset == 0 && cell.is_inline()) {
-    std::memcpy(&word, cell.bytes.data(), sizeof word);
+    word = bits_at<Word>(cell.bytes.data());
   } else if (offset + sizeof word <= cell.size) {
-    std::memcpy(&word, column.text(row).data() + offset, sizeof word);
+    word = bits_at<Word>(column.text(row).data() + offset);
   } else if (offset < cell.size) {
     column.text(row).copy(reinterpret_cast<char*>(&word), sizeof word, offset);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "columns/long_text.h"
 #include "columns/names.h"
 #include "runtime/text_source.h"
 
@@ -13,12 +14,6 @@ namespace {
 
 // With its index and its columns, a block stays in the L2 cache.
 constexpr std::size_t block_bytes = 128 << 10;
-
-std::uint32_t first_word(const char* bytes) {
-  std::uint32_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 class RowReader {
  public:
@@ -55,7 +50,7 @@ class RowReader {
     const char delimiter = dialect_.delimiter;
     const bool has_empty_last = width > layout_.names.size();
     for (std::size_t row = 0; row < index.rows; ++row, bounds += width) {
-      const std::uint32_t start = first_word(text + (bounds[0] + 1));
+      const auto start = bits_at<std::uint32_t>(text + (bounds[0] + 1));
       if (text[bounds[width]] == delimiter || may_start_filler_[start & 0xFF] ||
           (start & header_mask_) == header_start_) {
         return false;
