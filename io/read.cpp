@@ -145,6 +145,7 @@ class OpenedInput {
 
   std::vector<ColumnSpec> specs(const ReadOptions& options) const {
     if (input_) {
+      input_->sample_all_over();
       return specs_of(input_->columns(), options);
     }
     const Schema schema = rows().schema();
@@ -184,6 +185,9 @@ class OpenedInput {
                            [](const std::string& input) { return file_and_object(input).file; });
     auto files = stream != nullptr ? std::vector(1, InputFile{"stream", 0, false})
                                    : share_listing(engine.cluster(), paths);
+    for (std::size_t i = 0; options.on_file && i < files.size(); ++i) {
+      options.on_file(files[i].path, file_stem(files[i].path));
+    }
     if (is_binary(options)) {
       const auto source =
           record_source(engine, binary_format(options), std::move(files), options, stream);

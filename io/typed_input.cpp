@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "columns/calendar.h"
+#include "csv/column_names.h"
 #include "expr/conversion.h"
+#include "kernels/date_spelling.h"
 #include "kernels/parse_value.h"
 #include "runtime/binding.h"
 #include "runtime/planner.h"
@@ -27,29 +29,40 @@ Dataset values_of(const Dataset& rows, const Field& field) {
 }
 
 // The way to read whole numbers that fits all of them, if any does.
-std::string reading_of_numbers(const Dataset& values, bool are_times) {
+std::string reading_of_numbers(const Dataset& values, const std::string& name, bool are_times) {
   constexpr std::int64_t first_second = 631'152'000;   // of 1990
   constexpr std::int64_t last_second = 4'133'980'800;  // of 2100
   const Batch range = collect(values.aggregate("min(x), max(x)"));
   const auto all_between = [&](std::int64_t least, std::int64_t end) {
     return range[0].ints()[0] >= least && range[1].ints()[0] < end;
   };
-  if (are_times) {
+  const bool are_epochs = all_between(first_second, last_second * nanos_per_second);
+  if (are_times && !are_epochs) {
     const bool is_clear = all_between(0, 1) || range[1].ints()[0] >= 10'000;
     return all_between(0, 240'000) && is_clear ? "parse_time(x, 'HHmmss')"
            : range[1].ints()[0] >= 10'000'000  ? "parse_time(x, 'HHmmssSSS')"
                                                : "x";
   }
+  if (is_named_like_date(name) && range[0].ints()[0] > 60 &&
+      SerialDay{range[1].ints()[0], 0, false}.is_recent()) {
+    return "date '1899-12-30' + x";
+  }
   if (all_between(1000'01'01, 9999'12'32)) {
     return "parse_time(x, 'yyyyMMdd')";
   }
-  for (std::int64_t unit = 1; const std::string_view name : {"s", "ms", "us", "ns"}) {
+  std::string by_unit;
+  for (std::int64_t unit = 1; const std::string_view letters : {"s", "ms", "us", "ns"}) {
+    const std::string epoch = fmt::format("from_epoch(x, '{}')", letters);
     if (all_between(first_second * unit, last_second * unit)) {
-      return fmt::format("from_epoch(x, '{}')", name);
+      return epoch;
     }
+    by_unit += fmt::format(" when x >= {} and x < {} then {}", first_second * unit,
+                           last_second * unit, epoch);
     unit *= 1000;
   }
-  return "x";
+  const std::string mixed = "case" + by_unit + " end";
+  return are_epochs && collect(values.where("(" + mixed + ") is null").limit(1)).rows() == 0 ? mixed
+                                                                                             : "x";
 }
 
 // Texts are read in the spellings of `cast`, or by the pattern that is given.
@@ -78,7 +91,7 @@ void find_meaning(const Dataset& rows, const Field& field, const ReadOptions& op
   }
   const Dataset values = values_of(rows, field);
   if (field.type == Type::Int64) {
-    column.reading = reading_of_numbers(values, is_time);
+    column.reading = reading_of_numbers(values, column.name, is_time);
   } else if (field.type == Type::Text) {
     column.reading = reading_of_texts(values, options);
   }

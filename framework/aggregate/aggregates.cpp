@@ -25,6 +25,7 @@ Aggregates built_in_aggregates() {
   add_extremes(aggregates);
   add_statistics(aggregates);
   add_distributions(aggregates);
+  add_repeats(aggregates);
   return aggregates;
 }
 

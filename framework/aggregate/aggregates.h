@@ -46,6 +46,7 @@ void add_sums(Aggregates& aggregates);
 void add_extremes(Aggregates& aggregates);
 void add_statistics(Aggregates& aggregates);
 void add_distributions(Aggregates& aggregates);
+void add_repeats(Aggregates& aggregates);
 
 Aggregates built_in_aggregates();
 

@@ -11,6 +11,7 @@
 namespace quern::detail {
 
 /// Another type for a Source's column, which a value that its sample did not show calls for.
+/// Type::Null calls for a better sample.
 struct Retyping {
   std::size_t column;
   Type type;

@@ -60,6 +60,27 @@ bool orders_argument(std::string_view function, std::size_t argument) {
          (argument == 1 && std::ranges::count(order_second, function) != 0);
 }
 
+// A Source offers what only it knows as hidden columns, named like calls: "file_name()", or
+// "utc_offset(time)" for one of its columns.
+std::optional<std::size_t> offered_column(const Syntax& call, const Schema& schema) {
+  std::string name = call.text + "(";
+  if (call.arguments.size() == 1 && call.arguments[0].kind == Syntax::Kind::Name) {
+    const auto is_offered = [&](const Field& field) {
+      return field.hidden && field.name.starts_with(name);
+    };
+    if (std::ranges::none_of(schema, is_offered)) {
+      return std::nullopt;
+    }
+    name += bind_name(call.arguments[0], schema)->text;
+  } else if (!call.arguments.empty()) {
+    return std::nullopt;
+  }
+  name += ")";
+  const auto found = std::ranges::find_if(
+      schema, [&](const Field& field) { return field.hidden && field.name == name; });
+  return found == schema.end() ? std::nullopt : std::optional<std::size_t>(found - schema.begin());
+}
+
 }  // namespace
 
 ExprPtr Binder::bind(const Syntax& syntax) const {
@@ -72,10 +93,8 @@ ExprPtr Binder::bind(const Syntax& syntax) const {
     case Syntax::Kind::Call: break;
     default: return constant_expr(literal_value(syntax), syntax.written());
   }
-  for (std::size_t i = 0; syntax.arguments.empty() && i < schema.size(); ++i) {
-    if (schema[i].hidden && schema[i].name == syntax.text + "()") {
-      return column_expr(schema, i);
-    }
+  if (const auto offered = offered_column(syntax, schema)) {
+    return column_expr(schema, *offered);
   }
   const auto definition = functions.find(syntax.text);
   if (definition == functions.end()) {
@@ -83,7 +102,8 @@ ExprPtr Binder::bind(const Syntax& syntax) const {
                                 instead_of(syntax.text, known_functions)));
   }
   Call call = bind_arguments(syntax);
-  return definition->second(call);
+  const std::vector<ExprPtr> arguments = call.arguments();
+  return passing_on(definition->second(call), syntax.text, arguments);
 }
 
 ExprPtr Binder::bind_condition(const Syntax& syntax) const {

@@ -193,9 +193,11 @@ ExprPtr define_bucket(Call& call) {
   call.expect_count(2, 4);
   const Type type = call.convert_to_temporal(0);
   Grid grid{period_argument(call), {}};
+  const ExprPtr offset =
+      call.size() > 2 && call.type(2) == Type::Int64 ? call.arguments()[2] : nullptr;
   std::optional<absl::TimeZone> zone;
   if (call.size() > 2 && call.type(2) != Type::Null) {
-    zone = zone_argument(call, 2);
+    zone = offset ? zone : zone_argument(call, 2);
     if (type != Type::Instant) {
       call.fail_at(2, "only an instant can be cut by a zone's clock");
     }
@@ -203,10 +205,13 @@ ExprPtr define_bucket(Call& call) {
   if (call.size() > 3) {
     grid.hours = hours_argument(call);
   }
-  call.keep(1);
-  return shaped(grid.period.is_below_a_day() ? bucket_below_a_day(call, grid, zone)
-                                             : bucket_by_days(call, grid, zone),
-                zone || grid.hours ? Expr::Shape::Other : Expr::Shape::Rising);
+  const ExprPtr time = call.arguments()[0];
+  Call cut = call.with({offset ? shift_by_offset(call.with({time, offset})) : time});
+  const bool is_below_a_day = grid.period.is_below_a_day();
+  const ExprPtr start =
+      is_below_a_day ? bucket_below_a_day(cut, grid, zone) : bucket_by_days(cut, grid, zone);
+  return shaped(offset && is_below_a_day ? shift_by_offset(call.with({start, offset})) : start,
+                zone || offset || grid.hours ? Expr::Shape::Other : Expr::Shape::Rising);
 }
 
 }  // namespace

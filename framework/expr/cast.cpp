@@ -1,5 +1,9 @@
 #include "expr/cast.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "columns/calendar.h"
@@ -23,12 +27,13 @@ Column to_text(const Batch& in, Faults& /*faults*/) {
   });
 }
 
-Column from_text(const Column& texts, Type type, const std::optional<Field>& column,
+Column from_text(const Column& texts, StoredType stored, const std::optional<Field>& column,
                  Faults& faults) {
+  const Type type = stored.type;
   Column out(type, texts.size());
   for (std::size_t row = 0; row < texts.size(); ++row) {
     const std::string_view text = trim_spaces(texts.text(row));
-    if (!parse_into(out, row, text)) {
+    if (!parse_into(out, row, text, stored.bits)) {
       add_fault(faults, row,
                 (column ? "column " + in_quotes(column->name) + ": " : "") + why_not(type, text));
       faults.back().misread = column;
@@ -61,7 +66,8 @@ Kernel each(Type type, Function function) {
       [type, function](const Batch& in, Faults&) { return map_values<In>(type, in[0], function); };
 }
 
-Kernel cast_kernel(const Expr& value, Type to) {
+Kernel cast_kernel(const Expr& value, StoredType stored) {
+  const Type to = stored.type;
   const Type from = value.type;
   if (from == Type::Null) {
     return [to](const Batch& in, Faults&) { return null_column(to, in.rows()); };
@@ -72,8 +78,8 @@ Kernel cast_kernel(const Expr& value, Type to) {
   if (from == Type::Text) {
     const auto column =
         value.kind == Expr::Kind::Column ? std::optional(Field{value.text, to}) : std::nullopt;
-    return [to, column](const Batch& in, Faults& faults) {
-      return from_text(in[0], to, column, faults);
+    return [stored, column](const Batch& in, Faults& faults) {
+      return from_text(in[0], stored, column, faults);
     };
   }
   if (to == Type::Bool && is_number(from)) {
@@ -101,13 +107,21 @@ Kernel cast_kernel(const Expr& value, Type to) {
   return {};
 }
 
+ExprPtr meant_as(const ExprPtr& value, Type meant, bool keeps_spelling) {
+  const auto copy = std::make_shared<Expr>(*value);
+  copy->meant = meant;
+  copy->keeps_spelling = keeps_spelling;
+  return copy;
+}
+
 }  // namespace
 
-ExprPtr cast_expr(const ExprPtr& value, Type type) {
+ExprPtr cast_expr(const ExprPtr& value, StoredType stored) {
+  const Type type = stored.type;
   if (value->type == type) {
     return value;
   }
-  Kernel kernel = cast_kernel(*value, type);
+  Kernel kernel = cast_kernel(*value, stored);
   if (!kernel) {
     return nullptr;
   }
@@ -118,7 +132,43 @@ ExprPtr cast_expr(const ExprPtr& value, Type type) {
 }
 
 ExprPtr for_ordering(const ExprPtr& value) {
-  return value->meant == Type::Null ? value : cast_expr(value, value->meant);
+  if (value->meant == Type::Null) {
+    return value;
+  }
+  const std::string hint = fmt::format(
+      "it is ordered, and most of its values are {}; read the column as such with --type, or to "
+      "order by bytes write cast(... as text)",
+      is_number(value->meant) ? "numbers" : "dates or times");
+  return call_expr(
+      value->meant, value->text, {value},
+      [cast = cast_kernel(*value, value->meant), hint](const Batch& in, Faults& faults) {
+        Column values = cast(in, faults);
+        for (Fault& fault : faults) {
+          fault.hint = hint;
+        }
+        return values;
+      });
 }
+
+ExprPtr passing_on(const ExprPtr& result, std::string_view function,
+                   const std::vector<ExprPtr>& arguments) {
+  constexpr auto pass_first = std::to_array<std::string_view>(
+      {"min", "max", "first", "last", "arg_min", "arg_max", "lag", "lead", "fill_forward", "nullif",
+       "trim", "replace", "upper", "lower"});
+  constexpr auto pass_any = std::to_array<std::string_view>({"coalesce", "case", "case of"});
+  const std::size_t passed =
+      std::ranges::count(pass_any, function) != 0
+          ? arguments.size()
+          : static_cast<std::size_t>(std::ranges::count(pass_first, function));
+  for (std::size_t i = 0; result->type == Type::Text && i < passed; ++i) {
+    const bool is_compared = function == "case of" && i + 1 < passed && (i == 0 || i % 2 == 1);
+    if (arguments[i]->meant != Type::Null && !is_compared) {
+      return meant_as(result, arguments[i]->meant, arguments[i]->keeps_spelling);
+    }
+  }
+  return result;
+}
+
+ExprPtr as_plain_text(const ExprPtr& value) { return meant_as(value, Type::Null, false); }
 
 }  // namespace quern::detail

@@ -41,7 +41,7 @@ Column narrowed(Column values, StoredType type, const std::string& place, Faults
 ExprPtr converted(const ExprPtr& value, StoredType type, const std::string& column) {
   const Type from = value->type;
   const std::string place = "column " + in_quotes(column) + ": ";
-  ExprPtr result = cast_expr(value, type.type);
+  ExprPtr result = cast_expr(value, type);
   const bool is_safe =
       from == type.type || from == Type::Null || from == Type::Text || type.type == Type::Text;
   if (result && !is_safe) {

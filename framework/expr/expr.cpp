@@ -50,7 +50,8 @@ ExprPtr column_expr(const Schema& schema, std::size_t column) {
                                            .text = field.name,
                                            .column = column,
                                            .bits = field.bits,
-                                           .meant = field.meant});
+                                           .meant = field.meant,
+                                           .keeps_spelling = field.keeps_spelling});
 }
 
 ExprPtr constant_expr(Column value, std::string text) {

@@ -52,11 +52,14 @@ struct Expr {
   Shape shape = Shape::Other;
   ColumnPtr list = {};      ///< sorted
   std::uint8_t bits = 64;   ///< of a column, as in its Field
-  Type meant = Type::Null;  ///< likewise
-  std::size_t steps = 1;    ///< that evaluating it takes
+  Type meant = Type::Null;  ///< likewise, and of a call that passes such a column's values on
+  bool keeps_spelling = false;
+  std::size_t steps = 1;  ///< that evaluating it takes
 
   /// For a column of its values.
-  Field field(std::string name) const { return {std::move(name), type, false, bits, meant}; }
+  Field field(std::string name) const {
+    return {std::move(name), type, false, bits, meant, keeps_spelling};
+  }
 };
 
 ExprPtr column_expr(const Schema& schema, std::size_t column);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "columns/rows.h"
+#include "expr/cast.h"
 #include "expr/functions.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
@@ -199,7 +200,7 @@ void add_logic(Functions& functions) {
   functions["assert"] = define_assert;
   functions["cast"] = [](Call& call) {
     call.cast(0, type_named(call.constant(1, Type::Text).text(0)).value_or(Type::Text));
-    return call.arguments()[0];
+    return as_plain_text(call.arguments()[0]);
   };
 }
 

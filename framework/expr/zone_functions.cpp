@@ -34,20 +34,13 @@ ExprPtr to_clock(const Call& call, absl::TimeZone zone) {
   });
 }
 
-// Abseil carries a large count of seconds into a date year by year, so it gets the fields instead.
-absl::CivilSecond civil_second_of(Int nanos) {
-  const CivilDate date = to_civil(floor_div(nanos, nanos_per_day));
-  const Int second = floor_mod(nanos, nanos_per_day) / nanos_per_second;
-  return absl::CivilSecond(date.year, date.month, date.day, second / 3600, second / 60 % 60,
-                           second % 60);
-}
-
 // Of a time that the clock shows twice this takes the first. One that it skips is a fault.
 ExprPtr from_clock(const Call& call, absl::TimeZone zone) {
   const std::string overflow = overflow_in(call, Type::Instant);
   return call.make(Type::Instant, [zone, overflow](const Batch& in, Faults& faults) {
     return tabulate(Type::Instant, in.rows(), [&, clock = in[0].ints()](std::size_t row) {
-      const auto found = zone.At(civil_second_of(clock[row]));
+      const auto found = zone.At(
+          civil_second(floor_div(clock[row], nanos_per_day), floor_mod(clock[row], nanos_per_day)));
       if (found.kind == absl::TimeZone::TimeInfo::SKIPPED) {
         return add_fault(
             faults, row,
@@ -62,15 +55,44 @@ ExprPtr from_clock(const Call& call, absl::TimeZone zone) {
 
 ExprPtr define_to_zone(Call& call) {
   call.expect_count(2);
+  if (call.type(1) == Type::Null) {
+    return call.arguments()[0];
+  }
   if (call.convert_to_temporal(0) != Type::Instant) {
     call.convert(0, Type::Timestamp);
+  }
+  if (call.type(1) == Type::Int64) {
+    return shift_by_offset(call);
   }
   const absl::TimeZone zone = zone_argument(call, 1);
   call.keep(1);
   return call.type(0) == Type::Instant ? to_clock(call, zone) : from_clock(call, zone);
 }
 
+// A Source that has the offsets offers them as a column, which the binder takes first.
+ExprPtr define_utc_offset(Call& call) {
+  call.expect_count(1);
+  return constant_expr(Column(Type::Null, 1), call.written());
+}
+
 }  // namespace
+
+ExprPtr shift_by_offset(const Call& call) {
+  const bool is_to_clock = call.type(0) == Type::Instant;
+  const Type type = is_to_clock ? Type::Timestamp : Type::Instant;
+  return call.make(type, [=, overflow = overflow_in(call, type)](const Batch& in, Faults& faults) {
+    constexpr Int day = nanos_per_day / nanos_per_second;
+    return tabulate(type, in.rows(),
+                    [&, times = in[0].ints(), offsets = in[1].ints()](std::size_t row) {
+                      const Int offset = offsets[row];
+                      if (offset <= -day || offset >= day) {
+                        return add_fault(faults, row, "an offset from UTC must be less than a day");
+                      }
+                      const auto time = shifted(times[row], is_to_clock ? offset : -offset);
+                      return time ? *time : add_fault(faults, row, overflow);
+                    });
+  });
+}
 
 absl::TimeZone zone_argument(Call& call, std::size_t i) {
   const std::string_view name = call.constant(i, Type::Text).text(0);
@@ -82,6 +104,9 @@ absl::TimeZone zone_argument(Call& call, std::size_t i) {
   return *zone;
 }
 
-void add_zone_functions(Functions& functions) { functions["to_zone"] = define_to_zone; }
+void add_zone_functions(Functions& functions) {
+  functions["to_zone"] = define_to_zone;
+  functions["utc_offset"] = define_utc_offset;
+}
 
 }  // namespace quern::detail

@@ -42,8 +42,29 @@ void convert_times(const Fields& fields, std::int64_t* out, RowList& declined);
 /// Such a date from 1678 to 2261, a space or T, and such a time. For instants, Z or +HH:mm follows.
 void convert_moments(const Fields& fields, Type type, std::int64_t* out, RowList& declined);
 
+/// The offsets of such instants, in seconds. It looks at no more of a field than it must.
+void convert_offsets(const Fields& fields, std::int64_t* out, RowList& declined);
+
+/// Such instants at midnight on their own clocks, as those dates.
+void convert_midnights(const Fields& fields, std::int64_t* out, RowList& declined);
+
 /// ASCII that is not empty, to a text column of `fields.count` rows.
 void convert_texts(const Fields& fields, Column& out, RowList& declined);
+
+/// Adds the rows for which `is_special` holds to the list, which stays in order.
+template <class Predicate>
+void decline_also(RowList& declined, std::size_t count, Predicate is_special) {
+  RowList all;
+  auto next = declined.begin();
+  for (std::uint32_t row = 0; row < count; ++row) {
+    const bool was_declined = next != declined.end() && *next == row;
+    next += was_declined ? 1 : 0;
+    if (was_declined || is_special(row)) {
+      all.push_back(row);
+    }
+  }
+  declined = std::move(all);
+}
 
 /// The plain twins, for the fields from `first`. They define what every instruction set must give.
 namespace scalar {

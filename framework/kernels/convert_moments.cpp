@@ -69,4 +69,34 @@ void convert_moments(const Fields& fields, Type type, std::int64_t* out, RowList
   std::ranges::unique_copy(bad, std::back_inserter(declined));
 }
 
+void convert_offsets(const Fields& fields, std::int64_t* out, RowList& declined) {
+  const auto [text, begins, ends, count, unused_mark] = fields;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    std::uint32_t end = ends[i];
+    std::int64_t nanos = 0;
+    if (end - begins[i] <= shortest || !take_offset(text, end, nanos)) [[unlikely]] {
+      declined.push_back(i);
+    }
+    out[i] = nanos / nanos_per_second;
+  }
+}
+
+void convert_midnights(const Fields& fields, std::int64_t* out, RowList& declined) {
+  RowList bad;
+  convert_moments(fields, Type::Instant, out, bad);
+  auto next_bad = bad.begin();
+  for (std::uint32_t i = 0; i < fields.count; ++i) {
+    std::uint32_t end = fields.ends[i];
+    std::int64_t offset = 0;
+    const bool is_bad = next_bad != bad.end() && *next_bad == i;
+    next_bad += is_bad ? 1 : 0;
+    if (is_bad || !take_offset(fields.text, end, offset) ||
+        (out[i] + offset) % nanos_per_day != 0) {
+      declined.push_back(i);
+    } else {
+      out[i] = (out[i] + offset) / nanos_per_day;
+    }
+  }
+}
+
 }  // namespace quern::detail

@@ -1,11 +1,12 @@
 #include "kernels/date_spelling.h"
 
+#include <cmath>
 #include <span>
 
 #include "kernels/cursor.h"
-#include "kernels/number_spelling.h"
 #include "kernels/parse_value.h"
 #include "kernels/time_pattern_parts.h"
+#include "kernels/zone.h"
 
 namespace quern::detail {
 namespace {
@@ -145,6 +146,7 @@ class DateReader {
   }
 
   void take_time(bool may_be_digits);
+  void take_zone();
 
   Cursor cursor_;
   std::uint32_t first_year_;
@@ -156,7 +158,7 @@ std::int64_t take_clock(Cursor& cursor) {
   Cursor ahead = cursor;
   ahead.any_of({" ", "\u202F"});
   const std::string_view half = ahead.any_of({"AM", "PM"});
-  if (half.empty()) {
+  if (half.empty() || !Cursor(ahead).letters().empty()) {  // as in America/Lima
     return nanos;
   }
   constexpr std::int64_t noon = 12 * nanos_per_hour;
@@ -172,9 +174,53 @@ void DateReader::take_time(bool may_be_digits) {
                                                                        : take_clock(cursor_);
   if (!cursor_.at_end()) {
     cursor_.skip(' ');
-    const bool is_utc = !cursor_.any_of({"UTC", "GMT"}).empty() && cursor_.at_end();
     moment_.type = Type::Instant;
-    moment_.offset = is_utc ? 0 : cursor_.zone_offset();
+    take_zone();
+  }
+}
+
+// Those that mean one offset wherever they are used, unlike CST, IST and BST.
+std::optional<std::int64_t> hours_of_abbreviation(std::string_view name) {
+  constexpr auto known = std::to_array<std::pair<std::string_view, std::int64_t>>(
+      {{"UTC", 0},  {"GMT", 0},   {"EST", -5}, {"EDT", -4}, {"CDT", -5}, {"MST", -7},
+       {"MDT", -6}, {"PST", -8},  {"PDT", -7}, {"WET", 0},  {"WEST", 1}, {"CET", 1},
+       {"CEST", 2}, {"EET", 2},   {"EEST", 3}, {"HKT", 8},  {"SGT", 8},  {"JST", 9},
+       {"KST", 9},  {"AEST", 10}, {"AEDT", 11}});
+  for (const auto& [abbreviation, hours] : known) {
+    if (equal_ignoring_case(name, abbreviation)) {
+      return hours;
+    }
+  }
+  return std::nullopt;
+}
+
+// A file names few zones, and a look in the database takes a lock.
+const std::optional<absl::TimeZone>& zone_named(std::string_view name) {
+  thread_local std::string last_name;
+  thread_local std::optional<absl::TimeZone> last;
+  if (name != last_name) {
+    last_name = name;
+    last = load_zone(name);
+  }
+  return last;
+}
+
+void DateReader::take_zone() {
+  const std::string_view name = cursor_.rest();
+  if (const auto hours = hours_of_abbreviation(name)) {
+    moment_.offset = *hours * nanos_per_hour;
+    cursor_.skip(name);
+  } else if (name.size() > 2 && !name.starts_with("GMT") && cursor_.matches() && zone_named(name)) {
+    moment_.zone = name;
+    cursor_.skip(name);
+  } else {
+    // Java adds the zone to its offset, as in -05:00[America/New_York].
+    const std::size_t bracket = name.ends_with(']') ? name.find('[') : std::string_view::npos;
+    Cursor offset(name.substr(0, bracket));
+    offset.any_of({"UTC", "GMT"});
+    moment_.offset = offset.zone_offset();
+    cursor_.expect(offset.matched_all());
+    cursor_.skip(name);
   }
 }
 
@@ -192,6 +238,17 @@ std::optional<std::int64_t> SpeltMoment::day(DateOrder order) const {
     only = reading ? reading : only;
   }
   return only;
+}
+
+std::optional<std::int64_t> SpeltMoment::offset_on(std::int64_t day) const {
+  const std::optional<absl::TimeZone> named = zone.empty() ? std::nullopt : zone_named(zone);
+  if (!named) {
+    return offset;
+  }
+  const auto found = named->At(civil_second(day, nanos));
+  return found.kind == absl::TimeZone::TimeInfo::UNIQUE
+             ? std::optional(named->At(found.pre).offset * nanos_per_second)
+             : std::nullopt;
 }
 
 std::optional<SpeltMoment> read_moment(std::string_view text, std::uint32_t first_year) {
@@ -213,25 +270,50 @@ std::optional<std::int64_t> read_digit_clock(std::string_view text, bool has_mil
   return cursor.matched_all() ? std::optional(nanos) : std::nullopt;
 }
 
-std::optional<std::int64_t> read_epoch(std::string_view text, std::int64_t unit) {
+std::optional<std::int64_t> read_epoch(std::string_view text) {
   constexpr std::int64_t least = to_days({1990, 1, 1}) * nanos_per_day;
   constexpr std::int64_t end = to_days({2101, 1, 1}) * nanos_per_day;
-  if (const auto count = parse_integer(text)) {
-    return *count >= least / unit && *count < end / unit ? std::optional(*count * unit)
-                                                         : std::nullopt;
-  }
+  const std::size_t point = std::min(text.find('.'), text.size());
+  const auto count = parse_integer(text.substr(0, point));
+  Cursor decimals(text.substr(point));
   // An exponent shows that a spreadsheet has rounded the count.
-  auto number = text.find_first_not_of("0123456789.") == std::string_view::npos
-                    ? read_number(text, '.', false)
-                    : std::nullopt;
-  if (!number) {
+  const std::int64_t billionths =
+      decimals.skip('.') && decimals.at_digit() ? decimals.fraction() : 0;
+  if (!count || decimals.rest().find_first_not_of('0') != std::string_view::npos) {
     return std::nullopt;
   }
-  for (; unit > 1; unit /= 10) {
-    ++number->exponent;
+  for (std::int64_t unit = nanos_per_second; unit != 0; unit /= 1000) {
+    if (*count >= least / unit && *count < end / unit) {
+      return billionths * unit % nanos_per_second == 0
+                 ? std::optional(*count * unit + billionths * unit / nanos_per_second)
+                 : std::nullopt;
+    }
   }
-  const auto nanos = number->to_integer();
-  return nanos && *nanos >= least && *nanos < end ? nanos : std::nullopt;
+  return std::nullopt;
+}
+
+std::optional<SerialDay> read_serial_day(std::string_view text) {
+  Cursor cursor(text);
+  SerialDay serial{cursor.number(1, 5), 0, false};
+  const std::string_view decimals = cursor.one_of(".,") != '\0' ? cursor.digits() : "";
+  // Excel counts a 29 February 1900, its day 60, that never was.
+  if (!cursor.matched_all() || (serial.number != 0 && serial.number <= 60)) {
+    return std::nullopt;
+  }
+  const double day = nanos_per_day;
+  const double nanos = parse_float("0." + std::string(decimals)).value_or(0) * day;
+  // Half of the last decimal, and no less than what a spreadsheet's 15 digits lose.
+  const double doubt = day / 2 / std::pow(10, std::min<std::size_t>(decimals.size(), 9));
+  for (const std::int64_t unit : {nanos_per_minute, nanos_per_second, std::int64_t{1'000'000}}) {
+    serial.nanos = std::llround(nanos / static_cast<double>(unit)) * unit;
+    if (std::fabs(static_cast<double>(serial.nanos) - nanos) <= doubt) {
+      serial.is_on_the_clock = unit >= nanos_per_second && 10 * doubt < static_cast<double>(unit);
+      break;
+    }
+  }
+  serial.number += serial.nanos / nanos_per_day;
+  serial.nanos %= nanos_per_day;
+  return serial;
 }
 
 }  // namespace quern::detail

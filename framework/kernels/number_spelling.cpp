@@ -56,19 +56,53 @@ std::int64_t take_exponent(Cursor& cursor) {
   return std::int64_t{cursor.number(1, 6)} * (sign == '-' ? -1 : 1);
 }
 
-std::int64_t take_suffix(Cursor& cursor) {
-  switch (cursor.one_of("KkMB")) {
-    case '\0': return 0;
-    case 'M': return 6;
-    case 'B': return 9;
-    default: return 3;
+std::int64_t take_suffix(Cursor& cursor, bool has_currency) {
+  Cursor ahead = cursor;
+  const std::string_view letters = ahead.letters();
+  for (const auto& [suffix, power] : {std::pair<std::string_view, std::int64_t>("K", 3),
+                                      {"M", 6},
+                                      {"B", 9},
+                                      {"T", 12},
+                                      {"mm", 6},
+                                      {"mn", 6},
+                                      {"bn", 9},
+                                      {"tn", 12}}) {
+    const bool is_usual = (letters == suffix && suffix.size() == 1) || letters == "k";
+    if (is_usual || (has_currency && equal_ignoring_case(letters, suffix))) {
+      cursor = ahead;
+      return power;
+    }
   }
+  return 0;
+}
+
+// Accountants put a loss in brackets, inside or outside its currency.
+char take_sign_or_bracket(Cursor& cursor) { return cursor.skip('(') ? '(' : take_sign(cursor); }
+
+// What follows the digits: a suffix, a percent sign or a currency, and the closing bracket.
+void take_ending(Cursor& cursor, bool has_currency, bool is_in_brackets, SpeltNumber& number) {
+  const bool is_closed = is_in_brackets && cursor.skip(')');
+  if (!cursor.at_end() && cursor.rest() != ")") {
+    skip_space(cursor);
+    number.suffix = take_suffix(cursor, has_currency);
+    if (number.suffix != 0) {
+      // 7203.T is a ticker, and 2.0T an engine.
+      cursor.expect(number.looks_whole || number.exponent != 0);
+      number.may_be_code = !has_currency && (number.looks_whole || number.suffix == 12);
+      number.exponent += number.suffix;
+      number.looks_whole = number.to_integer().has_value();
+    } else {
+      cursor.expect(!has_currency && (cursor.skip('%') || skip_currency(cursor)));
+    }
+  }
+  cursor.expect(is_closed || !is_in_brackets || cursor.skip(')'));
 }
 
 }  // namespace
 
-std::optional<double> SpeltNumber::to_float() const {
-  return parse_float(digits + "e" + std::to_string(exponent));
+std::optional<double> SpeltNumber::to_float(std::uint8_t bits) const {
+  const std::string text = digits + "e" + std::to_string(exponent);
+  return bits == 32 ? parse_float32(text) : parse_float(text);
 }
 
 std::optional<std::int64_t> SpeltNumber::to_integer() const {
@@ -83,15 +117,18 @@ std::optional<std::int64_t> SpeltNumber::to_integer() const {
                    digits.substr(0, last + 1).append(static_cast<std::size_t>(zeros), '0'));
 }
 
-std::optional<SpeltNumber> read_number(std::string_view text, char mark, bool takes_suffix) {
+std::optional<SpeltNumber> read_number(std::string_view text, char mark) {
   Cursor cursor(text);
-  char sign = take_sign(cursor);
+  char sign = take_sign_or_bracket(cursor);
   const bool has_currency = skip_currency(cursor);
   if (has_currency) {
     skip_space(cursor);
-    sign = sign != '\0' ? sign : take_sign(cursor);
+    sign = sign != '\0' ? sign : take_sign_or_bracket(cursor);
   }
-  SpeltNumber number{sign == '-' ? "-" : ""};
+  if (sign == '(' && cursor.rest().starts_with('0') && Cursor(cursor).digits().size() > 1) {
+    return std::nullopt;  // (030) is a dialling code.
+  }
+  SpeltNumber number{sign == '-' || sign == '(' ? "-" : ""};
   const bool is_grouped = take_whole_part(cursor, mark, number.digits);
   if (cursor.skip(mark)) {
     const std::string_view decimals = cursor.digits();
@@ -107,16 +144,7 @@ std::optional<SpeltNumber> read_number(std::string_view text, char mark, bool ta
     number.exponent += take_exponent(cursor);
     number.looks_whole = false;
   }
-  if (cursor.at_end()) {
-    return cursor.matches() ? std::optional(number) : std::nullopt;
-  }
-  skip_space(cursor);
-  if (const std::int64_t shift = takes_suffix ? take_suffix(cursor) : 0; shift != 0) {
-    number.exponent += shift;
-    number.looks_whole = number.to_integer().has_value();
-  } else {
-    cursor.expect(!has_currency && (cursor.skip('%') || skip_currency(cursor)));
-  }
+  take_ending(cursor, has_currency, sign == '(', number);
   return cursor.matched_all() ? std::optional(number) : std::nullopt;
 }
 

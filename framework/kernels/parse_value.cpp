@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "columns/calendar.h"
 #include "columns/names.h"
@@ -47,6 +49,19 @@ std::optional<std::int64_t> parse_as_int(Type type, std::string_view text) {
   }
   const auto moment = parse_moment(text);
   return moment ? moment->as(type) : std::nullopt;
+}
+
+template <class Float>
+std::optional<double> parse_as(std::string_view text, char decimal_mark) {
+  text = without_plus(text);
+  Float value = 0;
+  const auto [end, error] = fast_float::from_chars_advanced(
+      text.data(), text.data() + text.size(), value,
+      fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
+  // fast_float also takes "inf" and "nan", and turns 1e999 into inf.
+  const bool valid =
+      error == std::errc() && end == text.data() + text.size() && std::isfinite(value);
+  return valid ? std::optional<double>(value) : std::nullopt;
 }
 
 bool is_code(std::string_view text) {
@@ -103,15 +118,17 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }
 
 std::optional<double> parse_float(std::string_view text, char decimal_mark) {
-  text = without_plus(text);
-  double value = 0;
-  const auto [end, error] = fast_float::from_chars_advanced(
-      text.data(), text.data() + text.size(), value,
-      fast_float::parse_options(fast_float::chars_format::general, decimal_mark));
-  // fast_float also takes "inf" and "nan", and turns 1e999 into inf.
-  const bool valid =
-      error == std::errc() && end == text.data() + text.size() && std::isfinite(value);
-  return valid ? std::optional(value) : std::nullopt;
+  return parse_as<double>(text, decimal_mark);
+}
+
+std::optional<double> parse_float32(std::string_view text, char decimal_mark) {
+  return parse_as<float>(text, decimal_mark);
+}
+
+bool may_round_twice(double value) {
+  constexpr std::uint64_t half = std::uint64_t{1} << 28;
+  return (std::bit_cast<std::uint64_t>(value) & (2 * half - 1)) == half ||
+         (value != 0 && std::fabs(value) < std::numeric_limits<float>::min());
 }
 
 std::optional<std::int64_t> parse_time(std::string_view text) {
@@ -172,10 +189,10 @@ Type widest(Type a, Type b) {
   return second_holds_first ? b : Type::Text;
 }
 
-bool parse_into(Column& column, std::size_t row, std::string_view text) {
+bool parse_into(Column& column, std::size_t row, std::string_view text, std::uint8_t bits) {
   if (column.type() == Type::Float64) {
     if (const auto value = parse_float(text)) {
-      column.floats()[row] = *value;
+      column.floats()[row] = bits == 32 ? parse_float32(text).value_or(*value) : *value;
       return true;
     }
   } else if (const auto value = parse_as_int(column.type(), text)) {

@@ -18,6 +18,10 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// A finite number, correctly rounded.
 std::optional<double> parse_float(std::string_view text, char decimal_mark = '.');
+/// The same as the nearest float32, which rounding the nearest float64 may miss.
+std::optional<double> parse_float32(std::string_view text, char decimal_mark = '.');
+/// Whether it may: whether `value` lies halfway between two float32s, or among the tiniest.
+bool may_round_twice(double value);
 
 /// H:mm, H:mm:ss or that with up to 9 decimals, as nanoseconds.
 std::optional<std::int64_t> parse_time(std::string_view text);
@@ -48,8 +52,8 @@ Type type_of_value(std::string_view text);
 Type widest(Type a, Type b);
 
 /// Sets a row of `column`, whose type is not Text, to the value or null that `text` spells.
-/// Returns false, and makes the row null, if it spells neither.
-bool parse_into(Column& column, std::size_t row, std::string_view text);
+/// Returns false, and makes the row null, if it spells neither. A float is rounded to `bits`.
+bool parse_into(Column& column, std::size_t row, std::string_view text, std::uint8_t bits = 64);
 
 /// Why `parse_into` refused, such as `"x" is not a number`.
 std::string why_not(Type type, std::string_view text);

@@ -45,6 +45,9 @@ class TimePattern {
   std::optional<std::int64_t> parse(std::string_view text) const;
   std::optional<std::int64_t> parse(std::int64_t number) const;
 
+  /// The nanoseconds by which the X of a text that `parse` takes is ahead of UTC.
+  std::int64_t offset_in(std::string_view text) const;
+
   /// Why `parse` refused, such as `"30/02/2024" is a date that does not exist`.
   std::string why_not(std::string_view text) const;
 

@@ -144,6 +144,11 @@ std::optional<std::int64_t> TimePattern::parse(std::int64_t number) const {
   return parse(std::string_view(digits.data(), static_cast<std::size_t>(end - digits.data())));
 }
 
+std::int64_t TimePattern::offset_in(std::string_view text) const {
+  Slots slots{};
+  return type() == Type::Instant && take_all(*compiled_, text, slots) ? slots[Slot::Offset] : 0;
+}
+
 std::string TimePattern::why_not(std::string_view text) const {
   std::int64_t value = 0;
   switch (read(*compiled_, text, value)) {

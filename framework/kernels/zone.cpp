@@ -28,6 +28,14 @@ std::optional<absl::TimeZone> load_zone(std::string_view name) {
                                                                             : std::nullopt;
 }
 
+// Abseil carries a large count of seconds into a date year by year, so it gets the fields instead.
+absl::CivilSecond civil_second(std::int64_t day, std::int64_t nanos) {
+  const CivilDate date = to_civil(day);
+  const std::int64_t second = nanos / nanos_per_second;
+  return absl::CivilSecond(date.year, date.month, date.day, second / 3600, second / 60 % 60,
+                           second % 60);
+}
+
 std::int64_t ZoneOffsets::look_up(std::int64_t second) const {
   return zone_.At(absl::FromUnixSeconds(second)).offset * nanos_per_second;
 }

@@ -14,6 +14,9 @@ namespace quern::detail {
 /// A zone of the system's tz database.
 std::optional<absl::TimeZone> load_zone(std::string_view name);
 
+/// The reading of a clock at `nanos` into a day.
+absl::CivilSecond civil_second(std::int64_t day, std::int64_t nanos);
+
 /// How far a zone's clock is ahead of UTC. It remembers recent days, so each thread needs its own.
 class ZoneOffsets {
  public:

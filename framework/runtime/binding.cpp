@@ -36,6 +36,14 @@ Aggregate bind_aggregate(Engine& engine, const Binder& binder, const Syntax& syn
   const bool counts_rows = syntax.text == "count" && syntax.arguments.size() == 1 &&
                            syntax.arguments[0].kind == Syntax::Kind::Star;
   Call call = counts_rows ? Call(syntax, {}) : binder.bind_arguments(syntax);
+  // Codes such as 0700 are compared as numbers, but the least or greatest keeps its spelling.
+  if ((syntax.text == "min" || syntax.text == "max") && call.size() == 1 &&
+      !engine.defined_names().contains(syntax.text)) {
+    if (const ExprPtr value = binder.bind(syntax.arguments[0]); value->keeps_spelling) {
+      Call by_number = call.with({value, call.arguments()[0]});
+      return built_in_aggregates().at("arg_" + syntax.text)(by_number);
+    }
+  }
   return engine.aggregates().at(syntax.text)(call);
 }
 
@@ -45,6 +53,18 @@ ExprPtr bind_key(const Binder& binder, const Syntax& syntax) {
                                 "name the column; an odd name goes in double quotes"));
   }
   return binder.bind(syntax);
+}
+
+std::vector<Item> without_input_order(std::vector<Item> keys) {
+  if (!keys.empty() && keys.back().syntax.kind == Syntax::Kind::Call &&
+      keys.back().syntax.text == "input_order" && keys.back().syntax.arguments.empty()) {
+    if (keys.back().descending) {
+      throw keys.back().syntax.point_at(Error("the input's order cannot be turned around",
+                                              "order by a column, such as the date"));
+    }
+    keys.pop_back();
+  }
+  return keys;
 }
 
 Selected bind_selection(const Binder& binder, const std::vector<Item>& items) {

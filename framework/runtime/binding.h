@@ -18,6 +18,9 @@ Aggregate bind_aggregate(Engine& engine, const Binder& binder, const Syntax& syn
 /// A key to group, order or form series by. A constant is refused, as it would change nothing.
 ExprPtr bind_key(const Binder& binder, const Syntax& syntax);
 
+/// Keys to order by, less a last `input_order()`, which asks for what ties do anyway.
+std::vector<Item> without_input_order(std::vector<Item> keys);
+
 struct Selected {
   std::vector<ExprPtr> values;
   Schema schema;

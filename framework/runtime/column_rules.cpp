@@ -27,7 +27,7 @@ Column default_of(const ColumnSpec& spec, StoredType type) {
   }
   Column value(type.type, 1);
   Faults faults;
-  if (!parse_into(value, 0, text) || value.is_null(0)) {
+  if (!parse_into(value, 0, text, type.bits) || value.is_null(0)) {
     add_fault(faults, 0, why_not(type.type, text));
   }
   value = narrowed(std::move(value), type, "", faults);
@@ -52,7 +52,7 @@ ExprPtr bind_formula(Engine& engine, const Schema& schema, const ColumnSpec& spe
   if (!spec.type) {
     return value;
   }
-  const ExprPtr typed = cast_expr(value, spec.type->type);
+  const ExprPtr typed = cast_expr(value, *spec.type);
   if (!typed) {
     throw Error(fmt::format("the formula gives {}, which cannot become {}", type_name(value->type),
                             type_name(*spec.type)));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/binding.h"
 #include "runtime/engine.h"
 #include "runtime/job.h"
 #include "runtime/planner.h"
@@ -67,6 +68,29 @@ Dataset Dataset::require(std::string_view condition, std::string_view reason) co
                          Engine& engine, OperatorPtr input) {
     auto expr = plan_condition(engine, input->schema(), syntax);
     return counted_filter(engine, std::move(input), std::move(expr), reason);
+  });
+}
+
+Dataset Dataset::expect(std::string_view condition, std::string_view columns,
+                        std::function<Error(const Batch&)> explain) const {
+  return then(*this, [syntax = detail::parse_expression(condition),
+                      items = detail::parse_columns(columns),
+                      explain = std::move(explain)](Engine& engine, OperatorPtr input) {
+    auto holds = plan_condition(engine, input->schema(), syntax);
+    auto shown = bind_selection(row_binder(engine, input->schema()), items).values;
+    return detail::expect(engine, std::move(input), std::move(holds), std::move(shown), explain);
+  });
+}
+
+Dataset Dataset::watch(std::string_view keys, std::string_view aggregates,
+                       std::function<void(const Batch&)> check) const {
+  const Dataset groups = group_by(keys).aggregate(aggregates);
+  return then(*this, [keys = detail::parse_columns(keys), items = detail::parse_columns(aggregates),
+                      watcher = detail::Watcher{std::move(check), [groups] {
+                                                  return collect(groups);
+                                                }}](Engine& engine, OperatorPtr input) {
+    auto grouping = plan_grouping(engine, input->schema(), keys, items);
+    return detail::watch(engine, std::move(input), std::move(grouping), watcher);
   });
 }
 

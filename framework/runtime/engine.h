@@ -13,7 +13,16 @@
 
 namespace quern::detail {
 
+class RejectLog;
 class Resuming;
+
+/// What a step wants done once its job's rows have stopped. Both are collective, and may run jobs.
+struct Review {
+  /// Before the output appears.
+  std::function<void()> after_success = {};
+  /// It may throw a better error.
+  std::function<void(const Error&)> after_failure = {};
+};
 
 /// What stands behind a Context.
 class Engine {
@@ -52,6 +61,12 @@ class Engine {
   Resuming* resuming = nullptr;
   /// Set while `collect` runs, which takes no checkpoint: it may serve the planning of a job.
   bool is_collecting = false;
+  /// Set while a job runs on the side of another. It takes the bad rows of all inputs.
+  RejectLog* side_log = nullptr;
+  /// Set while `peek` runs.
+  bool is_peeking = false;
+  /// Of the job that is running. Steps add them as they start.
+  std::vector<Review> reviews;
 
  private:
   std::shared_ptr<Cluster> cluster_;

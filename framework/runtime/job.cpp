@@ -4,7 +4,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/resuming.h"
-#include "runtime/text_source.h"
+#include "runtime/side_jobs.h"
 
 namespace quern::detail {
 namespace {
@@ -15,11 +15,21 @@ std::vector<RejectLog*> reject_logs(const Plan& plan) {
   for (const auto& source : plan.sources()) {
     const auto* text = dynamic_cast<const TextSource*>(source.get());
     if (text != nullptr && text->input().rejects() != nullptr &&
-        plan.engine().cluster().rank() == 0) {
+        plan.engine().cluster().rank() == 0 && plan.engine().side_log == nullptr) {
       logs.push_back(text->input().rejects());
     }
   }
   return logs;
+}
+
+template <class Member, class... Arguments>
+void hold_reviews(Engine& engine, Member member, const Arguments&... arguments) {
+  for (const Review& review : std::exchange(engine.reviews, {})) {
+    if (review.*member) {
+      const SideJobs side(engine);
+      (review.*member)(arguments...);
+    }
+  }
 }
 
 }  // namespace
@@ -30,6 +40,7 @@ Summary run_job(const Plan& plan, const std::function<void(OperatorPtr)>& attemp
   const auto logs = reject_logs(plan);
   const auto gets_through = [&] {
     std::ranges::for_each(logs, &RejectLog::start);
+    engine.reviews.clear();
     if (engine.resuming != nullptr) {
       engine.resuming->start_attempt();
     }
@@ -42,22 +53,28 @@ Summary run_job(const Plan& plan, const std::function<void(OperatorPtr)>& attemp
     }
   };
   Summary summary;
-  engine.together([&] {
-    engine.recorder().start_job();
-    if (engine.resuming != nullptr) {
-      engine.resuming->start_job(plan);
-    }
-    while (!gets_through()) {
-    }
-    if (engine.resuming != nullptr) {
-      engine.resuming->end_job();
-    }
-    summary = engine.recorder().finish_job();
-    if (engine.cluster().rank() == 0) {
-      std::ranges::for_each(logs, &RejectLog::commit);
-      commit();
-    }
-  });
+  try {
+    engine.together([&] {
+      engine.recorder().start_job();
+      if (engine.resuming != nullptr) {
+        engine.resuming->start_job(plan);
+      }
+      while (!gets_through()) {
+      }
+      if (engine.resuming != nullptr) {
+        engine.resuming->end_job();
+      }
+      summary = engine.recorder().finish_job();
+      hold_reviews(engine, &Review::after_success);
+      if (engine.cluster().rank() == 0) {
+        std::ranges::for_each(logs, &RejectLog::commit);
+        commit();
+      }
+    });
+  } catch (const SharedError& error) {
+    engine.together([&] { hold_reviews(engine, &Review::after_failure, error); });
+    throw;
+  }
   return summary;
 }
 

@@ -17,13 +17,17 @@ namespace {
 class SeriesPlanner final : public SeriesScope {
  public:
   SeriesPlanner(Engine& engine, OperatorPtr input, const Over& over)
-      : engine_(engine), input_(std::move(input)), names_(input_->schema()), columns_(names_) {
+      : engine_(engine),
+        input_(std::move(input)),
+        names_(input_->schema()),
+        columns_(names_),
+        is_ordered_(!over.along.empty()) {
     const Binder rows = row_binder(engine, names_);
     for (const Item& key : over.keys) {
       order_.keys.push_back({columns_.column_for(bind_key(rows, key.syntax))});
       key_names_.push_back(rows.name_of(key));
     }
-    for (const Item& key : over.along) {
+    for (const Item& key : without_input_order(over.along)) {
       order_.along.push_back(
           {columns_.column_for(for_ordering(bind_key(rows, key.syntax))), key.descending});
       along_.push_back(
@@ -128,10 +132,19 @@ class SeriesPlanner final : public SeriesScope {
     }
     ExprPtr value;
     if (is_series) {
+      if (!is_ordered_) {
+        throw syntax.point_at(
+            Error(syntax.text + " depends on the order of the rows, and the series has none",
+                  "name it, as in --along date; for the order of the input, give --along "
+                  "'input_order()'"));
+      }
       Call call = binder.bind_arguments(syntax);
-      value = definition->second(call, *this);
+      const std::vector<ExprPtr> arguments = call.arguments();
+      value = passing_on(definition->second(call, *this), syntax.text, arguments);
     } else {
-      value = whole_series(bind_aggregate(engine_, binder, syntax), syntax.written(), *this);
+      const Aggregate aggregate = bind_aggregate(engine_, binder, syntax);
+      value = passing_on(whole_series(aggregate, syntax.written(), *this), syntax.text,
+                         aggregate.arguments);
     }
     bound_.emplace_back(syntax, value);
     return value;
@@ -141,6 +154,7 @@ class SeriesPlanner final : public SeriesScope {
   OperatorPtr input_;
   Schema names_;
   WorkingColumns columns_;
+  bool is_ordered_;
   SeriesOrder order_;
   std::vector<std::string> key_names_;
   std::vector<Along> along_;

@@ -50,8 +50,10 @@ class GroupScope {
       }
     }
     if (is_aggregate(engine_, part)) {
-      grouping_.aggregates.push_back(bind_aggregate(engine_, rows_, part));
-      schema_.push_back({part.written(), grouping_.aggregates.back().type});
+      const Aggregate& aggregate =
+          grouping_.aggregates.emplace_back(bind_aggregate(engine_, rows_, part));
+      const ExprPtr result = column_expr({{part.written(), aggregate.type}}, 0);
+      schema_.push_back(passing_on(result, part.text, aggregate.arguments)->field(part.written()));
       sources_.push_back(part);
       return column_expr(schema_, schema_.size() - 1);
     }
@@ -106,18 +108,35 @@ OperatorPtr plan_select(Engine& engine, OperatorPtr input, const std::vector<Ite
   return project(std::move(input), std::move(selected.values), std::move(selected.schema));
 }
 
+Grouping plan_grouping(Engine& engine, const Schema& schema, const std::vector<Item>& keys,
+                       const std::vector<Item>& aggregates) {
+  Grouping grouping = GroupScope(engine, schema, keys).grouping();
+  for (const Item& item : aggregates) {
+    if (is_aggregate(engine, item.syntax)) {
+      grouping.aggregates.push_back(
+          bind_aggregate(engine, row_binder(engine, schema), item.syntax));
+    } else if (item.syntax.kind != Syntax::Kind::Star) {
+      throw item.syntax.point_at(Error("only an aggregate can be watched"));
+    }
+  }
+  return grouping;
+}
+
 OperatorPtr plan_order(Engine& engine, OperatorPtr input, const std::vector<Item>& keys) {
   const Binder binder = row_binder(engine, input->schema());
   const std::vector<Item> visible = binder.expand_stars(parse_columns("*"));
   WorkingColumns columns(input->schema());
   SortKeys sort_keys;
-  for (const Item& key : keys) {
+  for (const Item& key : without_input_order(keys)) {
     // As in SQL, a number is a column's place, from 1.
     const auto place = static_cast<std::size_t>(
         key.syntax.kind == Syntax::Kind::Number ? parse_integer(key.syntax.text).value_or(0) : 0);
     const ExprPtr value =
         bind_key(binder, place - 1 < visible.size() ? visible[place - 1].syntax : key.syntax);
     sort_keys.push_back({columns.column_for(for_ordering(value)), key.descending});
+  }
+  if (sort_keys.empty()) {
+    return input;
   }
   Selected same{{}, input->schema()};
   for (std::size_t i = 0; i < same.schema.size(); ++i) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "aggregate/combiner.h"
 #include "expr/syntax.h"
 #include "quern/dataset.h"
 #include "runtime/operator.h"
@@ -22,6 +23,10 @@ OperatorPtr plan_select(Engine& engine, OperatorPtr input, const std::vector<Ite
 
 OperatorPtr plan_aggregate(Engine& engine, OperatorPtr input, const std::vector<Item>& keys,
                            const std::vector<Item>& columns);
+
+/// Each of `aggregates` is a call of one, or `*`.
+Grouping plan_grouping(Engine& engine, const Schema& schema, const std::vector<Item>& keys,
+                       const std::vector<Item>& aggregates);
 
 OperatorPtr plan_order(Engine& engine, OperatorPtr input, const std::vector<Item>& keys);
 

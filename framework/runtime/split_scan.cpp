@@ -27,6 +27,13 @@ BadRow get_row(WireReader& in) {
 
 }  // namespace
 
+RejectLog* ScanRun::rejects() const {
+  if (input == nullptr) {
+    return nullptr;
+  }
+  return engine.side_log != nullptr ? engine.side_log : input->rejects();
+}
+
 void ScanRun::log(const std::vector<BadRow>& rows) const {
   Bytes bytes;
   for (const BadRow& row : rows) {

@@ -29,7 +29,7 @@ struct ScanRun {
   Consumer& consumer;
   Checkpoint* checkpoint;  ///< if the job saves its progress
 
-  RejectLog* rejects() const { return input != nullptr ? input->rejects() : nullptr; }
+  RejectLog* rejects() const;
 
   Bookmark start() const {
     return checkpoint != nullptr ? checkpoint->state().bookmark : Bookmark();

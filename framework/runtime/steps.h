@@ -26,6 +26,19 @@ OperatorPtr filter(Engine& engine, OperatorPtr input, const ExprPtr& condition);
 OperatorPtr counted_filter(Engine& engine, OperatorPtr input, ExprPtr condition,
                            std::string reason);
 
+/// As `Dataset::expect`. `explain` gets the values of `shown`.
+OperatorPtr expect(Engine& engine, OperatorPtr input, ExprPtr condition, std::vector<ExprPtr> shown,
+                   std::function<Error(const Batch&)> explain);
+
+struct Watcher {
+  std::function<void(const Batch& groups)> check;
+  /// Gives the groups by a job of its own, for a job that resumes and so sees only some rows.
+  std::function<Batch()> regroup;
+};
+
+/// As `Dataset::watch`.
+OperatorPtr watch(Engine& engine, OperatorPtr input, Grouping grouping, Watcher watcher);
+
 /// A column of `schema` for each expression.
 OperatorPtr project(OperatorPtr input, std::vector<ExprPtr> columns, Schema schema);
 

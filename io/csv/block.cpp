@@ -10,6 +10,7 @@ void IndexedBlock::load(const Text& text, std::uint64_t offset, std::size_t coun
                         const Dialect& dialect) {
   dialect_ = dialect;
   offset_ = offset;
+  has_marked_rows = false;
   bytes_.resize(0);
   bytes_.append_zeros(index_padding);
   bytes_.resize(index_padding + count);
@@ -52,6 +53,14 @@ std::vector<std::string> IndexedBlock::values(Line line) const {
 bool IndexedBlock::is_bare(Line line) const {
   return std::ranges::all_of(raw(line),
                              [this](char c) { return c == dialect_.delimiter || c == ' '; });
+}
+
+bool IndexedBlock::is_null_row(std::uint32_t first) const {
+  if (!dialect_.skips_filler || raw(Line{first, 1}) != null_row_mark) {
+    return false;
+  }
+  return raw(line_at(first)).find_first_not_of(dialect_.delimiter, null_row_mark.size()) ==
+         std::string_view::npos;
 }
 
 bool IndexedBlock::is_spoiled(Line line) const {

@@ -45,8 +45,13 @@ class IndexedBlock {
   /// Whether a row is a comment, or has nothing but separators and spaces.
   bool is_comment(Line line) const { return text()[begin_of(line.first)] == dialect_.comment; }
   bool is_bare(Line line) const;
+  /// Whether the row that begins with this field is `null_row_mark` and bare separators.
+  bool is_null_row(std::uint32_t first) const;
   /// Whether text follows a closing quote in it.
   bool is_spoiled(Line line) const;
+
+  /// Whoever sorts out its rows sets this if one may begin with `null_row_mark`.
+  bool has_marked_rows = false;
 
  private:
   Buffer bytes_;

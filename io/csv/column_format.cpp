@@ -114,7 +114,6 @@ std::vector<ColumnFormat> declare_columns(const std::vector<std::string>& names,
     patterns.emplace_back(format, options.first_year);
   }
   for (ColumnFormat& column : columns) {
-    column.takes_suffix = column.declared || is_named_like_volume(column.name);
     column.patterns = column.has_own_pattern ? column.patterns : patterns;
   }
   return columns;

@@ -22,14 +22,15 @@ enum class DecimalMark : std::uint8_t {
   Unknown,      ///< both are in doubt
 };
 
-/// What a value of nothing but digits means, in a column of dates or times.
-enum class Digits : std::uint8_t { Nothing, Date, Epoch, Clock, ClockWithMillis, DoubtfulClock };
-
-/// How sure it is that a column of text is meant to have another type.
-enum class Likelihood : std::uint8_t {
-  Low,   ///< most values are words
-  Fair,  ///< few are, but they may be codes like the others
-  High,  ///< few are, and they look like placeholders or slips
+/// What a plain number means, in a column of dates or times.
+enum class Digits : std::uint8_t {
+  Nothing,
+  Date,
+  Epoch,
+  Serial,
+  Clock,
+  ClockWithMillis,
+  DoubtfulClock
 };
 
 /// What the sample shows of a column. Rank 0 finds it, and sends it to the others as it is.
@@ -37,14 +38,25 @@ struct Spelling {
   Type type = Type::Null;
   /// Of a text column: the type of some of its sampled values, if that is another.
   Type likely_type = Type::Null;
-  Likelihood likelihood = Likelihood::Low;
+  /// Whether most values have that type, and whether some of those would lose by being read so.
+  bool is_meant = false;
+  bool keeps_spelling = false;
   /// By `mark_index`.
   std::array<DecimalMark, 2> marks = {DecimalMark::LikelyPoint, DecimalMark::Unknown};
   DateOrder order = DateOrder::Unknown;
   Digits digits = Digits::Nothing;
-  std::int64_t epoch_unit = 0;
+  /// Whether 3M is a number.
+  bool takes_suffix = false;
+  /// Whether a value with an offset is read as its clock shows it.
+  bool is_local = false;
+  /// Whether its dates are written as midnights with an offset.
+  bool has_midnights = false;
+  /// Whether more of the input could show another spelling, though no value is refused.
+  bool is_tentative = false;
   /// Which of the column's patterns its values follow.
   std::optional<std::size_t> pattern = {};
+
+  bool operator==(const Spelling&) const = default;
 };
 
 /// Files with semicolons come from where decimals have commas, so others prove nothing about them.
@@ -63,7 +75,6 @@ struct ColumnFormat {
   /// If it has none, a value that needs a wider type makes the column widen.
   std::optional<StoredType> declared = {};
   Meaning meaning = Meaning::Any;
-  bool takes_suffix = false;
 
   std::vector<TimePattern> patterns = {};
   /// Whether values may be spelt in no way but the first pattern's.
@@ -85,7 +96,7 @@ std::vector<ColumnFormat> declare_columns(const std::vector<std::string>& names,
 std::vector<ColumnSpec> specs_of(const std::vector<ColumnFormat>& columns,
                                  const ReadOptions& options);
 
-/// For each column, its field in the rows of a file, if the file has it.
+/// For each column, its place among a layout's names, if the file has it.
 using FieldMap = std::vector<std::optional<std::uint32_t>>;
 FieldMap find_fields(const std::vector<ColumnFormat>& columns, const Layout& layout,
                      const ReadOptions& options);

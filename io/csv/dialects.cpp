@@ -16,7 +16,8 @@ struct Named {
 };
 
 constexpr auto dialects = std::to_array<Named>({
-    {"auto", {.spaces = Spaces::DroppedOutsideQuotes, .skips_filler = true}},
+    {"auto",
+     {.spaces = Spaces::DroppedOutsideQuotes, .skips_filler = true, .unwraps_formulas = true}},
     {"default", {}},
     {"trim", {.spaces = Spaces::Dropped}},
     {"rfc4180", {.empty_line_is_row = true}},

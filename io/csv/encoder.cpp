@@ -120,15 +120,35 @@ class CsvEncoder final : public Encoder {
         style_.append_text(field.name, header);
       }
     }
+    spell_odd_rows();
     return header + style_.line_end;
   }
 
   void encode(const Batch& batch, std::string& chunk) const override {
     std::size_t first = 0;
-    for (std::size_t row = 0; may_repeat_names_ && row < batch.rows(); ++row) {
-      if (repeats_names(batch, row, schema_)) {
-        append_lines(batch, first, row, style_, chunk);
-        append_names_as_row(chunk);
+    const auto columns = std::span(batch.columns());
+    const auto rest_is = [&](const auto& test) {
+      return std::ranges::all_of(columns.subspan(1), test);
+    };
+    const bool may_look_empty =
+        (columns[0]->may_have_nulls() || columns[0]->type() == Type::Text) &&
+        rest_is([](const ColumnPtr& column) { return column->may_have_nulls(); });
+    for (std::size_t row = 0; (may_repeat_names_ || may_look_empty) && row < batch.rows(); ++row) {
+      const std::string* line = nullptr;
+      if (may_repeat_names_ && repeats_names(batch, row, schema_)) {
+        line = &names_as_row_;
+      } else if (may_look_empty &&
+                 rest_is([row](const ColumnPtr& column) { return column->is_null(row); })) {
+        const Column& lead = *columns[0];
+        line = lead.is_null(row)                                              ? &null_row_
+               : lead.type() == Type::Text && lead.text(row) == null_row_mark ? &mark_as_row_
+                                                                              : nullptr;
+      }
+      if (line != nullptr) {
+        if (first < row) {
+          append_lines(batch, first, row, style_, chunk);
+        }
+        chunk += *line;
         first = row + 1;
       }
     }
@@ -136,12 +156,28 @@ class CsvEncoder final : public Encoder {
   }
 
  private:
-  // The reader skips a line that is spelled like the header.
-  void append_names_as_row(std::string& chunk) const {
+  // A line with only this field.
+  std::string lone_field(std::size_t column, std::string_view field) const {
+    return std::string(column, separator_)
+               .append(field)
+               .append(schema_.size() - 1 - column, separator_) +
+           style_.line_end;
+  }
+
+  // The reader skips a line of bare separators, and one that is spelled like the header. An empty
+  // field in quotes is null to any reader, unless its column is text.
+  void spell_odd_rows() {
+    const auto of_values =
+        std::ranges::find_if(schema_, [](const Field& field) { return field.type != Type::Text; });
+    null_row_ = of_values == schema_.end()
+                    ? lone_field(0, null_row_mark)
+                    : lone_field(static_cast<std::size_t>(of_values - schema_.begin()), "\"\"");
+    mark_as_row_ = lone_field(0, "\"" + std::string(null_row_mark) + "\"");
+    names_as_row_.clear();
     for (std::size_t i = 0; i < schema_.size(); ++i) {
-      append_quoted(schema_[i].name, chunk += style_.before[i]);
+      append_quoted(schema_[i].name, names_as_row_ += style_.before[i]);
     }
-    chunk += style_.line_end;
+    names_as_row_ += style_.line_end;
   }
 
   char separator_;
@@ -149,6 +185,9 @@ class CsvEncoder final : public Encoder {
   LineStyle style_;
   Schema schema_;
   bool may_repeat_names_ = false;
+  std::string null_row_;
+  std::string mark_as_row_;
+  std::string names_as_row_;
 };
 
 }  // namespace

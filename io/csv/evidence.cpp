@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "columns/calendar.h"
 #include "columns/storage.h"
@@ -68,7 +69,8 @@ void Evidence::Dates::add(const SpeltMoment& moment, std::pair<char, char> style
     return;
   }
   ++existing;
-  are_midnight = are_midnight && moment.nanos == 0;
+  midnights += moment.nanos == 0 ? 1U : 0U;
+  has_offsets = has_offsets || moment.offset != 0 || !moment.zone.empty();
   // Where instants mix with others, the first decides, and the others are bad rows.
   type = widest(type, moment.type) == Type::Text ? type : widest(type, moment.type);
   if (moment.needs_order) {
@@ -96,20 +98,20 @@ Evidence::Evidence(const ColumnFormat& format, const ReadOptions& options)
       is_named_like_date_(is_named_like_date(format.name)),
       is_settled_(format.declared ? format.declared->type == Type::Text
                                   : is_named_like_symbol(format.name)),
-      pattern_matches_(format.patterns.size()) {}
+      pattern_matches_(format.patterns.size()),
+      takes_suffix_(format.declared || is_named_like_volume(format.name)) {}
 
-void Evidence::add(std::string_view text, FileEvidence& file) {
+void Evidence::add(std::string_view text, bool was_formula, FileEvidence& file) {
   if (is_settled_ || is_null_word(text, options_)) {
     return;
   }
   ++values_;
-  const Kind kind = classify(text, file);
+  const Kind kind = classify(text, was_formula, file);
   if (counts_[kind]++ == 0) {
     examples_[kind] = text.substr(0, 64);
   }
   if (kind == Word) {
     are_words_alike_ = are_words_alike_ && text == examples_[Word];
-    have_words_digits_ = have_words_digits_ || std::ranges::any_of(text, is_digit);
   }
   for (std::size_t i = 0; i < pattern_matches_.size(); ++i) {
     pattern_matches_[i] += format_.patterns[i].parse(text) ? 1U : 0U;
@@ -119,7 +121,7 @@ void Evidence::add(std::string_view text, FileEvidence& file) {
   }
 }
 
-Evidence::Kind Evidence::classify(std::string_view text, FileEvidence& file) {
+Evidence::Kind Evidence::classify(std::string_view text, bool was_formula, FileEvidence& file) {
   const Type plain_type = type_of_value(text);
   if (plain_type == Type::Bool) {
     return Bool;
@@ -128,9 +130,15 @@ Evidence::Kind Evidence::classify(std::string_view text, FileEvidence& file) {
     has_decimals_[mark_index(file.dialect)].fill(true);
     return Number;
   }
-  const bool is_code = plain_type == Type::Text &&
-                       Cursor(text.substr(1)).digits() == text.substr(1) && parse_float(text);
-  if (is_code || std::ranges::none_of(text, is_digit)) {
+  if (is_error_cell(text)) {
+    return Blank;
+  }
+  if ((plain_type == Type::Text || was_formula) && parse_integer(text)) {
+    return Code;
+  }
+  const bool is_too_long = plain_type == Type::Text &&
+                           Cursor(text.substr(1)).digits() == text.substr(1) && parse_float(text);
+  if (is_too_long || std::ranges::none_of(text, is_digit)) {
     return Word;
   }
   if (add_number(text, plain_type, file)) {
@@ -152,13 +160,19 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
   if (plain_type == Type::Int64) {
     return true;
   }
-  const auto by_point = read_number(text, '.', format_.takes_suffix);
-  const auto by_comma = read_number(text, ',', format_.takes_suffix);
+  const auto by_point = read_number(text, '.');
+  const auto by_comma = read_number(text, ',');
   for (const auto* number : {&by_point, &by_comma}) {
     if (*number && ((*number)->looks_whole ? !(*number)->to_integer() : !(*number)->to_float())) {
       return false;
     }
   }
+  if (const auto& number = by_point ? by_point : by_comma; number && number->suffix != 0) {
+    first_suffix_ = first_suffix_ != 0 ? first_suffix_ : number->suffix;
+    takes_suffix_ = takes_suffix_ || !number->may_be_code || number->suffix != first_suffix_;
+    suffixed_code_ = suffixed_code_.empty() ? text : suffixed_code_;
+  }
+  has_two_readings_ |= by_point && by_comma && text.find_first_of(".,") != std::string_view::npos;
   const std::size_t index = mark_index(file.dialect);
   for (MarkProofs* proofs : {&proofs_[index], &file.marks}) {
     proofs->point += by_point && !by_comma ? 1U : 0U;
@@ -184,29 +198,37 @@ void Evidence::add_digits(std::string_view text) {
     const std::int64_t number = digits.size() == 6 ? parse_integer(digits).value_or(0) : 0;
     months_ += number / 100 >= 1900 && number / 100 < 2100 && number % 100 <= 12 ? 1U : 0U;
   }
-  for (std::size_t i = 0; i < epoch_units.size(); ++i) {
-    if (const auto nanos = read_epoch(text, epoch_units[i])) {
-      ++epochs_[i];
-      are_epochs_midnight_ = are_epochs_midnight_ && *nanos % nanos_per_day == 0;
-    }
+  if (const auto nanos = read_epoch(text)) {
+    ++epochs_;
+    are_epochs_midnight_ = are_epochs_midnight_ && *nanos % nanos_per_day == 0;
+  }
+  if (const auto serial = read_serial_day(text)) {
+    ++(serial->number == 0 ? serials_.times : serials_.days);
+    serials_.latest = serial->number > serials_.latest.number ? *serial : serials_.latest;
+    serials_.has_fractions |= serial->nanos != 0;
+    serials_.has_proof |= serial->nanos != 0 && serial->is_on_the_clock;
+    serials_.are_round &= serial->is_on_the_clock || serial->nanos % nanos_per_minute == 0;
   }
 }
 
 // One word, however often it stands among numbers or dates, is a placeholder.
 Evidence::Kind Evidence::commonest() const {
   auto counts = counts_;
-  counts[Word] = are_words_alike_ && counts[Number] + counts[Date] != 0 ? 0 : counts[Word];
+  counts[Number] += std::exchange(counts[Code], 0);
+  const bool has_values = counts_[Number] + counts[Date] != 0;
+  counts[Word] = are_words_alike_ && has_values ? 0 : counts[Word];
+  counts[Blank] = 0;
   return static_cast<Kind>(std::ranges::max_element(counts) - counts.begin());
 }
 
 std::string Evidence::odd_value() const {
   const Kind usual = commonest();
-  for (const Kind kind : {Word, Bool, Time, Date, Number}) {
+  for (const Kind kind : {Blank, Word, Bool, Time, Date, Code, Number}) {
     if (kind != usual && counts_[kind] != 0) {
       return examples_[kind];
     }
   }
-  return {};
+  return suffixed_code_;
 }
 
 void Evidence::lend_marks(AllMarkProofs& proofs) const {
@@ -223,8 +245,8 @@ std::optional<std::size_t> Evidence::followed_pattern() const {
     const bool is_time = pattern.type() == Type::Time;
     const bool is_wanted = is_time ? wants_times_ : wants_moments_;
     const bool is_free = !format_.declared && format_.meaning == Meaning::Any;
-    const bool is_likely = commonest() != Number || is_named_like_time(format_.name) ||
-                           (!is_time && is_named_like_date_);
+    const bool is_likely = commonest() != Number || counts_[Code] > counts_[Number] ||
+                           is_named_like_time(format_.name) || (!is_time && is_named_like_date_);
     if (format_.has_own_pattern
             ? is_wanted
             : 2 * pattern_matches_[i] > values_ && (is_wanted || (is_free && is_likely))) {
@@ -256,15 +278,26 @@ Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others)
     has_decimals = has_decimals || (mark != DecimalMark::Comma && has_decimals_[i][0]) ||
                    (mark != DecimalMark::Point && has_decimals_[i][1]);
   }
+  spelling.takes_suffix = takes_suffix_;
+  spelling.is_tentative =
+      has_two_readings_ && !options_.decimal &&
+      proofs_[0].point + proofs_[0].comma + proofs_[1].point + proofs_[1].comma == 0 &&
+      std::ranges::count(spelling.marks, DecimalMark::Point) == 0;
   return has_decimals ? Type::Float64 : Type::Int64;
 }
 
+// Seconds since midnight lie in the same range, so a name, a type or the fractions must show days.
+bool Evidence::holds_serial_days() const {
+  return wants_moments_ && serials_.days > std::max(dates_.existing, digit_dates_.existing) &&
+         serials_.latest.is_recent() &&
+         (format_.declared || is_named_like_date_ || (serials_.has_proof && serials_.are_round));
+}
+
 Type Evidence::conclude_moments(Spelling& spelling) const {
-  const auto* const epochs = std::ranges::max_element(epochs_);
   const bool has_digits = digit_dates_.existing > dates_.existing;
   const Dates& dates = has_digits ? digit_dates_ : dates_;
   Type type = dates.existing != 0 ? dates.type : Type::Date;
-  bool are_midnight = dates.existing != 0 && dates.are_midnight;
+  bool are_midnight = dates.existing != 0 && dates.midnights == dates.existing;
   if (!has_digits) {
     spelling.order = dates.order(&OrderEvidence::of_separated_dates, DateOrder::Unknown);
   } else if (months_ < dates.existing) {
@@ -280,19 +313,33 @@ Type Evidence::conclude_moments(Spelling& spelling) const {
     spelling.order = order_of(pattern);
     type =
         widest(type, pattern.type()) == Type::Text ? pattern.type() : widest(type, pattern.type());
-  } else if (*epochs > dates.existing) {
+  } else if (epochs_ > dates.existing) {
     spelling.digits = Digits::Epoch;
-    spelling.epoch_unit = epoch_units[static_cast<std::size_t>(epochs - epochs_.begin())];
     type = Type::Instant;
     are_midnight = are_epochs_midnight_;
+  } else if (holds_serial_days()) {
+    spelling.digits = Digits::Serial;
+    type = serials_.has_fractions ? Type::Timestamp : type;
+    are_midnight = !serials_.has_fractions;
   } else if (given != format_.patterns.end()) {
     spelling.order = order_of(*given);
   }
-  return options_.midnight_is_date && are_midnight ? Type::Date : type;
+  spelling.has_midnights = dates.type == Type::Instant && are_midnight;
+  spelling.is_local = options_.local_midnight_is_date && !format_.declared &&
+                      type == Type::Instant && dates.has_offsets &&
+                      2 * dates.midnights > dates.existing;
+  if ((options_.midnight_is_date || spelling.is_local) && are_midnight) {
+    return Type::Date;
+  }
+  return spelling.is_local ? Type::Timestamp : type;
 }
 
 // Up to 4 digits could be HHmm, and 7 are too many for HHmmss and too few for a day of HHmmssSSS.
 Type Evidence::conclude_times(Spelling& spelling) const {
+  if (serials_.times == values_ && serials_.has_fractions) {
+    spelling.digits = Digits::Serial;
+    return Type::Time;
+  }
   const bool is_doubtful = most_digits_ == 7 || (most_digits_ != 0 && most_digits_ <= 4);
   spelling.digits = most_digits_ > 7 ? Digits::ClockWithMillis : Digits::Clock;
   spelling.digits = is_doubtful && !are_times_midnight_ ? Digits::DoubtfulClock : spelling.digits;
@@ -316,22 +363,24 @@ Type Evidence::infer(Spelling& spelling, Type number_type) const {
   const Kind kind = commonest();
   if (kind == Word || (kind == Date && 2 * dates_.existing < counts_[Date])) {
     spelling.likely_type = counts_[Number] != 0 ? number_type : Type::Null;
+    spelling.is_tentative = kind == Word && are_words_alike_ && is_placeholder(examples_[Word]);
     return Type::Text;
   }
   const std::array types = {number_type, kind == Date ? conclude_moments(spelling) : Type::Date,
                             Type::Time, Type::Bool};
   // As text, 1.234 would be cast as if its point were the decimal mark.
-  const bool is_unsafe_as_text = kind == Number &&
+  const bool is_unsafe_as_text = kind == Number && counts_[Number] > counts_[Code] &&
                                  (proofs_[0].comma + proofs_[1].comma != 0 || has_decimals_[1][0] ||
                                   options_.decimal == ',') &&
                                  std::ranges::count(spelling.marks, DecimalMark::Point) == 0;
-  if (counts_[kind] == values_ || is_unsafe_as_text) {
+  const bool has_suffixed_codes = !takes_suffix_ && !suffixed_code_.empty();
+  if ((counts_[kind] == values_ && !has_suffixed_codes) || is_unsafe_as_text) {
     return types[kind];
   }
   spelling.likely_type = types[kind];
-  const bool has_placeholders = counts_[kind] + counts_[Word] == values_ && !have_words_digits_;
-  spelling.likelihood =
-      kind == Date || (kind == Number && has_placeholders) ? Likelihood::High : Likelihood::Fair;
+  spelling.is_meant = kind != Bool;
+  spelling.keeps_spelling = kind == Number && (counts_[Code] != 0 || has_suffixed_codes);
+  spelling.is_tentative = counts_[Code] == 0;
   return Type::Text;
 }
 
@@ -339,7 +388,7 @@ Spelling Evidence::conclude(const AllMarkProofs& others) const {
   Spelling spelling;
   const Type number_type = conclude_numbers(spelling, others);
   spelling.pattern = followed_pattern();
-  const bool holds_moments = counts_[Date] + std::ranges::max(epochs_) > values_ / 2;
+  const bool holds_moments = counts_[Date] + epochs_ > values_ / 2;
   if (is_settled_) {
     spelling.type = Type::Text;
   } else if (wants_moments_ && (format_.declared || commonest() != Time)) {

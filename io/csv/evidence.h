@@ -55,7 +55,7 @@ class Evidence {
   Evidence(const ColumnFormat& format, const ReadOptions& options);
 
   /// `text` is a field less its quotes and spaces.
-  void add(std::string_view text, FileEvidence& file);
+  void add(std::string_view text, bool was_formula, FileEvidence& file);
 
   /// Adds this column's to `proofs`, if it is one of numbers.
   void lend_marks(AllMarkProofs& proofs) const;
@@ -67,13 +67,16 @@ class Evidence {
   std::string odd_value() const;
 
  private:
-  enum Kind : std::uint8_t { Number, Date, Time, Bool, Word };
+  /// A Code is a whole number that would lose by being read as one, such as 0700. A Blank is a
+  /// spreadsheet's error, such as #DIV/0!.
+  enum Kind : std::uint8_t { Number, Date, Time, Bool, Word, Code, Blank };
 
   /// The dates of one kind of spelling.
   struct Dates {
     std::size_t existing = 0;
     Type type = Type::Null;
-    bool are_midnight = true;
+    std::size_t midnights = 0;
+    bool has_offsets = false;
     /// By the files' delimiter and date separator. Files that differ in those prove nothing about
     /// one another.
     std::map<std::pair<char, char>, OrderEvidence> orders;
@@ -82,7 +85,7 @@ class Evidence {
     DateOrder order(DateOrder (OrderEvidence::*of_style)() const, DateOrder without_any) const;
   };
 
-  Kind classify(std::string_view text, FileEvidence& file);
+  Kind classify(std::string_view text, bool was_formula, FileEvidence& file);
   bool add_number(std::string_view text, Type plain_type, FileEvidence& file);
   void add_digits(std::string_view text);
 
@@ -90,6 +93,7 @@ class Evidence {
   std::optional<std::size_t> followed_pattern() const;
   Type conclude_numbers(Spelling& spelling, const AllMarkProofs& others) const;
   Type conclude_moments(Spelling& spelling) const;
+  bool holds_serial_days() const;
   Type conclude_times(Spelling& spelling) const;
   Type infer(Spelling& spelling, Type number_type) const;
 
@@ -101,21 +105,34 @@ class Evidence {
   bool is_settled_;
 
   std::size_t values_ = 0;
-  std::array<std::size_t, Word + 1> counts_{};
-  std::array<std::string, Word + 1> examples_;
+  std::array<std::size_t, Blank + 1> counts_{};
+  std::array<std::string, Blank + 1> examples_;
   bool are_words_alike_ = true;
-  bool have_words_digits_ = false;
   std::vector<std::size_t> pattern_matches_;
 
   AllMarkProofs proofs_{};
   /// By `mark_index`, whether some value has decimals if the mark is a point, and if a comma.
   std::array<std::array<bool, 2>, 2> has_decimals_{};
 
+  bool has_two_readings_ = false;
+  std::int64_t first_suffix_ = 0;
+  bool takes_suffix_;
+  /// One that would be a number, if the column took suffixes.
+  std::string suffixed_code_;
+
   Dates dates_;
   Dates digit_dates_;
   std::size_t months_ = 0;  // such as 202405
-  std::array<std::size_t, epoch_units.size()> epochs_{};
+  std::size_t epochs_ = 0;
   bool are_epochs_midnight_ = true;
+  struct Serials {
+    std::size_t days = 0;
+    std::size_t times = 0;  // with no day
+    SerialDay latest{};
+    bool has_fractions = false;
+    bool has_proof = false;
+    bool are_round = true;
+  } serials_;
   std::size_t most_digits_ = 0;
   bool are_times_midnight_ = true;
 };

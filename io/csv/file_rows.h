@@ -9,7 +9,8 @@
 
 namespace quern::detail {
 
-/// The columns of the files, then the hidden ones that tell which file a row is from.
+/// The columns of the files, then hidden ones: those that tell which file a row is from, and the
+/// `utc_offset` of each column of instants that are written with one.
 Schema schema_of(const std::vector<ColumnFormat>& columns);
 
 /// Passes one file's rows to a scan, to be converted as it needs them.
@@ -23,14 +24,15 @@ class FileRows final : public RowHandler, private TextRows {
   void on_repeated_header() override;
 
  private:
-  std::size_t size() const override { return firsts_.size(); }
+  std::size_t size() const override { return firsts_.size() * depth_; }
   ColumnPtr convert(std::size_t column, RowSpan rows, Faults& faults) const override;
   std::uint64_t position(std::size_t row) const override {
-    return start_ + block_->position_of(firsts_[row]);
+    return start_ + block_->position_of(firsts_[row / depth_]);
   }
   std::string_view text(std::size_t row) const override;
 
   void check_columns() const;
+  ColumnPtr convert_symbols(const ColumnFormat& column, RowSpan rows) const;
 
   const CsvInput& input_;
   const std::string& path_;
@@ -40,6 +42,7 @@ class FileRows final : public RowHandler, private TextRows {
   std::uint64_t start_;
   LazyScan& scan_;
   FieldMap fields_;
+  std::size_t depth_;  // how many rows a row of the file gives
   const IndexedBlock* block_ = nullptr;
   RowSpan firsts_;
 };

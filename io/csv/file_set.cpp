@@ -46,12 +46,13 @@ StreamPtr FileSet::open_stream(std::size_t file, bool only_peeks) const {
   return is_reply(options_) ? unwrap_reply(std::move(text), options_) : std::move(text);
 }
 
-MemoryText FileSet::open_head(std::size_t file, std::size_t bytes) const {
+FileSet::Head FileSet::open_head(std::size_t file, std::size_t bytes) const {
   const std::uint64_t footer = options_.skip_footer.value_or(0);
   const std::uint64_t least_lines = 100 + options_.skip.value_or(0) + footer;
   const StreamPtr stream = open_stream(file, true);
   Buffer head(bytes);
   std::size_t size = 0;
+  bool is_whole = true;
   const auto view = [&] { return std::string_view(head.data(), size); };
   try {
     for (std::size_t got = 1; got != 0; size += got) {
@@ -59,6 +60,7 @@ MemoryText FileSet::open_head(std::size_t file, std::size_t bytes) const {
         if (count_lines(TextView(view()), 0, size) > least_lines ||
             size / 2 > options_.max_row_size) {
           size = last_lines(view(), 1).value_or(size);
+          is_whole = false;
           break;
         }
         head.resize(2 * size);
@@ -69,14 +71,14 @@ MemoryText FileSet::open_head(std::size_t file, std::size_t bytes) const {
     throw error.at(Place{files()[file].path, 1 + count_lines(TextView(view()), 0, size)}.text());
   }
   head.resize(footer_begin(TextView(view()), options_));
-  return MemoryText(std::move(head));
+  return {MemoryText(std::move(head)), is_whole};
 }
 
 const FileSet::Entry& FileSet::sniffed(std::size_t file) const {
   Entry& entry = entries_[file];
   const std::scoped_lock lock(entry.mutex);
   if (!entry.layout && is_streamed_) {
-    sniff_into(entry, file, open_head(file, 8 << 10));
+    sniff_into(entry, file, open_head(file, 8 << 10).text);
   } else if (!entry.layout) {
     const InputFile& input = files()[file];
     const std::uint64_t size =
@@ -96,8 +98,8 @@ void FileSet::sniff_into(Entry& entry, std::size_t file, const Text& text) const
       layout = std::make_shared<const Layout>(sniff(text, options_));
     }
     entry.beginning = file == model_ ? beginning(text, *layout) : "";
-    refuse_sums(text, *layout, options_);
     if (!is_streamed_) {
+      refuse_sums({text, layout->preamble.size()}, text, text.size(), *layout, options_);
       refuse_totals(text, layout->preamble.size(), *layout, options_);
     }
   } catch (const InputError& error) {

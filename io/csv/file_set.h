@@ -32,8 +32,13 @@ class FileSet : public InputFiles {
   /// A file less its footer. Not for streams.
   FileText open(std::size_t file) const { return {files()[file], sniffed(file).data_end}; }
 
+  struct Head {
+    MemoryText text;
+    bool is_whole;  ///< whether the stream has no more
+  };
+
   /// The whole lines of about the first `bytes` of a stream, less its footer.
-  MemoryText open_head(std::size_t file, std::size_t bytes) const;
+  Head open_head(std::size_t file, std::size_t bytes) const;
 
   StreamPtr open_stream(std::size_t file, bool only_peeks = false) const;
 

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "columns/names.h"
 #include "csv/block.h"
 #include "csv/dialects.h"
-#include "csv/head.h"
 #include "csv/read_value.h"
+#include "csv/sums.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -58,7 +57,8 @@ bool is_totals_row(const Values& values, const Layout& layout) {
       trim_spaces(std::string_view(*first).substr(0, first->find_first_of(":(")));
   const bool is_like_ticker =
       std::ranges::all_of(label, [](char c) { return c >= 'A' && c <= 'Z'; });
-  const auto columns = std::span(values).first(std::min(values.size(), layout.names.size()));
+  const auto columns = std::span(values).first(
+      std::min(values.size(), layout.fields - (layout.ends_with_separator ? 1 : 0)));
   return (is_totals_word(label) && !is_like_ticker) ||
          (mentions_totals(label) && std::ranges::count(columns, "") != 0);
 }
@@ -102,22 +102,23 @@ struct LastLine {
                    skipped == 0 ? "--skip-footer 0" : "name a --dialect")});
 }
 
-// How many of the last row's numbers are the sums of their columns; 0 unless all are.
-std::size_t count_sums(HeadRows rows) {
-  std::size_t sums = 0;
-  const Values& last = rows.back().values;
-  for (std::size_t column = 0; column < last.size(); ++column) {
-    const std::optional<double> total = parse_float(last[column]);
-    double sum = 0;
-    for (const HeadRow& row : rows.first(rows.size() - 1)) {
-      sum += column < row.values.size() ? parse_float(row.values[column]).value_or(0) : 0;
-    }
-    if (total && std::abs(sum - *total) > 1e-9 * std::abs(sum)) {
-      return 0;
-    }
-    sums += total && sum != 0 ? 1U : 0U;
+// Whether the last row lacks a label, or a name or date that the row before it has.
+bool lacks_label(const LastLine& line, LastRows last, const Layout& layout) {
+  if (line.values[0].empty() || mentions_totals(line.values[0])) {
+    return true;
   }
-  return sums;
+  if (std::ranges::count(line.values, "") <= (layout.ends_with_separator ? 1 : 0)) {
+    return false;
+  }
+  const Values before = LastLine(last.text, last.begin, 2, layout).values;
+  for (std::size_t i = 0; i < std::min(before.size(), line.values.size()); ++i) {
+    const bool is_amount = (read_number(before[i], '.') || read_number(before[i], ',')) &&
+                           !read_moment(before[i], TimePattern::default_first_year);
+    if (line.values[i].empty() && !is_null_word(before[i]) && !is_amount) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -164,19 +165,16 @@ void refuse_totals(const Text& text, std::uint64_t begin, const Layout& layout,
   }
 }
 
-void refuse_sums(const Text& text, const Layout& layout, const ReadOptions& options) {
-  constexpr std::uint64_t longest_table = 8 << 10;
-  const std::uint64_t begin = layout.preamble.size();
-  if (!looks_for_totals(options) || begin >= text.size() || text.size() > longest_table) {
+void refuse_sums(LastRows last, const Text& file, std::uint64_t size, const Layout& layout,
+                 const ReadOptions& options) {
+  if (!looks_for_totals(options) || last.begin >= last.text.size()) {
     return;
   }
-  const LastLine line(text, begin, 1, layout);
-  if (line.values[0].empty() || mentions_totals(line.values[0])) {
-    const std::vector<HeadRow> rows = read_head(text, begin, layout.dialect, layout.max_row_size);
-    if (rows.size() > 2 && rows.back().begin == line.position &&
-        count_sums(rows) > (line.values[0].empty() ? 1 : 0)) {
-      refuse(line, "totals", 1, options);
-    }
+  const LastLine line(last.text, last.begin, 1, layout);
+  if (lacks_label(line, last, layout) &&
+      holds_sums(line.values, file, size - (last.text.size() - line.position), layout,
+                 mentions_totals(line.values[0]) && !line.values[0].empty())) {
+    refuse(line, "totals", 1, options);
   }
 }
 

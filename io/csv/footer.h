@@ -26,7 +26,15 @@ std::uint64_t footer_begin(const Text& text, const ReadOptions& options);
 void refuse_totals(const Text& text, std::uint64_t begin, const Layout& layout,
                    const ReadOptions& options);
 
-/// The same for a short table whose last row has no such label, but holds the sums of its columns.
-void refuse_sums(const Text& text, const Layout& layout, const ReadOptions& options);
+/// The last rows of a file, from an offset in some text.
+struct LastRows {
+  const Text& text;
+  std::uint64_t begin;
+};
+
+/// The same for a last row that has no such label, but a gap, and holds the sums of its columns.
+/// `file` is all its `size` bytes or, of a pipe, the first, which then must speak against it.
+void refuse_sums(LastRows last, const Text& file, std::uint64_t size, const Layout& layout,
+                 const ReadOptions& options);
 
 }  // namespace quern::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "csv/read_value.h"
@@ -100,14 +101,46 @@ bool names_days(const HeadRow& row, HeadRows below) {
   return days >= 2;
 }
 
-// What stands for a number and is no unit, such as "1.2M", "(120.50)", "#VALUE!" or "--".
-bool is_stray_value(const std::string& text) {
-  const bool is_in_brackets = text.starts_with('(') && text.ends_with(')');
-  return read_number(text, '.', true) ||
-         (is_in_brackets && is_value(text.substr(1, text.size() - 2))) ||
-         (text.starts_with('#') && text.size() > 1 && text[1] >= 'A' && text[1] <= 'Z') ||
-         text.find_first_not_of("-.?*") == std::string::npos;
+// pandas calls columns with no names 0, 1, 2..., and leaves the cell above its index empty.
+bool names_places(const HeadRow& row, HeadRows below) {
+  const std::size_t first = row.values[0].empty() ? 1 : 0;
+  const std::size_t width = row.values.size();
+  std::size_t with_decimals = 0;
+  for (std::size_t column = first; column < width; ++column) {
+    if (row.values[column] != std::to_string(column - first)) {
+      return false;
+    }
+  }
+  if (below.empty() || first == width || below[0].values.size() != width) {
+    return false;
+  }
+  if (first == 1) {
+    return std::ranges::none_of(below,
+                                [](const HeadRow& other) { return other.values[0].empty(); });
+  }
+  for (const std::string& value : below[0].values) {
+    if (!is_null_word(value) && !parse_float(value)) {
+      return true;
+    }
+    with_decimals += value.find('.') != std::string::npos ? 1U : 0U;
+  }
+  if ((width > 2) != (with_decimals == width)) {
+    throw InputError(
+        row.begin,
+        {0, "this row could hold values, or the numbers of the columns: " + in_quotes(row.raw),
+         "add --no-header or --header"});
+  }
+  return width > 2;
 }
+
+// What stands for a number and is no unit, such as "3M", "#VALUE!" or "?".
+bool is_stray_value(const std::string& text) {
+  return read_number(text, '.') || is_placeholder(text) ||
+         (text.starts_with('#') && text.size() > 1 && text[1] >= 'A' && text[1] <= 'Z');
+}
+
+// A column with no unit has a dash, and some programs underline the header with them.
+bool is_dashes(const std::string& text) { return text.find_first_not_of("-") == std::string::npos; }
 
 bool is_like_ticker(const std::string& text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) {
@@ -117,9 +150,12 @@ bool is_like_ticker(const std::string& text) {
 
 bool is_extra_header(const HeadRow& row, HeadRows below) {
   bool is_above_values = false;
+  if (std::ranges::all_of(row.values, is_dashes)) {
+    return row.values.size() > 1 && filled(row) != 0 && !below.empty();
+  }
   for (std::size_t column = 0; column < row.values.size(); ++column) {
     const std::string& text = row.values[column];
-    if (text.empty()) {
+    if (is_dashes(text)) {
       continue;
     }
     const bool recurs = std::ranges::any_of(below, [&](const HeadRow& other) {
@@ -164,6 +200,31 @@ bool is_row(const IndexedBlock& block, const Line& line, const Dialect& dialect)
                             ? block.is_bare(line)
                             : block.raw(line).empty() && !dialect.empty_line_is_row;
   return !is_empty && !block.is_comment(line);
+}
+
+// Prose has spaces too, so they separate only between quoted names, or in rows of several values.
+bool is_spaced(const Text& text, std::uint64_t begin, const Dialect& dialect,
+               std::uint64_t max_row_size) {
+  std::vector<HeadRow> rows;
+  try {
+    rows = read_head(text, begin, dialect, max_row_size);
+  } catch (const InputError&) {
+    return false;
+  }
+  if (rows.size() < 2 || std::ranges::any_of(rows, &HeadRow::is_spoiled)) {
+    return false;
+  }
+  const std::size_t named = rows[0].values.size();
+  const std::size_t width = rows[1].values.size();
+  const HeadRows data = HeadRows(rows).subspan(1);
+  if (width < 2 || width - named > 1 || usual_width(data, 2).rows != data.size()) {
+    return false;
+  }
+  return (rows[0].raw.starts_with('"') && rows[0].raw.ends_with('"')) ||
+         std::ranges::all_of(data, [](const HeadRow& row) {
+           return !looks_like_value(row.raw) && filled(row) == row.values.size() &&
+                  2 * std::ranges::count_if(row.values, looks_like_value) > std::ssize(row.values);
+         });
 }
 
 }  // namespace
@@ -233,7 +294,9 @@ char guess_delimiter(const Text& text, std::uint64_t begin, Dialect dialect,
       best_score = score;
     }
   }
-  return best;
+  dialect.delimiter = ' ';
+  const bool has_no_other = best_score == std::tuple(0.0, 0.0);
+  return has_no_other && is_spaced(text, begin, dialect, max_row_size) ? ' ' : best;
 }
 
 std::size_t count_titles(HeadRows rows) {
@@ -283,10 +346,31 @@ bool labels_values(HeadRows rows) {
 
 bool starts_with_header(HeadRows rows) {
   if (!has_value(rows[0]) || names_years(rows[0], rows.subspan(1)) ||
-      names_days(rows[0], rows.subspan(1))) {
+      names_days(rows[0], rows.subspan(1)) || names_places(rows[0], rows.subspan(1))) {
     return true;
   }
   return labels_values(rows);
+}
+
+// A header that is short for another cause may lack its last name, so the rows must show R's ways:
+// they are numbered from 1, or have quoted names though not all is quoted.
+bool has_row_names(const HeadRow& header, HeadRows data) {
+  std::set<std::string_view> names;
+  bool are_counted = true;
+  bool are_quoted = header.raw.starts_with('"');
+  bool has_bare_values = false;
+  bool has_last_values = false;
+  for (const HeadRow& row : data) {
+    if (row.values.size() != header.values.size() + 1 || !names.insert(row.values[0]).second) {
+      return false;
+    }
+    are_counted = are_counted && row.values[0] == std::to_string(names.size());
+    are_quoted = are_quoted && row.raw.starts_with('"');
+    has_bare_values =
+        has_bare_values || std::ranges::count(row.raw, '"') < 2 * std::ssize(row.values);
+    has_last_values = has_last_values || !row.values.back().empty();
+  }
+  return has_last_values && (are_counted || (are_quoted && has_bare_values));
 }
 
 std::size_t count_extra_headers(HeadRows rows) {

@@ -27,7 +27,7 @@ using HeadRows = std::span<const HeadRow>;
 std::vector<HeadRow> read_head(const Text& text, std::uint64_t begin, const Dialect& dialect,
                                std::uint64_t max_row_size);
 
-/// The likeliest of comma, semicolon, tab and bar.
+/// The likeliest of comma, semicolon, tab and bar; failing those, perhaps a space.
 char guess_delimiter(const Text& text, std::uint64_t begin, Dialect dialect,
                      std::uint64_t max_row_size);
 
@@ -37,8 +37,12 @@ std::size_t count_titles(HeadRows rows);
 /// Whether the first row has words above a column of numbers or dates.
 bool labels_values(HeadRows rows);
 
-/// Whether the first row names the columns, rather than holding values as the others do.
+/// Whether the first row names the columns, rather than holding values as the others do. Throws an
+/// InputError if it could be either.
 bool starts_with_header(HeadRows rows);
+
+/// Whether each row begins with a name of its own, which has no cell in the header, as R writes it.
+bool has_row_names(const HeadRow& header, HeadRows data);
 
 /// How many of the first rows, which follow a header, still belong to it: units and the like.
 std::size_t count_extra_headers(HeadRows rows);

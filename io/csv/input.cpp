@@ -10,6 +10,7 @@
 #include "csv/file_rows.h"
 #include "csv/headers.h"
 #include "csv/sample.h"
+#include "csv/stream_text.h"
 #include "kernels/parse_value.h"
 #include "quern/error.h"
 #include "records/bloomberg.h"
@@ -22,7 +23,7 @@ namespace {
 // What was guessed about a column, if a person might have guessed otherwise.
 std::string note_on(const ColumnFormat& column) {
   const Spelling& spelling = column.spelling;
-  if (spelling.likelihood != Likelihood::Low) {
+  if (spelling.is_meant && !column.odd_value.empty()) {
     return fmt::format("{} is text because of {}", in_quotes(column.name),
                        in_quotes(column.odd_value));
   }
@@ -33,12 +34,22 @@ std::string note_on(const ColumnFormat& column) {
   if (spelling.order == DateOrder::DayFirst || spelling.order == DateOrder::MonthFirst) {
     return spelling.order == DateOrder::DayFirst ? "day first" : "month first";
   }
+  if (spelling.digits == Digits::Serial) {
+    return in_quotes(column.name) + " counts a spreadsheet's days";
+  }
   return spelling.digits == Digits::Epoch ? in_quotes(column.name) + " is an epoch" : "";
+}
+
+// As text that is ordered as `numbers`.
+void hold_as_text(Spelling& spelling, Type numbers) {
+  spelling.type = Type::Text;
+  spelling.likely_type = numbers;
+  spelling.is_meant = true;
+  spelling.keeps_spelling = true;
 }
 
 }  // namespace
 
-// Rank 0 samples the input, and the other ranks take its word.
 CsvInput::CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptions& options,
                    std::istream* stream)
     : LenientInput(engine, options, files), files_(std::move(files), options, stream) {
@@ -52,26 +63,51 @@ CsvInput::CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptio
       column.declared = column.declared.value_or(Type::Text);
     }
   }
+  share_spellings([this] { return infer_spellings(files_, columns_); });
+  if (std::ranges::any_of(columns_,
+                          [](const auto& column) { return column.spelling.is_tentative; })) {
+    sample_all_over();
+  }
+}
+
+void CsvInput::share_spellings(const std::function<bool()>& infer) {
   Bytes bytes;
-  if (cluster.rank() == 0) {
-    infer_spellings(files_, columns_);
+  if (engine().cluster().rank() == 0) {
+    put(bytes, infer());
     put(bytes, files_.can_be_reread());
     for (const ColumnFormat& column : columns_) {
       put(bytes, column.spelling);
       put_text(bytes, column.odd_value);
     }
   }
-  bytes = cluster.broadcast(std::move(bytes));
+  bytes = engine().cluster().broadcast(std::move(bytes));
   WireReader in(bytes);
+  may_sample_more_ = in.get<bool>() && std::ranges::all_of(files_.files(), &InputFile::is_regular);
   can_start_over_ = in.get<bool>();
   for (ColumnFormat& column : columns_) {
     column.spelling = in.get<Spelling>();
     column.odd_value = in.get_text();
     if (column.type() == Type::Null && !can_start_over_ &&
         column.meaning == ColumnFormat::Meaning::Any) {
-      column.spelling.type = Type::Text;  // which holds whatever is still to come
+      hold_as_text(column.spelling, Type::Float64);  // which holds whatever is still to come
     }
   }
+}
+
+void CsvInput::sample_all_over() {
+  if (!may_sample_more_) {
+    return;
+  }
+  Cluster& cluster = engine().cluster();
+  const std::size_t count = files_.files().size();
+  std::vector<std::uint64_t> own((count + cluster.size() - 1 - cluster.rank()) / cluster.size());
+  engine().team().for_each(own.size(), [&](std::size_t index, std::size_t) {
+    own[index] = StreamText::measure(files_, index * cluster.size() + cluster.rank());
+  });
+  share_spellings([&, sizes = gather_dealt(cluster, own, count)] {
+    infer_spellings(files_, sizes, columns_);
+    return false;
+  });
 }
 
 std::string CsvInput::describe() const {
@@ -93,16 +129,25 @@ bool CsvInput::reads(const std::string& path) const {
 }
 
 Type CsvInput::narrower_type(std::size_t column, Type wanted) const {
-  const Type likely = column < columns_.size() ? columns_[column].spelling.likely_type : Type::Null;
+  if (column >= columns_.size() || columns_[column].spelling.keeps_spelling) {
+    return Type::Null;
+  }
+  const Type likely = columns_[column].spelling.likely_type;
   return widest(likely, wanted) != Type::Text || (has_day(likely) && has_day(wanted)) ? likely
                                                                                       : Type::Null;
 }
 
 void CsvInput::retype(const Retyping& retyping) {
   Spelling& spelling = columns_[retyping.column].spelling;
-  spelling.type = retyping.type;
-  spelling.likely_type = Type::Null;
-  spelling.likelihood = Likelihood::Low;
+  if (retyping.type == Type::Null) {
+    sample_all_over();
+  } else if (retyping.type == Type::Text && spelling.type == Type::Int64) {
+    hold_as_text(spelling, Type::Int64);
+  } else {
+    spelling.type = retyping.type;
+    spelling.likely_type = Type::Null;
+    spelling.is_meant = false;
+  }
 }
 
 }  // namespace quern::detail

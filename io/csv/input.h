@@ -21,6 +21,12 @@ class CsvInput final : public LenientInput {
   const FileSet& files() const { return files_; }
   const std::vector<ColumnFormat>& columns() const { return columns_; }
 
+  /// Whether the types come from the heads of streams that can be read again. Those are then
+  /// sampled all over, as plain files are, once a value calls the types into doubt.
+  bool may_sample_more() const { return may_sample_more_; }
+  /// Does so now, if they can be. Collective.
+  void sample_all_over();
+
   Schema schema() const override;
   std::uint64_t size() const override { return files_.size(); }
   bool reads(const std::string& path) const override;
@@ -31,10 +37,14 @@ class CsvInput final : public LenientInput {
   void retype(const Retyping& retyping) override;
 
  private:
+  /// Has rank 0 `infer` the spellings, and the others take its word. Collective.
+  void share_spellings(const std::function<bool()>& infer);
+
   FileSet files_;
   std::vector<ColumnFormat> columns_;
   std::string description_;
   bool can_start_over_ = true;
+  bool may_sample_more_ = false;
 };
 
 /// A Source whose positions are the bytes of the files.

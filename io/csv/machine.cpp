@@ -109,6 +109,10 @@ Decoded decode_field(std::string_view raw, const Dialect& dialect, std::string& 
       (dialect.escape && text.find(*dialect.escape) != std::string_view::npos)) {
     text = unquote(text, dialect, scratch);
   }
+  if (dialect.unwraps_formulas && text.size() >= 3 && text.starts_with("=\"") &&
+      text.find('"', 2) == text.size() - 1) {
+    return {text.substr(2, text.size() - 3), false, true};
+  }
   return {dialect.spaces == Dialect::Spaces::Dropped ? trim_spaces(text) : text, false};
 }
 

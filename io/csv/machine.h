@@ -67,6 +67,7 @@ class Machine {
 struct Decoded {
   std::string_view text;
   bool is_null;  ///< an unquoted empty field, or the dialect's mark for null
+  bool was_formula = false;
 };
 
 /// The text of a field, less its quotes, escapes and dropped spaces. It may lie in `scratch`.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "columns/calendar.h"
+#include "kernels/cursor.h"
 #include "quern/error.h"
 
 namespace quern::detail {
@@ -16,10 +17,19 @@ bool has_either_mark(std::string_view text) {
   return text.find_first_of(".,") != std::string_view::npos;
 }
 
-Moment moment_at(Type type, std::int64_t value) {
-  return type == Type::Date
-             ? Moment{type, value, 0}
-             : Moment{type, floor_div(value, nanos_per_day), floor_mod(value, nanos_per_day)};
+Moment moment_at(Type type, std::int64_t value, std::int64_t offset = 0) {
+  if (type == Type::Date) {
+    return {type, value, 0};
+  }
+  const std::int64_t clock = floor_mod(value, nanos_per_day) + offset;
+  return {type, floor_div(value, nanos_per_day) + floor_div(clock, nanos_per_day),
+          floor_mod(clock, nanos_per_day) - offset, offset};
+}
+
+// 3M is a number only where the column shows it.
+std::optional<SpeltNumber> read_amount(std::string_view text, char mark, bool takes_suffix) {
+  auto number = read_number(text, mark);
+  return number && (takes_suffix || !number->may_be_code) ? number : std::nullopt;
 }
 
 Misfit off_pattern(const TimePattern& pattern, std::string_view text) {
@@ -72,8 +82,17 @@ std::optional<Misfit> ValueReader::read(std::string_view text, Column& out, std:
     case Type::Int64:
     case Type::Float64: return read_number(text, out, row);
     case Type::Time: return read_time(text, out.ints()[row]);
-    default: return read_moment(text, out.ints()[row]);
+    default: break;
   }
+  Moment moment{};
+  auto misfit = parse_moment(text, moment);
+  return misfit ? misfit : store_moment(moment, out.ints()[row]);
+}
+
+std::optional<std::int64_t> ValueReader::offset_in(std::string_view text) const {
+  Moment moment{};
+  return parse_moment(text, moment) ? std::nullopt
+                                    : std::optional(moment.offset / nanos_per_second);
 }
 
 // Of a column in which the sample showed none.
@@ -83,11 +102,13 @@ Misfit ValueReader::first_value(std::string_view text) const {
             "add --type " + in_quotes(format_.name + "=time"), true};
   }
   Type type = type_of_value(text);
-  if (type == Type::Text && !parse_float(text)) {
-    if (const auto moment = detail::read_moment(text, options_.first_year)) {
+  if (type == Type::Text && parse_integer(text)) {
+    type = Type::Int64;  // A code, which makes it the text that stands for numbers.
+  } else if (type == Type::Text && !parse_float(text)) {
+    if (const auto moment = read_moment(text, options_.first_year)) {
       type = moment->exists() ? moment->type : type;
-    } else if (detail::read_number(text, mark_ == DecimalMark::Comma ? ',' : '.',
-                                   format_.takes_suffix)) {
+    } else if (is_error_cell(text) ||
+               read_amount(text, mark_ == DecimalMark::Comma ? ',' : '.', spelling_.takes_suffix)) {
       type = Type::Float64;
     }
   }
@@ -114,8 +135,8 @@ std::optional<Misfit> ValueReader::read_number(std::string_view text, Column& ou
     out.floats()[row] = std::copysign(HUGE_VAL, text == "inf" ? 1 : -1);
     return std::nullopt;
   }
-  const auto by_point = detail::read_number(text, '.', format_.takes_suffix);
-  const auto by_comma = detail::read_number(text, ',', format_.takes_suffix);
+  const auto by_point = read_amount(text, '.', spelling_.takes_suffix);
+  const auto by_comma = read_amount(text, ',', spelling_.takes_suffix);
   const bool is_in_doubt =
       mark_ == DecimalMark::Unknown
           ? has_either_mark(text)
@@ -127,11 +148,23 @@ std::optional<Misfit> ValueReader::read_number(std::string_view text, Column& ou
   const auto& number = mark_ == DecimalMark::Comma || (mark_ == DecimalMark::Unknown && !by_point)
                            ? by_comma
                            : by_point;
+  if (!number && !by_point && !by_comma && detail::read_number(text, '.')) {
+    return Misfit{"could be a number or a code",
+                  "if it is a number, add --type " + in_quotes(format_.name + "=float64"), true};
+  }
   if (!number) {
     return by_point || by_comma ? has_other_mark(by_point.has_value()) : Misfit{"is not a number"};
   }
-  return out.type() == Type::Float64 ? store_float(number->to_float(), out.floats()[row])
-                                     : store_integer(text, *number, out.ints()[row]);
+  if (out.type() == Type::Float64) {
+    return store_float(number->to_float(format_.declared.value_or(Type::Float64).bits),
+                       out.floats()[row]);
+  }
+  auto misfit = store_integer(text, *number, out.ints()[row]);
+  if (misfit) {
+    misfit->is_plain =
+        misfit->wider == Type::Float64 && !(by_point && by_comma) && parse_float(text);
+  }
+  return misfit;
 }
 
 std::optional<Misfit> ValueReader::store_plain_float(std::string_view text, double value,
@@ -141,7 +174,8 @@ std::optional<Misfit> ValueReader::store_plain_float(std::string_view text, doub
     return Misfit{"would be rounded, as other values of the column have decimals",
                   "to allow that, add --type " + in_quotes(format_.name + "=float64")};
   }
-  return store_float(value, out);
+  const bool is_narrow = format_.declared && format_.declared->bits == 32;
+  return store_float(is_narrow ? parse_float32(text) : value, out);
 }
 
 std::optional<Misfit> ValueReader::store_integer(std::string_view text, const SpeltNumber& number,
@@ -167,7 +201,10 @@ std::optional<Misfit> ValueReader::read_time(std::string_view text, std::int64_t
     if (nanos = pattern.parse(text); !nanos) {
       return off_pattern(pattern, text);
     }
-  } else if (nanos = read_clock(text); !nanos && spelling_.digits != Digits::Nothing) {
+  } else if (nanos = read_clock(text); !nanos && spelling_.digits == Digits::Serial) {
+    const auto serial = read_serial_day(text);
+    nanos = serial && serial->number == 0 ? std::optional(serial->nanos) : std::nullopt;
+  } else if (!nanos && spelling_.digits != Digits::Nothing) {
     nanos = read_digit_clock(text, spelling_.digits == Digits::ClockWithMillis);
     if (spelling_.digits == Digits::DoubtfulClock && parse_integer(text)) {
       return Misfit{"could be more than one time of day",
@@ -175,54 +212,96 @@ std::optional<Misfit> ValueReader::read_time(std::string_view text, std::int64_t
     }
   }
   out = nanos.value_or(0);
-  return nanos ? std::nullopt : std::optional(Misfit{"is not a time of day"});
+  if (nanos) {
+    return std::nullopt;
+  }
+  return Misfit{"is not a time of day",
+                format_.meaning == ColumnFormat::Meaning::TimeOfDay
+                    ? "give its pattern with --date-format, or the whole time with --role time=EXPR"
+                    : ""};
 }
 
-std::optional<Misfit> ValueReader::read_moment(std::string_view text, std::int64_t& out) const {
+std::optional<Misfit> ValueReader::parse_moment(std::string_view text, Moment& out) const {
   if (spelling_.pattern) {
     const TimePattern& pattern = format_.patterns[*spelling_.pattern];
     if (const auto value = pattern.parse(text)) {
-      return store_moment(moment_at(pattern.type(), *value), out);
+      out = moment_at(pattern.type(), *value, pattern.offset_in(text));
+      return std::nullopt;
     }
     if (format_.has_own_pattern || spelling_.order == DateOrder::Unknown) {
       return off_pattern(pattern, text);
     }
   }
   if (spelling_.digits == Digits::Epoch) {
-    const auto nanos = read_epoch(text, spelling_.epoch_unit);
-    return nanos
-               ? store_moment(
-                     moment_at(spelling_.type == Type::Timestamp ? Type::Timestamp : Type::Instant,
-                               *nanos),
-                     out)
-               : Misfit{"is no time from 1990 to 2100, in the unit that this column's others have",
-                        "read the column as numbers, and convert them with from_epoch"};
-  }
-  const auto moment = detail::read_moment(text, options_.first_year);
-  if (!moment || (moment->is_number && spelling_.digits != Digits::Date)) {
-    if (spelling_.pattern) {
-      return off_pattern(format_.patterns[*spelling_.pattern], text);
+    const auto nanos = read_epoch(text);
+    if (!nanos) {
+      return Misfit{"is no epoch of 1990 to 2100, as this column's others are",
+                    "convert such numbers with from_epoch, which takes their unit"};
     }
-    return Misfit{std::string(why_no_moment(text)),
-                  format_.patterns.empty() ? std::string("if it is one, ") + give_pattern
-                                           : "nor does it match --date-format"};
+    out = moment_at(spelling_.type == Type::Timestamp ? Type::Timestamp : Type::Instant, *nanos);
+    return std::nullopt;
+  }
+  if (const auto serial = spelling_.digits == Digits::Serial ? read_serial_day(text) : std::nullopt;
+      serial && serial->number != 0) {
+    out = {serial->nanos == 0 ? Type::Date : Type::Timestamp, serial->day(), serial->nanos};
+    return std::nullopt;
+  }
+  const auto moment = read_moment(text, options_.first_year);
+  if (!moment || (moment->is_number && spelling_.digits != Digits::Date)) {
+    return no_moment(text);
   }
   const auto day = moment->day(spelling_.order);
-  return day ? store_moment({moment->type, *day, moment->nanos - moment->offset, moment->offset},
-                            out)
-             : no_such_day(*moment, spelling_.order);
+  if (!day) {
+    return no_such_day(*moment, spelling_.order);
+  }
+  const auto offset = moment->offset_on(*day);
+  if (!offset) {
+    return Misfit{"is a time that this zone's clock shows twice or never, as it changes then"};
+  }
+  out = {moment->type, *day, moment->nanos - *offset, *offset};
+  return std::nullopt;
 }
 
-std::optional<Misfit> ValueReader::store_moment(const Moment& moment, std::int64_t& out) const {
+Misfit ValueReader::no_moment(std::string_view text) const {
+  if (spelling_.pattern) {
+    return off_pattern(format_.patterns[*spelling_.pattern], text);
+  }
+  const std::size_t last_word = text.rfind(' ');
+  if (const auto start = read_moment(text.substr(0, last_word), options_.first_year);
+      start && start->type == Type::Timestamp && !Cursor(text.substr(last_word + 1)).at_digit()) {
+    return {"ends in no offset, and in no name that is of one zone alone",
+            "to read the clock as it is written, give a pattern with that ending in quotes, as in "
+            "--date-format \"yyyy-MM-dd HH:mm:ss 'CST'\""};
+  }
+  if (const auto serial = read_serial_day(text); serial && spelling_.digits == Digits::Nothing) {
+    return {"is a number, and nothing shows what it counts",
+            (serial->is_recent() && !format_.declared
+                 ? "if a spreadsheet's days, add --type " +
+                       in_quotes(format_.name + (serial->nanos == 0 ? "=date" : "=timestamp")) +
+                       "; else "
+                 : "") +
+                "compute the time from it, as date '1970-01-01' + COLUMN or from_epoch(COLUMN) do"};
+  }
+  return {std::string(why_no_moment(text)), format_.patterns.empty()
+                                                ? std::string("if it is one, ") + give_pattern
+                                                : "nor does it match --date-format"};
+}
+
+std::optional<Misfit> ValueReader::store_moment(Moment moment, std::int64_t& out) const {
   const Type type = spelling_.type;
+  if (spelling_.is_local && moment.type == Type::Instant) {
+    moment = {Type::Timestamp, moment.days, moment.nanos + moment.offset};
+  }
   if (const auto value = moment.as(type)) {
     out = *value;
     return std::nullopt;
   }
   Misfit misfit{std::string(moment.why_not(type))};
   if (type == Type::Date && !format_.declared &&
-      (moment.type == Type::Timestamp || spelling_.digits == Digits::Epoch)) {
+      (moment.type == Type::Timestamp || spelling_.digits == Digits::Epoch ||
+       spelling_.has_midnights)) {
     misfit.wider = moment.type;
+    misfit.is_plain = !spelling_.has_midnights;
   }
   return misfit;
 }
@@ -231,7 +310,7 @@ bool looks_like_value(std::string_view text) {
   if (const Type type = type_of_value(text); type != Type::Text) {
     return type != Type::Null;
   }
-  return read_number(text, '.', false) || read_number(text, ',', false) || read_clock(text) ||
+  return read_amount(text, '.', false) || read_amount(text, ',', false) || read_clock(text) ||
          read_moment(text, TimePattern::default_first_year);
 }
 

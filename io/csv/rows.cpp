@@ -20,7 +20,7 @@ class RowReader {
   RowReader(const Layout& layout, IndexedBlock& block, RowHandler& handler)
       : layout_(layout), dialect_(layout.dialect), block_(block), handler_(handler) {
     for (const char byte : {dialect_.delimiter, ' ', '\n', '\r', byte_order_mark[0],
-                            dialect_.comment.value_or(' ')}) {
+                            null_row_mark[0], dialect_.comment.value_or(' ')}) {
       may_start_filler_[static_cast<unsigned char>(byte)] = true;
     }
     const std::size_t known = std::min(layout.header.size(), sizeof header_start_);
@@ -48,7 +48,7 @@ class RowReader {
     const char* text = block_.text();
     const std::uint32_t* bounds = index.bounds();
     const char delimiter = dialect_.delimiter;
-    const bool has_empty_last = width > layout_.names.size();
+    const bool has_empty_last = layout_.ends_with_separator;
     for (std::size_t row = 0; row < index.rows; ++row, bounds += width) {
       const auto start = bits_at<std::uint32_t>(text + (bounds[0] + 1));
       if (text[bounds[width]] == delimiter || may_start_filler_[start & 0xFF] ||
@@ -106,6 +106,7 @@ class RowReader {
     if (!dialect_.skips_filler) {
       return false;
     }
+    block_.has_marked_rows |= row.starts_with(null_row_mark);
     row.remove_prefix(row.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
     if (!row.empty() && row == layout_.header) {
       flush();
@@ -131,10 +132,9 @@ class RowReader {
                 "is a title, add --skip 1"
               : "name every column with --names A,B,..., and add --header if the file has one"};
     }
-    if (line.fields > layout_.names.size() &&
-        !trim_spaces(block_.raw(line, line.fields - 1)).empty()) {
-      return Fault{0, fmt::format("the row has a field past its {} columns: {}",
-                                  layout_.names.size(), in_quotes(block_.raw(line)))};
+    if (layout_.ends_with_separator && !trim_spaces(block_.raw(line, line.fields - 1)).empty()) {
+      return Fault{0, fmt::format("the row has a field past its {} columns: {}", layout_.fields - 1,
+                                  in_quotes(block_.raw(line)))};
     }
     return std::nullopt;
   }

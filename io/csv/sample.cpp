@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "columns/names.h"
 #include "csv/evidence.h"
+#include "csv/footer.h"
 #include "csv/row_starts.h"
 #include "csv/rows.h"
+#include "csv/stream_text.h"
 #include "runtime/text_source.h"
 
 namespace quern::detail {
@@ -79,12 +82,18 @@ class Sampler final : public RowHandler {
   void on_rows(const IndexedBlock& block, RowSpan firsts) override {
     std::string scratch;
     for (std::size_t column = 0; column < fields_.size(); ++column) {
-      const std::optional<std::uint32_t> field = fields_[column];
-
-      for (std::size_t row = 0; field && row < firsts.size(); ++row) {
-        const Decoded value =
-            decode_field(block.raw(Line{firsts[row] + *field, 1}), layout_->dialect, scratch);
-        evidence_[column].add(trim_spaces(value.text), *file_);
+      const std::optional<std::uint32_t> name = fields_[column];
+      if (!name || (!layout_->stacks.empty() && name == stacked_symbol)) {
+        continue;
+      }
+      for (std::size_t i = 0; i < std::max<std::size_t>(layout_->stacks.size(), 1); ++i) {
+        const std::uint32_t field =
+            layout_->stacks.empty() ? *name : layout_->stacks[i].fields[*name];
+        for (const std::uint32_t first : firsts) {
+          const Decoded value =
+              decode_field(block.raw(Line{first + field, 1}), layout_->dialect, scratch);
+          evidence_[column].add(trim_spaces(value.text), value.was_formula, *file_);
+        }
       }
     }
   }
@@ -102,45 +111,72 @@ class Sampler final : public RowHandler {
   std::map<std::size_t, FileEvidence> seen_;
 };
 
-// The heads are laid end to end, so short streams are sampled just as plain files are. Each pipe
-// gets the whole allowance, as a wrong type cannot be mended unless all of it was kept.
-void sample_heads(const FileSet& files, Sampler& sampler) {
-  constexpr std::size_t head_bytes = 8 << 20;
-  const std::size_t count = files.files().size();
-  const std::size_t sampled = std::min<std::size_t>(count, places);
-  std::map<std::size_t, MemoryText> heads;
-  std::uint64_t size = 0;
-  for (std::size_t file = 0; file < count; ++file) {
-    const bool is_pipe = !files.files()[file].is_regular;
-    if (is_pipe || file * sampled % count < sampled) {
-      size += heads.emplace(file, files.open_head(file, head_bytes / (is_pipe ? 1 : sampled)))
-                  .first->second.size();
-    }
-  }
-  for (const Split& split : sampled_splits(size)) {
-    for (std::uint64_t start = 0; const auto& [file, head] : heads) {
-      if (start < split.end && split.begin < start + head.size()) {
-        sampler.read(head, {file, std::max(split.begin, start) - start,
-                            std::min(split.end - start, head.size())});
+// Samples texts that are laid end to end. `open` gives that of a file, less its footer.
+template <class Open>
+void sample_texts(const std::vector<std::uint64_t>& sizes, Open open, Sampler& sampler) {
+  const std::vector<Split> splits =
+      sampled_splits(std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0}));
+  std::uint64_t start = 0;
+  for (std::size_t file = 0; file < sizes.size(); start += sizes[file++]) {
+    decltype(open(file)) text;
+    for (const Split& split : splits) {
+      if (sizes[file] != 0 && start < split.end && split.begin < start + sizes[file]) {
+        text = text ? std::move(text) : open(file);
+        sampler.read(*text, {file, std::max(split.begin, start) - start,
+                             std::min(split.end - start, sizes[file])});
       }
-      start += head.size();
     }
   }
 }
 
-}  // namespace
-
-void infer_spellings(const FileSet& files, std::vector<ColumnFormat>& columns) {
-  Sampler sampler(files, columns);
-  if (files.is_streamed()) {
-    sample_heads(files, sampler);
-  } else {
-    for (const Split& split : sampled_splits(files.size())) {
-      for (const FilePart& part : files.parts(split)) {
-        sampler.read(files.open(part.file), part);
-      }
+// Each pipe gets the whole allowance, as a wrong type cannot be mended unless all of it was kept.
+bool sample_heads(const FileSet& files, Sampler& sampler) {
+  constexpr std::size_t head_bytes = 8 << 20;
+  const std::size_t count = files.files().size();
+  const std::size_t sampled = std::min<std::size_t>(count, places);
+  std::map<std::size_t, std::unique_ptr<Text>> heads;
+  std::vector<std::uint64_t> sizes(count);
+  bool is_whole = count == sampled && !files.options().skip_footer;
+  for (std::size_t file = 0; file < count; ++file) {
+    const bool is_pipe = !files.files()[file].is_regular;
+    if (is_pipe || file * sampled % count < sampled) {
+      FileSet::Head head = files.open_head(file, head_bytes / (is_pipe ? 1 : sampled));
+      is_whole = is_whole && head.is_whole;
+      sizes[file] = head.text.size();
+      heads[file] = std::make_unique<MemoryText>(std::move(head.text));
     }
   }
+  sample_texts(
+      sizes, [&](std::size_t file) { return std::move(heads[file]); }, sampler);
+  return !is_whole;
+}
+
+}  // namespace
+
+bool infer_spellings(const FileSet& files, std::vector<ColumnFormat>& columns) {
+  Sampler sampler(files, columns);
+  bool has_more = false;
+  if (files.is_streamed()) {
+    has_more = sample_heads(files, sampler);
+  } else {
+    std::vector<std::uint64_t> sizes;
+    std::ranges::transform(files.files(), std::back_inserter(sizes), &InputFile::size);
+    sample_texts(
+        sizes, [&](std::size_t file) { return std::make_unique<FileText>(files.open(file)); },
+        sampler);
+  }
+  sampler.conclude();
+  return has_more;
+}
+
+void infer_spellings(const FileSet& files, const std::vector<std::uint64_t>& sizes,
+                     std::vector<ColumnFormat>& columns) {
+  Sampler sampler(files, columns);
+  const auto open = [&](std::size_t file) {
+    const std::uint64_t size = footer_begin(StreamText(files, file, sizes[file]), files.options());
+    return std::make_unique<StreamText>(files, file, size);
+  };
+  sample_texts(sizes, open, sampler);
   sampler.conclude();
 }
 

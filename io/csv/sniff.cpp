@@ -9,6 +9,7 @@
 #include "csv/column_format.h"
 #include "csv/dialects.h"
 #include "csv/head.h"
+#include "csv/stacks.h"
 #include "kernels/parse_value.h"
 #include "runtime/text_source.h"
 
@@ -83,9 +84,9 @@ void drop_empty_last_column(Layout& layout, HeadRows data) {
   const std::size_t columns = layout.names.size();
   const auto longer =
       std::ranges::count(data, columns + 1, [](const HeadRow& row) { return row.values.size(); });
-  const bool has_separator_at_end = 2 * static_cast<std::size_t>(longer) > data.size() &&
-                                    std::ranges::all_of(data, ends_empty(columns + 1));
-  layout.fields = columns + (has_separator_at_end ? 1 : 0);
+  layout.ends_with_separator = 2 * static_cast<std::size_t>(longer) > data.size() &&
+                               std::ranges::all_of(data, ends_empty(columns + 1));
+  layout.fields = columns + (layout.ends_with_separator ? 1 : 0);
 }
 
 bool has_header(HeadRows rows, const ReadOptions& options) {
@@ -117,15 +118,23 @@ std::uint64_t find_header(Layout& layout, HeadRows rows, const ReadOptions& opti
     name_columns(layout, rows[0]);
     layout.extra_header_lines =
         is_guessed(options) && !options.header ? count_extra_headers(rows.subspan(1)) : 0;
-    data_begin = rows[layout.extra_header_lines].end;
-    rows = rows.subspan(1 + layout.extra_header_lines);
+    const HeadRows header = rows.first(1 + layout.extra_header_lines);
+    data_begin = header.back().end;
+    rows = rows.subspan(header.size());
+    if (options.names.empty() && stack_symbols(header, layout)) {
+      return data_begin;
+    }
+    if (is_guessed(options) && has_row_names(header[0], rows)) {
+      layout.names.emplace(layout.names.begin());
+    }
   }
   layout.names = options.names.empty() ? layout.names : options.names;
   layout.fields = layout.names.size();
   if (is_guessed(options)) {
     drop_empty_last_column(layout, rows);
   } else if (is_reply(options) && layout.names.back().empty()) {
-    layout.names.pop_back();  // A reply's rows end in a separator.
+    layout.names.pop_back();
+    layout.ends_with_separator = true;
   }
   for (std::size_t i = 0; i < layout.names.size(); ++i) {
     layout.names[i] = layout.names[i].empty() ? fmt::format("col{}", i) : layout.names[i];
@@ -187,6 +196,7 @@ std::string describe(const Layout& layout) {
     case ';': words = "semicolon"; break;
     case '\t': words = "tab"; break;
     case '|': words = "bar"; break;
+    case ' ': words = "space"; break;
     default: words = in_quotes({&layout.dialect.delimiter, 1});
   }
   words += layout.header.empty() ? "-separated, no header" : "-separated";
@@ -195,7 +205,8 @@ std::string describe(const Layout& layout) {
         lines == 0 ? "" : fmt::format(", {} {} line{} skipped", lines, kind, lines == 1 ? "" : "s");
   };
   add_skipped(layout.title_lines, "title");
-  add_skipped(layout.extra_header_lines, "further header");
+  add_skipped(layout.stacks.empty() ? layout.extra_header_lines : 0, "further header");
+  words += layout.stacks.empty() ? "" : ", a row for each symbol in the header";
   return words;
 }
 

@@ -7,6 +7,7 @@
 #include "csv/file_rows.h"
 #include "csv/footer.h"
 #include "csv/input.h"
+#include "csv/stream_text.h"
 
 namespace quern::detail {
 namespace {
@@ -52,7 +53,7 @@ class Cutter final : public ChunkStream {
         file_(file),
         layout_(input.files().layout(file)),
         options_(input.files().options()),
-        stream_(input.files().open_stream(file)) {
+        stream_(input.files().open_stream(file, input.is_peeked_at())) {
     fill(layout_.preamble.size());
     take(std::min(layout_.preamble.size(), held_.size()));
   }
@@ -79,6 +80,8 @@ class Cutter final : public ChunkStream {
   }
 
  private:
+  static constexpr std::size_t kept_of_pipe = 8 << 20;
+
   std::string_view view() const { return {held_.data(), held_.size()}; }
 
   [[noreturn]] void fail(std::size_t offset, const Fault& fault) const {
@@ -121,6 +124,10 @@ class Cutter final : public ChunkStream {
 
   MemoryText take(std::size_t bytes) {
     line_ += count_lines(TextView(view()), 0, bytes);
+    taken_ += bytes;
+    if (!input_.files().files()[file_].is_regular) {
+      start_ += view().substr(0, std::min(bytes, kept_of_pipe - start_.size()));
+    }
     Buffer rest;
     rest.append(held_.data() + bytes, held_.size() - bytes);
     held_.resize(bytes);
@@ -135,7 +142,15 @@ class Cutter final : public ChunkStream {
   std::unique_ptr<Chunk> last_chunk() {
     held_.resize(footer_begin(TextView(view()), options_));
     try {
-      refuse_totals(TextView(view()), 0, layout_, options_);
+      const TextView end(view());
+      const std::uint64_t size = taken_ + held_.size();
+      if (input_.files().files()[file_].is_regular) {
+        refuse_sums({end, 0}, StreamText(input_.files(), file_, size), size, layout_, options_);
+      } else {
+        start_ += view().substr(0, kept_of_pipe - start_.size());
+        refuse_sums({end, 0}, TextView(start_), size, layout_, options_);
+      }
+      refuse_totals(end, 0, layout_, options_);
     } catch (const InputError& error) {
       fail(error.position, error.fault);
     }
@@ -150,6 +165,8 @@ class Cutter final : public ChunkStream {
   StreamPtr stream_;
   Buffer held_;
   IndexedBlock block_;
+  std::uint64_t taken_ = 0;
+  std::string start_;       // of a pipe, to check a row of totals against
   std::uint64_t line_ = 1;  // at the start of `held_`
   bool is_over_ = false;
   std::optional<Error> failure_;

@@ -7,7 +7,6 @@
 #include "columns/names.h"
 #include "columns/storage.h"
 #include "columns/utf8.h"
-#include "csv/machine.h"
 #include "csv/read_value.h"
 #include "kernels/convert.h"
 #include "kernels/parse_value.h"
@@ -29,7 +28,8 @@ class Spans {
     const Index& index = list.block.index();
     const Dialect& dialect = list.layout.dialect;
     locate(list);
-    if (index.has_returns && list.field + 1 == list.layout.fields) {
+    if (index.has_returns &&
+        (list.field + 1 == list.layout.fields || !list.layout.stacks.empty())) {
       drop_returns();
     }
     if (index.has_spaces && dialect.spaces != Dialect::Spaces::Kept) {
@@ -58,7 +58,8 @@ class Spans {
     const RowSpan rows = list.rows;
     const std::size_t width = list.layout.fields;
     const bool takes_all = !rows.empty() && rows.size() == firsts.size();
-    if (takes_all && firsts.back() - firsts.front() == (firsts.size() - 1) * width) {
+    if (takes_all && list.layout.stacks.empty() &&
+        firsts.back() - firsts.front() == (firsts.size() - 1) * width) {
       // No line lies between the rows, so no load has to wait for another.
       for (std::size_t i = 0, first = firsts.front(); i < rows.size(); ++i, first += width) {
         put(i, first);
@@ -120,21 +121,6 @@ class Spans {
   std::uint32_t* ends_;
 };
 
-// Adds the rows for which `is_special` holds to the list, which stays in order.
-template <class Predicate>
-void decline_also(RowList& declined, std::size_t count, Predicate is_special) {
-  RowList all;
-  auto next = declined.begin();
-  for (std::uint32_t row = 0; row < count; ++row) {
-    const bool was_declined = next != declined.end() && *next == row;
-    next += was_declined ? 1 : 0;
-    if (was_declined || is_special(row)) {
-      all.push_back(row);
-    }
-  }
-  declined = std::move(all);
-}
-
 bool is_null_text(const FieldList& list, std::string_view text) {
   return list.layout.dialect.has_nulls_in_text && std::ranges::count(list.options.nulls, text) != 0;
 }
@@ -145,6 +131,10 @@ RowList convert_plain_texts(const FieldList& list, const Fields& fields, Column&
   if (list.layout.dialect.has_nulls_in_text) {
     decline_also(declined, fields.count,
                  [&](std::size_t row) { return is_null_text(list, fields[row]); });
+  }
+  if (list.field == 0 && list.block.has_marked_rows) {
+    decline_also(declined, fields.count,
+                 [&](std::size_t row) { return fields[row] == null_row_mark; });
   }
   if (list.block.index().needs_decoding) {
     decline_also(declined, fields.count, [&, dialect = list.layout.dialect](std::size_t row) {
@@ -192,6 +182,8 @@ RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column&
   } else if (!is_temporal(out.type()) || format.spelling.pattern ||
              format.spelling.digits == Digits::Epoch) {
     return all_rows(fields.count);
+  } else if (out.type() == Type::Date && format.spelling.has_midnights) {
+    convert_midnights(fields, out.ints().data(), declined);
   } else if (out.type() == Type::Date) {
     convert_dates(fields, out.ints().data(), declined);
   } else if (out.type() == Type::Time) {
@@ -202,6 +194,10 @@ RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column&
   if (!list.options.nulls.empty()) {
     decline_also(declined, fields.count,
                  [&](std::size_t row) { return is_null_word(fields[row], list.options); });
+  }
+  if (format.declared == StoredType(Type::Float64, 32)) {
+    decline_also(declined, fields.count,
+                 [values = out.floats()](std::size_t row) { return may_round_twice(values[row]); });
   }
   if (out.type() == Type::Int64 && format.declared && format.declared->bits < 64) {
     decline_also(declined, fields.count,
@@ -241,7 +237,7 @@ Fault fault_of(Misfit misfit, std::string_view text, const ColumnFormat& format,
                   ("if the column is meant to be text, " + declare(Type::Text));
   }
   if (!misfit.wider && format.type() != Type::Text &&
-      text.find_first_of("0123456789") == std::string_view::npos) {
+      (text.find_first_of("0123456789") == std::string_view::npos || is_error_cell(text))) {
     fault.hint = "if it stands for no value, add --null=" + in_quotes(text) +
                  (fault.hint.empty() ? "" : "; ") + fault.hint;
   }
@@ -253,29 +249,50 @@ Fault fault_of(Misfit misfit, std::string_view text, const ColumnFormat& format,
 }  // namespace
 
 Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::size_t column,
-                      Faults& faults) {
+                      bool may_sample_more, Faults& faults) {
   const Type type = format.type();
   Column out = type == Type::Null ? Column(Type::Null, fields.rows.size())
                                   : Storage::uninitialized(type, fields.rows.size());
   const ValueReader reader(format, fields.layout.dialect, fields.options);
   std::string scratch;
   for (const std::uint32_t row : convert_plain(fields, format, out)) {
-    const Decoded field =
-        decode_field(fields.block.raw(Line{fields.firsts[fields.rows[row]] + fields.field, 1}),
-                     fields.layout.dialect, scratch);
+    const Decoded field = fields.decode(row, scratch);
     const std::string_view text = type == Type::Text ? field.text : trim_spaces(field.text);
-    if (field.is_null || is_null_text(fields, text)) {
+    if (field.is_null || is_null_text(fields, text) ||
+        (fields.field == 0 && fields.block.is_null_row(fields.firsts[fields.rows[row]]))) {
       out.set_null(row);
     } else if (auto misfit =
                    type == Type::Text ? store_text(text, out, row) : reader.read(text, out, row)) {
       out.set_null(row);
-      faults.push_back(fault_of(std::move(*misfit), text, format, column));
+      const bool asks_for_more = may_sample_more && !misfit->is_plain && type != Type::Text;
+      faults.push_back(asks_for_more ? Fault{.cause = {}, .retyping = Retyping{column, Type::Null}}
+                                     : fault_of(std::move(*misfit), text, format, column));
       faults.back().row = row;
     }
   }
   if (format.declared == StoredType(Type::Float64, 32)) {
     for (double& value : out.floats()) {
       value = static_cast<float>(value);
+    }
+  }
+  return out;
+}
+
+Column convert_offsets(const FieldList& fields, const ColumnFormat& format) {
+  Column out = Storage::uninitialized(Type::Int64, fields.rows.size());
+  RowList declined;
+  if (format.spelling.pattern) {
+    declined = all_rows(out.size());
+  } else {
+    convert_offsets(Spans(fields).fields(), out.ints().data(), declined);
+  }
+  const ValueReader reader(format, fields.layout.dialect, fields.options);
+  std::string scratch;
+  for (const std::uint32_t row : declined) {
+    if (const auto offset = reader.offset_in(trim_spaces(fields.decode(row, scratch).text))) {
+      out.ints()[row] = *offset;
+    } else {
+      out.set_null(row);
     }
   }
   return out;

@@ -6,6 +6,7 @@
 #include "columns/fault.h"
 #include "csv/block.h"
 #include "csv/column_format.h"
+#include "csv/machine.h"
 
 namespace quern::detail {
 
@@ -16,11 +17,21 @@ struct FieldList {
   const ReadOptions& options;
   RowSpan firsts;  ///< the first field of each row in the block
   RowSpan rows;    ///< which of those
+  /// Counted from that first. In a layout with stacks it is 0, and `firsts` are the fields.
   std::uint32_t field;
+
+  Decoded decode(std::size_t i, std::string& scratch) const {
+    return decode_field(block.raw(Line{firsts[rows[i]] + field, 1}), layout.dialect, scratch);
+  }
 };
 
-/// A fault's row is an index into `fields.rows`, and its retyping is that of `column`.
+/// A fault's row is an index into `fields.rows`, and its retyping is that of `column`. If
+/// `may_sample_more`, a value that a better sample might explain asks for one, by Type::Null.
 Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::size_t column,
-                      Faults& faults);
+                      bool may_sample_more, Faults& faults);
+
+/// Of a column of instants, the seconds by which their clocks are ahead of UTC. Null where there is
+/// no instant.
+Column convert_offsets(const FieldList& fields, const ColumnFormat& format);
 
 }  // namespace quern::detail

@@ -4,15 +4,18 @@
 
 #include "columns/storage.h"
 #include "files/option_prefix.h"
+#include "runtime/engine.h"
 
 namespace quern::detail {
 
 LenientInput::LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files)
-    : options_(std::move(options)), fingerprint_(fingerprint_of(files)) {
+    : engine_(engine), options_(std::move(options)), fingerprint_(fingerprint_of(files)) {
   if (!options_.rejects.empty()) {
     rejects_.emplace(engine, options_, files);
   }
 }
+
+bool LenientInput::is_peeked_at() const { return engine_.is_peeking; }
 
 void LenientInput::rethrow() const { rethrow_with_prefix(options_.option_prefix); }
 

@@ -14,6 +14,9 @@ class LenientInput : public TextInput {
 
   const ReadOptions& options() const { return options_; }
 
+  /// Whether the job that is running must leave a pipe whole for a later one.
+  bool is_peeked_at() const;
+
   RejectLog* rejects() final { return rejects_ ? &*rejects_ : nullptr; }
   void rethrow() const final;
   std::string fingerprint() const final { return fingerprint_; }
@@ -23,9 +26,11 @@ class LenientInput : public TextInput {
   void relax(const std::string& column, Column& values, Faults& faults, LazyScan& scan) const;
 
  protected:
+  Engine& engine() const { return engine_; }
   bool sets_aside_in(const std::string& path) const { return rejects_ && rejects_->is_at(path); }
 
  private:
+  Engine& engine_;
   ReadOptions options_;
   std::string fingerprint_;
   std::optional<RejectFile> rejects_;

@@ -20,8 +20,12 @@ std::string_view unsigned_part(std::string_view text) {
   return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
 }
 
+bool is_float32(const FormatItem& item) {
+  return item.type->type == Type::Float64 && item.type->bits == 32;
+}
+
 // These return why `text` is no value of the column, or empty text.
-std::string read_real(std::string_view text, double& out) {
+std::string read_real(std::string_view text, bool is_narrow, double& out) {
   if (equal_ignoring_case(unsigned_part(text), "inf") ||
       equal_ignoring_case(unsigned_part(text), "infinity")) {
     out = text[0] == '-' ? -HUGE_VAL : HUGE_VAL;
@@ -29,6 +33,10 @@ std::string read_real(std::string_view text, double& out) {
   }
   const std::optional<double> real = parse_real(text);
   out = real.value_or(0);
+  if (is_narrow && may_round_twice(out)) {
+    // Its formula comes before it is rounded, so it only steps off the tie.
+    out = std::nextafter(out, parse_real(text, 32).value_or(out));
+  }
   return real ? "" : "is not a number";
 }
 
@@ -62,7 +70,7 @@ std::string read_field(const FormatItem& item, std::string_view text,
     return is_utf8(text) ? "" : "is not UTF-8; --encoding names another";
   }
   return out.type() == Type::Int64 ? read_integer(text, *item.type, out.ints()[row])
-                                   : read_real(text, out.floats()[row]);
+                                   : read_real(text, is_float32(item), out.floats()[row]);
 }
 
 // 0.29 times 100 is 28.999999999999996 only by the rounding of floats.
@@ -74,8 +82,9 @@ std::int64_t truncated(double value) {
 
 }  // namespace
 
-std::optional<double> parse_real(std::string_view text) {
-  if (const auto plain = parse_float(text)) {
+std::optional<double> parse_real(std::string_view text, std::uint8_t bits) {
+  const auto parse = bits == 32 ? parse_float32 : parse_float;
+  if (const auto plain = parse(text, '.')) {
     return plain;
   }
   std::string respelt(text);
@@ -85,7 +94,7 @@ std::optional<double> parse_real(std::string_view text) {
   } else if (sign != std::string::npos && sign + 4 == respelt.size() && respelt.find('.') < sign) {
     respelt.insert(sign, "e");
   }
-  return parse_float(respelt);
+  return parse(respelt, '.');
 }
 
 bool spells_nan(std::string_view text) { return equal_ignoring_case(unsigned_part(text), "nan"); }
@@ -102,6 +111,11 @@ Column read_fields(const FormatItem& item, const Fields& fields,
     convert_integers(fields, out.ints().data(), declined);
   } else {
     convert_decimals(fields, out.floats().data(), declined);
+    if (is_float32(item)) {
+      decline_also(declined, fields.count, [values = out.floats()](std::size_t row) {
+        return may_round_twice(values[row]);
+      });
+    }
   }
   for (const std::uint32_t row : declined) {
     if (const std::string why = read_field(item, fields[row], nulls, out, row); !why.empty()) {

@@ -12,7 +12,7 @@ constexpr std::string_view too_large_for_reals =
     "is beyond 2^53, and converters compute with reals, which lose digits there";
 
 /// A finite number, whose exponent may be FORTRAN's: 1.5D3, or 1.5-100 with no room for a letter.
-std::optional<double> parse_real(std::string_view text);
+std::optional<double> parse_real(std::string_view text, std::uint8_t bits = 64);
 
 /// Whether `text` is one of the ways in which C and FORTRAN print NaN.
 bool spells_nan(std::string_view text);

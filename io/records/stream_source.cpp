@@ -112,7 +112,7 @@ class RecordCutter final : public ChunkStream {
     if (failure_ || next_file_ == end_file_) {
       return false;
     }
-    stream_ = input_.files().open_decoded(next_file_);
+    stream_ = input_.files().open_decoded(next_file_, input_.is_peeked_at());
     head_ = std::make_shared<const FileHead>(input_.read_head(next_file_++, *stream_, held_));
     line_ = 1 + input_.framing().header_lines;
     return true;

@@ -224,7 +224,7 @@ Dataset with_distinct_keys(const Dataset& rows, const std::vector<std::string>& 
   std::vector<std::string> names(key.size());
   std::ranges::transform(key, names.begin(), quote_name);
   const std::string list = fmt::to_string(fmt::join(names, ", "));
-  return rows.over(list)
+  return rows.over(list, "input_order()")
       .select("*, row_number() as \"#row\"")
       .where(fmt::format("assert(\"#row\" = 1, 'more than one row has the key {}', {})",
                          fmt::join(std::vector<std::string_view>(key.size(), "{}"), ", "), list))

@@ -20,7 +20,8 @@ constexpr std::size_t most_row_columns = 256;
 
 // A table's types never change, so a stray word must not make a column of numbers text.
 Field as_stored(const Field& field) {
-  return {field.name, field.meant != Type::Null ? field.meant : field.type, false, field.bits};
+  const bool is_converted = field.meant != Type::Null && !field.keeps_spelling;
+  return {field.name, is_converted ? field.meant : field.type, false, field.bits};
 }
 
 void check_names(const TableDefinition& definition) {

@@ -58,19 +58,21 @@ Dataset plan(Context& context, const AsofState& state) {
   const auto open = [&](const Side& side, const char* label, bool midnight_is_date) {
     stocks::PriceOptions options = side.options;
     options.symbols = state.trades.options.symbols;
+    options.needs_all_symbols = &side == &state.trades;
     options.midnight_is_date = midnight_is_date;
     options.on_roles = [&context, &state, label](const stocks::Roles& roles) {
       state.job.note(context, label + roles_line(roles));
     };
     return stocks::Prices(context, side.inputs, options);
   };
-  // Midnights stand for days only if they do on both sides.
-  const auto is_daily = [&](const Side& side) {
-    return open(side, "", true).time_type() == Type::Date;
-  };
-  const bool are_daily = is_daily(state.trades) && is_daily(state.quotes);
-  const stocks::Prices trades = open(state.trades, "trades' ", are_daily);
-  const stocks::Prices quotes = open(state.quotes, "quotes' ", are_daily);
+  // Midnights stand for days only if they do on both sides. A pipe's first rows are kept only while
+  // something reads it, so each is opened anew before its first opening goes.
+  stocks::Prices trades = open(state.trades, "trades' ", true);
+  stocks::Prices quotes = open(state.quotes, "quotes' ", true);
+  if (trades.time_type() != Type::Date || quotes.time_type() != Type::Date) {
+    trades = open(state.trades, "trades' ", false);
+    quotes = open(state.quotes, "quotes' ", false);
+  }
   check_symbols(state, trades, quotes);
   return stocks::asof(trades, quotes, state.options);
 }

@@ -16,24 +16,23 @@ Command bars_command() {
   const auto options = std::make_shared<Options>();
   const auto prepare = [options](stocks::PriceOptions& prices) {
     check(options->bars);
-    prices.zone = options->zone;
+    options->zone = prices.zone;
     prices.hours = options->bars.hours;
-    prices.midnight_is_date = options->zone.empty() && options->bars.hours.empty();
+    prices.midnight_is_date = options->bars.hours.empty();
   };
   return stock_command(
       {.name = "bars",
        .summary = "Make bars of any length from trades or from finer bars",
        .details =
            "The result has a row for each symbol and period with any trading: its start, open, "
-           "high, low, close and volume, and from trades the mean price by volume, vwap.",
+           "high, low, close and volume, and from trades the mean price by volume, vwap. An "
+           "adjusted close is carried along.",
        .examples = {"quern bars trades.csv --every 5m --plot candles.png",
                     "quern bars trades/ --every 1h --tz America/New_York --hours 09:30-16:00",
                     "quern bars daily.csv --every 1mo"},
        .groups = {{"Job",
                    {{"every", "PERIOD", "A bar's length: 30s, 5m, 1h, 1d, 1w, 1mo, 1y... Needed",
                      store(options->bars.every)},
-                    {"tz", "ZONE", "Cut instants by this zone's clock. Default: UTC",
-                     store(options->zone)},
                     {"hours", "FROM-TO",
                      "Keep these hours, such as 09:30-16:00, and start bars at the open",
                      store(options->bars.hours)}}}}},

@@ -13,7 +13,7 @@ Command changes_command() {
                   "has such, with their change and their return.",
        .examples = {"quern changes prices/ -o changes.csv",
                     "quern changes prices/ --symbols KO --plot returns.png"}},
-      {.plan = stocks::changes, .draw = draw_changes, .uses_closes = true});
+      {.plan = stocks::changes, .draw = draw_changes});
 }
 
 }  // namespace quern::cli

@@ -39,28 +39,31 @@ std::string why_empty(const stocks::PriceOptions& options) {
       filters += (filters.empty() ? "no row was kept; check " : " and ") + std::string(name);
     }
   }
-  return filters + (options.symbols.empty() ? "" : "; a symbol's letter case counts");
+  return filters;
 }
 
 OptionGroup price_options(stocks::PriceOptions& options) {
-  return {"Columns and rows",
-          {
-              {.name = "role",
-               .value_name = "ROLE=EXPR",
-               .help = "The column or expression that is the symbol, time, open, high, low, "
-                       "close, adj_close, volume or price. Default: found by name",
-               .set = [&](const std::string& text) { add_role(options.roles, text); },
-               .repeats = true},
-              {.name = "symbols",
-               .value_name = "A,B,...",
-               .help = "Keep only these symbols",
-               .set = append_list(options.symbols),
-               .repeats = true},
-              {"from", "DATE", "The first day to keep, such as 2020-01-01", store(options.from)},
-              {"to", "DATE", "The last day to keep", store(options.to)},
-              {"where", "EXPR", "Keep only the rows for which this SQL condition is true",
-               store(options.where)},
-          }};
+  return {
+      "Columns and rows",
+      {
+          {.name = "role",
+           .value_name = "ROLE=EXPR",
+           .help = "The column or expression that is the symbol, time, open, high, low, "
+                   "close, adj_close, volume or price. Default: found by name",
+           .set = [&](const std::string& text) { add_role(options.roles, text); },
+           .repeats = true},
+          {.name = "symbols",
+           .value_name = "A,B,...",
+           .help = "Keep only these symbols",
+           .set = append_list(options.symbols),
+           .repeats = true},
+          {"from", "DATE", "The first day to keep, such as 2020-01-01", store(options.from)},
+          {"to", "DATE", "The last day to keep", store(options.to)},
+          {"tz", "ZONE", "For instants, whose days and hours count. Default: the input's own clock",
+           store(options.zone)},
+          {"where", "EXPR", "Keep only the rows for which this SQL condition is true",
+           store(options.where)},
+      }};
 }
 
 }  // namespace quern::cli

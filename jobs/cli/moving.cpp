@@ -22,8 +22,7 @@ Command moving_command() {
                      store(options->window)}}}}},
       {.plan = [options](const stocks::Prices& prices) { return stocks::moving(prices, *options); },
        .draw = [options](const Dataset& result) { return draw_moving(result, options->window); },
-       .prepare = [options](stocks::PriceOptions&) { check(*options); },
-       .uses_closes = true});
+       .prepare = [options](stocks::PriceOptions&) { check(*options); }});
 }
 
 }  // namespace quern::cli

@@ -39,7 +39,7 @@ OptionGroup step_options(Query& query) {
               {"over", "KEYS", "Keep every row, in a series for each key",
                store_clause(query.over, Clause::Columns)},
               {"along", "KEYS",
-               "The order within a series, and for first and last. Default: the input's",
+               "The order within a series, and for first and last, such as date or input_order()",
                store_clause(query.along, Clause::Order)},
               {"select", "COLUMNS",
                "What to compute, such as \"date, high - low as range\". Default: *",
@@ -84,7 +84,7 @@ Command query_command() {
       std::string(input_help) +
       "In an expression, text goes in 'single quotes' and an odd name in \"double quotes\". "
       "Aggregates such as sum(x) give one row, or one for each key of --group-by. Series functions "
-      "such as lag(x) and moving_mean(x, 20) need --over or --along. The manual lists all "
+      "such as lag(x) and moving_mean(x, 20) need --along. The manual lists all "
       "functions, in functions.md and aggregates.md.";
   command.examples = {
       "quern query prices.csv --where \"symbol = 'KO' and volume > 0\"",

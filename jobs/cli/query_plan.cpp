@@ -117,8 +117,9 @@ void check_hidden_key(const std::string& key, const Dataset& rows, const Selecto
     const bool has_alias =
         !fits([&] { check_syntax(item); }) && item.find_first_not_of(" *") != std::string::npos;
     const std::string name = has_alias ? select(item).schema().back().name : "";
-    if (has_alias && fits([&] { rows.over("").select(key); }) &&
-        !fits([&] { rows.select("*, 0 as " + quote_name(name)).over("").select(key); })) {
+    if (has_alias && fits([&] { rows.over("", "input_order()").select(key); }) && !fits([&] {
+          rows.select("*, 0 as " + quote_name(name)).over("", "input_order()").select(key);
+        })) {
       throw Error(
           in_quotes(name) +
               " is a name that --select gives, but this key also needs columns that it leaves out",

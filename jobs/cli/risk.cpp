@@ -10,13 +10,6 @@ namespace quern::cli {
 
 Command risk_command() {
   const auto options = std::make_shared<stocks::RiskOptions>();
-  const auto has_periods = std::make_shared<bool>(false);
-  const auto warn = [has_periods](const stocks::Prices& prices) {
-    const bool is_daily = prices.time_type() == Type::Date || prices.time_type() == Type::Null;
-    return is_daily || *has_periods ? ""
-                                    : "these rows have times of day, yet 252 of them count as a "
-                                      "year; say how many do with --periods";
-  };
   return stock_command(
       {.name = "risk",
        .summary = "Measure each symbol's growth, volatility and worst fall",
@@ -26,21 +19,15 @@ Command risk_command() {
            "adjusted close if there is one.",
        .examples = {"quern risk prices/ --from 2020-01-01 --risk-free 0.04 --plot risk.pdf",
                     "quern risk bitcoin.csv --periods 365"},
-       .groups = {{"Job",
-                   {{"periods", "N", "How many rows make a year. Default: 252",
-                     [options, has_periods](const std::string& text) {
-                       options->periods = parse_number(text);
-                       *has_periods = true;
-                     }},
-                    {"risk-free", "RATE", "The yearly rate without risk, such as 0.04. Default: 0",
-                     [options](const std::string& text) {
-                       options->risk_free = parse_number(text);
-                     }}}}}},
+       .groups =
+           {{"Job",
+             {{"periods", "N", "How many rows make a year. Default: 252, and they must be daily",
+               [options](const std::string& text) { options->periods = parse_number(text); }},
+              {"risk-free", "RATE", "The yearly rate without risk, such as 0.04. Default: 0",
+               [options](const std::string& text) { options->risk_free = parse_number(text); }}}}}},
       {.plan = [options](const stocks::Prices& prices) { return stocks::risk(prices, *options); },
        .draw = draw_risk,
-       .prepare = [options](stocks::PriceOptions&) { check(*options); },
-       .uses_closes = true,
-       .warn = warn});
+       .prepare = [options](stocks::PriceOptions&) { check(*options); }});
 }
 
 }  // namespace quern::cli

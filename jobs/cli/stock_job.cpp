@@ -43,15 +43,6 @@ void check_place_of_plot(const StockState& state) {
   }
 }
 
-// With no header, nothing shows that a column holds the symbols.
-bool may_miss_symbols(const stocks::Roles& chosen, const stocks::Roles& given) {
-  const std::string& time = chosen.at(stocks::Role::Time);
-  const std::size_t name = time.find("col");
-  return !given.contains(stocks::Role::Symbol) &&
-         chosen.at(stocks::Role::Symbol) == "file_stem()" && name != std::string::npos &&
-         time.find_first_of("0123456789", name) == name + 3;
-}
-
 void plot(const Context& context, const StockState& state, const Figure& figure) {
   if (context.rank() == 0) {
     render(figure, state.plot);
@@ -67,14 +58,12 @@ Command stock_command(Command command, StockJob job) {
   command.add_input = append(state->inputs);
   command.groups.resize(1, {"Job", {}});
   std::vector<Option>& own = command.groups[0].options;
-  if (job.uses_closes) {
-    own.push_back({"duplicates", "WHICH",
-                   "Of a symbol's rows at one time, use the first or the last, or keep all. "
-                   "Default: in daily data they are an error",
-                   [&options = state->options](const std::string& text) {
-                     options.duplicates = parse_duplicates(text);
-                   }});
-  }
+  own.push_back({"duplicates", "WHICH",
+                 "Of a symbol's rows at one time, use the first or the last, or keep all. "
+                 "Default: they are an error, unless they are trades",
+                 [&options = state->options](const std::string& text) {
+                   options.duplicates = parse_duplicates(text);
+                 }});
   own.push_back({"plot", "FILE", "Also draw the result, to a .svg, .png or .pdf file",
                  [&path = state->plot](const std::string& text) {
                    check_plot_path(text);
@@ -88,11 +77,6 @@ Command stock_command(Command command, StockJob job) {
     stocks::PriceOptions options = state->options;
     options.on_roles = [&](const stocks::Roles& roles) {
       state->job.note(context, roles_line(roles));
-      if (may_miss_symbols(roles, state->options.roles)) {
-        state->job.note(context,
-                        "warning: the columns have no names, so each file counts as one symbol; "
-                        "if a column holds the symbols, add --role symbol=COLUMN");
-      }
     };
     if (job.prepare) {
       job.prepare(options);
@@ -102,9 +86,6 @@ Command stock_command(Command command, StockJob job) {
       Job::Plan plan{.result = job.plan(prices),
                      .rows = Job::Rows::AfterReading,
                      .if_empty = why_empty(options)};
-      if (const std::string warning = job.warn ? job.warn(prices) : ""; !warning.empty()) {
-        state->job.note(context, "warning: " + warning);
-      }
       if (!state->plot.empty()) {
         plan.afterwards = [&](const Dataset& result) { plot(context, *state, job.draw(result)); };
       }

@@ -16,14 +16,10 @@ struct StockJob {
   std::function<Figure(const Dataset& result)> draw;
   /// Checks the job's own options before any input is opened, and may adjust how that is read.
   std::function<void(stocks::PriceOptions& options)> prepare = {};
-  /// Whether the plan starts from `Prices::closes`, and so takes --duplicates.
-  bool uses_closes = false;
-  /// Gives a warning about the job on these prices, or "".
-  std::function<std::string(const stocks::Prices& prices)> warn = {};
 };
 
 /// Completes `command`, which has its texts and its own options: it gains inputs, roles, filters,
-/// --plot and the options of every job.
+/// --duplicates, --plot and the options of every job.
 Command stock_command(Command command, StockJob job);
 
 }  // namespace quern::cli

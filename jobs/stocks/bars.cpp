@@ -30,19 +30,14 @@ void check_times(const Prices& prices, const BarOptions& options) {
                                         "--role 'time=from_epoch(COLUMN)'"
                                       : "leave --hours out");
   }
-  if (!prices.options().zone.empty() && prices.time_type() != Type::Instant &&
-      prices.time_type() != Type::Null) {
-    throw Error("--tz needs instants, and these times have no Z or offset",
-                fmt::format("leave it out if they are local times already; if they are UTC, add "
-                            "--role \"time=to_zone({}, 'UTC')\"",
-                            printable(prices.expression(Role::Time))));
-  }
 }
 
 std::string start_of_bar(const Prices& prices, const BarOptions& options) {
-  const std::string& zone = prices.options().zone;
-  return fmt::format("bucket(time, {}, {}{})", quote_text(options.every),
-                     zone.empty() || prices.time_type() == Type::Null ? "null" : quote_text(zone),
+  const std::string every = quote_text(options.every);
+  if (options.hours.empty() && !parse_period(options.every)->is_below_a_day()) {
+    return fmt::format("bucket({}, {})", prices.day(), every);
+  }
+  return fmt::format("bucket({}, {}, {}{})", prices.expression(Role::Time), every, prices.zone(),
                      options.hours.empty() ? "" : ", " + quote_text(options.hours));
 }
 
@@ -66,19 +61,23 @@ Dataset bars(const Prices& prices, const BarOptions& options) {
   check(options);
   check_times(prices, options);
   const bool is_of_bars = holds_bars(prices);
-  Dataset rows = is_of_bars
-                     ? prices.rows({Role::Open, Role::High, Role::Low, Role::Close, Role::Volume})
-                     : prices.rows({Role::Price, Role::Volume});
-  rows = rows.select("*, " + start_of_bar(prices, options) + " as start");
+  const bool is_adjusted = is_of_bars && prices.has(Role::AdjClose);
+  std::string more = start_of_bar(prices, options) + " as start";
+  more += is_adjusted ? ", " + prices.expression(Role::AdjClose) + " as adj_close" : "";
+  Dataset rows =
+      is_of_bars ? prices.rows({Role::Open, Role::High, Role::Low, Role::Close, Role::Volume}, more)
+                 : prices.rows({Role::Price, Role::Volume}, more);
   if (!options.hours.empty()) {
     rows = rows.require("start is not null", "outside " + options.hours);
   }
-  return rows.group_by("symbol, start")
-      .aggregate(is_of_bars ? "first(open, time) as open, max(high) as high, min(low) as low, "
-                              "last(close, time) as close, sum(volume) as volume"
-                            : "first(price, time) as open, max(price) as high, min(price) as low, "
-                              "last(price, time) as close, sum(volume) as volume, "
-                              "weighted_mean(price, volume) as vwap");
+  const std::string columns =
+      is_of_bars ? "first(open, time) as open, max(high) as high, min(low) as low, "
+                   "last(close, time) as close, sum(volume) as volume"
+                 : "first(price, time) as open, max(price) as high, min(price) as low, "
+                   "last(price, time) as close, sum(volume) as volume, "
+                   "weighted_mean(price, volume) as vwap";
+  return prices.aggregate(rows, "start",
+                          columns + (is_adjusted ? ", last(adj_close, time) as adj_close" : ""));
 }
 
 }  // namespace quern::stocks

@@ -23,10 +23,11 @@ struct RoleNames {
 constexpr auto table = std::to_array<RoleNames>({
     {Role::Symbol, "symbol",
      "symbol stock_symbol ticker ticker_symbol trading_symbol sym ts_code stock_code security_id "
-     "security instrument code 股票代码 证券代码 代码 name"},
+     "security instrument code 股票代码 证券代码 代码 name "
+     "permno instrument_id secid conid figi isin cusip sedol ric gvkey contract pair"},
     {Role::Time, "time",
      "date datetime trade_date trading_date trading_day timestamp time trade_time open_time "
-     "gmt_time local_time datum 日期 交易日期 unix_time unix"},
+     "gmt_time local_time datum 日期 交易日期 unix_time unix ts_event"},
     {Role::Open, "open",
      "open stock_price_open open_price opening_price price_open px_open 开盘价 开盘"},
     {Role::High, "high", "high stock_price_high high_price price_high px_high 最高价 最高"},
@@ -42,7 +43,7 @@ constexpr auto table = std::to_array<RoleNames>({
     {Role::Price, "price", "price trade_price last_price prc 成交价"},
 });
 
-constexpr std::string_view time_of_day_names = "time trade_time time_of_day 时间";
+constexpr std::string_view time_of_day_names = "time trade_time time_of_day time_m uhrzeit 时间";
 
 const RoleNames& names_of(Role role) { return *std::ranges::find(table, role, &RoleNames::role); }
 
@@ -104,6 +105,24 @@ std::optional<Field> column_named_for(Role role, const Schema& schema) {
 
 std::optional<Field> time_of_day_column(const Schema& schema) {
   return best_named(Role::Time, time_of_day_names, schema);
+}
+
+bool is_named_for_time(const Field& field) {
+  return column_named_for(Role::Time, {field}) || time_of_day_column({field}) ||
+         plain_name(field.name) == "ts";
+}
+
+bool mentions_time(const Field& field) {
+  const std::string name = plain_name(field.name);
+  return is_named_for_time(field) || name.find("time") != std::string::npos ||
+         name.find("epoch") != std::string::npos || field.name.ends_with("_ts") ||
+         field.name.starts_with("ts_");
+}
+
+bool is_crsp_price(std::string_view column) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"prc", "altprc", "openprc", "bidlo", "askhi"});
+  return std::ranges::count(names, plain_name(column)) != 0;
 }
 
 std::optional<Field> only_candidate(Role role, const Schema& candidates) {

@@ -21,6 +21,13 @@ std::optional<Field> column_named_for(Role role, const Schema& schema);
 /// Likewise the column whose name says that it is the time of day beside a date.
 std::optional<Field> time_of_day_column(const Schema& schema);
 
+/// Whether a column has one of those names for a time, or one that only has to do with times.
+bool is_named_for_time(const Field& field);
+bool mentions_time(const Field& field);
+
+/// In these columns a minus flags a quote in place of a trade, and 0 is no price.
+bool is_crsp_price(std::string_view column);
+
 /// The one column of `candidates`, if there is any. More are an error that shows `--role`.
 std::optional<Field> only_candidate(Role role, const Schema& candidates);
 

@@ -7,9 +7,40 @@
 #include "quern/error.h"
 
 namespace quern::stocks {
+namespace {
+
+constexpr double trading_days = 252;
+
+std::string symbol_of(const Batch& row) {
+  return row[0].is_null(0) ? "null" : in_quotes(row[0].text(0));
+}
+
+// Days follow each other by more than 12 hours, and mostly by no more than a long weekend. Rows of
+// one date are there only if they were to be kept.
+Dataset expecting_days(const Dataset& measures) {
+  return measures.expect(
+      "not within_day and 2 * gaps <= steps", "symbol, within_day", [](const Batch& row) {
+        return Error(fmt::format("the rows of {} are not daily: {}", symbol_of(row),
+                                 row[1].ints()[0] != 0 ? "some are within 12 hours of each other"
+                                                       : "most are over 5 days apart"),
+                     "say how many make a year with --periods: 12 for months, 52 for weeks, or 252 "
+                     "to count them as trading days all the same");
+      });
+}
+
+Dataset expecting_no_recovery(const Dataset& measures, std::string_view role) {
+  return measures.expect(
+      "lowest <> 0 or latest = 0", "symbol, cast(lowest_at as text)", [role](const Batch& row) {
+        return Error(fmt::format("{} closes at 0 on {}, and has a price again later",
+                                 symbol_of(row), row[1].text(0)),
+                     fmt::format("if 0 stands for no price, add --where \"{} > 0\"", role));
+      });
+}
+
+}  // namespace
 
 void check(const RiskOptions& options) {
-  if (!std::isfinite(options.periods) || options.periods <= 0) {
+  if (options.periods && (!std::isfinite(*options.periods) || *options.periods <= 0)) {
     throw Error::usage("a year must have more than 0 periods").at("--periods");
   }
   if (!(std::abs(options.risk_free) < 1)) {
@@ -19,19 +50,33 @@ void check(const RiskOptions& options) {
 
 Dataset risk(const Prices& prices, const RiskOptions& options) {
   check(options);
-  const double free_return = std::expm1(std::log1p(options.risk_free) / options.periods);
-  return prices
-      .closes(
-          "pct_change(close) as r, cumprod(1 + pct_change(close)) as worth, "
-          "close / cummax(close) - 1 as fall")
-      .group_by("symbol")
-      .aggregate(fmt::format(
-          "count(r) as returns, "
-          "case when min(close) >= 0 then pow(last(worth), {0:#} / count(r)) - 1 end as growth, "
-          "std(r) * sqrt({0:#}) as volatility, "
-          "(mean(r) - ({1:#})) / std(r) * sqrt({0:#}) as sharpe, "
-          "case when min(close) >= 0 then min(fall) end as max_drawdown",
-          options.periods, free_return));
+  const double periods = options.periods.value_or(trading_days);
+  const double free_return = std::expm1(std::log1p(options.risk_free) / periods);
+  const Type type = prices.time_type();
+  const std::string time = type == Type::Date || type == Type::Null ? "date" : "time";
+  const std::string seconds = type == Type::Time ? "time" : "cast(" + time + " as timestamp)";
+  const Dataset measures =
+      prices
+          .closes(
+              "pct_change(close) as r, cumprod(1 + pct_change(close)) as worth, "
+              "close / cummax(close) - 1 as fall" +
+              (options.periods ? "" : ", diff(" + seconds + ") / 86400 as days"))
+          .group_by("symbol")
+          .aggregate(fmt::format(
+              "count(r) as returns, "
+              "case when min(close) >= 0 then pow(last(worth), {0:#} / count(r)) - 1 end as "
+              "growth, "
+              "std(r) * sqrt({0:#}) as volatility, "
+              "(mean(r) - ({1:#})) / std(r) * sqrt({0:#}) as sharpe, "
+              "case when min(close) >= 0 then min(fall) end as max_drawdown, "
+              "min(close) as lowest, arg_min({2}, close) as lowest_at, last(close) as latest{3}",
+              periods, free_return, time,
+              options.periods ? ""
+                              : ", max(days > 0 and days <= 0.5) as within_day, "
+                                "sum(days > 5.5) as gaps, sum(days > 0) as steps"));
+  return expecting_no_recovery(options.periods ? measures : expecting_days(measures),
+                               role_name(prices.close_role()))
+      .select("symbol, returns, growth, volatility, sharpe, max_drawdown");
 }
 
 }  // namespace quern::stocks

@@ -100,6 +100,24 @@ bool has_open_high_and_low(const Schema& schema, const Roles& given) {
       [&](Role role) { return given.contains(role) || column_named_for(role, schema); });
 }
 
+// With no header, nothing shows which column of text holds the symbols.
+void expect_no_unnamed_symbols(const Schema& schema) {
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    if (schema[i].name != fmt::format("col{}", i)) {
+      return;
+    }
+  }
+  const auto text = std::ranges::find_if(schema, [](const Field& field) {
+    return field.type == Type::Text && field.meant == Type::Null;
+  });
+  if (text != schema.end()) {
+    throw Error(fmt::format("the columns have no names, and {} may hold the symbols", text->name),
+                fmt::format("name the columns with --names, or add --role symbol={}; if each file "
+                            "is of one symbol, add --role \"symbol=file_stem()\"",
+                            text->name));
+  }
+}
+
 std::optional<Choice> find_role(Role role, const Schema& schema, const Roles& given) {
   if (role == Role::Time) {
     return find_time(schema);
@@ -108,6 +126,7 @@ std::optional<Choice> find_role(Role role, const Schema& schema, const Roles& gi
     return choice_of(*column);
   }
   if (role == Role::Symbol) {
+    expect_no_unnamed_symbols(schema);
     return Choice{"file_stem()", Type::Text};
   }
   if (role == Role::Close && has_open_high_and_low(schema, given)) {
@@ -165,6 +184,11 @@ bool has_role(Role role, const Schema& schema, const Roles& given) {
   return given.contains(role) ||
          (role == Role::Symbol ? column_named_for(role, schema).has_value()
                                : find_role(role, schema, given).has_value());
+}
+
+std::optional<Field> lone_time_column(const Schema& schema) {
+  const auto [date, time] = find_time_columns(schema);
+  return time ? std::nullopt : date;
 }
 
 void expect_date(const Choice& time) {
@@ -244,6 +268,9 @@ std::string typed_expression(Role role, const Choice& choice) {
   const bool is_untyped = choice.type == Type::Text || choice.type == Type::Null;
   if (!is_untyped && (role == Role::Time || !holds_numbers(choice.type))) {
     fail_type(role, choice);
+  }
+  if (role != Role::Time && choice.column && is_crsp_price(*choice.column)) {
+    return fmt::format("nullif(abs({}), 0)", cast(Type::Float64));
   }
   return cast(role == Role::Time ? Type::Timestamp : Type::Float64);
 }

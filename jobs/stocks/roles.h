@@ -25,6 +25,9 @@ Choice choose(Role role, const Dataset& input, const Roles& given);
 /// Whether `role` is given or a column fits it. A file's name does not count as a symbol.
 bool has_role(Role role, const Schema& schema, const Roles& given);
 
+/// The column that is found for the time, unless a time of day is added to it.
+std::optional<Field> lone_time_column(const Schema& schema);
+
 /// Throws if `time` holds only times of day.
 void expect_date(const Choice& time);
 

@@ -19,12 +19,11 @@ using namespace detail;
 
 // What is left of a spelt number once all but its digits, sign, mark and exponent are gone.
 void check_number(const std::string& text, char mark) {
-  read_number(text, mark, true);
-  const auto number = read_number(text, mark, false);
-  if (!number) {
+  const auto number = read_number(text, mark);
+  if (!number || number->suffix != 0) {
     return;
   }
-  std::string bare;
+  std::string bare = text.find('(') == std::string::npos ? "" : "-";
   for (const char c : text) {
     bare += c == mark ? "." : std::string(std::strchr("0123456789-eE", c) != nullptr ? 1 : 0, c);
   }
@@ -62,10 +61,10 @@ void check_moments(const std::string& text) {
        {read_clock(text), read_digit_clock(text, false), read_digit_clock(text, true)}) {
     expect(nanos.value_or(0) >= 0 && nanos.value_or(0) < nanos_per_day, "a time is not of one day");
   }
-  expect(
-      std::ranges::count_if(
-          epoch_units, [&](std::int64_t unit) { return read_epoch(text, unit).has_value(); }) <= 1,
-      "an epoch has two units");
+  expect(read_epoch(text).value_or(nanos_per_day) > 0, "an epoch is before 1970");
+  const auto serial = read_serial_day(text);
+  expect(!serial || (serial->nanos >= 0 && serial->nanos < nanos_per_day),
+         "a spreadsheet's time is not of one day");
 }
 
 void check_pattern(const std::string& text, std::string_view source) {

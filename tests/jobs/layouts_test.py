@@ -60,7 +60,7 @@ class Layouts(cli.TestCase):
         for job in ["--select=max(close) as m", "--order-by=close", "--where=close > '50'"]:
             self.assertIn('add --null="--"', self.read(closes, job))
         self.assertEqual(self.read(closes, "--select=max(close) as m", "--null=--"), "m\n100.5\n")
-        self.assertEqual(self.read("code\n9\n10\n0700\n", "--order-by=code"), "code\n0700\n10\n9\n")
+        self.assertEqual(self.read("code\n9\n10\n0700\n", "--order-by=code"), "code\n9\n10\n0700\n")
 
     def test_digits_that_need_not_be_days(self):
         months = "date\n200101\n200102\n200201\n"

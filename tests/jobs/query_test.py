@@ -12,7 +12,7 @@ ANSWERS = {
     "--along date --select 'close - sum(close) as a'": "a -9 -10 -11",
     "--where \"from_epoch(close) < '1970-01-02'\" --select close": "close 4 6 5",
     "--along 'close desc' --select close": "close 6 5 4",
-    "--over symbol --select 'lag(close, 1, 0) as a'": "a 0 0 4",
+    "--over symbol --along 'input_order()' --select 'lag(close, 1, 0) as a'": "a 0 0 4",
     "--select 'file_name() as a' --limit 1": "a prices.csv",
     "--select '-close as close' --order-by close": "close -6 -5 -4",
     "--select 'close as a' --order-by '\"Adj Close\"DESC'": "a 6 5 4",

@@ -123,15 +123,8 @@ class Roles(cli.TestCase):
     def test_a_file_with_no_header_is_not_taken_for_one_symbol_in_silence(self) -> None:
         path = self.file("in.csv", "X,2024-01-02,4,5\nY,2024-01-02,4,5\n")
         roles = ["--role=open=col2", "--role=close=col3"]
-        self.assertIn("--role symbol=", cli.run("yearly", path, *roles).stderr)
-        self.assertNotIn("warning", cli.run("yearly", path, *roles, "--role=symbol=col0").stderr)
-
-    def test_risk_warns_if_rows_are_no_days(self) -> None:
-        hours = self.file("hours.csv", "time,close\n2024-01-02 09:00,4\n2024-01-02 10:00,5\n")
-        days = self.file("days.csv", "time,close\n2024-01-02,4\n2024-01-03,5\n")
-        self.assertIn("--periods", cli.run("risk", hours).stderr)
-        self.assertNotIn("warning", cli.run("risk", hours, "--periods=252").stderr)
-        self.assertNotIn("warning", cli.run("risk", days).stderr)
+        self.assertIn("--role symbol=col0", self.error("yearly", path, *roles))
+        self.assertEqual(self.output("yearly", path, *roles, "--role=symbol=col0").count("\n"), 3)
 
     def test_an_empty_result_names_the_filters(self) -> None:
         path = self.file("in.csv", "symbol,date,open,close\nX,2024-01-02,4,5\n")

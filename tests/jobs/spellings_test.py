@@ -116,14 +116,14 @@ class Numbers(Reading):
 
     def test_suffixes_shift_the_exponent_of_volumes_and_declared_numbers(self):
         values = ["1.38M", "610.66K", "0.07K", "2B", "-"]
-        expected = ["1380000", "610660", "70", "2000000000", ""]
+        expected = ["1380000", "610660", "70", "2000000000", '""']
         self.assertEqual(self.column("Vol.", values), expected)
         self.assertEqual(self.column("x", values, "--type", "x=int64"), expected)
-        self.assertEqual(self.column("x", values), values)
+        self.assertEqual(self.column("x", values), expected)
 
     def test_null_words_can_be_added_and_leave_text_alone(self):
         nulls = ["--null", "-999", "--null", "n.v."]
-        self.assertEqual(self.column("x", [1, -999, "N.V."], *nulls), ["1", "", ""])
+        self.assertEqual(self.column("x", [1, -999, "N.V."], *nulls), ["1", '""', '""'])
         self.assertEqual(self.column("x", ["a", "n.v."], *nulls), ["a", "n.v."])
 
     def test_the_error_is_at_the_word_among_spelt_numbers(self):
@@ -224,8 +224,8 @@ class TimesOfStockJobs(cli.TestCase):
             rows = [f"{second}{suffix}", f"{second + 1}{suffix}"]
             self.assertEqual(self.rows_at("unix", rows, "time = '2024-05-06T13:30:00Z'"), 1)
 
-    def test_mixed_units_and_other_numbers_are_bad_rows(self):
-        for value in ["1715002200", "45418"]:
+    def test_other_numbers_among_epochs_are_bad_rows(self):
+        for value in ["17150022000", "45418"]:
             text = f"unix,open,close\n1715002200000,1,1\n1715002201000,1,1\n{value},1,1\n"
             self.assertIn(
                 f':4: column "unix": "{value}"', self.error("yearly", self.file("A.csv", text))
@@ -259,7 +259,8 @@ class TimesOfStockJobs(cli.TestCase):
         rows[33_333] = "20240506,093000,1,1\n"
         path = self.file("A.csv", "date,time,open,close\n" + "".join(rows))
         self.assertRegex(self.error("yearly", path), '(?s):33335: .*--type "time=time"')
-        self.assertIn(",100000,", self.output("yearly", path, "--type", "time=time"))
+        kept = self.output("yearly", path, "--type", "time=time", "--duplicates=keep")
+        self.assertIn(",100000,", kept)
 
     def test_one_instant_at_midnight_among_others(self):
         rows = ["2024-05-06T00:00:00Z", "2024-05-06T01:00:00Z"]

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import itertools
 import math
 import os
 import random
@@ -33,16 +34,17 @@ def random_rows(count: int) -> list[Row]:
     def price() -> float:
         return round(rng.uniform(1, 10) * 10.0 ** rng.randrange(9), rng.randrange(7))
 
+    symbols = ["A", "NA", "BRK.B", "O'NEIL", "0700", "A NAME OF MANY LETTERS"]
     return [
         Row(
-            rng.choice(["A", "NA", "BRK.B", "O'NEIL", "0700", "A NAME OF MANY LETTERS"]),
-            datetime.date(2019, 12, 1) + datetime.timedelta(rng.randrange(800)),
+            symbol,
+            datetime.date(2019, 12, 1) + datetime.timedelta(day),
             price(),
             price(),
             rng.randrange(100),
             price(),
         )
-        for _ in range(count)
+        for symbol, day in rng.sample(list(itertools.product(symbols, range(900))), count)
     ]
 
 
@@ -102,7 +104,8 @@ class Sums(cli.TestCase):
         )
 
     def test_a_symbol_is_never_read_as_an_expression(self) -> None:
-        self.assertEqual(self.output("yearly", self.prices, "--symbols", "X') or ('1'='1"), HEADER)
+        message = self.error("yearly", self.prices, "--symbols", "X') or ('1'='1")
+        self.assertIn("""no row has the symbol "X') or ('1'='1\"""", message)
 
 
 class Edges(cli.TestCase):
@@ -111,7 +114,7 @@ class Edges(cli.TestCase):
         return self.output("yearly", path, *options).removeprefix(HEADER)
 
     def test_a_header_alone_gives_a_header_alone(self) -> None:
-        self.assertEqual(self.yearly("", "--from", "2020-01-01", "--symbols", "A"), "")
+        self.assertEqual(self.yearly("", "--from", "2020-01-01"), "")
 
     def test_symbols_that_match_nothing_get_a_hint(self) -> None:
         path = self.file("in.csv", "symbol,date,open,close\nIBM,2024-01-02,1,2\n")

@@ -4,9 +4,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "quern/builder.h"
 #include "quern/context.h"
+#include "quern/error.h"
 #include "quern/group.h"
 #include "quern/schema.h"
 #include "quern/sink.h"
@@ -65,6 +67,17 @@ class Dataset {
   /// `where` it excuses no bad value: a later `where` may run first, and sees those rows too.
   Dataset require(std::string_view condition, std::string_view reason) const;
 
+  /// Stops the job at the first row for which `condition` is false. All ranks then call `explain`
+  /// with that row's `columns`, and the job throws what it returns. It may run other jobs.
+  Dataset expect(std::string_view condition, std::string_view columns,
+                 std::function<Error(const Batch& row)> explain) const;
+
+  /// Passes all rows on, and groups them on the side by `keys`, which must have few values. Before
+  /// the job's output appears, all ranks call `check` with the groups, as `Grouped::aggregate`
+  /// gives them. It may run other jobs, and throws to stop this one.
+  Dataset watch(std::string_view keys, std::string_view aggregates,
+                std::function<void(const Batch& groups)> check) const;
+
   /// Computes columns, such as "symbol, close - open as gain". `*` stands for all of them.
   /// With aggregates among them, the result is one row.
   Dataset select(std::string_view columns) const;
@@ -80,7 +93,8 @@ class Dataset {
   Dataset map(Schema schema, MapFunction function) const;
 
   /// Forms a series of the rows of each key, ordered by `along`, such as "date" or "volume desc".
-  /// Ties keep their order. With no keys, all rows are one series.
+  /// Ties keep their order. With no keys, all rows are one series. A series function such as `lag`
+  /// needs `along`, which may be "input_order()".
   Series over(std::string_view keys, std::string_view along = {}) const;
 
   /// Matches rows by keys such as "symbol, date" or "symbol = ticker"; a null key matches nothing.
@@ -156,6 +170,17 @@ Summary write(const Dataset& dataset, Sink& sink);
 
 /// Runs the plan, and gives every rank all its rows, which must fit in memory. Collective.
 Batch collect(const Dataset& dataset);
+
+/// The first `rows` rows, for a look before the job: it passes over bad rows, and uses up no pipe.
+/// Collective.
+Batch peek(const Dataset& dataset, std::uint64_t rows);
+
+/// False if it reads a pipe that one job uses up.
+bool can_run_again(const Dataset& dataset);
+
+/// Where the first `rows` rows come from, such as "prices.csv:12". `dataset` only filters and
+/// selects. Empty if its input has no lines, or cannot be read again. Collective.
+std::vector<std::string> places_of(const Dataset& dataset, std::size_t rows);
 
 /// The rows that `materialize` kept, and what it took to make them.
 struct Materialized {

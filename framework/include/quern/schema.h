@@ -60,6 +60,8 @@ struct Field {
   /// Of text that holds numbers or dates but for a few stray values: their type. Such a column is
   /// converted before it is ordered, as "9.5" would come after "100".
   Type meant = Type::Null;
+  /// Of such text: whether some values would lose by it, as 0700 would, so that it is stored as is.
+  bool keeps_spelling = false;
 
   bool operator==(const Field&) const = default;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <optional>
@@ -55,7 +56,8 @@ struct ReadOptions {
 
   /// Infers dates where every value is midnight as written, as in "2024-05-06 00:00:00+05:30".
   bool midnight_is_date = false;
-  /// Columns that hold dates or moments, whatever they look like: a number is yyyyMMdd or an epoch.
+  /// Columns that hold dates or moments, whatever they look like: a number is yyyyMMdd, an epoch or
+  /// a spreadsheet's count of days.
   std::vector<std::string> date_columns = {};
   /// The same for times of day, in which a number is HHmmss. With `midnight_is_date`, they are
   /// null if all are midnight.
@@ -85,6 +87,12 @@ struct ReadOptions {
 
   /// For a database: the query to read, in place of a table.
   std::string sql = {};
+
+  /// Reads a column on its own clock, and not as instants, if most values are midnight at some
+  /// offset from UTC. Such values stand for days.
+  bool local_midnight_is_date = true;
+  /// Hears of each of the input's files, with its `file_stem()`.
+  std::function<void(const std::string& path, const std::string& stem)> on_file = {};
 };
 
 /// The rows of files, folders and globs, in the order given. "-" is standard input, a name that

@@ -67,7 +67,7 @@ Batch thinned(Chosen& chosen, const std::string& columns, const std::string& how
   }
   const std::string time = chosen.rows.schema()[1].name;
   const Batch points =
-      collect(chosen.rows.over("symbol")
+      collect(chosen.rows.over("symbol", "input_order()")
                   .select(fmt::format("*, floor((row_number() - 1) / ceil(count(*) / {})) as point",
                                       most_points))
                   .group_by("symbol, point")
@@ -184,7 +184,7 @@ Figure draw_bars(const Dataset& result, const std::string& every, const std::str
     add_to_note(chosen.note, fmt::format("the last {} bars", most_bars));
   }
   const Batch rows = collect(
-      chosen.rows.over("symbol")
+      chosen.rows.over("symbol", "input_order()")
           .select("*, count(*) - row_number() as later")
           .where(fmt::format("later < {}", most_bars))
           .select(fmt::format("symbol, {}, open, low, high, close, cast(volume as float64)",

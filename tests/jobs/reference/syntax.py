@@ -81,7 +81,7 @@ class Query:
             "where": self.where,
             "group-by": named(self.group_by),
             "over": ", ".join(map(str, self.over)),
-            "along": order(self.along),
+            "along": order(self.along) or ("input_order()" if self.over else ""),
             "select": named(self.select),
             "having": self.having,
             "order-by": order(self.order_by),

@@ -15,7 +15,7 @@ struct BarOptions {
 };
 
 /// Bars of trades or of finer bars: `symbol, start, open, high, low, close, volume`, and for trades
-/// `vwap`. Instants are cut by the clock of the prices' `zone`.
+/// `vwap`, or `adj_close` if the finer bars have one. Instants are cut by the prices' `zone()`.
 Dataset bars(const Prices& prices, const BarOptions& options);
 
 /// Throws the usage Error that `bars` would, if the options make no sense.

@@ -24,9 +24,9 @@ Role role_named(std::string_view name);
 /// For each role, a column's name or an expression over the input's columns.
 using Roles = std::map<Role, std::string>;
 
-/// What `Prices::closes` does with rows of one symbol and time.
+/// What `Prices::closes` and `Prices::aggregate` do with rows of one symbol and time.
 enum class Duplicates : std::uint8_t {
-  Refuse,  ///< in daily data they are an error, and otherwise they stay
+  Refuse,  ///< they are an error, unless they are trades
   First,
   Last,
   Keep,
@@ -49,10 +49,12 @@ struct PriceOptions {
   Duplicates duplicates = Duplicates::Refuse;
   /// Reads times that are all midnight as dates.
   bool midnight_is_date = true;
-  /// For instants, the zone whose days `from` and `to` are. Default: UTC.
+  /// For instants, the zone whose days and hours count. Default: the clock that the input wrote.
   std::string zone = {};
   /// A session, such as "18:00-17:00". One that runs past midnight is of the day on which it ends.
   std::string hours = {};
+  /// Whether it is an error if the input lacks one of `symbols`.
+  bool needs_all_symbols = true;
 };
 
 /// An input of prices, whose columns a job asks for by role.
@@ -64,18 +66,30 @@ class Prices {
   /// The rows that pass the options' filters, in input order. The columns are `symbol` (text),
   /// `time`, then `values` as numbers under their roles' names.
   /// A row that lacks its time or one of these prices is left out, and the summary counts it.
-  Dataset rows(const std::vector<Role>& values) const;
+  /// `more` adds columns that are computed from the input's own.
+  Dataset rows(const std::vector<Role>& values, std::string_view more = {}) const;
+
+  /// Groups what `rows` gave by symbol and by the column `period`, so that each bar counts once.
+  Dataset aggregate(const Dataset& rows, std::string_view period, std::string_view columns) const;
 
   /// Each symbol's closes in the order of time, adjusted if the input has such and no close is
   /// given. The columns are `symbol`, `date` for dates or else `time`, `close`, and then `columns`,
   /// which run along each symbol's series, as "diff(close) as change" does.
   Dataset closes(std::string_view columns = {}) const;
 
+  /// The role that `closes` takes.
+  Role close_role() const;
+
   /// The rows that pass the filters and have a time, with all the input's own columns.
   Dataset input() const;
 
   /// What plays `role`, as an expression over those columns. Throws if nothing does.
   std::string expression(Role role) const;
+
+  /// An expression whose date is a row's day: on the clock of `zone`, else as the input wrote it.
+  std::string day() const;
+  /// That clock, as an expression for the ZONE of `to_zone` and `bucket`.
+  std::string zone() const;
 
   /// Whether `role` is given, or a column is named like it.
   bool has(Role role) const;
@@ -89,12 +103,27 @@ class Prices {
   const PriceOptions& options() const { return options_; }
 
  private:
+  /// The input, and what was found out in opening it.
+  struct Reading {
+    Dataset input;
+    Roles roles;  ///< those that were given, and a time that took a look at the rows
+    /// If the time is a moment, the column of dates beside it.
+    std::string day = {};
+    bool has_repeated_stems = false;
+  };
+
+  static Reading open(Context& context, const std::vector<std::string>& inputs,
+                      const PriceOptions& options);
   /// Tells `on_roles`, and gives the roles' expressions.
   Roles choose(const std::vector<Role>& values) const;
   Dataset filtered(const Roles& values) const;
+  Dataset guarded(Dataset rows, const Roles& values) const;
+  /// Whether two rows of one symbol and time stop the job, where `close` is its price.
+  bool refuses_repeats(Role close) const;
+  std::function<Error(const Batch&)> on_repeat(const Dataset& rows) const;
 
   PriceOptions options_;
-  Dataset input_;
+  Reading read_;
 };
 
 }  // namespace quern::stocks

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <optional>
+
 #include "quern/dataset.h"
 #include "quern/stocks/prices.h"
 
 namespace quern::stocks {
 
 struct RiskOptions {
-  /// How many rows make a year.
-  double periods = 252;
+  /// How many rows make a year. Default: 252, and rows that are not daily are an error.
+  std::optional<double> periods = {};
   /// The yearly rate that is earned without risk, as a fraction.
   double risk_free = 0;
 };

@@ -1,0 +1,209 @@
+// repeated(x): the least value that a group has more than once. It is exact for any values, and
+// costs little for those of price files: the days of a year, and times at even steps.
+
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "aggregate/aggregates.h"
+#include "aggregate/progressions.h"
+#include "columns/calendar.h"
+#include "expr/loops.h"
+
+namespace quern::detail {
+namespace {
+
+using Int = std::int64_t;
+
+constexpr Int no_value = std::numeric_limits<Int>::min();
+
+template <class Add>
+void for_each_value(const Column& column, RowSpan groups, Add add) {
+  const Int* values = values_of<Int>(column);
+  const std::uint8_t* nulls = column.may_have_nulls() ? Storage::nulls(column) : nullptr;
+  for (std::size_t row = 0; row < groups.size(); ++row) {
+    if (nulls == nullptr || nulls[row] == 0) {
+      add(groups[row], values[row]);
+    }
+  }
+}
+
+/// A bit for each day of the year of a group's first date. Other days and repeats go to a list.
+class RepeatedDays final : public Aggregator {
+ public:
+  void grow(std::size_t groups) override { years_.resize(groups); }
+
+  void update(const Batch& arguments, RowSpan groups) override {
+    for_each_value(arguments[0], groups,
+                   [this, years = years_.data()](std::uint32_t group, Int day) {
+                     if (!years[group].mark(day)) [[unlikely]] {
+                       add_slowly(group, day);
+                     }
+                   });
+  }
+
+  Batch save() const override {
+    const std::size_t groups = years_.size();
+    Batch states(groups, {share(others_.save(groups))});
+    states.add(tabulate(Type::Int64, groups, [this](std::size_t i) { return years_[i].start; }));
+    for (std::size_t word = 0; word < Year::words; ++word) {
+      states.add(
+          tabulate(Type::Int64, groups, [&](std::size_t i) { return years_[i].bits[word]; }));
+    }
+    return states;
+  }
+
+  void merge(const Batch& states, RowSpan groups) override {
+    others_.merge(states[0], groups);
+    std::array<const std::uint64_t*, Year::words> bits{};
+    for (std::size_t word = 0; word < Year::words; ++word) {
+      bits[word] = Storage::words(states[2 + word]);
+    }
+    const Int* starts = values_of<Int>(states[1]);
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      Year& year = years_[groups[row]];
+      Year left_over{starts[row]};
+      year.start = year.start == no_value ? starts[row] : year.start;
+      for (std::size_t word = 0; word < Year::words; ++word) {
+        const std::uint64_t fitting = year.start == starts[row] ? ~year.bits[word] : 0;
+        left_over.bits[word] = bits[word][row] & ~fitting;
+        year.bits[word] |= bits[word][row] & fitting;
+      }
+      left_over.for_each_day([&](Int day) { others_.add(groups[row], {day, day}); });
+    }
+  }
+
+  Column finish() const override {
+    return others_.least_repeats(Type::Date, years_.size(), [this](std::size_t group, auto& list) {
+      years_[group].for_each_day([&](Int day) { list.push_back({day, day}); });
+    });
+  }
+
+  std::size_t bytes() const override { return years_.size() * sizeof(Year) + others_.bytes(); }
+
+ private:
+  struct Year {
+    static constexpr std::size_t words = 6;
+
+    /// Returns false if the day has no bit here, or was marked before.
+    bool mark(Int day) {
+      const std::uint64_t place =
+          static_cast<std::uint64_t>(day) - static_cast<std::uint64_t>(start);
+      const std::uint64_t bit = std::uint64_t{1} << (place % 64);
+      if (place >= 64 * words || (bits[place / 64] & bit) != 0) {
+        return false;
+      }
+      bits[place / 64] |= bit;
+      return true;
+    }
+
+    template <class Visit>
+    void for_each_day(Visit visit) const {
+      for (std::size_t word = 0; word < words; ++word) {
+        for (std::uint64_t rest = bits[word]; rest != 0; rest &= rest - 1) {
+          visit(start + static_cast<Int>(64 * word) + std::countr_zero(rest));
+        }
+      }
+    }
+
+    Int start = no_value;
+    std::array<std::uint64_t, words> bits = {};
+  };
+
+  [[gnu::noinline]] void add_slowly(std::uint32_t group, Int day) {
+    if (Year& year = years_[group]; year.start == no_value) {
+      year.start = to_days({to_civil(day).year, 1, 1});
+      year.mark(day);
+    } else {
+      others_.add(group, {day, day});
+    }
+  }
+
+  std::vector<Year> years_;
+  Progressions others_;
+};
+
+/// Each group extends one progression for as long as its values allow.
+class RepeatedValues final : public Aggregator {
+ public:
+  explicit RepeatedValues(Type type) : type_(type) {}
+
+  void grow(std::size_t groups) override { open_.resize(groups, {.step = no_value}); }
+
+  void update(const Batch& arguments, RowSpan groups) override {
+    for_each_value(arguments[0], groups,
+                   [this, all = open_.data()](std::uint32_t group, Int value) {
+                     Progression& open = all[group];
+                     Int step = 0;
+                     if (!__builtin_sub_overflow(value, open.last, &step) && step != 0 &&
+                         step != no_value && (step == open.step || open.step == 0)) {
+                       open = {open.first, value, step};
+                     } else {
+                       start(group, {value, value});
+                     }
+                   });
+  }
+
+  Batch save() const override {
+    Batch states(open_.size(), {share(closed_.save(open_.size()))});
+    for (const auto part : {&Progression::first, &Progression::last, &Progression::step}) {
+      states.add(
+          tabulate(Type::Int64, open_.size(), [&](std::size_t i) { return open_[i].*part; }));
+    }
+    return states;
+  }
+
+  void merge(const Batch& states, RowSpan groups) override {
+    closed_.merge(states[0], groups);
+    const auto [firsts, lasts, steps] =
+        std::array{states[1].ints(), states[2].ints(), states[3].ints()};
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      if (steps[row] != no_value) {
+        start(groups[row], {firsts[row], lasts[row], steps[row]});
+      }
+    }
+  }
+
+  Column finish() const override {
+    return closed_.least_repeats(type_, open_.size(), [this](std::size_t group, auto& list) {
+      list.push_back(open_[group]);
+    });
+  }
+
+  std::size_t bytes() const override {
+    return open_.size() * sizeof(Progression) + closed_.bytes();
+  }
+
+ private:
+  void start(std::uint32_t group, Progression values) {
+    if (open_[group].step != no_value) {
+      closed_.add(group, open_[group]);
+    }
+    open_[group] = values;
+  }
+
+  Type type_;
+  std::vector<Progression> open_;  // whose step is `no_value` before the first value
+  Progressions closed_;
+};
+
+}  // namespace
+
+void add_repeats(Aggregates& aggregates) {
+  aggregates["repeated"] = [](Call& call) {
+    call.expect_count(1);
+    const Type type = call.type(0);
+    if (type == Type::Float64 || type == Type::Text) {
+      call.fail_at(0, "repeated takes integers, dates and times",
+                   "for other values, compare count(x) with count_distinct(x)");
+    }
+    return Aggregate{type, call.arguments(), [type]() -> std::unique_ptr<Aggregator> {
+                       if (type == Type::Date) {
+                         return std::make_unique<RepeatedDays>();
+                       }
+                       return std::make_unique<RepeatedValues>(type);
+                     }};
+  };
+}
+
+}  // namespace quern::detail
