@@ -201,6 +201,8 @@ class EncodingSink final : public Sink {
 }  // namespace
 }  // namespace detail
 
+bool is_database_url(const std::string& path) { return detail::names_database(path); }
+
 void check_output(const std::string& path, const WriteOptions& options) {
   if (detail::names_database(path)) {
     detail::check_load(path);

@@ -8,6 +8,7 @@
 #include "columns/storage.h"
 #include "columns/utf8.h"
 #include "csv/read_value.h"
+#include "files/digits.h"
 #include "kernels/convert.h"
 #include "kernels/parse_value.h"
 
@@ -246,6 +247,29 @@ Fault fault_of(Misfit misfit, std::string_view text, const ColumnFormat& format,
   return fault;
 }
 
+bool must_be_exact(const ColumnFormat& format, const ReadOptions& options) {
+  return std::ranges::any_of(options.exact_columns, [&](const std::string& name) {
+    return name == "*" ? !format.declared : name == format.name;
+  });
+}
+
+void refuse_rounded(const FieldList& list, const std::string& name, Column& out, Faults& faults) {
+  const Spans spans(list);
+  const Fields fields = spans.fields();
+  for (std::uint32_t row = 0; row < fields.count; ++row) {
+    if (fields[row].size() > float_digits && !out.is_null(row) &&
+        !has_digits_of(out.floats()[row], fields[row])) {
+      out.set_null(row);
+      faults.push_back({row,
+                        fmt::format("column {}: {} has more digits than a float keeps",
+                                    in_quotes(name), in_quotes(fields[row])),
+                        fmt::format("--type {} rounds it; --type {} keeps it, for a column of text "
+                                    "or a server's DECIMAL",
+                                    in_quotes(name + "=float64"), in_quotes(name + "=text"))});
+    }
+  }
+}
+
 }  // namespace
 
 Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::size_t column,
@@ -269,6 +293,9 @@ Column convert_fields(const FieldList& fields, const ColumnFormat& format, std::
                                      : fault_of(std::move(*misfit), text, format, column));
       faults.back().row = row;
     }
+  }
+  if (type == Type::Float64 && must_be_exact(format, fields.options)) {
+    refuse_rounded(fields, format.name, out, faults);
   }
   if (format.declared == StoredType(Type::Float64, 32)) {
     for (double& value : out.floats()) {

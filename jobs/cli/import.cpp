@@ -33,7 +33,10 @@ Dataset read_as_table(Context& context, const Import& import) {
     const Field& stored = column ? (*table)[*column] : field;
     if (stored.type != field.type && stored.type != Type::Null &&
         (import.select.empty() || stored.type == Type::Text)) {
-      reading.types.try_emplace(field.name, stored.type, stored.bits);
+      const bool is_added = reading.types.try_emplace(field.name, stored.type, stored.bits).second;
+      if (is_added && is_database_url(import.target)) {
+        reading.exact_columns.push_back(field.name);
+      }
     }
   }
   return reading.types.size() == import.reading.types.size()
@@ -111,6 +114,9 @@ Command import_command() {
       throw Error::usage("import needs --into", "name the table's folder, as in --into db/prices");
     }
     check_import(state->options);
+    if (is_database_url(state->target)) {
+      state->reading.exact_columns = {"*"};
+    }
     state->job.run(context, [&] { return plan_import(context, *state); });
   };
   return command;

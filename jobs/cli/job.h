@@ -36,6 +36,8 @@ class Job {
   /// Their setters write to this job.
   void add_options_to(Command& command, Output output = Output::Written);
 
+  const std::string& output() const { return output_; }
+
   /// For a command that runs no plan of its own. Collective.
   void configure(Context& context) const { context.configure(settings_); }
 

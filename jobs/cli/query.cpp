@@ -103,6 +103,9 @@ Command query_command() {
   state->job.add_options_to(command);
   command.run = [state](Context& context) {
     check_combination(state->query, state->right_option);
+    if (is_database_url(state->job.output())) {
+      state->query.reading.exact_columns = state->query.right_reading.exact_columns = {"*"};
+    }
     state->job.run(context, [&] { return plan_query(context, state->query); });
   };
   return command;

@@ -93,6 +93,10 @@ struct ReadOptions {
   bool local_midnight_is_date = true;
   /// Hears of each of the input's files, with its `file_stem()`.
   std::function<void(const std::string& path, const std::string& stem)> on_file = {};
+
+  /// Columns of delimited text in which a decimal with more digits than a float keeps is a bad row.
+  /// "*" stands for all that have no declared type.
+  std::vector<std::string> exact_columns = {};
 };
 
 /// The rows of files, folders and globs, in the order given. "-" is standard input, a name that

@@ -40,6 +40,9 @@ struct WriteOptions {
 /// Collective: it returns on all ranks or throws one Error on all.
 Summary write(const Dataset& dataset, const std::string& path, const WriteOptions& options = {});
 
+/// Whether `path` is meant as the URL of a database.
+bool is_database_url(const std::string& path);
+
 /// Throws the usage Error that `write` would, if the path and options name no format.
 void check_output(const std::string& path, const WriteOptions& options);
 
