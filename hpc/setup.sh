@@ -15,6 +15,7 @@ build_packages=(
 test_packages=(
   libgtest-dev libmpfr-dev python3 python3-h5py
   sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
+  postgresql odbc-postgresql
   iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file
 )
 # `install_linters` adds clang-format, clang-tidy and the OpenMP header that goes with them.

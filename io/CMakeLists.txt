@@ -12,6 +12,6 @@ foreach(client ${quern_databases})
   string(TOUPPER ${client} name)
   target_link_libraries(quern_io PRIVATE PkgConfig::${client})
   set_property(SOURCE sql/sqlite_client.cpp sql/mysql_client.cpp sql/odbc_client.cpp
-    APPEND PROPERTY COMPILE_DEFINITIONS QUERN_HAS_${name})
+    sql/odbc_statement.cpp APPEND PROPERTY COMPILE_DEFINITIONS QUERN_HAS_${name})
 endforeach()
 quern_unite_folders(quern_io)

@@ -50,21 +50,40 @@ std::string percent_decoded(std::string_view text) {
   return plain;
 }
 
+// An escaped dot belongs to the name, as do all of them if the schema is given by itself.
+void read_table(std::string_view text, SqlAddress& address) {
+  const std::size_t dot = text.rfind('.');
+  address.is_split_at_dot = address.table.schema.empty() && dot != std::string_view::npos &&
+                            dot != 0 && dot + 1 != text.size();
+  if (address.is_split_at_dot) {
+    address.table.schema = percent_decoded(text.substr(0, dot));
+    text.remove_prefix(dot + 1);
+  }
+  address.table.name = percent_decoded(text);
+}
+
 void read_parameters(std::string_view parameters, SqlAddress& address) {
+  std::string_view table;
   while (!parameters.empty()) {
     std::string_view value = take_until(parameters, '&');
     const std::string key = lower(take_until(value, '='));
     if (key == "table") {
-      address.table = percent_decoded(value);
+      table = value;
+    } else if (key == "schema") {
+      address.table.schema = percent_decoded(value);
     } else if (key == "socket" && address.client == SqlAddress::Client::Mysql) {
       address.socket = percent_decoded(value);
     } else if (key.starts_with("pass") || key == "pwd") {
       throw password_given();
     } else {
       throw Error::usage(
-          "a database URL takes table=, and for mysql socket=, but not " + in_quotes(key),
+          "a database URL takes table=, schema=, and for mysql socket=, but not " + in_quotes(key),
           "within a name, write & as %26");
     }
+  }
+  read_table(table, address);
+  if (!address.table.schema.empty() && address.table.name.empty()) {
+    throw Error::usage("schema= needs table=", "in --sql, name the schema before the table");
   }
 }
 
@@ -112,7 +131,7 @@ SqlAddress::SqlAddress(const std::string& text) : shown(printable(text)) {
       client == Client::Mysql && at != std::string_view::npos && rest.find(':') < at) {
     throw password_given();
   }
-  const std::size_t table_at = lower(rest).find("?table=");
+  const std::size_t table_at = std::min(lower(rest).find("?table="), lower(rest).find("?schema="));
   const std::size_t end =
       client == Client::Odbc || (client == Client::Sqlite && table_at != std::string::npos)
           ? table_at
@@ -133,14 +152,24 @@ SqlAddress::SqlAddress(const std::string& text) : shown(printable(text)) {
 }
 
 bool SqlAddress::is_same_table(const SqlAddress& other) const {
+  if (client == Client::Sqlite) {
+    std::error_code ignored;
+    return (equal_ignoring_case(table.name, other.table.name) ||
+            equal_ignoring_case(table.dotted(), other.table.dotted())) &&
+           std::filesystem::equivalent(database, other.database, ignored);
+  }
   const auto server = [](const SqlAddress& a) {
-    return std::tie(a.client, a.database, a.host, a.port, a.socket);
+    return std::tuple(a.client, a.client == Client::Odbc ? a.database : "", a.host, a.port,
+                      a.socket);
   };
-  std::error_code ignored;
-  return client == Client::Sqlite
-             ? equal_ignoring_case(table, other.table) &&
-                   std::filesystem::equivalent(database, other.database, ignored)
-             : table == other.table && server(*this) == server(other);
+  const auto schema = [](const SqlAddress& a) {
+    return a.table.schema.empty() && a.client == Client::Mysql ? a.database : a.table.schema;
+  };
+  const bool may_share_schema =
+      schema(*this) == schema(other) || schema(*this).empty() || schema(other).empty();
+  return server(*this) == server(other) &&
+         ((may_share_schema && table.name == other.table.name) ||
+          (database == other.database && table.dotted() == other.table.dotted()));
 }
 
 std::string odbc_attribute(std::string_view connection, std::string_view key) {

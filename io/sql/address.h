@@ -7,6 +7,14 @@
 
 namespace quern::detail {
 
+struct TableName {
+  /// Empty for the connection's own. MySQL calls it a database.
+  std::string schema;
+  std::string name;
+
+  std::string dotted() const { return schema.empty() ? name : schema + "." + name; }
+};
+
 /// A database URL, taken apart. It holds no password.
 struct SqlAddress {
   enum class Client : std::uint8_t { Sqlite, Mysql, Odbc };
@@ -19,12 +27,15 @@ struct SqlAddress {
   Client client;
   /// A file, the name of a database, or an ODBC connection string.
   std::string database;
-  std::string table;
+  TableName table;
+  /// Whether a dot gave the schema. `table.dotted()` may then be a table's own name.
+  bool is_split_at_dot = false;
   std::string user;
   std::string host;
   std::string socket;
   unsigned port = 0;
 
+  /// Also true if only the server could tell them apart.
   bool is_same_table(const SqlAddress& other) const;
 
   /// Runs `work`, and puts the URL before its Error.

@@ -18,7 +18,7 @@ namespace quern::detail {
 using SqlCell = std::variant<std::monostate, std::int64_t, double, std::string_view>;
 
 /// The kind of SQL that a server speaks, whichever client reaches it.
-enum class SqlFlavour : std::uint8_t { Sqlite, Mysql, Standard };
+enum class SqlFlavour : std::uint8_t { Sqlite, Mysql, SqlServer, Postgres, Standard };
 
 enum class SqlAccess : std::uint8_t { Read, Write };
 
@@ -30,8 +30,10 @@ struct SqlColumn {
   bool has_default = false;
   bool is_required = false;
   /// Of a query's column, where it comes from, if the client can tell.
-  std::string origin_table = {};
+  TableName origin_table = {};
   std::string origin_name = {};
+  /// Of a SQLite column that is to be loaded, its first value. It shows how times are spelt there.
+  std::string example = {};
 };
 
 class SqlStatement {
@@ -65,10 +67,13 @@ class SqlClient {
   virtual void commit() = 0;
   virtual void rollback() = 0;
 
-  /// For the standard flavour, whose catalogue only the client knows: a row of index and column for
-  /// each part of a unique index.
-  virtual std::vector<std::vector<std::string>> unique_indexes(const std::string& /*table*/) {
-    return {};
+  /// For a flavour whose catalogue only the client knows: all rows of ODBC's SQLStatistics for the
+  /// table's unique indexes, and of SQLForeignKeys for the keys that refer to it.
+  virtual std::unique_ptr<SqlStatement> unique_indexes(const TableName& /*table*/) {
+    return nullptr;
+  }
+  virtual std::unique_ptr<SqlStatement> references_to(const TableName& /*table*/) {
+    return nullptr;
   }
 };
 

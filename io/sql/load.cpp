@@ -1,76 +1,74 @@
 #include "sql/load.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
-#include "columns/names.h"
+#include "columns/storage.h"
 #include "runtime/engine.h"
 #include "runtime/operator.h"
 #include "sql/column_types.h"
 #include "sql/sink.h"
+#include "sql/upserter.h"
 
 namespace quern::detail {
 namespace {
 
 using Names = Database::Names;
 
-std::set<std::string> as_set(const Names& names) {
-  std::set<std::string> set;
-  for (const std::string& name : names) {
-    set.insert(lower(name));
-  }
-  return set;
-}
-
-// The key of a table that exists must be one that the database upholds.
-Names choose_key(const Database& database, const std::string& table, ImportMode mode,
-                 const Names& given) {
-  if (given.empty() && mode != ImportMode::Upsert) {
-    return {};
-  }
-  const std::vector<Names> keys = database.unique_keys(table);
-  if (mode == ImportMode::Upsert && keys.size() > 1 && database.flavour() == SqlFlavour::Mysql) {
-    throw Error(
-        "the table has more than one unique index, and MySQL would update a row that matches any "
-        "of them");
-  }
-  if (given.empty() && keys.size() != 1) {
-    throw Error(keys.empty()
-                    ? "--mode upsert needs a table with a primary key or a unique index"
-                    : "--mode upsert needs --key, as the table has more than one unique index");
-  }
-  const auto found = std::ranges::find_if(
-      keys, [&](const Names& key) { return given.empty() || as_set(key) == as_set(given); });
-  if (found == keys.end()) {
-    throw Error("the table has no primary key or unique index on just " +
-                printable(fmt::to_string(fmt::join(given, ", "))));
-  }
-  if (std::ranges::count(*found, "") != 0) {
-    throw Error(
-        "the table's unique index is on an expression or on the start of a column, so it would "
-        "take different keys for one");
-  }
-  return *found;
-}
-
-SqlTarget look_at(const Database& database, const std::string& table, ImportMode mode,
-                  const Names& key) {
-  SqlTarget target{database.flavour(), database.columns_of(table), key};
-  if (!target.columns.empty()) {
-    database.expect_transactions(table);
-    if (const auto others =
-            mode == ImportMode::Replace ? database.dependent_tables(table) : std::vector<Names>();
-        !others.empty()) {
-      throw Error("--mode replace would also delete or change rows of the table " +
-                      in_quotes(others[0][0]) + ", which refers to this one",
-                  "use --mode upsert");
+// Of a column that may hold times, the first value shows how other programs spell them. A first
+// offset of 0 may be London's in winter, so a value with another is the better example.
+void add_examples(const Database& database, SqlTarget& target) {
+  constexpr int all_rows = -1;
+  constexpr int sample_rows = 1000;
+  for (SqlColumn& column : target.columns) {
+    const auto look_for = [&](std::string_view condition, int rows) {
+      const std::vector<Names> first = database.rows_of(fmt::format(
+          "select substr(x, 1, 64) from (select {} as x from {} not indexed limit {}) where {} "
+          "limit 1",
+          database.quoted(column.name), database.quoted(target.table), rows, condition));
+      column.example = first.empty() ? column.example : first[0][0];
+    };
+    const Type type = type_declared(column.declared, target.flavour).stored.type;
+    if (!is_number(type) && type != Type::Bool) {
+      look_for("x <> ''", is_temporal(type) ? all_rows : sample_rows);
     }
-    target.key = choose_key(database, table, mode, key);
-  } else if (mode == ImportMode::Upsert && key.empty()) {
-    throw Error("--mode upsert needs --key to create the table");
+    if (is_kept_in_utc(column)) {
+      look_for("substr(x, 11) glob '*[+-]*[1-9]*'", all_rows);
+    }
+  }
+}
+
+SqlTarget table_as_it_is(const Database& database, const SqlAddress& address) {
+  SqlTarget target{database.flavour(), database.table_at(address)};
+  target.columns = database.columns_of(target.table);
+  if (target.flavour == SqlFlavour::Sqlite) {
+    add_examples(database, target);
+  }
+  return target;
+}
+
+SqlTarget look_at(const Database& database, const SqlAddress& address, ImportMode mode,
+                  const Names& key) {
+  SqlTarget target = table_as_it_is(database, address);
+  target.key = key;
+  if (target.columns.empty()) {
+    if (mode == ImportMode::Upsert && key.empty()) {
+      throw Error("--mode upsert needs --key to create the table");
+    }
+    return target;
+  }
+  database.expect_transactions(target.table);
+  if (const auto others = mode == ImportMode::Replace ? database.dependent_tables(target.table)
+                                                      : std::vector<Names>();
+      !others.empty()) {
+    throw Error("--mode replace would also delete or change rows of the table " +
+                    in_quotes(others[0][0]) + ", which refers to this one",
+                "use --mode upsert");
+  }
+  // The key of a table that exists must be one that the database upholds.
+  if (!key.empty() || mode == ImportMode::Upsert) {
+    target.key = find_key(database, target.table, key).columns();
   }
   return target;
 }
@@ -79,21 +77,25 @@ SqlTarget look_at(const Database& database, const std::string& table, ImportMode
 SqlTarget shared(Cluster& cluster, const SqlTarget& own) {
   Bytes bytes;
   put(bytes, own.flavour);
+  put_text(bytes, own.table.schema);
+  put_text(bytes, own.table.name);
   put(bytes, own.key.size());
   std::ranges::for_each(own.key, [&](const std::string& name) { put_text(bytes, name); });
   for (const SqlColumn& column : own.columns) {
     put_text(bytes, column.name);
     put_text(bytes, column.declared);
     put(bytes, std::array{column.has_default, column.is_required});
+    put_text(bytes, column.example);
   }
   bytes = cluster.broadcast(std::move(bytes));
   WireReader in(bytes);
-  SqlTarget target{in.get<SqlFlavour>()};
+  SqlTarget target{in.get<SqlFlavour>(), {std::string(in.get_text()), std::string(in.get_text())}};
   target.key.resize(in.get<std::size_t>());
   std::ranges::generate(target.key, [&] { return in.get_text(); });
   while (!in.done()) {
     target.columns.push_back(
         {std::string(in.get_text()), std::string(in.get_text()), in.get<bool>(), in.get<bool>()});
+    target.columns.back().example = in.get_text();
   }
   return target;
 }
@@ -101,7 +103,7 @@ SqlTarget shared(Cluster& cluster, const SqlTarget& own) {
 }  // namespace
 
 void check_load(const std::string& url) {
-  if (const SqlAddress address(url); address.table.empty()) {
+  if (const SqlAddress address(url); address.table.name.empty()) {
     throw Error::usage("a database as a target needs ?table=NAME").at(address.shown);
   }
 }
@@ -115,18 +117,22 @@ Summary load_database(const Dataset& rows, const std::string& url, ImportMode mo
     const SqlAddress address(url);
     if (std::ranges::any_of(rows.plan()->sources(),
                             [&](const auto& source) { return source->reads(url); })) {
-      throw Error("the table is an input, so it cannot take the output").at(address.shown);
+      throw Error("the table is an input, so it cannot take the output",
+                  address.client == SqlAddress::Client::Odbc
+                      ? "if they are two tables of one name, give the schema of each"
+                      : "")
+          .at(address.shown);
     }
     std::unique_ptr<Database> database;
     SqlTarget target;
     address.placed([&] {
       if (engine.cluster().rank() == 0) {
         database = Database::open(address, SqlAccess::Write);
-        target = look_at(*database, address.table, mode, key);
+        target = look_at(*database, address, mode, key);
       }
     });
     target = shared(engine.cluster(), target);
-    const Dataset fit = address.placed([&] { return fitted(rows, target); });
+    const Dataset fit = address.placed([&] { return fitted(rows, target, mode); });
     summary = write(mode == ImportMode::Upsert ? with_distinct_keys(fit, target.key) : fit,
                     *database_sink(database.get(), address, target, mode));
   });
@@ -140,8 +146,7 @@ std::optional<Schema> database_schema(Engine& engine, const std::string& url) {
     const SqlAddress address(url);
     address.placed([&] {
       if (engine.cluster().rank() == 0) {
-        const std::unique_ptr<Database> database = Database::open(address, SqlAccess::Write);
-        target = {database->flavour(), database->columns_of(address.table)};
+        target = table_as_it_is(*Database::open(address, SqlAccess::Write), address);
       }
     });
     target = shared(engine.cluster(), target);
@@ -149,7 +154,9 @@ std::optional<Schema> database_schema(Engine& engine, const std::string& url) {
   Schema schema;
   for (const SqlColumn& column : target.columns) {
     const SqlType type = type_declared(column.declared, target.flavour);
-    schema.push_back({column.name, type.is_decimal ? Type::Null : type.stored.type});
+    const bool takes_several =
+        type.is_decimal || type.stored != type_of_column(column, target.flavour).stored;
+    schema.push_back({column.name, takes_several ? Type::Null : type.stored.type});
   }
   return schema.empty() ? std::nullopt : std::optional(schema);
 }

@@ -91,7 +91,7 @@ class MysqlStatement final : public SqlStatement {
     for (const MYSQL_FIELD& field : fields()) {
       all.push_back({.name = field.name,
                      .declared = declared_type(field),
-                     .origin_table = field.org_table,
+                     .origin_table = {field.db, field.org_table},
                      .origin_name = field.org_name});
     }
     return all;

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "columns/storage.h"
 #include "columns/utf8.h"
+#include "files/digits.h"
 #include "kernels/format_value.h"
 #include "kernels/parse_value.h"
 #include "quern/error.h"
@@ -43,19 +43,9 @@ bool append_integer(std::int64_t value, const Field& field, Column& out) {
   return fits;
 }
 
-// Of a decimal, less the zeros at both ends and any exponent.
-std::string significant_digits(std::string_view text) {
-  std::string digits;
-  std::ranges::copy_if(text.substr(0, text.find_first_of("eE")), std::back_inserter(digits),
-                       [](char c) { return c >= '0' && c <= '9'; });
-  digits.erase(digits.find_last_not_of('0') + 1);
-  return digits.erase(0, digits.find_first_not_of('0'));
-}
-
 // A DECIMAL comes as text, and may have more digits than a float.
 bool keeps_digits(std::string_view text, const Column& value) {
-  constexpr std::size_t always_kept = 15;
-  return value.type() != Type::Float64 || text.size() <= always_kept ||
+  return value.type() != Type::Float64 || text.size() <= float_digits ||
          significant_digits(text) == significant_digits(value_text(value, 0));
 }
 
@@ -96,6 +86,23 @@ bool append_value(const SqlCell& cell, const Field& field, SqlFlavour flavour, C
                          : append_integer(std::get<std::int64_t>(cell), field, out);
 }
 
+Fault misfit_of(const SqlCell& cell, const Field& field) {
+  const std::string text = cell_text(cell);
+  const std::string place = fmt::format("column {}: {}", in_quotes(field.name), in_quotes(text));
+  if (!is_utf8(text)) {
+    return {0, place + " is not UTF-8", "--sql can select it in hexadecimal"};
+  }
+  const std::string keeps = fmt::format("--type {} keeps it", in_quotes(field.name + "=text"));
+  const bool is_long = significant_digits(text).size() > float_digits ||
+                       std::abs(parse_float(text).value_or(0)) >= exact_below;
+  const std::string_view type = type_name({field.type, field.bits});
+  if (is_number(field.type) && field.bits == 64 && parse_float(text) && is_long) {
+    return {0, fmt::format("{} has more digits than {} holds", place, type),
+            fmt::format("{}, and --type {} rounds it", keeps, in_quotes(field.name + "=float64"))};
+  }
+  return {0, fmt::format("{} is not of type {}", place, type), keeps};
+}
+
 }  // namespace
 
 Type type_of_cell(const SqlCell& cell, bool reads_text) {
@@ -116,20 +123,21 @@ std::optional<Fault> append_cell(const SqlCell& cell, const Field& field, SqlFla
   out.append_null();
   const Type own = type_of_cell(cell, field.type != Type::Null);
   const Type wider = widest(field.type == Type::Bool ? Type::Int64 : field.type, own);
-  Fault fault{
-      0,
-      fmt::format("column {}: {} is not {}", in_quotes(field.name), in_quotes(cell_text(cell)),
-                  field.type == Type::Text
-                      ? "UTF-8"
-                      : fmt::format("of type {}", type_name({field.type, field.bits}))),
-      own == Type::Float64 && field.type == own
-          ? "it has more digits than that holds; with --sql, cast it as text or as a double"
-          : "--sql can convert the column"};
+  Fault fault = misfit_of(cell, field);
   if (field.type == Type::Null ||
       (wider != Type::Text && (wider != field.type || field.bits != 64))) {
     fault.retyping = {0, wider};
   }
   return fault;
+}
+
+std::string as_text(const SqlCell& cell, Type own, SqlFlavour flavour) {
+  if (own == Type::Bool || is_temporal(own)) {
+    if (Column value(own); append_value(cell, {"", own}, flavour, value) && !value.is_null(0)) {
+      return value_text(value, 0);
+    }
+  }
+  return cell_text(cell);
 }
 
 }  // namespace quern::detail

@@ -16,4 +16,8 @@ Type type_of_cell(const SqlCell& cell, bool reads_text);
 std::optional<Fault> append_cell(const SqlCell& cell, const Field& field, SqlFlavour flavour,
                                  Column& out);
 
+/// `cell` as text, for a column that has `own` type in the database. A boolean, date or time that
+/// is valid is spelt as quern writes it; anything else keeps every character.
+std::string as_text(const SqlCell& cell, Type own, SqlFlavour flavour);
+
 }  // namespace quern::detail

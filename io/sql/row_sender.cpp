@@ -47,7 +47,7 @@ Column spelt(const Column& column, Type as) {
 }  // namespace
 
 // Each statement is for a power of two of rows, so that a few serve for all.
-void RowSender::send(const Batch& batch) {
+void RowSender::send(const Batch& batch, const Reader& read) {
   const std::size_t width = batch.columns().size();
   cells_.clear();
   for (std::size_t row = 0; row < batch.rows(); ++row) {
@@ -56,8 +56,8 @@ void RowSender::send(const Batch& batch) {
     }
   }
   for (std::span<const SqlCell> rest = cells_; !rest.empty();) {
-    std::size_t rows =
-        std::bit_floor(std::max<std::size_t>(std::min(rest.size(), limits_.values) / width, 1));
+    std::size_t rows = std::bit_floor(
+        std::clamp<std::size_t>(std::min(rest.size(), limits_.values) / width, 1, most_rows_));
     for (; bytes_of(rest.first(rows * width)) > limits_.bytes; rows /= 2) {
       if (rows == 1) {
         throw Error(
@@ -73,9 +73,15 @@ void RowSender::send(const Batch& batch) {
     try {
       statement->run(rest.first(rows * width));
     } catch (const Error& error) {  // The server counts rows within the statement.
-      throw error.at(fmt::format("in the {} rows after the first {}", rows, sent_));
+      throw sent_ ? error.at(fmt::format("in the {} rows after the first {}", rows, *sent_))
+                  : error;
     }
-    sent_ += rows;
+    if (read) {
+      read(*statement, (cells_.size() - rest.size()) / width);
+    }
+    if (sent_) {
+      *sent_ += rows;
+    }
     rest = rest.subspan(rows * width);
   }
 }
@@ -87,7 +93,8 @@ Batch as_sql_values(const Batch& batch, SqlFlavour flavour) {
     if (field.type == Type::Instant && flavour == SqlFlavour::Mysql) {
       out.add(spelt(*column, Type::Timestamp));
     } else if (is_temporal(field.type) ||
-               (field.type == Type::Bool && flavour == SqlFlavour::Standard)) {
+               (field.type == Type::Bool &&
+                (flavour == SqlFlavour::Postgres || flavour == SqlFlavour::Standard))) {
       out.add(spelt(*column, field.type));
     } else if (field.type == Type::Float64 && field.bits == 32 && flavour == SqlFlavour::Sqlite) {
       out.add(as_float32_prints(*column));

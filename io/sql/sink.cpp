@@ -6,19 +6,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "columns/rows.h"
 #include "columns/wire.h"
 #include "sql/column_types.h"
 #include "sql/row_sender.h"
+#include "sql/sqlite_times.h"
+#include "sql/upserter.h"
 
 namespace quern::detail {
 namespace {
 
 using Names = Database::Names;
-
-std::string repeated(const std::string& text, std::size_t count, std::string_view between) {
-  return fmt::to_string(fmt::join(std::vector<std::string_view>(count, text), between));
-}
 
 /// Threads of all ranks turn rows into plain values, and rank 0 sends those in order.
 class DatabaseSink final : public Sink {
@@ -44,11 +41,8 @@ class DatabaseSink final : public Sink {
   void write(std::uint64_t /*offset*/, std::string_view bytes) override {
     address_.placed([&] {
       for (WireReader in(bytes); !in.done();) {
-        const Batch rows = in.get_batch();
-        if (deletes_) {
-          deletes_->send(pick_columns(rows, key_));
-        }
-        inserts_->send(rows);
+        const Batch rows = times_ ? times_->respelt(in.get_batch()) : in.get_batch();
+        upserts_ ? upserts_->send(rows) : inserts_->send(rows);
       }
     });
   }
@@ -77,17 +71,18 @@ class DatabaseSink final : public Sink {
  private:
   void undo() {
     inserts_.reset();
-    deletes_.reset();
+    upserts_.reset();
+    times_.reset();
     if (std::exchange(is_open_, false)) {
       database_->client().rollback();
     }
     if (std::exchange(has_created_, false)) {
-      database_->drop_if_empty(address_.table);
+      database_->drop_if_empty(target_.table);
     }
   }
 
   void start(const Schema& schema) {
-    const std::string table = database_->quoted(address_.table);
+    const TableName& table = target_.table;
     const bool is_new = target_.columns.empty();
     key_.clear();
     for (const std::string& name : target_.key) {
@@ -102,14 +97,16 @@ class DatabaseSink final : public Sink {
     if (is_new && !has_created_) {
       database_->client().execute(creation(schema));
     }
-    if (mode_ == ImportMode::Safe && database_->has_rows(address_.table)) {
+    database_->claim(table);
+    if (mode_ == ImportMode::Safe && database_->has_rows(table)) {
       throw Error("the table already has rows",
                   "say what becomes of them with --mode append, replace or upsert");
     }
     if (mode_ == ImportMode::Replace) {
-      database_->client().execute("delete from " + table);  // TRUNCATE would commit.
+      database_->client().execute("delete from " +
+                                  database_->quoted(table));  // TRUNCATE would commit.
     }
-    prepare_senders(schema, table);
+    prepare_senders(schema);
   }
 
   Names key_of(const Schema& schema) const {
@@ -130,31 +127,25 @@ class DatabaseSink final : public Sink {
     if (!key_.empty()) {
       parts.push_back(fmt::format("PRIMARY KEY ({})", database_->quoted(key_of(schema))));
     }
-    return fmt::format("CREATE TABLE {} ({}){}", database_->quoted(address_.table),
+    return fmt::format("CREATE TABLE {} ({}){}", database_->quoted(target_.table),
                        fmt::join(parts, ", "), database_->table_options());
   }
 
-  void prepare_senders(const Schema& schema, const std::string& table) {
+  void prepare_senders(const Schema& schema) {
+    const TableName& table = target_.table;
+    if (target_.flavour == SqlFlavour::Sqlite) {
+      times_.emplace(*database_, table, target_.columns, schema);
+    }
+    if (mode_ == ImportMode::Upsert) {
+      upserts_.emplace(*database_, table, find_key(*database_, table, key_of(schema)), schema);
+      return;
+    }
     Names columns(schema.size());
     std::ranges::transform(schema, columns.begin(), &Field::name);
-    const std::string upsert =
-        mode_ == ImportMode::Upsert ? database_->upsert_clause(key_of(schema), columns) : "";
-    const std::string head = fmt::format("{} into {} ({}) values ", database_->insert_verb(), table,
-                                         database_->quoted(columns));
-    const std::string row = "(" + repeated("?", schema.size(), ",") + ")";
-    inserts_.emplace(*database_,
-                     [=](std::size_t rows) { return head + repeated(row, rows, ",") + upsert; });
-    if (mode_ == ImportMode::Upsert && upsert.empty()) {
-      Names equal = key_of(schema);
-      for (std::string& name : equal) {
-        name = database_->quoted(name) + " = ?";
-      }
-      deletes_.emplace(
-          *database_,
-          [table, has_key = fmt::format("({})", fmt::join(equal, " and "))](std::size_t rows) {
-            return fmt::format("delete from {} where {}", table, repeated(has_key, rows, " or "));
-          });
-    }
+    inserts_.emplace(*database_, [this, columns](std::size_t rows) {
+      return database_->insert(target_.table, columns, rows);
+    });
+    inserts_->count_rows();
   }
 
   const Database* database_;
@@ -165,7 +156,8 @@ class DatabaseSink final : public Sink {
   bool is_open_ = false;      // the transaction
   bool has_created_ = false;  // the table, outside it
   std::optional<RowSender> inserts_;
-  std::optional<RowSender> deletes_;
+  std::optional<Upserter> upserts_;  // in their place
+  std::optional<SqliteTimes> times_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "columns/storage.h"
 #include "files/lenient_input.h"
@@ -17,6 +18,39 @@ namespace {
 std::vector<InputFile> files_of(const SqlAddress& address) {
   return address.client == SqlAddress::Client::Sqlite ? std::vector(1, InputFile{address.database})
                                                       : std::vector<InputFile>();
+}
+
+// What --type or --schema asks of a column, if anything.
+std::optional<StoredType> type_asked(const Schema& schema, std::size_t column,
+                                     const ReadOptions& options) {
+  std::string name = schema[column].name;
+  std::optional<StoredType> type;
+  for (const ColumnSpec& spec : options.schema) {
+    const std::string& source = spec.source.empty() ? spec.name : spec.source;
+    if (spec.formula.empty() &&
+        spec.position.value_or(find_field(schema, source).value_or(schema.size())) == column) {
+      name = spec.name;
+      type = spec.type;
+    }
+  }
+  for (const auto& [given, its_type] : options.types) {
+    if (given == name || find_field(schema, given) == column) {
+      return its_type;
+    }
+  }
+  return !type && options.types.contains("*") ? options.types.at("*") : type;
+}
+
+// The stage above converts a column to the type that is asked for. It must get text where the
+// column's own type would already refuse a value.
+bool must_come_as_text(const SqlType& own, std::optional<StoredType> asked, SqlFlavour flavour) {
+  const Type type = own.stored.type;
+  if (flavour == SqlFlavour::Sqlite && asked && asked->type == Type::Float64) {
+    return own.is_decimal || type == Type::Null || type == Type::Int64;
+  }
+  return asked && (own.is_decimal ? asked->type == Type::Text || asked->type == Type::Float64
+                                  : asked->type == Type::Text &&
+                                        (flavour == SqlFlavour::Sqlite || type != Type::Float64));
 }
 
 class SqlInput final : public LenientInput {
@@ -39,6 +73,8 @@ class SqlInput final : public LenientInput {
   }
 
   const SqlAddress& address() const { return address_; }
+  /// On rank 0: the type that a column has in the database, if it is read as text instead.
+  std::optional<Type> type_under_text(std::size_t column) const { return under_text_[column]; }
 
   /// Starts the query on rank 0. `columns` become those of its result, by their place in the
   /// schema.
@@ -50,8 +86,8 @@ class SqlInput final : public LenientInput {
     for (std::size_t i = 0; is_table && i < columns.size(); ++i) {
       columns[i] = i;
     }
-    return is_table ? database.start(database.select(address_.table, wanted), wanted.size())
-                    : database.start(options().sql, columns_.size());
+    return is_table ? database.start(database.select(table_, wanted), wanted)
+                    : database.start(options().sql, columns_);
   }
 
   Schema schema() const override { return schema_; }
@@ -71,22 +107,31 @@ class SqlInput final : public LenientInput {
  private:
   Schema find_columns() {
     const std::unique_ptr<Database> database = Database::open(address_, SqlAccess::Read);
-    columns_ = options().sql.empty() ? database->columns_of(address_.table)
-                                     : database->describe(options().sql);
+    const SqlFlavour flavour = database->flavour();
+    table_ = database->table_at(address_);
+    columns_ =
+        options().sql.empty() ? database->columns_of(table_) : database->describe(options().sql);
     if (columns_.empty()) {
-      throw Error(options().sql.empty() ? "there is no table " + in_quotes(address_.table)
+      throw Error(options().sql.empty() ? "there is no table " + in_quotes(table_.dotted())
                                         : "--sql must be a query");
     }
     Schema schema;
-    std::vector<std::size_t> unsure;
     for (const SqlColumn& column : columns_) {
-      const SqlType type = type_declared(column.declared, database->flavour());
-      const bool is_loose = database->flavour() == SqlFlavour::Sqlite;
-      const StoredType stored = is_loose && type.is_decimal ? Type::Null : type.stored;
-      if (is_loose && stored.type != Type::Text && !is_number(stored.type)) {
-        unsure.push_back(schema.size());
+      schema.push_back({column.name});
+    }
+    under_text_.resize(schema.size());
+    std::vector<std::size_t> unsure;
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+      const SqlType type = type_declared(columns_[i].declared, flavour);
+      const bool is_loose = flavour == SqlFlavour::Sqlite;
+      StoredType stored = is_loose && type.is_decimal ? Type::Null : type.stored;
+      if (must_come_as_text(type, type_asked(schema, i, options()), flavour)) {
+        under_text_[i] = std::exchange(stored, Type::Text).type;
       }
-      schema.push_back({column.name, stored.type, false, stored.bits});
+      if (is_loose && stored.type != Type::Text && !is_number(stored.type)) {
+        unsure.push_back(i);
+      }
+      schema[i] = {columns_[i].name, stored.type, false, stored.bits};
     }
     if (!unsure.empty()) {
       sample(*database, unsure, schema);
@@ -119,8 +164,11 @@ class SqlInput final : public LenientInput {
   }
 
   SqlAddress address_;
-  std::vector<SqlColumn> columns_;  // on rank 0
   Schema schema_;
+  // On rank 0:
+  TableName table_;
+  std::vector<SqlColumn> columns_;
+  std::vector<std::optional<Type>> under_text_;
 };
 
 /// A row's position is its number in the result.
@@ -141,8 +189,11 @@ class SqlChunk final : public Chunk, private TextRows {
   std::size_t bytes() const override { return bytes_; }
 
   void add(const SqlCell& cell, std::size_t column) {
-    if (std::optional<Fault> fault =
-            append_cell(cell, schema_[column], flavour_, columns_[column])) {
+    const std::optional<Type> own = input_.type_under_text(column);
+    const bool is_spelt = own && cell.index() != 0;
+    const std::string spelt = is_spelt ? as_text(cell, *own, flavour_) : "";
+    if (std::optional<Fault> fault = append_cell(is_spelt ? SqlCell(spelt) : cell, schema_[column],
+                                                 flavour_, columns_[column])) {
       if (fault->retyping) {
         fault->retyping->column = column;
       }
@@ -261,7 +312,7 @@ class SqlSource final : public StreamSource {
 std::shared_ptr<Source> database_source(Engine& engine, const std::string& url,
                                         const ReadOptions& options) {
   const SqlAddress address(url);
-  if (address.table.empty() == options.sql.empty()) {
+  if (address.table.name.empty() == options.sql.empty()) {
     throw Error::usage("a database as input needs either ?table=NAME or --sql QUERY")
         .at(address.shown);
   }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "columns/names.h"
 #include "kernels/parse_value.h"
 #include "sql/database.h"
 
@@ -67,13 +68,13 @@ class SqliteDatabase final : public Database {
   }
 
   // A lone INTEGER key is the row's number, which SQLite chooses if none is given.
-  std::vector<SqlColumn> columns_of(const std::string& table) const override {
+  std::vector<SqlColumn> columns_of(const TableName& table) const override {
     std::vector<SqlColumn> columns;
     for (const Names& row :
          rows_of("select name, type, dflt_value is not null or hidden <> 0 or (pk = 1 and "
                  "lower(type) = "
                  "'integer'), \"notnull\" or pk <> 0 from pragma_table_xinfo(?) where hidden <> 1",
-                 {table})) {
+                 {table.name})) {
       columns.push_back({row[0], row[1], row[2] == "1", row[3] == "1"});
     }
     return columns;
@@ -87,71 +88,73 @@ class SqliteDatabase final : public Database {
     }
     client().execute("pragma query_only = 0");
     client().execute(
-        fmt::format("create temporary view quern_query as select * from ({}\n)", bare(query)));
-    std::vector<SqlColumn> columns = columns_of("quern_query");
+        fmt::format("create temporary view quern_query as select * from ({})", as_subquery(query)));
+    std::vector<SqlColumn> columns = columns_of({"", "quern_query"});
     client().execute("drop view temp.quern_query");
     client().execute("pragma query_only = 1");
     return columns;
   }
 
   std::unique_ptr<SqlStatement> start(const std::string& query,
-                                      std::size_t columns) const override {
-    if (!is_through_odbc_ || columns == 0) {
+                                      const std::vector<SqlColumn>& columns) const override {
+    if (!is_through_odbc_ || columns.empty()) {
       return Database::start(query, columns);
     }
     Names names;
     Names literals;
-    while (names.size() < columns) {
+    while (names.size() < columns.size()) {
       literals.push_back(
           LiteralRows::literal_of(names.emplace_back(fmt::format("c{}", names.size()))));
     }
     const std::string sql =
-        fmt::format("select {} from (with quern_rows({}) as ({}\n) select * from quern_rows)",
-                    fmt::join(literals, ", "), fmt::join(names, ", "), bare(query));
-    return std::make_unique<LiteralRows>(Database::start(sql, columns), columns);
+        fmt::format("select {} from (with quern_rows({}) as ({}) select * from quern_rows)",
+                    fmt::join(literals, ", "), fmt::join(names, ", "), as_subquery(query));
+    return std::make_unique<LiteralRows>(Database::start(sql, columns), columns.size());
   }
 
-  std::string select(const std::string& table,
-                     const std::vector<SqlColumn>& columns) const override {
+  std::string select(const TableName& table, const std::vector<SqlColumn>& columns) const override {
     return Database::select(table, columns) + " not indexed";
   }
 
   // SQLite binds up to 32,766 values, and 999 before version 3.32. More are no faster.
   Limits limits() const override { return {999, 1'000'000'000}; }
 
-  std::vector<Names> dependent_tables(const std::string& table) const override {
+  std::vector<Names> dependent_tables(const TableName& table) const override {
     return rows_of(
         "select t.name from sqlite_master t, pragma_foreign_key_list(t.name) k where t.type = "
         "'table' and lower(k.\"table\") = lower(?) and lower(t.name) <> lower(k.\"table\") and "
         "k.on_delete in ('CASCADE', 'SET NULL', 'SET DEFAULT')",
-        {table});
+        {table.name});
   }
 
-  // The table's own rule for conflicts may be to drop rows.
-  std::string insert_verb() const override { return "insert or fail"; }
-
-  std::string upsert_clause(const Names& key, const Names& columns) const override {
-    Names updates;
-    for (const std::string& column : columns) {
-      updates.push_back(fmt::format("{0} = excluded.{0}", quoted(column)));
-    }
-    return fmt::format(" on conflict ({}) do update set {}", quoted(key), fmt::join(updates, ", "));
+  std::string upsert_clause(const Names& key, const Names& others) const override {
+    return on_conflict(key, others);
   }
 
  private:
-  static std::string bare(const std::string& query) {
-    return query.substr(0, query.find_last_not_of("; \t\r\n") + 1);
+  // The table's own rule for conflicts may be to drop rows.
+  std::string insert_verb() const override { return "insert or fail"; }
+
+  // A key that is the row's number has no index.
+  std::vector<IndexPart> index_parts(const TableName& table) const override {
+    std::vector<IndexPart> parts;
+    for (const Names& row : rows_of(R"(
+select * from (
+  select list.name, iif(list.partial, '', part.name), part.coll, part.seqno
+  from pragma_index_list(?) list, pragma_index_xinfo(list.name) part
+  where list."unique" and part.key
+  union all
+  select '', name, 'binary', 0 from pragma_table_info(?)
+  where pk and not exists (select 1 from pragma_index_list(?) where origin = 'pk'))
+order by 1, 4)",
+                                    Names(3, table.name))) {
+      parts.push_back({row[0], {row[1], quoted(row[2]), lower(row[2]) != "binary"}});
+    }
+    return parts;
   }
 
-  std::vector<Names> index_parts(const std::string& table) const override {
-    return rows_of(
-        "select * from (select '', name, pk from pragma_table_info(?) where pk <> 0 union all "
-        "select list.name, "
-        "part.name, part.seqno from pragma_index_list(?) list, pragma_index_info(list.name) part "
-        "where "
-        "list.\"unique\" and not list.partial and list.origin <> 'pk') order by 1, 3",
-        {table, table});
-  }
+  // Nothing is attached, and what is put into "temp" goes with the connection.
+  bool has_schema(const std::string& schema) const override { return lower(schema) == "main"; }
 
   bool is_through_odbc_;
 };

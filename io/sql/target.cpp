@@ -12,6 +12,7 @@
 #include "columns/utf8.h"
 #include "expr/conversion.h"
 #include "expr/loops.h"
+#include "files/digits.h"
 #include "kernels/format_value.h"
 #include "kernels/parse_value.h"
 #include "kernels/rounding.h"
@@ -28,11 +29,30 @@ bool may_have_lost_digits(double value, int decimals) {
          parse_float(fmt::format("{:.14e}", value)) != value;
 }
 
+// MySQL would take `a` for the member `A`, and a number that is no member for the place of one.
+bool is_member(std::string_view text, const std::string& declared) {
+  std::string literal = "'";
+  for (const char c : text) {
+    literal.append(c == '\'' || c == '\\' ? 2 : 1, c);
+  }
+  literal += "'";
+  return std::ranges::any_of(std::array{"(", ","}, [&](const char* before) {
+    return declared.find(before + literal + ",") != std::string::npos ||
+           declared.find(before + literal + ")") != std::string::npos;
+  });
+}
+
+bool are_members(std::string_view list, const std::string& declared) {
+  const std::size_t comma = std::min(list.find(','), list.size());
+  return list.empty() || (is_member(list.substr(0, comma), declared) &&
+                          are_members(list.substr(std::min(comma + 1, list.size())), declared));
+}
+
 /// What a column's values must be, beyond being of its type.
 struct Demands {
   SqlColumn column;
   SqlType type;
-  bool takes_infinity;
+  SqlFlavour flavour;
 
   std::string refusal(const Column& values, std::size_t row) const {
     if (values.is_null(row)) {
@@ -46,7 +66,7 @@ struct Demands {
 
   template <class IsBad>
   void refuse_where(const Column& values, Faults& faults, IsBad is_bad,
-                    const char* hint = "") const {
+                    const std::string& hint = "") const {
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (values.is_null(row) ? column.is_required : is_bad(row)) {
         faults.push_back(
@@ -61,42 +81,75 @@ struct Demands {
     if (values.type() == Type::Float64) {
       check_floats(values, faults);
     } else if (values.type() == Type::Text) {
-      refuse_where(values, faults, [&](std::size_t row) { return !keeps(values.text(row)); });
-    } else if (is_temporal(values.type()) && type.decimals) {
-      const auto unit =
-          static_cast<std::int64_t>(std::pow(10, 9 - std::clamp(*type.decimals, 0, 9)));
+      refuse_where(
+          values, faults, [&](std::size_t row) { return !keeps(values.text(row)); }, text_hint());
+    } else if (is_temporal(values.type())) {
       refuse_where(
           values, faults,
-          [unit, ints = values.ints()](std::size_t row) { return ints[row] % unit != 0; },
-          "bucket(t, '1us') drops nanoseconds, and cast(t as text) keeps them");
+          [&](std::size_t row) { return type.step != 1 && values.ints()[row] % type.step != 0; },
+          time_hint());
     } else {
       refuse_where(values, faults, [&](std::size_t row) {
-        return type.range &&
-               (values.ints()[row] < type.range->first || values.ints()[row] > type.range->second);
+        const std::int64_t value = values.ints()[row];
+        return (type.range && (value < type.range->first || value > type.range->second)) ||
+               (type.step != 1 && value % type.step != 0);
       });
     }
   }
 
-  // An ENUM would take a number that is none of its members for the place of one.
+  std::string time_hint() const {
+    constexpr std::int64_t microsecond = 1000;
+    return fmt::format("select bucket({}, '{}{}') to drop what is finer",
+                       printable(quote_name(column.name)),
+                       type.step < microsecond ? type.step : type.step / microsecond,
+                       type.step < microsecond ? "ns" : "us");
+  }
+
+  std::string text_hint() const {
+    if (type.is_decimal && flavour == SqlFlavour::Sqlite) {
+      return "SQLite keeps such a column as floats; only a TEXT column keeps every digit";
+    }
+    return type.has_code_page ? "beyond ASCII, text needs an NVARCHAR column" : "";
+  }
+
   bool keeps(std::string_view text) const {
     if (type.is_decimal) {
-      const std::string_view fraction = text.substr(std::min(text.find('.'), text.size()));
-      return parse_float(text) &&
-             text.find_first_not_of("-.0123456789") == std::string_view::npos &&
-             (fraction.empty() ||
-              std::cmp_less_equal(fraction.find_last_not_of('0'), type.decimals.value_or(0)));
+      return keeps_decimal(text);
     }
-    const bool is_place =
-        (column.declared.starts_with("enum(") || column.declared.starts_with("set(")) &&
-        parse_integer(trim_spaces(text)) &&
-        column.declared.find(fmt::format("'{}'", text)) == std::string::npos;
-    return !is_place && !(type.drops_last_spaces && text.ends_with(' ')) &&
+    if (flavour == SqlFlavour::Mysql && column.declared.starts_with("enum(")) {
+      return is_member(text, column.declared);
+    }
+    if (flavour == SqlFlavour::Mysql && column.declared.starts_with("set(")) {
+      return are_members(text, column.declared);
+    }
+    const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+    return (flavour != SqlFlavour::Postgres || text.find('\0') == std::string_view::npos) &&
+           (!type.has_code_page || std::ranges::all_of(text, is_ascii)) &&
+           (!type.drops_last_spaces || !text.ends_with(' ')) &&
            (!type.length ||
             std::ssize(text) - std::ranges::count_if(text, is_continuation) <= *type.length);
   }
 
+  bool keeps_decimal(std::string_view text) const {
+    if (!parse_float(text) || text.find_first_not_of("-.0123456789") != std::string_view::npos) {
+      return false;
+    }
+    if (flavour == SqlFlavour::Sqlite) {  // where a column of any unknown type is one of numbers
+      const Type own = type_of_value(text);
+      return own == Type::Int64 ||
+             (own == Type::Float64 && std::abs(parse_float(text).value_or(0)) < 1e15 &&
+              significant_digits(text).size() <= float_digits);
+    }
+    const auto point = static_cast<std::ptrdiff_t>(std::min(text.find('.'), text.size()));
+    const std::size_t last = text.find_last_of("123456789");
+    const std::ptrdiff_t after_point = static_cast<std::ptrdiff_t>(last) - point;
+    return !type.decimals || last == std::string_view::npos ||
+           after_point + (after_point < 0 ? 1 : 0) <= *type.decimals;
+  }
+
   void check_floats(const Column& values, Faults& faults) const {
     const std::span<const double> reals = values.floats();
+    const bool takes_infinity = flavour != SqlFlavour::Mysql && flavour != SqlFlavour::SqlServer;
     refuse_where(values, faults,
                  [&](std::size_t row) { return !takes_infinity && std::isinf(reals[row]); });
     if (type.stored.bits == 32) {
@@ -110,22 +163,25 @@ struct Demands {
           },
           "--type NAME=float32 rounds a column as it is read");
     }
-    if (!type.decimals) {
-      return;
+    if (type.decimals) {
+      const Column spelt = type.stored.bits == 32 ? as_float32_prints(values) : values;
+      refuse_where(
+          values, faults,
+          [&, sizes = spelt.floats()](std::size_t row) {
+            return round_to_places(sizes[row], *type.decimals) != sizes[row];
+          },
+          fmt::format("select round({}, {}) to make it fit", printable(quote_name(column.name)),
+                      *type.decimals));
     }
-    const Column spelt = type.stored.bits == 32 ? as_float32_prints(values) : values;
-    refuse_where(
-        values, faults,
-        [&, sizes = spelt.floats()](std::size_t row) {
-          return round_to_places(sizes[row], *type.decimals) != sizes[row];
-        },
-        "round(x, DIGITS) makes it fit");
-    refuse_where(
-        values, faults,
-        [&](std::size_t row) {
-          return type.is_decimal && may_have_lost_digits(reals[row], *type.decimals);
-        },
-        "a float is sure of 15 digits; --type NAME=text keeps them all");
+    if (type.is_decimal && flavour != SqlFlavour::Sqlite) {
+      refuse_where(
+          values, faults,
+          [&](std::size_t row) {
+            return std::isfinite(reals[row]) &&
+                   may_have_lost_digits(reals[row], type.decimals.value_or(0));
+          },
+          "a float is sure of 15 digits; --type NAME=text keeps them all");
+    }
   }
 };
 
@@ -133,8 +189,9 @@ struct Demands {
 // no other type has all of its digits.
 ExprPtr as_target_type(const ExprPtr& value, const SqlColumn& column, const SqlType& type) {
   const Type wanted = type.stored.type;
-  if (wanted == Type::Null || (type.is_decimal && (is_number(value->type) ||
-                                                   (type.decimals && value->type == Type::Text)))) {
+  if (wanted == Type::Null ||
+      (type.is_decimal && (is_number(value->type) || value->type == Type::Text)) ||
+      (widest(value->type, Type::Timestamp) == Type::Timestamp && is_kept_in_utc(column))) {
     return value;
   }
   ExprPtr typed =
@@ -144,7 +201,9 @@ ExprPtr as_target_type(const ExprPtr& value, const SqlColumn& column, const SqlT
   if (!typed) {
     throw Error(
         fmt::format("the column {} is of type {}, but the table has it as {}",
-                    in_quotes(column.name), type_name(value->type), printable(column.declared)),
+                    in_quotes(column.name), type_name(value->type),
+                    printable(column.declared) +
+                        (column.example.empty() ? "" : ", such as " + in_quotes(column.example))),
         "select it with cast(), or with to_zone() between timestamps and instants");
   }
   return typed;
@@ -158,8 +217,9 @@ Schema names_of(const std::vector<SqlColumn>& columns) {
   return names;
 }
 
-// For each field, its column in the table.
-std::vector<SqlColumn> match(const Schema& fields, const std::vector<SqlColumn>& columns) {
+// For each field, its column in the table. An upsert may leave any of them alone.
+std::vector<SqlColumn> match(const Schema& fields, const std::vector<SqlColumn>& columns,
+                             ImportMode mode) {
   const Schema names = names_of(columns);
   std::vector<bool> is_given(columns.size());
   std::vector<SqlColumn> matched;
@@ -174,23 +234,25 @@ std::vector<SqlColumn> match(const Schema& fields, const std::vector<SqlColumn>&
     matched.push_back(columns[*index]);
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (!is_given[i] && !columns[i].has_default) {
+    if (!is_given[i] && !columns[i].has_default && mode != ImportMode::Upsert) {
       throw Error(fmt::format("the rows lack the table's column {}, which has no default",
                               in_quotes(columns[i].name)),
-                  fmt::format("to leave it empty, select \"*, null as {}\"",
+                  fmt::format("to {}, select \"*, {} as {}\"",
+                              columns[i].is_required ? "fill it" : "leave it empty",
+                              columns[i].is_required ? "VALUE" : "null",
                               printable(quote_name(columns[i].name))));
     }
   }
   return matched;
 }
 
-std::vector<SqlColumn> columns_for(const Schema& fields, const SqlTarget& target) {
+std::vector<SqlColumn> columns_for(const Schema& fields, const SqlTarget& target, ImportMode mode) {
   std::vector<SqlColumn> columns;
   for (const Field& field : target.columns.empty() ? fields : Schema()) {
     columns.push_back(
         {field.name, declaration_of({field.type, field.bits}, target.flavour, false)});
   }
-  columns = match(fields, target.columns.empty() ? columns : target.columns);
+  columns = match(fields, target.columns.empty() ? columns : target.columns, mode);
   for (const std::string& name : target.key) {
     columns[field_index(names_of(columns), name)].is_required = true;
   }
@@ -199,13 +261,12 @@ std::vector<SqlColumn> columns_for(const Schema& fields, const SqlTarget& target
 
 }  // namespace
 
-Dataset fitted(const Dataset& rows, const SqlTarget& target) {
-  return then(rows, [target](Engine&, OperatorPtr all) {
+Dataset fitted(const Dataset& rows, const SqlTarget& target, ImportMode mode) {
+  return then(rows, [target, mode](Engine&, OperatorPtr all) {
     OperatorPtr input = without_hidden(std::move(all));
     Selected out;
-    for (const SqlColumn& column : columns_for(input->schema(), target)) {
-      const Demands demands{column, type_declared(column.declared, target.flavour),
-                            target.flavour != SqlFlavour::Mysql};
+    for (const SqlColumn& column : columns_for(input->schema(), target, mode)) {
+      const Demands demands{column, type_of_column(column, target.flavour), target.flavour};
       const ExprPtr given = column_expr(input->schema(), out.values.size());
       const ExprPtr value = as_target_type(given, column, demands.type);
       const auto kernel = [demands](const Batch& in, Faults& faults) {

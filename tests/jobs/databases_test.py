@@ -1,14 +1,13 @@
-"""One suite, against SQLite and MariaDB, each through its own client and through ODBC."""
+"""One suite, against SQLite and MariaDB, directly and through ODBC, and against PostgreSQL."""
 
 import csv
 import io
 import os
 import subprocess
 import time
-import unittest
-from urllib.parse import quote
 
-from support import cli, databases
+from support import cli
+from support.database_cases import OnMariadb, OnPostgres, OnSqlite, ThroughOdbc
 
 TYPES = {
     "flag": "bool",
@@ -36,14 +35,6 @@ true,0,0,0,9007199254740993,16777216,-2.5e-300,Zürich 東京 🙂,9999-12-31,09
 DECLARED = [f"--type={name}={kind}" for name, kind in TYPES.items()]
 NASTY = ["'; drop table keep; --", '"', "`", "\\", "?", "a\nb", "a\0b", " x ", "%s{}", "NULL"]
 
-server: databases.Mariadb
-
-
-def setUpModule():
-    global server  # noqa: PLW0603
-    server = databases.Mariadb()
-    unittest.addModuleCleanup(server.close)
-
 
 def as_csv(rows):
     return "".join(",".join('"' + v.replace('"', '""') + '"' for v in row) + "\n" for row in rows)
@@ -54,19 +45,10 @@ def numbered(first, count):
 
 
 class Suite:
-    """Needs `self.database` and `self.url`."""
+    """Needs `has_uncommitted_rows`."""
 
-    def at(self, table="t"):
-        return f"{self.url}{'&' if '?' in self.url else '?'}table={quote(table, safe='')}"
-
-    def loading(self, rows, *options, table="t"):
-        return ["import", self.file("in.csv", rows), "--into", self.at(table), *options]
-
-    def load(self, rows, *options, table="t", **how):
-        self.output(*self.loading(rows, *options, table=table), **how)
-
-    def held(self, columns="*"):
-        return self.database.sql(f"select {columns} from t order by 1")
+    nasty = NASTY
+    widened = ()
 
     def start_long_load(self, *options):
         """Returns when it has sent rows, and is waiting for more."""
@@ -93,7 +75,7 @@ class Suite:
         self.assertEqual(self.output("query", self.at()), EVERY_TYPE)
         self.assertEqual(self.output("query", self.url, "--sql=select * from t"), EVERY_TYPE)
         schema = self.output("schema", self.at())
-        for name, kind in TYPES.items():
+        for name, kind in (TYPES | dict(self.widened)).items():
             self.assertIn(f'name = "{name}"\ntype = "{kind}"', schema)
         self.assertEqual(
             self.held("big, day, note"),
@@ -108,7 +90,7 @@ class Suite:
     def test_names_and_values_stay_text(self):
         self.database.sql("create table keep (a int)")
         table = 'a"b`c; drop table keep; --&?'
-        rows = [["select", "it's \"a` ?"], *([str(i), text] for i, text in enumerate(NASTY))]
+        rows = [["select", "it's \"a` ?"], *([str(i), text] for i, text in enumerate(self.nasty))]
         rows.append(["99", "long " * 50_000])
         self.load(as_csv(rows), "--key=select", "--dialect=rfc4180", table=table)
         self.load(as_csv(rows), "--mode=upsert", "--dialect=rfc4180", table=table)
@@ -118,7 +100,7 @@ class Suite:
 
     def test_the_four_modes(self):
         self.load("id,x\n1,a\n2,b\n", "--key=id")
-        self.assertIn("already has rows", self.error(*self.loading("id,x\n3,c\n")))
+        self.assertIn("already has rows", self.refusal("id,x\n3,c\n"))
         self.load("X,id\nc,3\n", "--mode=append")
         self.load("id,x\n4,d\n2,B\n", "--mode=upsert")
         self.assertEqual(self.held(), [["1", "a"], ["2", "B"], ["3", "c"], ["4", "d"]])
@@ -143,15 +125,15 @@ class Suite:
         for last, cause in {
             "5": "in.csv:20002",
             "70000,x": "in.csv:20002",
-            "100,x": "UNIQUE constraint|Duplicate entry",
-            "77,x": "CHECK constraint|CONSTRAINT",
+            "100,x": "UNIQUE constraint|Duplicate entry|duplicate key",
+            "77,x": "(?i:check) constraint|CONSTRAINT",
         }.items():
             load = self.loading(f"{many}{last}\n", "--mode=replace", "--memory=1M")
             self.assertRegex(self.error(*load), cause)
             self.assertEqual(self.held(), [["1", "row number 1"]])
 
     def test_a_failure_leaves_no_new_table(self):
-        self.assertIn("in.csv:5002", self.error(*self.loading(numbered(0, 5000) + "1\n")))
+        self.assertIn("in.csv:5002", self.refusal(numbered(0, 5000) + "1\n"))
         self.assertEqual(self.database.tables(), [])
 
     def test_columns_must_match(self):
@@ -161,7 +143,7 @@ class Suite:
             "id\n1\n": 'lack the table\'s column "day"',
             "id,day\n1.5,2024-01-01\n": "in.csv:2",
         }.items():
-            self.assertIn(cause, self.error(*self.loading(rows)))
+            self.assertIn(cause, self.refusal(rows))
         self.load("id,day\n1,2024-01-01\n")
         self.assertEqual(self.held(), [["1", "2024-01-01", "x"]])
 
@@ -189,7 +171,7 @@ class Suite:
         self.database.sql(
             "create table child (k bigint, foreign key (k) references t (k) on delete cascade)"
         )
-        self.assertIn('"child"', self.error(*self.loading("k\n1\n", "--mode=replace")))
+        self.assertIn('"child"', self.refusal("k\n1\n", "--mode=replace"))
         self.assertRegex(self.error(*self.loading("k\n2\n", table="child")), "(?i)foreign key")
 
     def test_a_kill_leaves_the_rows(self):
@@ -200,12 +182,7 @@ class Suite:
         self.assertEqual(self.output("query", self.at()), numbered(1, 2))
 
 
-class Sqlite(Suite, cli.TestCase):
-    def setUp(self):
-        super().setUp()
-        self.database = databases.Sqlite(self.folder / "prices.db")
-        self.url = self.database.url()
-
+class Sqlite(Suite, OnSqlite):
     def has_uncommitted_rows(self):
         return self.database.path.stat().st_size > 1 << 20
 
@@ -227,43 +204,39 @@ class Sqlite(Suite, cli.TestCase):
         self.assertIn("1.5,x,", rejects.read_text())
 
 
-class SqliteThroughOdbc(Sqlite):
-    def setUp(self):
-        super().setUp()
-        self.url = self.database.odbc_url()
+class SqliteThroughOdbc(ThroughOdbc, Sqlite):
+    pass
 
 
-class Mariadb(Suite, cli.TestCase):
-    def setUp(self):
-        super().setUp()
-        server.sql("drop database test; create database test")
-        self.database = server
-        self.url = server.url()
-
-    def has_uncommitted_rows(self):
-        dirty = "set transaction isolation level read uncommitted; select count(*) from t"
-        return int(server.sql(dirty)[0][0]) > 1000
-
+class OnServer:
     def test_the_server_dies_in_a_load(self):
         self.load(numbered(1, 2))
         process = self.start_long_load("--mode=replace")
-        server.kill()
+        self.database.kill()
         try:
             message = process.communicate("7,last\n", timeout=cli.SECONDS)[1]
         finally:
-            server.start()
+            self.database.start()
         self.assertEqual(process.returncode, 1)
-        self.assertRegex(message, "(?i)gone away|lost connection")
+        self.assertRegex(
+            message, "(?i)gone away|lost connection|connection (has been lost|unexpectedly)"
+        )
         self.assertEqual(self.held("id"), [["1"], ["2"]])
 
+
+class Mariadb(Suite, OnServer, OnMariadb):
+    def has_uncommitted_rows(self):
+        dirty = "set transaction isolation level read uncommitted; select count(*) from t"
+        return int(self.database.sql(dirty)[0][0]) > 1000
+
     def test_what_the_server_would_change_is_refused(self):
-        server.sql("create table t (price decimal(6, 2), code varchar(3), at datetime)")
+        self.sql("create table t (price decimal(6, 2), code varchar(3), at datetime)")
         for row, cause in {
             "1.005,a,2024-01-01 09:00:00": "1.005 does not fit decimal(6,2)",
             "1,abcd,2024-01-01 09:00:00": '"abcd" does not fit varchar(3)',
             "1,a,2024-01-01 09:00:00.5": "does not fit datetime",
         }.items():
-            self.assertIn(cause, self.error(*self.loading(f"price,code,at\n{row}\n")))
+            self.assertIn(cause, self.refusal(f"price,code,at\n{row}\n"))
         self.load("price,code,at\n1234.56,abc,2024-01-01 09:00:00\n")
         self.assertEqual(self.output("query", self.at(), "--select=price + 1 as p"), "p\n1235.56\n")
 
@@ -277,29 +250,29 @@ class Mariadb(Suite, cli.TestCase):
             "decimal(20, 2)": "123456789012345.678",
             "decimal(30, 2)": "123456789012345678.91",
         }.items():
-            server.sql(f"create or replace table t (a {kind})")
-            self.assertIn("does not fit", self.error(*self.loading(f"a\n{value}\n")), kind)
+            self.sql(f"create or replace table t (a {kind})")
+            self.assertRegex(self.refusal(f"a\n{value}\n"), "does not fit|more digits", kind)
 
     def test_long_decimals_lose_no_digit(self):
-        server.sql("create table t (a decimal(20, 2))")
+        self.sql("create table t (a decimal(20, 2))")
         self.load("a\n99999999999999.99\n", "--type=a=text")
         self.assertEqual(self.held(), [["99999999999999.99"]])
         self.assertIn("more digits", self.error("query", self.at()))
 
     def test_bits_and_prefix_keys(self):
-        server.sql("create table t (k varchar(9), b bit(8) default 49, unique(k(4)))")
+        self.sql("create table t (k varchar(9), b bit(8) default 49, unique(k(4)))")
         self.load("k\nGOOG\n")
-        self.assertIn("start of a column", self.error(*self.loading("k\nGOOGL\n", "--mode=upsert")))
+        self.assertIn("start of a column", self.refusal("k\nGOOGL\n", "--mode=upsert"))
         self.assertEqual(self.output("query", self.at()), "k,b\nGOOG,49\n")
         self.assertIn("BIT", self.error("query", self.url, "--sql=select b from t"))
 
     def test_a_table_with_no_transactions_is_refused(self):
-        server.sql("create table t (id int, note text) engine = MyISAM")
-        self.assertIn("MyISAM", self.error(*self.loading(numbered(1, 1))))
+        self.sql("create table t (id int, note text) engine = MyISAM")
+        self.assertIn("MyISAM", self.refusal(numbered(1, 1)))
 
     def test_a_password_comes_from_the_environment_and_is_never_shown(self):
-        server.sql("create or replace user loader@localhost identified by 'se}c;ret'")
-        server.sql("grant all on test.* to loader@localhost")
+        self.sql("create or replace user loader@localhost identified by 'se}c;ret'")
+        self.sql("grant all on test.* to loader@localhost")
         self.url = self.url.replace("root", "loader")
         wrong = self.error(*self.loading("a\n1\n"), env={"QUERN_DB_PASSWORD": "guess"})
         self.assertIn("Access denied", wrong)
@@ -309,7 +282,27 @@ class Mariadb(Suite, cli.TestCase):
         self.assertNotIn("guess", self.error("query", self.at(), status=2))
 
 
-class MariadbThroughOdbc(Mariadb):
-    def setUp(self):
-        super().setUp()
-        self.url = server.odbc_url()
+class MariadbThroughOdbc(ThroughOdbc, Mariadb):
+    pass
+
+
+class Postgres(Suite, OnServer, OnPostgres):
+    nasty = tuple(text for text in NASTY if "\0" not in text)  # which it refuses
+    widened = (("tiny", "int16"),)
+
+    def has_uncommitted_rows(self):
+        return int(self.database.sql("select pg_relation_size('t')")[0][0]) > 1 << 20
+
+    def test_a_second_load_waits_and_then_sees_the_rows_of_the_first(self):
+        self.sql("create table t (id bigint, note text)")
+        first = self.start_long_load()
+        second = subprocess.Popen(
+            cli.command(*self.loading(numbered(1, 1))), stderr=subprocess.PIPE, encoding="utf-8"
+        )
+        self.enterContext(second)
+        self.addCleanup(second.kill)
+        while not self.database.sql("select 1 from pg_locks where not granted"):
+            self.assertIsNone(second.poll())
+        first.communicate(timeout=cli.SECONDS)
+        self.assertIn("already has rows", second.communicate(timeout=cli.SECONDS)[1])
+        self.assertEqual(self.held("count(*)"), [["450000"]])
