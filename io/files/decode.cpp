@@ -3,6 +3,7 @@
 #include <iconv.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -73,10 +74,23 @@ class Gzip final : public Codec {
 
 class Zstd final : public Codec {
  public:
+  // `zstd --long` writes larger windows than the library takes by default. A frame gets only the
+  // memory that it asks for.
+  Zstd() {
+    if (!state_) {
+      throw std::bad_alloc();
+    }
+    ZSTD_DCtx_setParameter(state_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
+
   std::string convert(std::span<char>& in, std::span<char>& out) override {
     ZSTD_inBuffer from{in.data(), in.size(), 0};
     ZSTD_outBuffer to{out.data(), out.size(), 0};
     const std::size_t status = ZSTD_decompressStream(state_.get(), &to, &from);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) {
+      return "there is no memory for the window that this zstd data was compressed with";
+    }
     if (ZSTD_isError(status) != 0) {
       return std::string("this is not zstd data, or it is damaged: ") + ZSTD_getErrorName(status);
     }
