@@ -4,6 +4,7 @@
 #include "runtime/split_scan.h"
 #include "runtime/steps.h"
 #include "runtime/stored_source.h"
+#include "runtime/watched_input.h"
 
 namespace quern::detail {
 namespace {
@@ -55,6 +56,10 @@ class SourceScan final : public Operator {
         run.input->rethrow();
       }
       throw;
+    }
+    if (const auto* watched = text != nullptr ? dynamic_cast<const WatchedInput*>(run.input)
+                                              : dynamic_cast<const WatchedInput*>(source_.get())) {
+      watched->end_scan(engine_.team());
     }
   }
 

@@ -53,19 +53,22 @@ void expect_same_files(Cluster& cluster, const std::vector<InputFile>& files) {
 }  // namespace
 
 std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::string>& inputs) {
+  std::vector<InputFile> files =
+      cluster.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>();
   Bytes bytes;
-  for (const InputFile& file :
-       cluster.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>()) {
+  for (const InputFile& file : files) {
     put_text(bytes, file.path);
     put(bytes, file.size);
     put(bytes, std::array{file.is_regular, file.is_repeat, file.is_standard_input});
-    put(bytes, file.modified);
+    put(bytes, file.watch ? file.watch->listed() : FileState());
   }
   bytes = cluster.broadcast(std::move(bytes));
-  std::vector<InputFile> files;
-  for (WireReader in(bytes); !in.done();) {
+  for (WireReader in(bytes); cluster.rank() != 0 && !in.done();) {
     files.push_back({std::string(in.get_text()), in.get<std::uint64_t>(), in.get<bool>(),
-                     in.get<bool>(), in.get<bool>(), in.get<std::int64_t>()});
+                     in.get<bool>(), in.get<bool>()});
+    if (const auto listed = in.get<FileState>(); files.back().is_regular) {
+      files.back().watch = std::make_shared<FileWatch>(listed, FileWatch::Witness::OtherRank);
+    }
   }
   expect_same_files(cluster, files);
   return files;

@@ -9,7 +9,7 @@
 namespace quern::detail {
 
 LenientInput::LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files)
-    : engine_(engine), options_(std::move(options)), fingerprint_(fingerprint_of(files)) {
+    : engine_(engine), options_(std::move(options)), listed_(files) {
   if (!options_.rejects.empty()) {
     rejects_.emplace(engine, options_, files);
   }

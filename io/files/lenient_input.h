@@ -3,11 +3,12 @@
 #include <optional>
 
 #include "files/rejects.h"
+#include "runtime/watched_input.h"
 
 namespace quern::detail {
 
 /// What every input that knows its rows' places does about bad ones: --rejects and --relaxed.
-class LenientInput : public TextInput {
+class LenientInput : public TextInput, public WatchedInput {
  public:
   /// The rejects may not be written over one of `files`.
   LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files);
@@ -19,7 +20,8 @@ class LenientInput : public TextInput {
 
   RejectLog* rejects() final { return rejects_ ? &*rejects_ : nullptr; }
   void rethrow() const final;
-  std::string fingerprint() const final { return fingerprint_; }
+  std::string fingerprint() const final { return fingerprint_of(listed_); }
+  void end_scan(Team& team) const final { expect_unchanged(listed_, team); }
 
   /// Under --relaxed, drops and counts the faults of values that cannot be read. Those stay null,
   /// or become false among booleans that have no default.
@@ -32,7 +34,7 @@ class LenientInput : public TextInput {
  private:
   Engine& engine_;
   ReadOptions options_;
-  std::string fingerprint_;
+  std::vector<InputFile> listed_;
   std::optional<RejectFile> rejects_;
 };
 

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "cluster/descriptor.h"
+#include "cluster/team.h"
 #include "columns/names.h"
 #include "columns/rows.h"
 
@@ -48,7 +49,7 @@ void add_path(const std::string& path, std::set<Identity> ancestors, std::set<Id
     const bool is_regular = S_ISREG(status.st_mode);
     files.push_back({path, is_regular ? static_cast<std::uint64_t>(status.st_size) : 0, is_regular,
                      !seen.emplace(status.st_dev, status.st_ino).second, false,
-                     status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+                     is_regular ? std::make_shared<FileWatch>(state_of(status)) : nullptr});
     return;
   }
   if (!ancestors.emplace(status.st_dev, status.st_ino).second) {
@@ -129,6 +130,11 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
     std::ranges::sort(files, {}, &InputFile::path);
     std::ranges::move(files, std::back_inserter(all));
   }
+  for (const InputFile& file : all) {
+    if (file.watch) {
+      outwait(file.watch->listed().changed);
+    }
+  }
   return all;
 }
 
@@ -144,10 +150,28 @@ InputFile settings_file(const std::string& path) {
 std::string fingerprint_of(const std::vector<InputFile>& files) {
   std::string lines;
   for (const InputFile& file : files) {
-    lines += fmt::format("{}, of {} bytes and changed at {} ns\n", printable(file.path), file.size,
-                         file.modified);
+    if (!file.watch) {
+      return "";
+    }
+    lines +=
+        fmt::format("{}, of {} bytes and changed at {} ns (ctime {} ns)\n", printable(file.path),
+                    file.size, file.watch->listed().modified, file.watch->listed().changed);
   }
-  return std::ranges::all_of(files, &InputFile::is_regular) ? lines : "";
+  return lines;
+}
+
+void expect_as_listed(const InputFile& file) {
+  if (file.watch) {
+    file.watch->check(file.path);
+  }
+}
+
+void expect_unchanged(const std::vector<InputFile>& files, Team& team) {
+  team.for_each(files.size(), [&](std::size_t i, std::size_t) {
+    if (files[i].watch && files[i].watch->is_seen()) {
+      expect_as_listed(files[i]);
+    }
+  });
 }
 
 bool is_among(const std::string& path, const std::vector<InputFile>& files) {

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "files/file_watch.h"
 #include "quern/column.h"
 
 namespace quern::detail {
+
+class Team;
 
 struct InputFile {
   std::string path;
@@ -16,7 +20,8 @@ struct InputFile {
   /// Whether the same file, by whatever name, came earlier in the list.
   bool is_repeat = false;
   bool is_standard_input = false;
-  std::int64_t modified = 0;  ///< in nanoseconds since 1970
+  /// Of a regular file that was listed.
+  std::shared_ptr<const FileWatch> watch = {};
 };
 
 /// The files that `inputs` name, in their order. A folder is read recursively, less the names that
@@ -29,6 +34,12 @@ InputFile settings_file(const std::string& path);
 
 /// As for Source::fingerprint: empty unless all are regular files.
 std::string fingerprint_of(const std::vector<InputFile>& files);
+
+/// Throws if the file has changed since it was listed.
+void expect_as_listed(const InputFile& file);
+
+/// The same for all of `files` that this rank has listed or read.
+void expect_unchanged(const std::vector<InputFile>& files, Team& team);
 
 /// Whether `path` is one of `files`, by whatever name.
 bool is_among(const std::string& path, const std::vector<InputFile>& files);

@@ -18,15 +18,24 @@ class FileStream final : public ByteStream {
  public:
   explicit FileStream(const InputFile& file)
       : descriptor_(file.is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                           : open(file.path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (!descriptor_.is_open()) {
+                                           : open(file.path.c_str(), O_RDONLY | O_CLOEXEC)),
+        watch_(file.watch) {
+    struct stat status {};
+    if (!descriptor_.is_open() || fstat(descriptor_.get(), &status) != 0) {
       throw system_error("cannot open " + printable(file.path));
+    }
+    if (!watch_ && S_ISREG(status.st_mode)) {  // Standard input may be a file.
+      watch_ = std::make_shared<FileWatch>(state_of(status));
+      outwait(watch_->listed().changed);
     }
   }
 
   std::size_t read(char* out, std::size_t count) override {
     for (;;) {
       if (const ssize_t got = ::read(descriptor_.get(), out, count); got >= 0) {
+        if (watch_) {
+          watch_->check(descriptor_.get());
+        }
         position_ += static_cast<std::size_t>(got);
         return static_cast<std::size_t>(got);
       }
@@ -42,6 +51,7 @@ class FileStream final : public ByteStream {
 
  private:
   Descriptor descriptor_;
+  std::shared_ptr<const FileWatch> watch_;
   std::uint64_t position_ = 0;
 };
 

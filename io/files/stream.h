@@ -24,7 +24,7 @@ class ByteStream {
 
 using StreamPtr = std::unique_ptr<ByteStream>;
 
-/// The bytes as they are stored.
+/// The bytes as they are stored. A read throws if a regular file has changed.
 StreamPtr open_stream(const InputFile& file);
 StreamPtr open_stream(std::istream& stream);
 

@@ -23,10 +23,17 @@ FileText::FileText(const InputFile& file, std::uint64_t size)
 }
 
 void FileText::read(std::uint64_t offset, char* out, std::size_t count) const {
-  if (!descriptor_.read_at(offset, out, count)) {
-    throw errno == ENODATA
-        ? Error(printable(file_.path) + " became shorter while it was being read")
-        : system_error("cannot read " + printable(file_.path));
+  const int failure = descriptor_.read_at(offset, out, count) ? 0 : errno;
+  try {
+    if (file_.watch) {
+      file_.watch->check(descriptor_.get());
+    }
+  } catch (const Error& error) {
+    throw error.at(file_.path);
+  }
+  if (failure != 0) {
+    errno = failure;
+    throw system_error("cannot read " + printable(file_.path));
   }
 }
 

@@ -22,7 +22,7 @@ class Text {
   std::string substr(std::uint64_t offset, std::uint64_t count) const;
 };
 
-/// The first `size` bytes of a regular file.
+/// The first `size` bytes of a regular file. A read throws if the file has changed.
 class FileText final : public Text {
  public:
   FileText(const InputFile& file, std::uint64_t size);

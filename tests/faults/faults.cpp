@@ -1,6 +1,9 @@
 // A library for LD_PRELOAD that steps in at the calls that change a folder. It counts the calls on
 // paths under FAULT_FOLDER, and names each on standard error. At call number FAULT_AT, or at the
 // first of that name, it does as FAULT says: "fail" with a full disk, "kill" or "stop" the process.
+// With FAULT_IN=reads, it steps in at the calls that read instead.
+
+#undef _FORTIFY_SOURCE  // which would define the calls that read
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -38,6 +41,7 @@ bool fails(const char* call, const std::string& path) {
     return false;
   }
   if (setting("FAULT") != "fail") {
+    dprintf(STDERR_FILENO, "striking %d\n", getpid());
     return std::raise(setting("FAULT") == "kill" ? SIGKILL : SIGSTOP) != 0;
   }
   errno = ENOSPC;
@@ -45,16 +49,39 @@ bool fails(const char* call, const std::string& path) {
 }
 
 template <class Result, class... Arguments>
+Result pass_on(const char* call, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, call))(arguments...);
+}
+
+template <class Result, class... Arguments>
 Result guarded(const char* call, const std::string& path, Arguments... arguments) {
-  return fails(call, path)
+  return setting("FAULT_IN") != "reads" && fails(call, path) ? -1
+                                                             : pass_on<Result>(call, arguments...);
+}
+
+template <class... Arguments>
+ssize_t guarded_read(const char* call, int file, Arguments... arguments) {
+  return setting("FAULT_IN") == "reads" && fails(call, path_of(file))
              ? -1
-             : reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, call))(arguments...);
+             : pass_on<ssize_t>(call, file, arguments...);
 }
 
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
 extern "C" {
+
+ssize_t read(int file, void* bytes, size_t count) {
+  return guarded_read("read", file, bytes, count);
+}
+
+ssize_t pread(int file, void* bytes, size_t count, off_t offset) {
+  return guarded_read("pread", file, bytes, count, offset);
+}
+
+ssize_t pread64(int file, void* bytes, size_t count, off64_t offset) {
+  return guarded_read("pread64", file, bytes, count, offset);
+}
 
 ssize_t pwrite(int file, const void* bytes, size_t count, off_t offset) {
   return guarded<ssize_t>("pwrite", path_of(file), file, bytes, count, offset);

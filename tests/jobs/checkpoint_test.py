@@ -139,13 +139,14 @@ class Checkpoints(cli.TestCase):
         schema.write_text(text + 'default = "none"\n')
         self.assertIn("only now: default", self.error(*self.saving(job)))
         schema.write_text(text)
+        for path in self.saved.glob("quern-data-*"):
+            path.write_bytes(path.read_bytes()[:-1] + b"?")
+        self.assertIn("is damaged", self.error(*self.saving(job)))
         status = self.rows.stat()
         self.rows.touch()
         self.assertIn(f"only then: {self.rows}", self.error(*self.saving(job)))
         os.utime(self.rows, ns=(status.st_atime_ns, status.st_mtime_ns))
-        for path in self.saved.glob("quern-data-*"):
-            path.write_bytes(path.read_bytes()[:-1] + b"?")
-        self.assertIn("is damaged", self.error(*self.saving(job)))
+        self.assertIn(f"only then: {self.rows}", self.error(*self.saving(job)))
 
     def test_a_job_that_cannot_resume_says_so_before_any_row(self):
         for job in (

@@ -9,9 +9,8 @@ import time
 from itertools import count
 from pathlib import Path
 
-from support import cli, tables
+from support import cli, pausing, tables
 
-FAULTS = Path(cli.QUERN).parent / "tests" / "libfaults.so"
 HEADER = "day,symbol,close\n"
 OLD = HEADER + "1,A,10\n1,B,20\n2,A,11\n2,B,21\n"
 CHANGE = HEADER + "2,B,22\n3,A,12\n"
@@ -22,7 +21,7 @@ ARRANGEMENT = ["--partition", "value:day", "--key", "day,symbol"]
 class Faults(tables.TestCase):
     def faulty(self, fault, at):
         return {
-            "LD_PRELOAD": str(FAULTS),
+            "LD_PRELOAD": str(pausing.FAULTS),
             "FAULT_FOLDER": str(self.table),
             "FAULT": fault,
             "FAULT_AT": str(at),
