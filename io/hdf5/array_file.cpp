@@ -39,16 +39,24 @@ std::vector<Element> elements_of(hid_t type) {
 
 struct ArrayFile::Handles {
   Handle file;
+  int descriptor = -1;
   std::deque<Handle> arrays;
 };
 
 ArrayFile::ArrayFile(const std::string& path) : handles_(std::make_unique<Handles>()) {
   const auto lock = lock_hdf5();
-  handles_->file =
-      Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().get()), "open the file");
+  constexpr std::string_view opening = "open the file";
+  const Handle access = file_access();
+  checked(H5Pset_fapl_sec2(access.get()), opening);
+  handles_->file = Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()), opening);
+  void* descriptor = nullptr;
+  checked(H5Fget_vfd_handle(handles_->file.get(), access.get(), &descriptor), opening);
+  handles_->descriptor = *static_cast<int*>(descriptor);
 }
 
 ArrayFile::~ArrayFile() = default;
+
+int ArrayFile::descriptor() const { return handles_->descriptor; }
 
 bool ArrayFile::has(const std::string& path) const {
   const auto lock = lock_hdf5();

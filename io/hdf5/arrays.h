@@ -61,6 +61,9 @@ class ArrayFile {
   ArrayFile& operator=(const ArrayFile&) = delete;
   ~ArrayFile();
 
+  /// The one that the library reads from.
+  int descriptor() const;
+
   bool has(const std::string& path) const;
   Attributes attributes(const std::string& group) const;
 

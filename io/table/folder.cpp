@@ -8,8 +8,13 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <set>
 #include <utility>
+
+#include "table/seal.h"
 
 namespace quern::detail {
 namespace {
@@ -33,9 +38,35 @@ Error damage(const std::string& path, std::string_view cause) {
       .at(printable(path));
 }
 
+void expect_checksum(const std::string& path, const Descriptor& opened, const StoredFile& file) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> hash(XXH3_createState(),
+                                                                      XXH3_freeState);
+  if (XXH3_64bits_reset(hash.get()) != XXH_OK) {
+    throw std::bad_alloc();
+  }
+  Buffer block(128 << 10);
+  for (std::uint64_t at = 0; at < file.bytes; at += block.size()) {
+    const std::size_t count = std::min<std::uint64_t>(block.size(), file.bytes - at);
+    if (!opened.read_at(at, block.data(), count)) {
+      throw system_error("cannot read").at(printable(path));
+    }
+    XXH3_64bits_update(hash.get(), block.data(), count);
+  }
+  if (XXH3_64bits_digest(hash.get()) != file.checksum) {
+    throw damage(path, "this file of the table is damaged: it fails its checksum");
+  }
+}
+
 }  // namespace
 
-TableFolder::TableFolder(std::string path) : path_(std::move(path)) {
+/// The files with no seal that have passed their checksum, as they were then.
+struct TableFolder::Verified {
+  std::mutex mutex;
+  std::map<std::string, FileState> states;
+};
+
+TableFolder::TableFolder(std::string path)
+    : path_(std::move(path)), verified_(std::make_shared<Verified>()) {
   if (path_.empty()) {
     throw Error::usage("the table's path is empty");
   }
@@ -127,7 +158,7 @@ void TableFolder::fill(const Descriptor& file, const std::string& name,
 
 StoredFile TableFolder::write(const std::string& name, std::string_view bytes) const {
   fill(create_file(name), name, bytes);
-  return {name, bytes.size(), XXH3_64bits(bytes.data(), bytes.size())};
+  return {name, bytes.size(), XXH3_64bits(bytes.data(), bytes.size()), seal_of(bytes)};
 }
 
 void TableFolder::sync_names(const std::vector<std::string>& names) const {
@@ -172,12 +203,37 @@ void TableFolder::expect(const StoredFile& file) const {
   }
 }
 
+FileState TableFolder::identify(const StoredFile& file, int descriptor) const {
+  const std::string path = path_of(file.path);
+  const Descriptor opened(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  if (!opened.is_open()) {
+    throw system_error("cannot read").at(printable(path));
+  }
+  const FileState state = state_of(descriptor);
+  if (file.seal) {
+    if (stored_seal(opened, file.bytes) != file.seal) {
+      throw damage(path, "this file of the table is damaged: another has taken its place");
+    }
+    return state;
+  }
+  std::unique_lock lock(verified_->mutex);
+  if (verified_->states[file.path] != state) {
+    lock.unlock();
+    expect_checksum(path, opened, file);
+    lock.lock();
+    verified_->states[file.path] = state;
+  }
+  return state;
+}
+
 void TableFolder::verify(const StoredFile& file) const {
   expect(file);
-  const std::string bytes = read(file.path).value_or("");
-  if (XXH3_64bits(bytes.data(), bytes.size()) != file.checksum) {
-    throw damage(path_of(file.path), "this file of the table is damaged: it fails its checksum");
+  const std::string path = path_of(file.path);
+  const Descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!opened.is_open()) {
+    throw system_error("cannot read").at(printable(path));
   }
+  expect_checksum(path, opened, file);
 }
 
 }  // namespace quern::detail

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cluster/descriptor.h"
+#include "files/file_watch.h"
 #include "table/manifest.h"
 
 namespace quern::detail {
@@ -45,13 +47,19 @@ class TableFolder {
   void expect(const StoredFile& file) const;
   /// The same, and checks its checksum.
   void verify(const StoredFile& file) const;
+  /// Throws unless the open file is the one that the manifest lists, and returns its state. With no
+  /// seal to tell by, it reads the whole file, once. For many threads.
+  FileState identify(const StoredFile& file, int descriptor) const;
 
  private:
+  struct Verified;
+
   void take_group(const Descriptor& file) const;
   void make_folders_above(const std::string& name) const;
 
   std::string path_;
   bool is_new_ = false;
+  std::shared_ptr<Verified> verified_;
 };
 
 }  // namespace quern::detail

@@ -68,6 +68,8 @@ struct StoredFile {
   std::string path;  ///< within the table's folder
   std::uint64_t bytes = 0;
   std::uint64_t checksum = 0;
+  /// Its last 8 bytes, if they are the checksum of those before.
+  std::optional<std::uint64_t> seal = {};
 };
 
 /// A file of rows, and its side files.

@@ -20,6 +20,10 @@ constexpr std::uint64_t format_version = 1;
 
 std::string hex(std::uint64_t number) { return fmt::format("{:016x}", number); }
 
+std::uint64_t from_hex(const Json& text) {
+  return std::strtoull(text.get<std::string>().c_str(), nullptr, 16);
+}
+
 Json value_json(const Column& column, std::size_t row) {
   if (column.is_null(row)) {
     return nullptr;
@@ -155,12 +159,18 @@ TableDefinition definition_of(const Json& json) {
 }
 
 Json file_json(const StoredFile& file) {
-  return {{"path", file.path}, {"bytes", file.bytes}, {"checksum", hex(file.checksum)}};
+  Json json = {{"path", file.path}, {"bytes", file.bytes}, {"checksum", hex(file.checksum)}};
+  if (file.seal) {
+    json["seal"] = hex(*file.seal);
+  }
+  return json;
 }
 
 StoredFile file_of(const Json& json) {
-  StoredFile file{json.at("path"), json.at("bytes"),
-                  std::strtoull(json.at("checksum").get<std::string>().c_str(), nullptr, 16)};
+  StoredFile file{json.at("path"), json.at("bytes"), from_hex(json.at("checksum"))};
+  if (json.contains("seal")) {
+    file.seal = from_hex(json.at("seal"));
+  }
   if (("/" + file.path).find("/../") != std::string::npos) {
     throw Error("the manifest names a file outside the table");
   }

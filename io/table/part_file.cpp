@@ -34,8 +34,9 @@ PartFile::PartFile(const TableFolder& folder, const StoredFile& file, std::uint6
                    const Schema& schema, std::atomic<std::uint64_t>& bytes_read)
     : path_(folder.path_of(file.path)), rows_(rows), schema_(schema), bytes_read_(bytes_read) {
   folder.expect(file);
+  naming_file([&] { file_ = std::make_unique<ArrayFile>(path_); });
+  watch_.emplace(folder.identify(file, file_->descriptor()));
   naming_file([&] {
-    file_ = std::make_unique<ArrayFile>(path_);
     Attributes attributes = file_->attributes("/");
     chunk_rows_ = static_cast<std::size_t>(std::get<std::int64_t>(attributes["chunk_rows"]));
     expect(std::cmp_equal(std::get<std::int64_t>(attributes["quern_rows"]), rows) &&
@@ -64,6 +65,7 @@ void PartFile::inflate(std::size_t array, const ArrayShape& shape, std::size_t c
                        Buffer& planes) {
   planes.resize(shape.chunk_rows * shape.row_bytes());
   bytes_read_ += file_->read_chunk(array, chunk * shape.chunk_rows, planes);
+  watch_->check(file_->descriptor());
 }
 
 Column PartFile::read_dictionary(const std::string& group) {

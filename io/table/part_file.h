@@ -63,6 +63,7 @@ class PartFile {
   const Schema& schema_;
   std::atomic<std::uint64_t>& bytes_read_;
   std::unique_ptr<ArrayFile> file_;
+  std::optional<FileWatch> watch_;
   std::size_t chunk_rows_ = 1;
   std::optional<std::pair<std::size_t, ArrayShape>> whole_rows_;
   std::mutex mutex_;

@@ -7,6 +7,7 @@
 #include "hdf5/deflate.h"
 #include "kernels/planes.h"
 #include "table/column_code.h"
+#include "table/seal.h"
 
 namespace quern::detail {
 namespace {
@@ -104,7 +105,7 @@ PartImage part_image(std::span<const Batch> pieces, const Schema& schema, PartLa
                            [](const Column& column) { return column.ints(); });
     content.arrays.push_back(array_of("/rows", members, words, layout.chunk_rows));
   }
-  return {file_image(content), bounds};
+  return {sealed(file_image(content)), bounds};
 }
 
 }  // namespace quern::detail

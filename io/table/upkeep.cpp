@@ -62,21 +62,22 @@ std::uint64_t remove_rows(Context& context, const std::string& folder, const std
   return rows;
 }
 
-// Whether a writer's rows in a partition have changes to fold in, or far too many files.
+// Whether a writer's rows in a partition have changes to fold in, files that lack a seal, or far
+// too many files.
 bool is_scattered(const Partition& partition, const std::string& writer, std::uint64_t file_rows) {
   std::set<std::uint64_t> layers;
   std::uint64_t files = 0;
   std::uint64_t rows = 0;
-  bool has_deletions = false;
+  bool needs_rewriting = false;
   for (const Part& part : partition.parts) {
     if (part.writer == writer) {
       layers.insert(part.layer);
       ++files;
       rows += part.rows;
-      has_deletions = has_deletions || part.deletions;
+      needs_rewriting = needs_rewriting || part.deletions || !part.file.seal;
     }
   }
-  return has_deletions || layers.size() > 1 || files > 3 * (rows / file_rows + 1);
+  return needs_rewriting || layers.size() > 1 || files > 3 * (rows / file_rows + 1);
 }
 
 void compact(Transaction& transaction, const std::string& writer) {

@@ -7,7 +7,9 @@ import stat
 import unittest
 from pathlib import Path
 
-from support import cli, tables
+import h5py
+
+from support import cli, pausing, tables
 
 FIXTURE = Path(__file__).resolve().parents[1] / "fixtures" / "table-1"
 PRICES = "symbol,date,close\nA,2023-12-29,1.5\nB,2023-12-29,20\nA,2024-01-02,1.75\n"
@@ -210,3 +212,52 @@ class Files(tables.TestCase):
                 self.assertEqual(self.rows("--where", column), header + "".join(found))
             self.upkeep("compact", "--keep", "0s")
             self.assertEqual(self.rows(), header + "".join(lines))
+        parts = [part for entry in self.manifest()["partitions"] for part in entry["parts"]]
+        self.assertTrue(all("seal" in part["file"] for part in parts))
+
+
+class Overwritten(tables.TestCase):
+    """The two partitions' files are as long as each other, and hold as many rows."""
+
+    def setUp(self):
+        super().setUp()
+        self.load("day,n\n1,1\n1,2\n1,3\n2,4\n2,5\n2,6\n", "--partition", "value:day")
+        self.upkeep("index", "--on", "n")
+        self.upkeep("delete", "--where", "n in (1, 6)")
+
+    def twins(self, kind):
+        first, second = sorted(self.table.glob(f"day=*/*.{kind}.h5"))
+        self.assertEqual(first.stat().st_size, second.stat().st_size)
+        return first, second
+
+    def test_a_read_notices_each_kind_of_file(self):
+        for kind in ("rows", "index", "deleted"):
+            first, second = self.twins(kind)
+            saved = shutil.copy2(first, self.folder / "saved")
+            shutil.copyfile(second, first)
+            shutil.copystat(saved, first)
+            message = self.error("query", self.table, "--where", "n = 2")
+            self.assertIn(f"{first}: this file of the table is damaged: another has", message)
+            self.assertEqual(self.rows("--where", "day = 2"), "day,n\n2,4\n2,5\n")
+            shutil.copyfile(saved, first)
+            self.assertEqual(self.rows("--where", "n = 2"), "day,n\n1,2\n")
+
+    def test_a_read_notices_it_at_any_moment(self):
+        first, second = self.twins("rows")
+        saved, job = first.read_bytes(), ["query", self.table, "--threads=1"]
+        for at in range(1, pausing.run(job, first)[2] + 1):
+            first.write_bytes(saved)
+            status, message, _ = pausing.run(job, first, at, lambda: shutil.copyfile(second, first))
+            self.assertEqual(status, 1)
+            self.assertIn(str(first), message)
+
+    def test_a_file_with_no_seal_is_known_by_its_checksum(self):
+        self.table = shutil.copytree(FIXTURE / "by-rows", self.folder / "by-rows")
+        path = min(self.listed_files())
+        with h5py.File(path) as file:
+            chunk = file["rows"].id.get_chunk_info(0).byte_offset
+        # The header of another level of compression leaves a sound file.
+        with path.open("r+b") as file:
+            file.seek(chunk)
+            file.write(b"\x78\x9c")
+        self.assertRegex(self.error("query", self.table), f"{path}: .* fails its checksum")
