@@ -39,10 +39,10 @@ bool is_hdf5(const InputFile& file) {
 Hdf5Input file_and_object(const std::string& input) {
   for (std::size_t at = input.find(':'); at != std::string::npos; at = input.find(':', at + 1)) {
     if (is_hdf5({input.substr(0, at)})) {
-      return {input.substr(0, at), input.substr(at + 1)};
+      return {{input.substr(0, at)}, input.substr(at + 1)};
     }
   }
-  return {input};
+  return {{input}};
 }
 
 // Collective.
@@ -69,13 +69,13 @@ std::shared_ptr<Source> open_hdf5(Cluster& cluster, const std::vector<std::strin
   std::vector<Hdf5Input> all;
   for (const std::string& input : inputs) {
     const Hdf5Input given = file_and_object(input);
-    for (const InputFile& file : share_listing(cluster, {given.file})) {
+    for (const InputFile& file : share_listing(cluster, {given.file.path})) {
       if (!is_hdf5(file)) {
         throw Error(
             printable(file.path) + " is text, but other inputs are HDF5 files or lie in a table",
             "name one kind with a glob, such as \"prices/*.csv\"");
       }
-      all.push_back({file.path, given.object});
+      all.push_back({file, given.object});
     }
   }
   return hdf5_source(cluster, std::move(all));
@@ -181,8 +181,9 @@ class OpenedInput {
       return;
     }
     std::vector<std::string> paths(inputs.size());
-    std::ranges::transform(inputs, paths.begin(),
-                           [](const std::string& input) { return file_and_object(input).file; });
+    std::ranges::transform(inputs, paths.begin(), [](const std::string& input) {
+      return file_and_object(input).file.path;
+    });
     auto files = stream != nullptr ? std::vector(1, InputFile{"stream", 0, false})
                                    : share_listing(engine.cluster(), paths);
     for (std::size_t i = 0; options.on_file && i < files.size(); ++i) {

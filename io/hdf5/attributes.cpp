@@ -1,6 +1,6 @@
 #include "hdf5/attributes.h"
 
-#include <cstring>
+#include <algorithm>
 
 namespace quern::detail {
 
@@ -12,6 +12,33 @@ Handle text_type(std::size_t bytes) {
   checked(H5Tset_strpad(type.get(), bytes == H5T_VARIABLE ? H5T_STR_NULLTERM : H5T_STR_NULLPAD),
           action);
   return type;
+}
+
+Column read_strings(hid_t type, std::size_t count, const ReadValues& read) {
+  Column texts(Type::Text);
+  if (H5Tis_variable_str(type) > 0) {
+    struct Pointers : std::vector<char*> {
+      ~Pointers() { std::ranges::for_each(*this, H5free_memory); }
+    } pointers;
+    pointers.resize(count);
+    read(Handle(H5Tget_native_type(type, H5T_DIR_DEFAULT), "read a type").get(),
+         static_cast<void*>(pointers.data()));
+    for (const char* text : pointers) {
+      texts.append_text(text != nullptr ? text : "");
+    }
+    return texts;
+  }
+  const std::size_t width = H5Tget_size(type);
+  const H5T_str_t padding = H5Tget_strpad(type);
+  const char pad = padding == H5T_STR_SPACEPAD ? ' ' : '\0';
+  std::string bytes(count * width, '\0');
+  read(type, bytes.data());
+  for (std::size_t row = 0; row < count; ++row) {
+    const std::string_view text = std::string_view(bytes).substr(row * width, width);
+    texts.append_text(text.substr(
+        0, padding == H5T_STR_NULLTERM ? text.find('\0') : text.find_last_not_of(pad) + 1));
+  }
+  return texts;
 }
 
 void write_attributes(hid_t object, const Attributes& attributes) {
@@ -49,10 +76,10 @@ Attributes read_attributes(hid_t object) {
       checked(H5Aread(attribute.get(), H5T_NATIVE_INT64, &attributes[name].emplace<std::int64_t>()),
               action);
     } else if (H5Tget_class(type.get()) == H5T_STRING && H5Tis_variable_str(type.get()) == 0) {
-      std::string text(H5Tget_size(type.get()), '\0');
-      checked(H5Aread(attribute.get(), type.get(), text.data()), action);
-      text.resize(std::strlen(text.c_str()));
-      attributes[name] = text;
+      const Column text = read_strings(type.get(), 1, [&](hid_t as, void* out) {
+        checked(H5Aread(attribute.get(), as, out), action);
+      });
+      attributes[name] = std::string(text.text(0));
     }
   }
   return attributes;

@@ -17,6 +17,10 @@ std::unique_lock<std::recursive_mutex> lock_hdf5() {
   // A thread-safe build of the library keeps this setting for each thread.
   thread_local const herr_t is_quiet = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   static_cast<void>(is_quiet);
+  // It may open the files behind links and virtual datasets with the default's locking, and then
+  // takes one that is locked, or open with other locking, for one that is not there.
+  static const herr_t is_lockless = H5Pset_file_locking(H5P_FILE_ACCESS_DEFAULT, false, true);
+  static_cast<void>(is_lockless);
   return lock;
 }
 
@@ -56,6 +60,21 @@ Handle file_access() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS), "start HDF5");
   checked(H5Pset_file_locking(access.get(), false, true), "start HDF5");
   return access;
+}
+
+std::string fetch_text(const std::function<ssize_t(char* out, std::size_t size)>& fetch) {
+  std::string text(static_cast<std::size_t>(checked(fetch(nullptr, 0), "read a name")), '\0');
+  checked(fetch(text.data(), text.size() + 1), "read a name");
+  return text;
+}
+
+Handle row_of(hid_t type, const std::string& member) {
+  constexpr std::string_view action = "make a type";
+  Handle row(member.empty() ? H5Tcopy(type) : H5Tcreate(H5T_COMPOUND, H5Tget_size(type)), action);
+  if (!member.empty()) {
+    checked(H5Tinsert(row.get(), member.c_str(), 0, type), action);
+  }
+  return row;
 }
 
 std::string member_name(hid_t type, unsigned member) {

@@ -4,6 +4,7 @@
 
 #include <hdf5.h>
 
+#include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -52,6 +53,12 @@ class Handle {
 
 /// How quern opens and creates files: without the locks that cluster file systems often lack.
 Handle file_access();
+
+/// The text of a call that fills a buffer, and that returns the whole length. Needs the lock.
+std::string fetch_text(const std::function<ssize_t(char* out, std::size_t size)>& fetch);
+
+/// A compound that has only `member`, of `type`; or `type` itself if that is empty. Needs the lock.
+Handle row_of(hid_t type, const std::string& member);
 
 /// Of a compound or an enumeration. Needs the lock.
 std::string member_name(hid_t type, unsigned member);

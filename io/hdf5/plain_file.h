@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "files/destination.h"
+#include "files/listing.h"
 #include "quern/sink.h"
 #include "quern/source.h"
 
@@ -18,7 +19,7 @@ constexpr std::string_view nulls_group = "_nulls";
 std::unique_ptr<Sink> hdf5_sink(Destination& destination, std::string name, bool is_rank_0);
 
 struct Hdf5Input {
-  std::string file;
+  InputFile file;
   std::string object = "/";
 };
 

@@ -10,6 +10,7 @@
 #include "hdf5/attributes.h"
 #include "hdf5/plain_file.h"
 #include "hdf5/stored_column.h"
+#include "runtime/watched_input.h"
 
 namespace quern::detail {
 namespace {
@@ -32,8 +33,10 @@ std::vector<std::string> link_names(hid_t group) {
 }
 
 // A dataset gets room for a large chunk, or that would be inflated again for every block of it.
+// A virtual one looks past numbered sources that are gone, or it would just end at the first.
 std::shared_ptr<const Handle> open_object(hid_t parent, const std::string& name) {
   constexpr std::size_t cache_slots = 521;
+  constexpr hsize_t widest_gap = 100;
   constexpr std::size_t least_cache = 2 << 20;
   const std::string opening = "open " + in_quotes(name);
   auto object = std::make_shared<Handle>(H5Oopen(parent, name.c_str(), H5P_DEFAULT), opening);
@@ -41,17 +44,21 @@ std::shared_ptr<const Handle> open_object(hid_t parent, const std::string& name)
     return object;
   }
   const Handle creation(H5Dget_create_plist(object->get()), reading);
-  if (hsize_t rows = 0;
-      H5Pget_layout(creation.get()) == H5D_CHUNKED && H5Pget_chunk(creation.get(), 1, &rows) == 1) {
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS), reading);
+  const H5D_layout_t layout = H5Pget_layout(creation.get());
+  if (hsize_t rows = 0; layout == H5D_CHUNKED && H5Pget_chunk(creation.get(), 1, &rows) == 1) {
     const std::size_t bytes =
         rows *
         std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(object->get()), reading).get()), 16);
-    const Handle access(H5Pcreate(H5P_DATASET_ACCESS), reading);
     checked(H5Pset_chunk_cache(access.get(), cache_slots, std::max(least_cache, 3 * bytes), 1),
             reading);
-    object->close(reading);
-    *object = Handle(H5Dopen2(parent, name.c_str(), access.get()), opening);
+  } else if (layout == H5D_VIRTUAL) {
+    checked(H5Pset_virtual_printf_gap(access.get(), widest_gap), reading);
+  } else {
+    return object;
   }
+  object->close(reading);
+  *object = Handle(H5Dopen2(parent, name.c_str(), access.get()), opening);
   return object;
 }
 
@@ -60,21 +67,21 @@ bool is_compound(hid_t dataset) {
 }
 
 std::vector<StoredColumn> dataset_columns(const std::shared_ptr<const Handle>& dataset,
-                                          const std::string& name) {
+                                          const std::string& name, LinkedFiles& files) {
   if (!is_compound(dataset->get())) {
-    return {StoredColumn(dataset, name, std::nullopt)};
+    return {StoredColumn(dataset, name, std::nullopt, files)};
   }
   const Handle type(H5Dget_type(dataset->get()), reading);
   std::vector<StoredColumn> columns;
   for (unsigned member = 0;
        static_cast<int>(member) < checked(H5Tget_nmembers(type.get()), reading); ++member) {
-    columns.emplace_back(dataset, member_name(type.get(), member), member);
+    columns.emplace_back(dataset, member_name(type.get(), member), member, files);
   }
   return columns;
 }
 
 // Single values beside the columns are notes, and so are the groups beside them.
-std::vector<StoredColumn> group_columns(hid_t group) {
+std::vector<StoredColumn> group_columns(hid_t group, LinkedFiles& files) {
   const Attributes attributes = read_attributes(group);
   if (attributes.contains("quern_rows")) {
     throw Error("this file is only a part of a table",
@@ -92,15 +99,16 @@ std::vector<StoredColumn> group_columns(hid_t group) {
       others.push_back(name);
     } else if (H5Sget_simple_extent_ndims(Handle(H5Dget_space(object->get()), reading).get()) !=
                0) {
-      columns.emplace_back(object, name, std::nullopt);
+      columns.emplace_back(object, name, std::nullopt, files);
       if (nulls && H5Lexists(nulls->get(), name.c_str(), H5P_DEFAULT) > 0) {
-        columns.back().set_nulls(StoredColumn(open_object(nulls->get(), name), name, std::nullopt));
+        columns.back().set_nulls(
+            StoredColumn(open_object(nulls->get(), name), name, std::nullopt, files));
       }
     }
   }
   if (columns.empty() && others.size() == 1) {
     if (const auto only = open_object(group, others[0]); H5Iget_type(only->get()) == H5I_DATASET) {
-      return dataset_columns(only, others[0]);
+      return dataset_columns(only, others[0], files);
     }
   }
   if (columns.empty()) {
@@ -114,17 +122,16 @@ std::vector<StoredColumn> group_columns(hid_t group) {
 }
 
 std::string place_of(const Hdf5Input& input) {
-  return printable(input.object == "/" ? input.file : input.file + ":" + input.object);
+  return printable(input.object == "/" ? input.file.path : input.file.path + ":" + input.object);
 }
 
 // Needs the lock. The file stays open as long as its columns.
-std::vector<StoredColumn> open_columns(const Hdf5Input& input) {
-  const Handle file(H5Fopen(input.file.c_str(), H5F_ACC_RDONLY, file_access().get()),
-                    "open it as HDF5");
+std::vector<StoredColumn> open_columns(const Hdf5Input& input, LinkedFiles& files) {
+  const Handle file = files.open(input.file.path);
   const auto object = open_object(file.get(), input.object);
   std::vector<StoredColumn> columns = H5Iget_type(object->get()) == H5I_DATASET
-                                          ? dataset_columns(object, file_name(input.object))
-                                          : group_columns(object->get());
+                                          ? dataset_columns(object, file_name(input.object), files)
+                                          : group_columns(object->get(), files);
   for (const StoredColumn& column : columns) {
     if (column.rows() != columns[0].rows()) {
       throw Error(fmt::format("{} has {} rows, but {} has {}", in_quotes(columns[0].field().name),
@@ -134,10 +141,13 @@ std::vector<StoredColumn> open_columns(const Hdf5Input& input) {
   return columns;
 }
 
-class Hdf5Source final : public Source {
+class Hdf5Source final : public Source, public WatchedInput {
  public:
   // Rank 0 looks at the files, and the other ranks take its word.
   Hdf5Source(Cluster& cluster, std::vector<Hdf5Input> inputs) : inputs_(std::move(inputs)) {
+    for (const Hdf5Input& input : inputs_) {
+      linked_.emplace_back(input.file);
+    }
     Bytes bytes;
     for (std::size_t i = 0; cluster.rank() == 0 && i < inputs_.size(); ++i) {
       with_columns(i, [&](const std::vector<StoredColumn>& columns) {
@@ -145,6 +155,7 @@ class Hdf5Source final : public Source {
         add_fields(columns);
       });
     }
+    close_files();
     for (const Field& field : std::exchange(fields_, {})) {
       put_text(bytes, field.name);
       put(bytes, field.type);
@@ -168,18 +179,8 @@ class Hdf5Source final : public Source {
     return fields_.size() * sizeof(std::uint64_t);
   }
 
-  bool reads(const std::string& path) const override {
-    return std::ranges::any_of(
-        inputs_, [&](const Hdf5Input& input) { return is_among(path, {{input.file}}); });
-  }
-
-  std::string fingerprint() const override {
-    std::string lines;
-    for (const Hdf5Input& input : inputs_) {
-      lines += fingerprint_of(list_inputs({input.file}));
-    }
-    return lines;
-  }
+  bool reads(const std::string& path) const override { return is_among(path, all_files()); }
+  std::string fingerprint() const override { return fingerprint_of(all_files()); }
 
   std::string describe() const override {
     return (inputs_.size() == 1 ? place_of(inputs_[0]) : fmt::format("{} files", inputs_.size())) +
@@ -197,22 +198,46 @@ class Hdf5Source final : public Source {
     }
   }
 
+  void end_scan(Team& team) const override {
+    close_files();
+    expect_unchanged(all_files(), team);
+  }
+
  private:
+  std::vector<InputFile> all_files() const {
+    const auto lock = lock_hdf5();
+    std::vector<InputFile> all;
+    for (const LinkedFiles& linked : linked_) {
+      all.insert(all.end(), linked.files().begin(), linked.files().end());
+    }
+    return all;
+  }
+
+  // The library shares what it knows of an open file with whoever opens it next, changed or not.
+  void close_files() const {
+    const auto lock = lock_hdf5();
+    open_.clear();
+  }
+
   void with_columns(std::size_t input,
                     const std::function<void(const std::vector<StoredColumn>&)>& work) const {
     constexpr std::size_t most_open = 16;
     const auto lock = lock_hdf5();
+    expect_as_listed(inputs_[input].file);  // The library may crash on what it does not expect.
     try {
       if (!open_.contains(input)) {
         if (open_.size() == most_open) {
           open_.erase(open_.begin());
         }
-        open_.emplace(input, open_columns(inputs_[input]));
+        open_.emplace(input, open_columns(inputs_[input], linked_[input]));
       }
       work(open_.at(input));
     } catch (const Error& error) {
+      // A change explains any failure.
+      std::ranges::for_each(linked_[input].files(), expect_as_listed);
       throw error.at(place_of(inputs_[input]));
     }
+    expect_as_listed(inputs_[input].file);
   }
 
   static const StoredColumn& column_named(const std::vector<StoredColumn>& columns,
@@ -259,8 +284,9 @@ class Hdf5Source final : public Source {
       }
     });
     for (std::size_t column = fields_.size(), end = schema().size(); column < end; ++column) {
-      rows.add(scan.needs(column) ? file_column(column - fields_.size(), inputs_[input].file, count)
-                                  : nullptr);
+      rows.add(scan.needs(column)
+                   ? file_column(column - fields_.size(), inputs_[input].file.path, count)
+                   : nullptr);
     }
     return rows;
   }
@@ -268,7 +294,9 @@ class Hdf5Source final : public Source {
   std::vector<Hdf5Input> inputs_;
   std::vector<std::uint64_t> starts_ = {0};
   Schema fields_;
-  mutable std::map<std::size_t, std::vector<StoredColumn>> open_;  // under the library's lock
+  // Under the library's lock:
+  mutable std::vector<LinkedFiles> linked_;
+  mutable std::map<std::size_t, std::vector<StoredColumn>> open_;
 };
 
 }  // namespace

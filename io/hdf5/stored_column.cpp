@@ -22,10 +22,19 @@ std::optional<std::string> text_attribute(const Attributes& attributes, const st
   return text != nullptr ? std::optional(*text) : std::nullopt;
 }
 
+// Zeros at its end are padding to an attribute, but the dataset's own name tells of them.
+std::string with_last_zeros(std::string name, const std::string& dataset_name) {
+  for (std::string longer = name + '\0'; dataset_name.starts_with(object_name(longer));
+       longer += '\0') {
+    name = longer;
+  }
+  return name;
+}
+
 }  // namespace
 
 StoredColumn::StoredColumn(std::shared_ptr<const Handle> dataset, std::string name,
-                           std::optional<unsigned> member)
+                           std::optional<unsigned> member, LinkedFiles& files)
     : dataset_(std::move(dataset)), member_(member ? name : ""), field_{std::move(name)} {
   Handle type(H5Dget_type(dataset_->get()), reading_column);
   type_ = std::make_shared<Handle>(
@@ -39,7 +48,17 @@ StoredColumn::StoredColumn(std::shared_ptr<const Handle> dataset, std::string na
       checked(H5Sget_simple_extent_npoints(space.get()), reading_column));
   find_type();
   const Attributes attributes = member ? Attributes() : read_attributes(dataset_->get());
-  field_.name = text_attribute(attributes, "quern_name").value_or(field_.name);
+  if (const auto given = text_attribute(attributes, "quern_name")) {
+    field_.name = with_last_zeros(*given, field_.name);
+  }
+  try {
+    storage_ = std::make_shared<DatasetStorage>(dataset_->get(), files);
+    packing_ = Packing(dataset_->get(), type_->get(), member_);
+  } catch (const Error& error) {
+    throw error.at("column " + in_quotes(field_.name));
+  }
+  field_ = packing_.unpacked(field_);
+  may_have_gaps_ = packing_.has_marks() || fills_with_nan(dataset_->get());
   if (const auto given = text_attribute(attributes, "quern_type")) {
     const Type meant = type_named(*given).value_or(Type::Null);
     field_.type =
@@ -82,41 +101,33 @@ Error StoredColumn::bad_row(std::uint64_t row, std::string_view cause) const {
   return Error(fmt::format("column {}, index {}: {}", in_quotes(field_.name), row, cause));
 }
 
-void StoredColumn::read_into(std::uint64_t first, std::size_t count, hid_t type, void* out) const {
-  const hsize_t start = first;
-  const hsize_t rows = count;
-  const Handle space(H5Dget_space(dataset_->get()), reading_column);
-  checked(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, &start, nullptr, &rows, nullptr),
-          reading_column);
-  const Handle row_type(
-      member_.empty() ? H5Tcopy(type) : H5Tcreate(H5T_COMPOUND, H5Tget_size(type)), reading_column);
-  if (!member_.empty()) {
-    checked(H5Tinsert(row_type.get(), member_.c_str(), 0, type), reading_column);
-  }
-  checked(H5Dread(dataset_->get(), row_type.get(),
-                  Handle(H5Screate_simple(1, &rows, nullptr), reading_column).get(), space.get(),
-                  H5P_DEFAULT, out),
-          "read the column " + in_quotes(field_.name));
-}
-
-// The library would clip an unsigned number that does not fit.
-Column StoredColumn::read_integers(std::uint64_t first, std::size_t count) const {
-  const bool is_signed = H5Tget_sign(type_->get()) == H5T_SGN_2;
-  Column values(Type::Int64, count);
-  read_into(first, count, is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64, values.ints().data());
-  for (std::size_t row = 0; !is_signed && row < count; ++row) {
-    if (values.ints()[row] < 0) {
-      throw bad_row(first + row, fmt::format("{} does not fit int64", Storage::words(values)[row]));
+ReadValues StoredColumn::reader(std::uint64_t first, std::size_t count) const {
+  return [this, start = hsize_t{first}, rows = hsize_t{count}](hid_t type, void* out) {
+    const Handle space(H5Dget_space(dataset_->get()), reading_column);
+    checked(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, &start, nullptr, &rows, nullptr),
+            reading_column);
+    const Handle row = row_of(type, member_);
+    const Handle room(H5Screate_simple(1, &rows, nullptr), reading_column);
+    if (H5Dread(dataset_->get(), row.get(), room.get(), space.get(), H5P_DEFAULT, out) < 0) {
+      const std::optional<Error>& filter = storage_->missing_filter();
+      throw filter ? filter->at("column " + in_quotes(field_.name))
+                   : hdf5_error("read the column " + in_quotes(field_.name));
     }
-  }
-  return values;
+  };
 }
 
-Column StoredColumn::read_labels(std::uint64_t first, std::size_t count) const {
+Column StoredColumn::read_labels(std::uint64_t first, RowFlags& is_missing) const {
+  const std::size_t count = is_missing.size();
   const std::size_t width = H5Tget_size(type_->get());
+  if (!labels_.empty() && packing_.finds_numbers()) {
+    packing_.find_missing(packing_.read_numbers(count, reader(first, count)), is_missing);
+  }
   std::string bytes(count * width, '\0');
-  read_into(first, count, type_->get(), bytes.data());
+  reader(first, count)(type_->get(), bytes.data());
   const auto label = [&](std::size_t row) -> std::string_view {
+    if (is_missing[row]) {
+      return "";
+    }
     const auto found = labels_.find(bytes.substr(row * width, width));
     return found != labels_.end()
                ? found->second
@@ -130,64 +141,62 @@ Column StoredColumn::read_labels(std::uint64_t first, std::size_t count) const {
   });
 }
 
-Column StoredColumn::read_texts(std::uint64_t first, std::size_t count) const {
-  Column texts(Type::Text);
-  if (H5Tis_variable_str(type_->get()) > 0) {
-    struct Pointers : std::vector<char*> {
-      ~Pointers() { std::ranges::for_each(*this, H5free_memory); }
-    } pointers;
-    pointers.resize(count);
-    const Handle type(H5Tget_native_type(type_->get(), H5T_DIR_DEFAULT), reading_column);
-    read_into(first, count, type.get(), static_cast<void*>(pointers.data()));
-    for (const char* text : pointers) {
-      texts.append_text(text != nullptr ? text : "");
-    }
-  } else {
-    const std::size_t width = H5Tget_size(type_->get());
-    const bool is_spaced = H5Tget_strpad(type_->get()) == H5T_STR_SPACEPAD;
-    std::string bytes(count * width, '\0');
-    read_into(first, count, type_->get(), bytes.data());
-    for (std::size_t row = 0; row < count; ++row) {
-      const std::string_view text = std::string_view(bytes).substr(row * width, width);
-      texts.append_text(
-          text.substr(0, is_spaced ? text.find_last_not_of(' ') + 1 : text.find('\0')));
-    }
-  }
+Column StoredColumn::read_texts(std::uint64_t first, RowFlags& is_missing) const {
+  const std::size_t count = is_missing.size();
+  Column texts = read_strings(type_->get(), count, reader(first, count));
+  packing_.find_missing(texts, is_missing);
   for (std::size_t row = 0; row < count; ++row) {
-    if (!is_utf8(texts.text(row))) {
+    if (!is_utf8(texts.text(row)) && !is_missing[row]) {
       throw bad_row(first + row, in_quotes(texts.text(row)) + " is not UTF-8");
     }
   }
-  return texts;
-}
-
-Column StoredColumn::parsed(const Column& texts, std::uint64_t first) const {
-  Column values(field_.type, texts.size());
-  for (std::size_t row = 0; row < texts.size(); ++row) {
-    if (!parse_into(values, row, texts.text(row))) {
+  if (field_.type == Type::Text) {
+    return texts;
+  }
+  Column values(field_.type, count);
+  for (std::size_t row = 0; row < count; ++row) {
+    if (!is_missing[row] && !parse_into(values, row, texts.text(row))) {
       throw bad_row(first + row, why_not(field_.type, texts.text(row)));
     }
   }
   return values;
 }
 
-Column StoredColumn::read(std::uint64_t first, std::size_t count) const {
-  Column values(field_.type, count);
-  if (field_.type == Type::Float64) {
-    read_into(first, count, H5T_NATIVE_DOUBLE, values.floats().data());
-  } else if (field_.type == Type::Int64) {
-    values = read_integers(first, count);
-  } else if (H5Tget_class(type_->get()) == H5T_STRING && field_.type != Type::Null) {
-    values = field_.type == Type::Text ? read_texts(first, count)
-                                       : parsed(read_texts(first, count), first);
-  } else if (field_.type != Type::Null) {
-    values = read_labels(first, count);
+// Adds to the rows that are missing, whose values mean nothing.
+Column StoredColumn::read_stored(std::uint64_t first, RowFlags& is_missing) const {
+  const std::size_t count = is_missing.size();
+  if (field_.type == Type::Null) {
+    return Column(Type::Null, count);
   }
-  const Column is_null = nulls_ ? nulls_->read(first, count) : Column(Type::Bool);
+  if (!is_number(field_.type)) {
+    return H5Tget_class(type_->get()) == H5T_STRING ? read_texts(first, is_missing)
+                                                    : read_labels(first, is_missing);
+  }
+  Column stored = packing_.read_numbers(count, reader(first, count));
+  packing_.find_missing(stored, is_missing);
+  return packing_.unpack(
+      std::move(stored), is_missing,
+      [&](std::size_t row, std::string_view cause) { return bad_row(first + row, cause); });
+}
+
+Column StoredColumn::read(std::uint64_t first, std::size_t count) const {
+  RowFlags is_missing = storage_->unwritten(first, count);
+  if (!may_have_gaps_ && is_missing.next() != count) {
+    throw bad_row(
+        first + is_missing.next(),
+        "this value was never written, and no _FillValue says that values may be missing");
+  }
+  Column values = read_stored(first, is_missing);
+  // A mask is written only from its first null on, and reads as false before.
+  RowFlags ignored(count);
+  const Column is_null = nulls_ ? nulls_->read_stored(first, ignored) : Column(Type::Bool);
   for (std::size_t row = 0; row < is_null.size(); ++row) {
     if (is_null.ints()[row] != 0) {
       values.set_null(row);
     }
+  }
+  for (std::size_t row = is_missing.next(); row < count; row = is_missing.next(row + 1)) {
+    values.set_null(row);
   }
   return values;
 }

@@ -4,7 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "hdf5/library.h"
+#include "hdf5/dataset_storage.h"
+#include "hdf5/packing.h"
 #include "quern/column.h"
 
 namespace quern::detail {
@@ -13,9 +14,10 @@ namespace quern::detail {
 /// Its functions need the library's lock.
 class StoredColumn {
  public:
-  /// Throws if its values are of a kind that a column cannot hold.
+  /// Throws if its values are of a kind that a column cannot hold, or lie in a file that is gone.
+  /// Adds the files that hold them to `files`.
   StoredColumn(std::shared_ptr<const Handle> dataset, std::string name,
-               std::optional<unsigned> member);
+               std::optional<unsigned> member, LinkedFiles& files);
 
   const Field& field() const { return field_; }
   std::uint64_t rows() const { return rows_; }
@@ -23,15 +25,15 @@ class StoredColumn {
   /// `mask` is true where this column is null.
   void set_nulls(StoredColumn mask) { nulls_ = std::make_shared<StoredColumn>(std::move(mask)); }
 
+  /// Rows that were never written are null if the file has a value for none, and else an error.
   Column read(std::uint64_t first, std::size_t count) const;
 
  private:
   void find_type();
-  void read_into(std::uint64_t first, std::size_t count, hid_t type, void* out) const;
-  Column read_integers(std::uint64_t first, std::size_t count) const;
-  Column read_labels(std::uint64_t first, std::size_t count) const;
-  Column read_texts(std::uint64_t first, std::size_t count) const;
-  Column parsed(const Column& texts, std::uint64_t first) const;
+  ReadValues reader(std::uint64_t first, std::size_t count) const;
+  Column read_stored(std::uint64_t first, RowFlags& is_missing) const;
+  Column read_labels(std::uint64_t first, RowFlags& is_missing) const;
+  Column read_texts(std::uint64_t first, RowFlags& is_missing) const;
   Error bad_row(std::uint64_t row, std::string_view cause) const;
 
   std::shared_ptr<const Handle> dataset_;
@@ -40,6 +42,9 @@ class StoredColumn {
   std::shared_ptr<const Handle> type_;
   std::uint64_t rows_ = 0;
   std::map<std::string, std::string> labels_;  // of an enumeration, by their bytes
+  std::shared_ptr<const DatasetStorage> storage_;
+  Packing packing_;
+  bool may_have_gaps_ = false;
   std::shared_ptr<const StoredColumn> nulls_;
 };
 

@@ -34,7 +34,7 @@ std::string with_commas(std::uint64_t count) {
 
 void show(const Context& context, const std::string& text) {
   if (context.rank() == 0) {
-    std::fputs(text.c_str(), stdout);
+    std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
   }
 }
