@@ -48,6 +48,36 @@ class Plots(cli.TestCase):
             )
         self.assertFalse((self.folder / "ran").exists())
 
+    def symbol_file(self, symbol):
+        days = "".join(f"{symbol},2024-05-0{day},5,9,1,{2 + day % 3},10\n" for day in range(1, 9))
+        return self.file("prices.csv", ",".join(HEADER) + "\n" + days)
+
+    def test_no_symbol_spoils_an_svg(self):
+        for symbol, shown in [
+            ("a\uffffb\ufffe", "a<U+FFFF>b<U+FFFE>"),
+            ("a\x01\x0bb", r"a\x01\x0bb"),
+            *(
+                (same, same)
+                for same in ("a]]>b", "#12", "&#x0;&#1;", r"a\U+FFFF", "\u0e01\U0001f600")
+            ),
+        ]:
+            for job in (["changes"], ["risk"]):
+                self.assertIn(shown, self.texts(*job, self.symbol_file(symbol)))
+
+    def test_a_character_that_no_font_has_is_spelt_out(self):
+        def picture(symbol):
+            self.output("changes", self.symbol_file(symbol), "--plot", self.folder / "a.png")
+            return (self.folder / "a.png").read_bytes()
+
+        self.assertTrue(picture("a\U000dfffd") == picture("a<U+DFFFD>"))
+        self.assertTrue(picture("a\u00e9") != picture("a<U+00E9>"))
+
+    def test_with_no_font_at_all_it_says_so(self):
+        env = {"FONTCONFIG_FILE": str(self.file("fonts.conf", "<fontconfig/>"))}
+        arguments = ["changes", self.symbol_file("A"), "--plot", self.folder / "a.pdf"]
+        self.assertIn("needs a font", self.error(*arguments, env=env))
+        self.assertFalse((self.folder / "a.pdf").exists())
+
     def test_results_with_one_row_or_none_are_drawn(self):
         for rows in ("", "A,2024-05-06,1,1,1,1,\n"):
             prices = self.file("prices.csv", ",".join(HEADER) + "\n" + rows)

@@ -6,12 +6,15 @@
 
 namespace quern::cli {
 
-// Not single quotes: gnuplot misreads a doubled one at the start of such a string.
+// Not single quotes: gnuplot misreads a doubled one at the start of such a string. And it would
+// take a digit after an escape for a part of that.
 std::string literal(std::string_view text) {
   std::string quoted = "\"";
+  bool is_escaped = false;
   for (const char c : printable(text)) {
-    const bool is_special = std::string_view("\"'`\\@#").find(c) != std::string_view::npos;
-    quoted += is_special ? fmt::format("\\{:03o}", c) : std::string(1, c);
+    is_escaped = std::string_view("\"'`\\@#").find(c) != std::string_view::npos ||
+                 (is_escaped && c >= '0' && c <= '9');
+    quoted += is_escaped ? fmt::format("\\{:03o}", c) : std::string(1, c);
   }
   return quoted + '"';
 }

@@ -1,29 +1,20 @@
 #include "cli/plot/gnuplot.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
+#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
-#include <memory>
 
+#include "cli/plot/characters.h"
+#include "cli/plot/program.h"
 #include "quern/error.h"
 
 namespace quern::cli {
 namespace {
-
-struct Closer {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, Closer>;
 
 std::string extension_of(const std::string& path) {
   std::string extension = std::filesystem::path(path).extension();
@@ -63,54 +54,35 @@ std::string script_for(const Figure& figure, const std::string& path) {
       literal(figure.note), from_top(0.56), figure.commands, fmt::arg("ink", colour::ink));
 }
 
-Error failure(const std::string& action) {
-  return Error(fmt::format("cannot {}: {}", action, std::strerror(errno)));
-}
-
-File memory_file(std::string_view text) {
-  File file(fdopen(memfd_create("gnuplot", MFD_CLOEXEC), "w+"));
-  if (!file || std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
-      std::fseek(file.get(), 0, SEEK_SET) != 0) {
-    throw failure("hold the plot in memory");
-  }
-  return file;
-}
-
-std::string text_of(const File& file) {
-  std::string text(static_cast<std::size_t>(lseek(fileno(file.get()), 0, SEEK_END)), '\0');
-  if (pread(fileno(file.get()), text.data(), text.size(), 0) != std::ssize(text)) {
-    throw failure("read what gnuplot wrote");
-  }
-  return text;
-}
-
 std::string run_gnuplot(const std::string& script) {
-  const std::array<File, 3> streams = {memory_file(script), memory_file(""), memory_file("")};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; const File& file : streams) {
-    posix_spawn_file_actions_adddup2(&actions, fileno(file.get()), stream++);
-  }
-  std::string program = "gnuplot";
-  std::string no_startup_files = "--default-settings";
-  const std::array<char*, 3> words = {program.data(), no_startup_files.data(), nullptr};
-  pid_t child = 0;
-  errno = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-  const int spawn_error = errno;
-  posix_spawn_file_actions_destroy(&actions);
-  if (spawn_error == ENOENT) {
+  const std::optional<ProgramOutput> run = run_program({"gnuplot", "--default-settings"}, script);
+  if (!run) {
     throw Error(
         "the result is written, but the plot needs gnuplot",
         "install the package gnuplot-nox, or gnuplot on other systems than Debian and Ubuntu");
   }
-  int status = 0;
-  if (spawn_error != 0 || waitpid(child, &status, 0) != child) {
-    throw failure("run gnuplot");
+  if (run->has_failed) {
+    throw Error("the result is written, but gnuplot failed", printable(run->errors));
   }
-  if (status != 0) {
-    throw Error("the result is written, but gnuplot failed", printable(text_of(streams[2])));
+  return run->output;
+}
+
+// gnuplot lets these through from a text, and writes neither for its own ends.
+std::string with_markup_escaped(std::string svg) {
+  using Pair = std::pair<std::string_view, std::string_view>;
+  for (const auto& [raw, escaped] : {Pair("&#", "&amp;#"), Pair("]]>", "]]&gt;")}) {
+    for (std::size_t at = svg.find(raw); at != std::string::npos; at = svg.find(raw, at + 1)) {
+      svg.replace(at, raw.size(), escaped);
+    }
   }
-  return text_of(streams[1]);
+  return svg;
+}
+
+std::string draw(const Figure& figure, const std::string& path) {
+  const std::string script = script_for(figure, path);
+  return extension_of(path) == ".svg"
+             ? with_markup_escaped(run_gnuplot(Characters::of_xml().spell_others(script)))
+             : run_gnuplot(Characters::of_fonts().spell_others(script));
 }
 
 }  // namespace
@@ -123,7 +95,7 @@ void check_plot_path(const std::string& path) {
 }
 
 void render(const Figure& figure, const std::string& path) {
-  const std::string picture = run_gnuplot(script_for(figure, path));
+  const std::string picture = draw(figure, path);
   const std::filesystem::path draft =
       std::filesystem::path(path).replace_filename(fmt::format(".quern-plot-{}.tmp", getpid()));
   const File file(std::fopen(draft.c_str(), "wxe"));
@@ -135,7 +107,7 @@ void render(const Figure& figure, const std::string& path) {
       std::remove(draft.c_str());
     }
     errno = cause;
-    throw failure("write " + printable(path));
+    throw system_failure("write " + printable(path));
   }
 }
 
