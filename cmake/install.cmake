@@ -22,8 +22,7 @@ install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/quernConfig.cmake
   ${PROJECT_BINARY_DIR}/quernConfigVersion.cmake DESTINATION ${package_folder})
 
 # The command describes itself. It is no launcher's task, even if the build is.
-set(plain_quern ${CMAKE_COMMAND} -E env --unset=SLURM_STEP_NUM_TASKS --unset=PMIX_RANK
-  --unset=PMI_RANK --unset=PMI_SIZE $<TARGET_FILE:quern>)
+set(plain_quern ${CMAKE_COMMAND} -E env QUERN_NO_MPI=1 $<TARGET_FILE:quern>)
 add_custom_command(OUTPUT quern.1 quern.bash DEPENDS quern
   COMMAND ${plain_quern} --man-page > quern.1
   COMMAND ${plain_quern} --bash-completion > quern.bash)

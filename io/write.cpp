@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cluster/launch.h"
 #include "columns/names.h"
 #include "csv/encoder.h"
 #include "files/compress.h"
@@ -241,7 +242,7 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
   Summary summary;
   plan.engine().together([&] {
     // A launcher gives its ranks a terminal even when its own output is redirected.
-    const bool has_terminal = !cluster.uses_mpi() && isatty(STDOUT_FILENO) == 1;
+    const bool has_terminal = !detail::is_launched(cluster) && isatty(STDOUT_FILENO) == 1;
     check_output(path, options);
     if (detail::names_database(path)) {
       summary = detail::load_database(dataset, path, options.mode, options.key);

@@ -1,34 +1,53 @@
+#include "cluster/launch.h"
+
+#include <atomic>
 #include <cstdlib>
+#include <string_view>
 
 #include "cluster/limits.h"
 #include "cluster/link.h"
 #include "quern/communicator.h"
+#include "quern/launch.h"
 
 namespace quern::detail {
 namespace {
 
-bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+std::string_view value_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
 
-// The innermost launcher counts: mpirun may run inside a step of Slurm.
-bool has_siblings() {
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+bool is_set(const char* variable) { return !value_of(variable).empty(); }
+
+std::atomic<bool>& mpi_is_off() {
+  static std::atomic<bool> is_off = is_set("QUERN_NO_MPI") && value_of("QUERN_NO_MPI") != "0";
+  return is_off;
+}
+
+// The innermost launcher counts: mpirun may run inside a step of Slurm. 0 if it does not say.
+std::uint64_t launched_tasks() {
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (const std::uint64_t tasks = count_in(variable)) {
-      return tasks > 1;
+      return tasks;
     }
   }
-  return false;
+  const bool is_other_launcher =
+      is_set("PMIX_NAMESPACE") && !value_of("PMIX_NAMESPACE").starts_with("slurm");
+  return is_other_launcher ? 0 : count_in("SLURM_STEP_NUM_TASKS");
 }
 
 Cluster unless_copies(Cluster cluster) {
-  if (cluster.size() == 1 && has_siblings()) {
+  if (cluster.size() == 1 && launched_tasks() > 1) {
     throw Error::usage(
         "several tasks were started without MPI, so each would run the whole job",
-        "start them with srun --mpi=pmix, or with the mpirun of the MPI that quern was built with");
+        "start them with srun --mpi=pmix, or with the mpirun of the MPI that quern was built "
+        "with\n  if this process is to run the job alone, as in an interactive shell, add "
+        "--no-mpi or set QUERN_NO_MPI=1");
   }
   return cluster;
 }
 
-bool was_launched() {
+bool has_mpi_launcher() {
 #ifndef OPEN_MPI  // MPICH and its relatives speak PMI, on which Open MPI aborts.
   if (is_set("PMI_RANK")) {
     return true;
@@ -39,9 +58,23 @@ bool was_launched() {
 
 }  // namespace
 
-// MPI takes 0.4 s to start, so a plain run never starts it.
+bool is_launched(const Cluster& cluster) { return cluster.uses_mpi() || has_mpi_launcher(); }
+
+bool is_later_rank() {
+  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"}) {
+    if (is_set(variable)) {
+      return !mpi_is_off() && has_mpi_launcher() && count_in(variable) != 0;
+    }
+  }
+  return false;
+}
+
+// MPI takes 0.4 s to start, and a launcher lets each rank start it once, so one rank never does.
 Cluster Cluster::from_launcher() {
-  if (!was_launched()) {
+  if (mpi_is_off() || launched_tasks() == 1) {
+    return {};
+  }
+  if (!has_mpi_launcher()) {
     return unless_copies({});
   }
   int started = 0;
@@ -64,3 +97,5 @@ std::shared_ptr<Cluster> adopt(MPI_Comm communicator) {
 }
 
 }  // namespace quern::detail
+
+void quern::turn_off_mpi() { detail::mpi_is_off() = true; }

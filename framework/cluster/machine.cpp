@@ -12,6 +12,7 @@
 #include <cstring>
 #include <thread>
 
+#include "cluster/launch.h"
 #include "cluster/limits.h"
 
 namespace quern::detail {
@@ -66,7 +67,7 @@ Share fair_share(Cluster& cluster) {
                                               limits.cpus / neighbours.size(), limits.task_cpus});
   return {std::max<std::size_t>(threads, 1), limits.memory / 2 / neighbours.size(), count_of(own),
           count_of(bound),
-          std::min(cluster.uses_mpi() ? cpus_without_binding() : count_of(own), limits.cpus)};
+          std::min(is_launched(cluster) ? cpus_without_binding() : count_of(own), limits.cpus)};
 }
 
 std::string binding_warning(const Share& share, std::size_t threads) {

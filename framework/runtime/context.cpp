@@ -6,7 +6,9 @@
 #include <cstdio>
 #include <optional>
 
+#include "cluster/launch.h"
 #include "cluster/machine.h"
+#include "quern/launch.h"
 #include "runtime/engine.h"
 
 namespace quern {
@@ -47,7 +49,7 @@ void Context::configure(const Settings& settings) { engine_->configure(settings)
 const Settings& Context::settings() const { return engine_->settings(); }
 std::size_t Context::rank() const { return engine_->cluster().rank(); }
 std::size_t Context::ranks() const { return engine_->cluster().size(); }
-bool Context::launched() const { return engine_->cluster().uses_mpi(); }
+bool Context::launched() const { return detail::is_launched(engine_->cluster()); }
 const std::string& Context::warning() const { return engine_->warning(); }
 
 void Context::expect_same(const std::string& text, std::string_view what) const {
@@ -80,6 +82,14 @@ int run(const std::function<void(Context&)>& job) {
     }
     return error.kind() == Error::Kind::Usage ? 2 : 1;
   }
+}
+
+int run_alone(const std::function<void(Context&)>& job) {
+  if (detail::is_later_rank()) {
+    return 0;
+  }
+  turn_off_mpi();
+  return run(job);
 }
 
 }  // namespace quern

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cluster/launch.h"
 #include "cluster/machine.h"
 #include "expr/functions.h"
 #include "runtime/scoped.h"
@@ -96,7 +97,7 @@ void Engine::configure(const Settings& settings) {
       const char* folder = std::getenv("TMPDIR");
       settings_.scratch = folder != nullptr && *folder != '\0' ? folder : "/tmp";
     }
-    warning_ = cluster_->uses_mpi() ? binding_warning(share, settings_.threads) : "";
+    warning_ = is_launched(*cluster_) ? binding_warning(share, settings_.threads) : "";
     warning_ = std::ranges::max(cluster_->all_gather(warning_));
     most_threads_ = cluster_->max(settings_.threads);
     today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));

@@ -41,6 +41,8 @@ struct Command {
   std::string input_name = "INPUT...";
   /// Hears of each option that is given, as well as its setter.
   std::function<void(const Option& option, const std::string& value)> on_option = {};
+  /// If not, it runs on one process, and without MPI.
+  bool uses_ranks = true;
 };
 
 std::vector<Option> all_options(const Command& command);

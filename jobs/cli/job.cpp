@@ -20,6 +20,7 @@
 #include "cli/table_options.h"
 #include "cli/values.h"
 #include "quern/error.h"
+#include "quern/launch.h"
 #include "quern/schema_file.h"
 
 namespace quern::cli {
@@ -107,6 +108,8 @@ OptionGroup Job::running_options() {
                store(settings_.scratch)},
               {"split-size", "SIZE", "The bytes of input that a thread takes at a time",
                [this](const std::string& text) { settings_.split_size = parse_size(text); }},
+              {"no-mpi", "", "Run on this process alone, whatever started it. Also: QUERN_NO_MPI=1",
+               [](const std::string&) { turn_off_mpi(); }},
           }};
 }
 

@@ -2,12 +2,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <exception>
 
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/manual.h"
 #include "cli/report.h"
 #include "quern/error.h"
+#include "quern/launch.h"
 
 namespace quern::cli {
 namespace {
@@ -49,7 +51,7 @@ std::string first_words(Words words, std::size_t count) {
                          : suggestion);
 }
 
-void dispatch(Context& context, Words words) {
+std::vector<Command> all_commands() {
   std::vector<Command> commands = {yearly_command(),
                                    changes_command(),
                                    moving_command(),
@@ -64,39 +66,68 @@ void dispatch(Context& context, Words words) {
                                    import_command(),
                                    status_command()};
   std::ranges::move(table_commands(), std::back_inserter(commands));
+  return commands;
+}
+
+// Options are read before MPI starts, as they say whether it should. A mistake in them is thrown
+// only afterwards, so that all ranks hear of it even if just one has it.
+int run_command(const Command& command, Words words, bool asks_help) {
+  std::function<void(Context&)> work = command.run;
+  try {
+    if (asks_help || !apply_arguments(command, words)) {
+      return run_alone([&](Context& context) { show(context, help(command)); });
+    }
+  } catch (...) {
+    work = [mistake = std::current_exception()](Context&) { std::rethrow_exception(mistake); };
+  }
+  return command.uses_ranks ? run(work) : run_alone(work);
+}
+
+// What quern prints if `words` name no command.
+std::string about_quern(std::span<const Command> commands, Words words, bool asks_help) {
+  const auto has = [words](const char* word) { return std::ranges::count(words, word) != 0; };
+  if (has("--help") || has("-h") || asks_help) {
+    return overview(commands);
+  }
+  if (first_words(words, 1) == "--version") {
+    return fmt::format("quern {}\n", version());
+  }
+  if (first_words(words, 1) == "--man-page") {
+    return man_page(commands);
+  }
+  if (first_words(words, 1) == "--bash-completion") {
+    return completion_script(commands);
+  }
+  fail_unknown_command(commands, words);
+}
+
+// Any command takes --no-mpi, in any place, and it holds even if other options are wrong.
+std::vector<std::string> after_mpi_switch(std::vector<std::string> words) {
+  const auto inputs = std::ranges::find(words, "--");
+  if (const auto rest = std::remove(words.begin(), inputs, "--no-mpi"); rest != inputs) {
+    words.erase(rest, inputs);
+    turn_off_mpi();
+  }
+  return words;
+}
+
+int dispatch(Words words) {
+  const std::vector<Command> commands = all_commands();
   const bool asks_help = first_words(words, 1) == "help";
   words = words.subspan(asks_help ? 1 : 0);
   for (const Command& command : commands) {
     const std::size_t count = words_in(command.name);
-    if (count > words.size() || first_words(words, count) != command.name) {
-      continue;
+    if (count <= words.size() && first_words(words, count) == command.name) {
+      return run_command(command, words.subspan(count), asks_help);
     }
-    if (!asks_help && apply_arguments(command, words.subspan(count))) {
-      command.run(context);
-    } else {
-      show(context, help(command));
-    }
-    return;
   }
-  const auto has = [words](const char* word) { return std::ranges::count(words, word) != 0; };
-  if (has("--help") || has("-h") || asks_help) {
-    show(context, overview(commands));
-  } else if (first_words(words, 1) == "--version") {
-    show(context, fmt::format("quern {}\n", version()));
-  } else if (first_words(words, 1) == "--man-page") {
-    show(context, man_page(commands));
-  } else if (first_words(words, 1) == "--bash-completion") {
-    show(context, completion_script(commands));
-  } else {
-    fail_unknown_command(commands, words);
-  }
+  return run_alone(
+      [&](Context& context) { show(context, about_quern(commands, words, asks_help)); });
 }
 
 }  // namespace
 }  // namespace quern::cli
 
 int main(int argc, char** argv) {
-  return quern::run([=](quern::Context& context) {
-    quern::cli::dispatch(context, std::vector<std::string>(argv + 1, argv + argc));
-  });
+  return quern::cli::dispatch(quern::cli::after_mpi_switch({argv + 1, argv + argc}));
 }

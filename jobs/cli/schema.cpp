@@ -24,6 +24,7 @@ Command schema_command() {
       "quern schema prices/ > prices.toml",
       "quern query prices/ --schema prices.toml",
   };
+  command.uses_ranks = false;
   command.add_input = append(state->inputs);
   command.groups = {reading_options(state->options), config_options()};
   command.run = [state](Context& context) {

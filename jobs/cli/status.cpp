@@ -42,6 +42,7 @@ Command status_command() {
   command.summary = "Show how far each rank is in the run that uses a checkpoint folder";
   command.details = "It only reads the folder, so it can run on a login node.";
   command.examples = {"quern status saved"};
+  command.uses_ranks = false;
   command.add_input = append(*folders);
   command.input_name = "DIR";
   command.run = [folders](Context& context) {

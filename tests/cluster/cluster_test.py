@@ -48,6 +48,14 @@ class Cluster(manual.TestCase):
         self.assertIn("srun --mpi=pmix", copies.stderr)
         self.assertFalse(self.result.exists())
 
+        commands = 'quern schema "$2" && quern "$@" --no-mpi && quern "$@" --no-mpi'
+        shell = ["sh", "-c", f'[ "$SLURM_PROCID" != 0 ] || {{ {commands}; }}', "-", *job]
+        for mpi in ("none", "pmix"):
+            self.assertIn('name = "close"', slurm.call("srun", f"--mpi={mpi}", "-n", 2, *shell))
+            self.assert_result_of("yearly", self.prices)
+        slurm.call("srun", "--mpi=pmix", "-n", 1, "sh", "-c", 'quern "$@" && quern "$@"', "-", *job)
+        self.assert_result_of("yearly", self.prices)
+
         long_job = ["yearly", *[self.prices] * 150, "--split-size=8K"]
         script = ["--ntasks=2", HPC / "requeue.sbatch"]
         number = slurm.submit(*script, *long_job, "--checkpoint-every=0", "-o", self.result)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from support import cli, manual
 
+STEP = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"}
+
 
 class Launch(manual.TestCase):
     def setUp(self):
@@ -69,6 +71,64 @@ class Launch(manual.TestCase):
         self.assertRegex(warning("hwthread"), r"bound to 1 of the job's .* idle; .*--bind-to none")
         self.assertIn("runs 2 threads, but is bound to 1", warning("hwthread", "--threads=2"))
         self.assertNotIn("warning", warning("none"))
+
+    def test_one_rank_may_run_quern_again_and_again(self):
+        result = self.mpirun(
+            "-n", 1, "bash", "-ec", '"$@"; "$@"', "-", cli.QUERN, "query", self.rows
+        )
+        self.assertEqual((result.returncode, result.stdout), (0, 2 * "n\n1\n2\n"))
+
+    def rankless_commands(self):
+        schema = self.file("s.toml", self.output("schema", self.rows))
+        table = self.folder / "table"
+        return [
+            (["schema", self.rows], 'name = "n"'),
+            (["--version"], "quern"),
+            (["query", "--help"], "--no-mpi"),
+            (["help"], "yearly"),
+            (["table", "create", table, "--schema", schema], "created"),
+            (["table", "info", table], "int64"),
+        ]
+
+    def test_commands_that_use_no_ranks_work_in_the_shell_of_a_step(self):
+        for pmix in ({}, {"PMIX_RANK": "0", "PMIX_NAMESPACE": "slurm.pmix.1.0"}):
+            shutil.rmtree(self.folder / "table", ignore_errors=True)
+            for arguments, expected in self.rankless_commands():
+                result = cli.run(*arguments, env=STEP | pmix)
+                self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertIn(expected, result.stdout + result.stderr)
+        self.assertIn("did you mean", self.error("shema", status=2, env=STEP))
+
+    def test_on_ranks_they_run_once_and_leave_mpi_to_a_job(self):
+        script = '"$0" "$@" && "$0" query "$ROWS" -o "$ROWS.jsonl" --quiet'
+        for arguments, _ in self.rankless_commands():
+            launch = ["-n", 3, "--oversubscribe", "--bind-to", "none", "-x", f"ROWS={self.rows}"]
+            result = self.mpirun(*launch, "sh", "-c", script, cli.QUERN, *arguments)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            if "create" in arguments:
+                self.assertEqual(result.stderr.count("created"), 1)
+            else:
+                self.assertEqual(result.stdout, self.output(*arguments))
+        self.assertEqual(self.error("schema", "nothing", ranks=3).count("cannot open"), 1)
+        self.assertEqual(self.error("query", "--what", status=2, ranks=3).count("no option"), 1)
+
+    def test_the_refusal_names_switches_that_work(self):
+        job, saved = ["query", self.rows], self.file("job.toml", "no_mpi = true\n")
+        for env in (STEP, STEP | {"QUERN_NO_MPI": "0"}):
+            self.assertIn("--no-mpi or set QUERN_NO_MPI=1", self.error(*job, status=2, env=env))
+        for arguments, env in [
+            ([*job, "--no-mpi"], {}),
+            (["--no-mpi", *job], {}),
+            ([*job, "--config", saved], {}),
+            (job, {"QUERN_NO_MPI": "1"}),
+        ]:
+            self.assertEqual(self.output(*arguments, env=STEP | env), "n\n1\n2\n")
+        self.assertIn("no option", self.error(*job, "--what", "--no-mpi", status=2, env=STEP))
+
+    def test_without_mpi_each_rank_is_a_job_of_its_own(self):
+        for job in (["query", self.rows], ["schema", self.rows]):
+            lines = self.output(*job, "--no-mpi", ranks=2).splitlines()
+            self.assertCountEqual(lines, 2 * self.output(*job).splitlines())
 
     def test_defaults_follow_slurm(self):
         step = {"SLURM_STEP_NUM_TASKS": "1", "SLURM_CPUS_ON_NODE": "8", "SLURM_CPUS_PER_TASK": "1"}

@@ -37,8 +37,8 @@ struct Settings {
 };
 
 /// This process's place in a job: its rank, threads and memory. It starts MPI only if a launcher
-/// such as mpirun started the process. Use it from the thread that made it, and keep it alive
-/// longer than its datasets. Under a launcher, a process can have only one in its lifetime.
+/// such as mpirun started several ranks, and then a process can have only one in its lifetime. Use
+/// it from the thread that made it, and keep it alive longer than its datasets.
 class Context {
  public:
   explicit Context(const Settings& settings = {});

@@ -1,0 +1,19 @@
+#pragma once
+
+// Running without MPI, whatever launcher's variables the process has inherited.
+
+#include <functional>
+
+#include "quern/context.h"
+
+namespace quern {
+
+/// Makes every later Context a job of its own, on this process alone. The environment variable
+/// QUERN_NO_MPI=1 does the same. `context_on` is not affected.
+void turn_off_mpi();
+
+/// As `run`, for work that needs no ranks: it never starts MPI. Of the ranks that an MPI launcher
+/// has started, rank 0 does the work, and the others return 0 at once.
+int run_alone(const std::function<void(Context&)>& job);
+
+}  // namespace quern
