@@ -20,9 +20,22 @@ FileText::FileText(const InputFile& file, std::uint64_t size)
   if (!descriptor_.is_open()) {
     throw system_error("cannot open " + printable(file.path));
   }
+  // A file this small costs more in system calls than in bytes.
+  if (constexpr std::uint64_t small = 16 << 10; size != 0 && size <= small) {
+    whole_.resize(size);
+    read_checked(0, whole_.data(), size);
+  }
 }
 
 void FileText::read(std::uint64_t offset, char* out, std::size_t count) const {
+  if (whole_.size() != 0) {
+    std::string_view(whole_.data(), whole_.size()).copy(out, count, offset);
+  } else {
+    read_checked(offset, out, count);
+  }
+}
+
+void FileText::read_checked(std::uint64_t offset, char* out, std::size_t count) const {
   const int failure = descriptor_.read_at(offset, out, count) ? 0 : errno;
   try {
     if (file_.watch) {

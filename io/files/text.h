@@ -31,9 +31,12 @@ class FileText final : public Text {
   void read(std::uint64_t offset, char* out, std::size_t count) const override;
 
  private:
+  void read_checked(std::uint64_t offset, char* out, std::size_t count) const;
+
   const InputFile& file_;
   std::uint64_t size_;
   Descriptor descriptor_;
+  Buffer whole_;  // of a small file
 };
 
 /// Bytes in memory, which it does not own.

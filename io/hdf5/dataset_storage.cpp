@@ -137,7 +137,7 @@ hsize_t DatasetStorage::add_source(const SourceName& name, hid_t selection,
     const hid_t file = source_files_.emplace_back(files.open(*path)).get();
     const Handle source(H5Dopen2(file, name.dataset.c_str(), H5P_DEFAULT), "open it");
     DatasetStorage storage(source.get(), files, depth_ + 1);
-    const Selected selected = select_in(selection, storage.extent_);
+    const SelectedShare selected = select_in(selection, storage.extent_);
     if (!std::ranges::equal(selected.box.end, storage.extent_, std::less_equal()) ||
         selected.places != places.value_or(selected.places)) {
       throw Error("it is not of the size that it had");

@@ -123,7 +123,7 @@ void Packing::read_scaling(hid_t dataset, hid_t type, const std::string& member)
     *target = given.numbers[0];
     if (is_float_ || !given.is_integer) {
       const bool is_narrow =
-          (given.is_float32 || given.is_integer) && bytes_ <= (is_float_ ? 4 : 2);
+          (given.is_float32 || given.is_integer) && bytes_ <= (is_float_ ? 4U : 2U);
       float_bits_ = std::max<std::uint8_t>(float_bits_, is_narrow ? 32 : 64);
     }
   }
@@ -236,7 +236,7 @@ Column Packing::unpack(Column stored, const RowFlags& is_missing,
   if (float_bits_ != 0) {
     return to_floats(stored);
   }
-  if (is_float_ || (scale_ == 1 && offset_ == 0 && !(is_unsigned_ && bytes_ == 8))) {
+  if (is_float_ || (scale_ == 1 && offset_ == 0 && (!is_unsigned_ || bytes_ < 8))) {
     return stored;
   }
   const std::span<std::int64_t> ints = stored.ints();

@@ -67,8 +67,8 @@ std::vector<Stripe> stripes_of(hid_t selection) {
   return stripes;
 }
 
-Selected select_in(hid_t selection, const std::vector<hsize_t>& extent) {
-  Selected selected{{std::vector<hsize_t>(extent.size()), extent}, 1};
+SelectedShare select_in(hid_t selection, const std::vector<hsize_t>& extent) {
+  SelectedShare selected{{std::vector<hsize_t>(extent.size()), extent}, 1};
   if (H5Sget_select_type(selection) == H5S_SEL_ALL) {
     for (const hsize_t length : extent) {
       selected.places *= length;

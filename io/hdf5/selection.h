@@ -34,12 +34,12 @@ std::vector<hsize_t> extent_of(hid_t dataset);
 std::vector<Stripe> stripes_of(hid_t selection);
 
 /// A selection's share of a dataset.
-struct Selected {
+struct SelectedShare {
   Box box;
   hsize_t places = 0;
 };
 
 /// An endless selection is cut off at `extent`. The box of any other may reach beyond it.
-Selected select_in(hid_t selection, const std::vector<hsize_t>& extent);
+SelectedShare select_in(hid_t selection, const std::vector<hsize_t>& extent);
 
 }  // namespace quern::detail

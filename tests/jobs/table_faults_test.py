@@ -7,7 +7,6 @@ import signal
 import subprocess
 import time
 from itertools import count
-from pathlib import Path
 
 from support import cli, pausing, tables
 
