@@ -166,7 +166,8 @@ Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
     } else if (const Field& field = visible[column.source]; column.reading == "x" &&
                                                             field.type == Type::Int64 &&
                                                             is_temporal(column.type->type)) {
-      column.reading = reading_of_numbers(values_of(rows, field), column.type == Type::Time);
+      column.reading =
+          reading_of_numbers(values_of(rows, field), column.name, column.type == Type::Time);
     }
   }
   return then(rows, [columns, first_hidden = visible.size()](Engine& engine, OperatorPtr input) {

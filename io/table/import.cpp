@@ -11,7 +11,6 @@
 #include "runtime/job.h"
 #include "runtime/planner.h"
 #include "runtime/steps.h"
-#include "runtime/text_source.h"
 #include "table/definition.h"
 #include "table/deletions.h"
 #include "table/levels.h"
@@ -45,13 +44,6 @@ ExprPtr has_place(const TableDefinition& definition,
     return tabulate(Type::Bool, in.rows(), [](std::size_t) { return 1; });
   };
   return call_expr(Type::Bool, "the row has a place", std::move(columns), kernel, depends_on_all);
-}
-
-bool can_be_read_twice(const Dataset& rows) {
-  return std::ranges::all_of(rows.plan()->sources(), [](const auto& source) {
-    const auto* text = dynamic_cast<const TextSource*>(source.get());
-    return text == nullptr || text->input().can_start_over();
-  });
 }
 
 class Import {
@@ -132,7 +124,7 @@ class Import {
       const Schema schema = definition_for(input->schema()).schema;
       return as_table_rows(std::move(input), schema);
     };
-    if (!can_be_read_twice(rows)) {
+    if (!can_run_again(rows)) {
       // Bad rows show now, while they have a place in the input.
       const Materialized kept = materialize(then(rows, [&](Engine&, OperatorPtr input) {
         return counted_filter(engine_, as_in_table(engine_, std::move(input)),
