@@ -31,6 +31,29 @@ std::string beginning(const Text& text, const Layout& layout) {
   return shape;
 }
 
+/// A text whose end is read once, as the checks for totals look at it many times.
+class KeptEnd final : public Text {
+ public:
+  explicit KeptEnd(const Text& text)
+      : text_(text),
+        begin_(text.size() - std::min<std::uint64_t>(text.size(), 512)),
+        end_(text.substr(begin_, text.size())) {}
+
+  std::uint64_t size() const override { return text_.size(); }
+  void read(std::uint64_t offset, char* out, std::size_t count) const override {
+    if (offset >= begin_) {
+      end_.copy(out, count, offset - begin_);
+    } else {
+      text_.read(offset, out, count);
+    }
+  }
+
+ private:
+  const Text& text_;
+  std::uint64_t begin_;
+  std::string end_;
+};
+
 }  // namespace
 
 FileSet::FileSet(std::vector<InputFile> listed, ReadOptions options, std::istream* stream)
@@ -83,7 +106,7 @@ const FileSet::Entry& FileSet::sniffed(std::size_t file) const {
     const InputFile& input = files()[file];
     const std::uint64_t size =
         options_.skip_footer ? footer_begin(FileText(input, input.size), options_) : input.size;
-    sniff_into(entry, file, FileText(input, size));
+    sniff_into(entry, file, KeptEnd(FileText(input, size)));
   }
   return entry;
 }

@@ -1,6 +1,5 @@
 #include "files/file_watch.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cerrno>
@@ -97,16 +96,15 @@ void FileWatch::check(int descriptor) const {
   }
 }
 
-// Opening makes NFS ask its server, where stat may answer from a cache.
+// NFS may answer from a cache, but what a job has read was checked as it was read.
 void FileWatch::check(const std::string& path) const {
-  try {
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    if (!file.is_open()) {
-      throw errno == ENOENT ? change_error("was removed") : system_error("cannot open");
-    }
-    check(file.get());
-  } catch (const Error& error) {
-    throw error.at(path);
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    throw(errno == ENOENT ? change_error("was removed") : system_error("cannot open")).at(path);
+  }
+  const FileState now = state_of(status);
+  if (const std::string_view change = change_between(expected(now), now); !change.empty()) {
+    throw change_error(change).at(path);
   }
 }
 

@@ -15,11 +15,10 @@ std::string symbol_of(const Batch& row) {
   return row[0].is_null(0) ? "null" : in_quotes(row[0].text(0));
 }
 
-// Days follow each other by more than 12 hours, and mostly by no more than a long weekend. Rows of
-// one date are there only if they were to be kept.
+// Days follow each other by more than 12 hours, and mostly by no more than a long weekend.
 Dataset expecting_days(const Dataset& measures) {
   return measures.expect(
-      "not within_day and 2 * gaps <= steps", "symbol, within_day", [](const Batch& row) {
+      "least_step > 12 * 3600 and gaps <= 0.5", "symbol, gaps <= 0.5", [](const Batch& row) {
         return Error(fmt::format("the rows of {} are not daily: {}", symbol_of(row),
                                  row[1].ints()[0] != 0 ? "some are within 12 hours of each other"
                                                        : "most are over 5 days apart"),
@@ -55,12 +54,15 @@ Dataset risk(const Prices& prices, const RiskOptions& options) {
   const Type type = prices.time_type();
   const std::string time = type == Type::Date || type == Type::Null ? "date" : "time";
   const std::string seconds = type == Type::Time ? "time" : "cast(" + time + " as timestamp)";
+  // Rows of one time are there only if they are trades, or were to be kept.
+  const std::string step =
+      prices.options().duplicates == Duplicates::Keep ? "nullif(step, 0)" : "step";
   const Dataset measures =
       prices
           .closes(
               "pct_change(close) as r, cumprod(1 + pct_change(close)) as worth, "
               "close / cummax(close) - 1 as fall" +
-              (options.periods ? "" : ", diff(" + seconds + ") / 86400 as days"))
+              (options.periods ? "" : ", diff(" + seconds + ") as step"))
           .group_by("symbol")
           .aggregate(fmt::format(
               "count(r) as returns, "
@@ -71,9 +73,9 @@ Dataset risk(const Prices& prices, const RiskOptions& options) {
               "case when min(close) >= 0 then min(fall) end as max_drawdown, "
               "min(close) as lowest, arg_min({2}, close) as lowest_at, last(close) as latest{3}",
               periods, free_return, time,
-              options.periods ? ""
-                              : ", max(days > 0 and days <= 0.5) as within_day, "
-                                "sum(days > 5.5) as gaps, sum(days > 0) as steps"));
+              options.periods
+                  ? ""
+                  : ", min(" + step + ") as least_step, mean(" + step + " > 5.5 * 86400) as gaps"));
   return expecting_no_recovery(options.periods ? measures : expecting_days(measures),
                                role_name(prices.close_role()))
       .select("symbol, returns, growth, volatility, sharpe, max_drawdown");
