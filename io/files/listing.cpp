@@ -175,10 +175,13 @@ void expect_unchanged(const std::vector<InputFile>& files, Team& team) {
 }
 
 bool is_among(const std::string& path, const std::vector<InputFile>& files) {
+  struct stat status {};
   std::error_code ignored;
-  return fs::is_regular_file(path, ignored) &&
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
          std::ranges::any_of(files, [&](const InputFile& file) {
-           return fs::equivalent(path, file.is_standard_input ? "/dev/stdin" : file.path, ignored);
+           const bool may_be_it = !file.watch || file.watch->listed().inode == status.st_ino;
+           return may_be_it &&
+                  fs::equivalent(path, file.is_standard_input ? "/dev/stdin" : file.path, ignored);
          });
 }
 

@@ -41,7 +41,7 @@ void expect_as_listed(const InputFile& file);
 /// The same for all of `files` that this rank has listed or read.
 void expect_unchanged(const std::vector<InputFile>& files, Team& team);
 
-/// Whether `path` is one of `files`, by whatever name.
+/// Whether `path` is one of `files`, by whatever name. On the rank that listed them.
 bool is_among(const std::string& path, const std::vector<InputFile>& files);
 
 /// The last part of `path`.
