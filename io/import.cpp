@@ -3,8 +3,11 @@
 #include "table/import.h"
 
 #include "columns/utf8.h"
+#include "expr/conversion.h"
 #include "quern/error.h"
 #include "quern/table.h"
+#include "runtime/planner.h"
+#include "runtime/steps.h"
 #include "sql/address.h"
 #include "sql/load.h"
 #include "table/definition.h"
@@ -18,6 +21,26 @@ void check_import(const ImportOptions& options) {
   }
 }
 
+namespace {
+
+// A stored type stays, so a stray word must not make a column of numbers text.
+Dataset as_meant(const Dataset& rows) {
+  return detail::then(rows, [](detail::Engine& /*engine*/, detail::OperatorPtr input) {
+    Schema schema = input->schema();
+    std::vector<detail::ExprPtr> values;
+    for (Field& field : schema) {
+      values.push_back(detail::column_expr(schema, values.size()));
+      if (field.meant != Type::Null && !field.keeps_spelling) {
+        values.back() = detail::converted(values.back(), field.meant, field.name);
+        field = {field.name, field.meant, field.hidden};
+      }
+    }
+    return detail::project(std::move(input), std::move(values), std::move(schema));
+  });
+}
+
+}  // namespace
+
 Summary import_into(const Dataset& rows, const std::string& target, const ImportOptions& options) {
   check_import(options);
   if (!detail::names_database(target)) {
@@ -29,7 +52,7 @@ Summary import_into(const Dataset& rows, const std::string& target, const Import
     throw Error::usage("--partition, --sort-by, --layout and --writer are for quern's own tables",
                        "a database takes --mode and --key");
   }
-  return detail::load_database(rows, target, options.mode, table.key);
+  return detail::load_database(as_meant(rows), target, options.mode, table.key);
 }
 
 std::optional<Schema> target_schema(Context& context, const std::string& target) {

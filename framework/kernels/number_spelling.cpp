@@ -67,7 +67,7 @@ std::int64_t take_suffix(Cursor& cursor, bool has_currency) {
                                       {"mn", 6},
                                       {"bn", 9},
                                       {"tn", 12}}) {
-    const bool is_usual = (letters == suffix && suffix.size() == 1) || letters == "k";
+    const bool is_usual = (letters == suffix && suffix != "mm") || letters == "k";
     if (is_usual || (has_currency && equal_ignoring_case(letters, suffix))) {
       cursor = ahead;
       return power;
@@ -143,6 +143,9 @@ std::optional<SpeltNumber> read_number(std::string_view text, char mark) {
   if (!is_grouped && cursor.one_of("eE") != '\0') {
     number.exponent += take_exponent(cursor);
     number.looks_whole = false;
+  }
+  if (sign == '\0' && !number.looks_whole && cursor.rest() == "-") {
+    number.digits.insert(0, 1, cursor.one_of("-"));  // as SAP writes a credit
   }
   take_ending(cursor, has_currency, sign == '(', number);
   return cursor.matched_all() ? std::optional(number) : std::nullopt;

@@ -27,8 +27,9 @@ struct SpeltNumber {
 };
 
 /// Reads `text` with '.' or ',' as the decimal mark. Thousands may be set off by the other one, by
-/// spaces or by apostrophes, in threes or in the Indian way. Brackets make it negative. The
-/// suffixes are K, M, B and T, and with a currency also m, b, mn, bn and the like.
+/// spaces or by apostrophes, in threes or in the Indian way. Brackets make it negative, and so does
+/// a minus after decimals. The suffixes are K, M, B, T, mn, bn and tn, and with a currency also m,
+/// b, mm and the like.
 std::optional<SpeltNumber> read_number(std::string_view text, char mark);
 
 }  // namespace quern::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "columns/offsets.h"
 #include "runtime/engine.h"
 #include "runtime/steps.h"
 
@@ -75,8 +76,17 @@ Selected bind_selection(const Binder& binder, const std::vector<Item>& items) {
   }
   const bool has_star = std::ranges::any_of(
       items, [](const Item& item) { return item.syntax.kind == Syntax::Kind::Star; });
+  for (std::size_t i = 0, count = selected.values.size(); i < count; ++i) {
+    const Expr& value = *selected.values[i];
+    if (const auto offsets = value.kind == Expr::Kind::Column
+                                 ? offsets_of(binder.schema, value.column)
+                                 : std::nullopt) {
+      selected.values.push_back(column_expr(binder.schema, *offsets));
+      selected.schema.push_back(offsets_field(selected.schema[i].name));
+    }
+  }
   for (std::size_t i = 0; has_star && i < binder.schema.size(); ++i) {
-    if (binder.schema[i].hidden) {
+    if (binder.schema[i].hidden && !is_offsets(binder.schema[i])) {
       selected.values.push_back(column_expr(binder.schema, i));
       selected.schema.push_back(binder.schema[i]);
     }

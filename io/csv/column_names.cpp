@@ -35,7 +35,13 @@ bool is_named_like_symbol(std::string_view name) {
   const Letters letters(name);
   return letters.ends_with({"symbol", "ticker", "代码"}) ||
          letters.is({"sym", "tscode", "stockcode", "secid", "securityid", "cusip", "sedol", "isin",
-                     "ric"});
+                     "ric", "symroot", "tic"});
+}
+
+bool is_named_like_key(std::string_view name) {
+  return is_named_like_symbol(name) || name == "#" || lower(name).ends_with("_id") ||
+         Letters(name).is({"id", "index", "key", "name", "label", "no", "nr", "num", "number",
+                           "rank", "row", "seq"});
 }
 
 bool is_named_like_volume(std::string_view name) {

@@ -12,6 +12,7 @@ namespace quern::detail {
 
 /// Such a column is text whatever it holds: 0700, 600000, NA and TRUE are all tickers.
 bool is_named_like_symbol(std::string_view name);
+bool is_named_like_key(std::string_view name);
 bool is_named_like_volume(std::string_view name);
 bool is_named_like_date(std::string_view name);
 bool is_named_like_time(std::string_view name);

@@ -30,6 +30,23 @@ DateOrder order_of(const TimePattern& pattern) {
   return day < month ? DateOrder::DayFirst : DateOrder::MonthFirst;
 }
 
+// A number in a unit that is not known here: "9.5x", "12.5 kg", "USD 100".
+bool is_measure(std::string_view text) {
+  Cursor cursor(text);
+  if (const std::string_view code = cursor.letters(); !code.empty()) {
+    return code.size() == 3 && std::ranges::all_of(code, [](char c) { return c <= 'Z'; }) &&
+           cursor.skip(' ') && text.find('.') != std::string_view::npos &&
+           read_number(cursor.rest(), '.');
+  }
+  const std::size_t end = text.find_last_of("0123456789") + 1;
+  Cursor unit(trim_spaces(text.substr(end)));
+  const std::size_t letters = unit.letters().size();
+  const auto number = letters != 0 && letters <= 3 && unit.at_end()
+                          ? read_number(text.substr(0, end), '.')
+                          : std::nullopt;
+  return number && !number->looks_whole;
+}
+
 }  // namespace
 
 void OrderEvidence::add(const SpeltMoment& moment) {
@@ -71,6 +88,8 @@ void Evidence::Dates::add(const SpeltMoment& moment, std::pair<char, char> style
   ++existing;
   midnights += moment.nanos == 0 ? 1U : 0U;
   has_offsets = has_offsets || moment.offset != 0 || !moment.zone.empty();
+  least_offset = existing == 1 ? moment.offset : std::min(least_offset, moment.offset);
+  greatest_offset = existing == 1 ? moment.offset : std::max(greatest_offset, moment.offset);
   // Where instants mix with others, the first decides, and the others are bad rows.
   type = widest(type, moment.type) == Type::Text ? type : widest(type, moment.type);
   if (moment.needs_order) {
@@ -112,6 +131,7 @@ void Evidence::add(std::string_view text, bool was_formula, FileEvidence& file) 
   }
   if (kind == Word) {
     are_words_alike_ = are_words_alike_ && text == examples_[Word];
+    measures_ += is_measure(text) ? 1U : 0U;
   }
   for (std::size_t i = 0; i < pattern_matches_.size(); ++i) {
     pattern_matches_[i] += format_.patterns[i].parse(text) ? 1U : 0U;
@@ -168,8 +188,11 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
     }
   }
   if (const auto& number = by_point ? by_point : by_comma; number && number->suffix != 0) {
+    // 12B and 14K may be seats, which have no more than two digits.
     first_suffix_ = first_suffix_ != 0 ? first_suffix_ : number->suffix;
-    takes_suffix_ = takes_suffix_ || !number->may_be_code || number->suffix != first_suffix_;
+    has_second_suffix_ = has_second_suffix_ || number->suffix != first_suffix_;
+    has_hundreds_ = has_hundreds_ || number->digits.size() > 2;
+    takes_suffix_ = takes_suffix_ || !number->may_be_code || (has_second_suffix_ && has_hundreds_);
     suffixed_code_ = suffixed_code_.empty() ? text : suffixed_code_;
   }
   has_two_readings_ |= by_point && by_comma && text.find_first_of(".,") != std::string_view::npos;
@@ -190,6 +213,8 @@ void Evidence::add_digits(std::string_view text) {
   const std::string_view digits = Cursor(text).digits();
   if (digits == text) {
     most_digits_ = std::max(most_digits_, digits.size());
+    may_be_seconds_ = may_be_seconds_ && !digits.starts_with('0') &&
+                      parse_integer(digits).value_or(0) < nanos_per_day / nanos_per_second;
     are_times_midnight_ =
         are_times_midnight_ && digits.find_first_not_of('0') == std::string_view::npos;
     if (const auto moment = read_moment(text, options_.first_year)) {
@@ -325,9 +350,10 @@ Type Evidence::conclude_moments(Spelling& spelling) const {
     spelling.order = order_of(*given);
   }
   spelling.has_midnights = dates.type == Type::Instant && are_midnight;
+  const bool is_one_clock = dates.greatest_offset - dates.least_offset <= 60 * nanos_per_minute;
   spelling.is_local = options_.local_midnight_is_date && !format_.declared &&
                       type == Type::Instant && dates.has_offsets &&
-                      2 * dates.midnights > dates.existing;
+                      2 * dates.midnights > dates.existing && (are_midnight || is_one_clock);
   if ((options_.midnight_is_date || spelling.is_local) && are_midnight) {
     return Type::Date;
   }
@@ -335,12 +361,15 @@ Type Evidence::conclude_moments(Spelling& spelling) const {
 }
 
 // Up to 4 digits could be HHmm, and 7 are too many for HHmmss and too few for a day of HHmmssSSS.
+// Among many counts of seconds some would be no time, but a few could pass for HHmmss.
 Type Evidence::conclude_times(Spelling& spelling) const {
   if (serials_.times == values_ && serials_.has_fractions) {
     spelling.digits = Digits::Serial;
     return Type::Time;
   }
-  const bool is_doubtful = most_digits_ == 7 || (most_digits_ != 0 && most_digits_ <= 4);
+  constexpr std::size_t telling_values = 20;
+  const bool is_doubtful = most_digits_ == 7 || (most_digits_ != 0 && most_digits_ <= 4) ||
+                           (most_digits_ == 5 && may_be_seconds_ && values_ < telling_values);
   spelling.digits = most_digits_ > 7 ? Digits::ClockWithMillis : Digits::Clock;
   spelling.digits = is_doubtful && !are_times_midnight_ ? Digits::DoubtfulClock : spelling.digits;
   return are_times_midnight_ && options_.midnight_is_date ? Type::Null : Type::Time;
@@ -364,6 +393,11 @@ Type Evidence::infer(Spelling& spelling, Type number_type) const {
   if (kind == Word || (kind == Date && 2 * dates_.existing < counts_[Date])) {
     spelling.likely_type = counts_[Number] != 0 ? number_type : Type::Null;
     spelling.is_tentative = kind == Word && are_words_alike_ && is_placeholder(examples_[Word]);
+    if (measures_ != 0 && 2 * (measures_ + counts_[Number]) > values_) {
+      spelling.likely_type = Type::Float64;
+      spelling.is_meant = true;
+      spelling.keeps_spelling = true;
+    }
     return Type::Text;
   }
   const std::array types = {number_type, kind == Date ? conclude_moments(spelling) : Type::Date,

@@ -77,6 +77,8 @@ class Evidence {
     Type type = Type::Null;
     std::size_t midnights = 0;
     bool has_offsets = false;
+    std::int64_t least_offset = 0;
+    std::int64_t greatest_offset = 0;
     /// By the files' delimiter and date separator. Files that differ in those prove nothing about
     /// one another.
     std::map<std::pair<char, char>, OrderEvidence> orders;
@@ -115,7 +117,10 @@ class Evidence {
   std::array<std::array<bool, 2>, 2> has_decimals_{};
 
   bool has_two_readings_ = false;
+  std::size_t measures_ = 0;  // words such as 9.5x
   std::int64_t first_suffix_ = 0;
+  bool has_second_suffix_ = false;
+  bool has_hundreds_ = false;
   bool takes_suffix_;
   /// One that would be a number, if the column took suffixes.
   std::string suffixed_code_;
@@ -134,6 +139,7 @@ class Evidence {
     bool are_round = true;
   } serials_;
   std::size_t most_digits_ = 0;
+  bool may_be_seconds_ = true;
   bool are_times_midnight_ = true;
 };
 

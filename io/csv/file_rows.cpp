@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "columns/offsets.h"
+
 namespace quern::detail {
 namespace {
 
@@ -29,7 +31,7 @@ Schema schema_of(const std::vector<ColumnFormat>& columns) {
   }
   schema = with_file_functions(std::move(schema));
   for (const std::size_t column : columns_with_offsets(columns)) {
-    schema.push_back({"utc_offset(" + columns[column].name + ")", Type::Int64, true});
+    schema.push_back(offsets_field(columns[column].name));
   }
   return schema;
 }

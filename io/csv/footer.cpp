@@ -104,7 +104,8 @@ struct LastLine {
 
 // Whether the last row lacks a label, or a name or date that the row before it has.
 bool lacks_label(const LastLine& line, LastRows last, const Layout& layout) {
-  if (line.values[0].empty() || mentions_totals(line.values[0])) {
+  // "All" is what pandas calls its margins.
+  if (line.values[0].empty() || line.values[0] == "All" || mentions_totals(line.values[0])) {
     return true;
   }
   if (std::ranges::count(line.values, "") <= (layout.ends_with_separator ? 1 : 0)) {
@@ -173,7 +174,7 @@ void refuse_sums(LastRows last, const Text& file, std::uint64_t size, const Layo
   const LastLine line(last.text, last.begin, 1, layout);
   if (lacks_label(line, last, layout) &&
       holds_sums(line.values, file, size - (last.text.size() - line.position), layout,
-                 mentions_totals(line.values[0]) && !line.values[0].empty())) {
+                 line.values[0] == "All" || mentions_totals(line.values[0]))) {
     refuse(line, "totals", 1, options);
   }
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "csv/column_names.h"
 #include "csv/read_value.h"
 #include "csv/rows.h"
 #include "kernels/cursor.h"
@@ -69,6 +70,12 @@ bool holds_values(HeadRows rows, std::size_t column) {
   return balance > 0;
 }
 
+bool holds_words(HeadRows rows, std::size_t column) {
+  return !holds_values(rows, column) && std::ranges::any_of(rows, [column](const HeadRow& row) {
+    return column < row.values.size() && is_word(row.values[column]);
+  });
+}
+
 // Years, as in "country,2019,2020", but not a row of values.
 bool names_years(const HeadRow& row, HeadRows below) {
   std::vector<std::int64_t> numbers;
@@ -101,23 +108,30 @@ bool names_days(const HeadRow& row, HeadRows below) {
   return days >= 2;
 }
 
-// pandas calls columns with no names 0, 1, 2..., and leaves the cell above its index empty.
+// pandas calls columns with no names 0, 1, 2..., and leaves the cells above its index empty unless
+// that has a name.
 bool names_places(const HeadRow& row, HeadRows below) {
-  const std::size_t first = row.values[0].empty() ? 1 : 0;
   const std::size_t width = row.values.size();
-  std::size_t with_decimals = 0;
-  for (std::size_t column = first; column < width; ++column) {
-    if (row.values[column] != std::to_string(column - first)) {
-      return false;
-    }
-  }
+  const auto first =
+      static_cast<std::size_t>(std::ranges::find_if(row.values, is_value) - row.values.begin());
   if (below.empty() || first == width || below[0].values.size() != width) {
     return false;
   }
-  if (first == 1) {
-    return std::ranges::none_of(below,
-                                [](const HeadRow& other) { return other.values[0].empty(); });
+  const bool is_unnamed = row.values[0].empty();
+  const std::int64_t start =
+      is_unnamed && width > first + 1 ? parse_integer(row.values[first]).value_or(0) : 0;
+  for (std::size_t column = first; column < width; ++column) {
+    if (start < 0 || start > 1 ||
+        row.values[column] != std::to_string(static_cast<std::size_t>(start) + column - first)) {
+      return false;
+    }
   }
+  if (first != 0) {
+    return is_unnamed ? std::ranges::none_of(
+                            below, [](const HeadRow& other) { return other.values[0].empty(); })
+                      : is_named_like_key(row.values[0]);
+  }
+  std::size_t with_decimals = 0;
   for (const std::string& value : below[0].values) {
     if (!is_null_word(value) && !parse_float(value)) {
       return true;
@@ -148,11 +162,47 @@ bool is_like_ticker(const std::string& text) {
   });
 }
 
+// yfinance's second line, whose tickers may be all digits.
+bool lists_symbols(const HeadRow& row) { return is_named_like_symbol(row.values[0]); }
+
+bool holds_dates(HeadRows rows, std::size_t column) {
+  const auto moment = !rows.empty() && column < rows[0].values.size()
+                          ? read_moment(rows[0].values[column], TimePattern::default_first_year)
+                          : std::nullopt;
+  return moment && !moment->is_number;
+}
+
+// A line of units leaves columns of names blank. With a name there, it may be a row whose numbers
+// are missing, as in "Acme,NM".
+bool is_header_despite_name(const HeadRow& row, HeadRows below) {
+  std::set<std::string_view> words;
+  for (std::size_t column = 0; column < row.values.size(); ++column) {
+    if (is_dashes(row.values[column]) || !holds_values(below, column)) {
+      continue;
+    }
+    if (holds_dates(below, column)) {
+      return true;
+    }
+    words.insert(row.values[column]);
+  }
+  if (words.size() > 1) {
+    throw InputError(
+        row.begin, {0, "this row could hold data, or a second header: " + in_quotes(row.raw),
+                    "to read it as data, add --header; else skip both lines with --skip, and name "
+                    "the columns with --names"});
+  }
+  return false;
+}
+
 bool is_extra_header(const HeadRow& row, HeadRows below) {
-  bool is_above_values = false;
   if (std::ranges::all_of(row.values, is_dashes)) {
     return row.values.size() > 1 && filled(row) != 0 && !below.empty();
   }
+  if (lists_symbols(row) && holds_values(below, 0)) {
+    return true;
+  }
+  bool is_above_values = false;
+  bool has_name = false;
   for (std::size_t column = 0; column < row.values.size(); ++column) {
     const std::string& text = row.values[column];
     if (is_dashes(text)) {
@@ -168,8 +218,9 @@ bool is_extra_header(const HeadRow& row, HeadRows below) {
       return false;
     }
     is_above_values = is_above_values || holds_values(below, column);
+    has_name = has_name || holds_words(below, column);
   }
-  return is_above_values;
+  return is_above_values && (!has_name || is_header_despite_name(row, below));
 }
 
 // Lines that begin with "#" above a header, and lone fields above a table of nothing but words.
@@ -353,10 +404,12 @@ bool starts_with_header(HeadRows rows) {
 }
 
 // A header that is short for another cause may lack its last name, so the rows must show R's ways:
-// they are numbered from 1, or have quoted names though not all is quoted.
-bool has_row_names(const HeadRow& header, HeadRows data) {
+// they are numbered from 1, or have quoted names though not all is quoted. One of those is enough
+// only with write.table's usual separators, and if the first name does not suit the first field.
+bool has_row_names(const HeadRow& header, HeadRows data, char delimiter) {
   std::set<std::string_view> names;
   bool are_counted = true;
+  bool are_whole = true;
   bool are_quoted = header.raw.starts_with('"');
   bool has_bare_values = false;
   bool has_last_values = false;
@@ -365,16 +418,28 @@ bool has_row_names(const HeadRow& header, HeadRows data) {
       return false;
     }
     are_counted = are_counted && row.values[0] == std::to_string(names.size());
+    are_whole = are_whole && parse_integer(row.values[0]);
     are_quoted = are_quoted && row.raw.starts_with('"');
     has_bare_values =
         has_bare_values || std::ranges::count(row.raw, '"') < 2 * std::ssize(row.values);
     has_last_values = has_last_values || !row.values.back().empty();
   }
-  return has_last_values && (are_counted || (are_quoted && has_bare_values));
+  are_quoted = are_quoted && has_bare_values;
+  if (!has_last_values || (!are_counted && !are_quoted)) {
+    return false;
+  }
+  const std::string& first = header.values[0];
+  const bool suits_first_field = is_named_like_date(first) || is_named_like_time(first)
+                                     ? !holds_dates(data, 1)
+                                 : is_named_like_symbol(first) ? holds_values(data, 1)
+                                                               : is_named_like_key(first);
+  return (are_quoted && are_whole) ||
+         ((delimiter == ' ' || delimiter == '\t') && !suits_first_field);
 }
 
 std::size_t count_extra_headers(HeadRows rows) {
-  const auto data = std::ranges::find_if(rows, has_value);
+  const auto data = std::ranges::find_if(
+      rows, [](const HeadRow& row) { return has_value(row) && !lists_symbols(row); });
   const HeadRows below(data, rows.end());
   return static_cast<std::size_t>(
       std::find_if_not(rows.begin(), data,

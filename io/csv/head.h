@@ -42,7 +42,7 @@ bool labels_values(HeadRows rows);
 bool starts_with_header(HeadRows rows);
 
 /// Whether each row begins with a name of its own, which has no cell in the header, as R writes it.
-bool has_row_names(const HeadRow& header, HeadRows data);
+bool has_row_names(const HeadRow& header, HeadRows data, char delimiter);
 
 /// How many of the first rows, which follow a header, still belong to it: units and the like.
 std::size_t count_extra_headers(HeadRows rows);

@@ -46,6 +46,8 @@ struct Layout {
   /// In each row, with the empty last one if rows end with a separator.
   std::size_t fields = 0;
   bool ends_with_separator = false;
+  /// Whether the first field has no cell in the header, as R writes it.
+  bool has_row_names = false;
   /// If there are any, each row of the file gives a row for each of them.
   std::vector<Stack> stacks;
   /// The header's bytes, less its line end; empty if there is none.

@@ -56,6 +56,21 @@ Misfit no_such_day(const SpeltMoment& moment, DateOrder order) {
           std::string("if it does not, ") + give_pattern};
 }
 
+// Of a timestamp in digits whose year comes first. For another it is only an example.
+std::string pattern_like(std::string_view text) {
+  constexpr std::string_view letters = "yyyyMMddHHmmssSSSSSSSSS";
+  const auto digits = static_cast<std::size_t>(std::ranges::count_if(text, is_digit));
+  if (Cursor(text).digits().size() < 4 || digits < 12 || digits > letters.size()) {
+    return "dd/MM/yyyy HH:mm:ss";
+  }
+  std::string pattern;
+  std::size_t next = 0;
+  for (const char c : text) {
+    pattern += is_digit(c) ? std::string(1, letters[next++]) : c == 'T' ? "'T'" : std::string(1, c);
+  }
+  return pattern;
+}
+
 Misfit has_other_mark(bool is_point) {
   return {fmt::format("is not a number with a decimal {}, as this column's are",
                       is_point ? "comma" : "point"),
@@ -215,10 +230,19 @@ std::optional<Misfit> ValueReader::read_time(std::string_view text, std::int64_t
   if (nanos) {
     return std::nullopt;
   }
+  if (format_.meaning != ColumnFormat::Meaning::TimeOfDay) {
+    return Misfit{"is not a time of day"};
+  }
+  const std::size_t ending = text.find_first_of("+-Z");
+  const bool has_offset = ending != std::string_view::npos && read_clock(text.substr(0, ending));
   return Misfit{"is not a time of day",
-                format_.meaning == ColumnFormat::Meaning::TimeOfDay
-                    ? "give its pattern with --date-format, or the whole time with --role time=EXPR"
-                    : ""};
+                has_offset ? fmt::format("to read its clock as it is written, add --{}role "
+                                         "\"time=DATE + cast(regexp_extract(TIME, '^[0-9:.]+') as "
+                                         "time)\" with the columns' names",
+                                         options_.option_prefix)
+                           : fmt::format("give its pattern with --date-format, or the whole time "
+                                         "with --{}role time=EXPR",
+                                         options_.option_prefix)};
 }
 
 std::optional<Misfit> ValueReader::parse_moment(std::string_view text, Moment& out) const {
@@ -271,7 +295,9 @@ Misfit ValueReader::no_moment(std::string_view text) const {
       start && start->type == Type::Timestamp && !Cursor(text.substr(last_word + 1)).at_digit()) {
     return {"ends in no offset, and in no name that is of one zone alone",
             "to read the clock as it is written, give a pattern with that ending in quotes, as in "
-            "--date-format \"yyyy-MM-dd HH:mm:ss 'CST'\""};
+            "--date-format " +
+                in_quotes(pattern_like(text.substr(0, last_word)) + " '" +
+                          std::string(text.substr(last_word + 1)) + "'")};
   }
   if (const auto serial = read_serial_day(text); serial && spelling_.digits == Digits::Nothing) {
     return {"is a number, and nothing shows what it counts",

@@ -59,8 +59,13 @@ std::size_t read_sep_line(std::string_view start, std::optional<char>& delimiter
 
 void name_columns(Layout& layout, const HeadRow& header) {
   if (header.is_spoiled) {
-    throw InputError(header.begin, {0, "text follows a closing quote in the header",
-                                    header.raw.starts_with('{') ? "quern reads no JSON" : ""});
+    const bool is_spaced = header.raw.find("\" \"") != std::string::npos;
+    throw InputError(header.begin,
+                     {0, "text follows a closing quote in the header",
+                      header.raw.starts_with('{') ? "quern reads no JSON"
+                      : is_spaced ? "if spaces separate the fields, values that hold one need "
+                                    "quotes; R's write.csv has no such trouble"
+                                  : ""});
   }
   if (!is_utf8(header.raw)) {
     throw InputError(header.begin, {0, "the header is not UTF-8: " + in_quotes(header.raw),
@@ -124,7 +129,8 @@ std::uint64_t find_header(Layout& layout, HeadRows rows, const ReadOptions& opti
     if (options.names.empty() && stack_symbols(header, layout)) {
       return data_begin;
     }
-    if (is_guessed(options) && has_row_names(header[0], rows)) {
+    if (is_guessed(options) && has_row_names(header[0], rows, layout.dialect.delimiter)) {
+      layout.has_row_names = true;
       layout.names.emplace(layout.names.begin());
     }
   }
@@ -206,6 +212,7 @@ std::string describe(const Layout& layout) {
   };
   add_skipped(layout.title_lines, "title");
   add_skipped(layout.stacks.empty() ? layout.extra_header_lines : 0, "further header");
+  words += layout.has_row_names ? ", row names in col0" : "";
   words += layout.stacks.empty() ? "" : ", a row for each symbol in the header";
   return words;
 }

@@ -35,12 +35,21 @@ struct Claim {
     has_negatives = has_negatives || value < 0;
   }
 
-  bool holds() const { return std::abs(sum - total) <= std::max(rounding, 1e-9 * std::abs(total)); }
+  /// A spreadsheet adds the values that it holds, and then rounds each of them and the total.
+  double tolerance() const {
+    const double drift = 3 * std::sqrt(static_cast<double>(terms));
+    const double size = std::abs(total);
+    return std::max({rounding, 1e-9 * size,
+                     rounding == 0 ? std::min(drift / 2, 1e-4 * size)
+                                   : std::min(drift * rounding, 1e-2 * size)});
+  }
+  bool holds() const { return std::abs(sum - total) <= tolerance(); }
   /// Small numbers of both signs may well add up to one of them, and so may one that dwarfs all.
   bool is_no_accident() const {
     const double unit = rounding == 0 ? 1 : 2 * rounding;
-    return terms >= 10 && std::abs(total) > (has_negatives ? 1e4 : 1) * unit &&
-           std::abs(std::abs(total) - largest) > 1e-6 * largest;
+    const double least = has_negatives ? 1e4 : terms >= 10 ? 1 : 100;
+    return terms >= 3 && std::abs(total) > least * unit &&
+           std::abs(std::abs(total) - largest) > std::max(1e-6 * largest, tolerance());
   }
   bool is_passed() const { return !has_negatives && sum > total && !holds(); }
   bool is_ahead() const { return terms != 0 && !has_negatives && !is_passed(); }

@@ -7,6 +7,8 @@
 #include <set>
 
 #include "aggregate/key_table.h"
+#include "columns/offsets.h"
+#include "expr/cast.h"
 #include "expr/conversion.h"
 #include "expr/syntax.h"
 #include "runtime/steps.h"
@@ -65,10 +67,13 @@ std::string options_text(const TableOptions& options) {
   return printable(fmt::to_string(fmt::join(words, " ")));
 }
 
-// For each of the table's columns, the input's.
+// For each of the table's columns but the hidden ones, which come last, the input's.
 std::vector<std::size_t> match_columns(const Schema& table, const Schema& input) {
   std::vector<std::size_t> sources;
   for (const Field& field : table) {
+    if (field.hidden) {
+      break;
+    }
     const std::optional<std::size_t> source = find_field(input, field.name);
     if (!source) {
       throw Error(fmt::format("the table has a column {}, which the input lacks; it has {}",
@@ -132,6 +137,11 @@ TableDefinition define_table(Engine& engine, const Schema& schema, const TableOp
   TableDefinition definition{schema};
   std::erase_if(definition.schema, [](const Field& field) { return field.hidden; });
   std::ranges::transform(definition.schema, definition.schema.begin(), as_stored);
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    if (const auto offsets = offsets_of(schema, i)) {
+      definition.schema.push_back(schema[*offsets]);
+    }
+  }
   definition.is_by_rows = options.layout == TableLayout::Rows;
   definition.is_unique = !options.key.empty();
   for (const std::string& spec : options.partitions) {
@@ -188,7 +198,8 @@ TableDefinition with_types_from(Engine& engine, TableDefinition definition, cons
 
 OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema) {
   std::vector<ExprPtr> values;
-  for (const std::size_t source : match_columns(schema, rows->schema())) {
+  const std::vector<std::size_t> sources = match_columns(schema, rows->schema());
+  for (const std::size_t source : sources) {
     const Field& field = schema[values.size()];
     const ExprPtr value = column_expr(rows->schema(), source);
     // A number has lost its spelling by now, and "1.10" would be stored as another key.
@@ -204,6 +215,14 @@ OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema) {
           loses_spelling
               ? "read what it comes from as text, with --type NAME=text, or cast it with --select"
               : "convert it with --select");
+    }
+  }
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (offsets_of(schema, i)) {
+      const auto given = offsets_of(rows->schema(), sources[i]);
+      values.push_back(given
+                           ? column_expr(rows->schema(), *given)
+                           : cast_expr(constant_expr(Column(Type::Null, 1), "null"), Type::Int64));
     }
   }
   return project(std::move(rows), std::move(values), schema);

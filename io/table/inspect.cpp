@@ -63,6 +63,7 @@ std::optional<TableInfo> table_info(Context& context, const std::string& folder)
   }
   const TableDefinition& definition = table.definition;
   TableInfo info{table.version, definition.schema, options_of(definition), {}, {}};
+  std::erase_if(info.schema, [](const Field& field) { return field.hidden; });
   for (const TableIndex& index : definition.indexes) {
     info.indexes.push_back(
         {names_of(definition.schema, index.on), names_of(definition.schema, index.with)});

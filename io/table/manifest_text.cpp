@@ -120,7 +120,11 @@ Json list_json(const std::vector<T>& items, Convert convert) {
 
 Json definition_json(const TableDefinition& definition) {
   const auto field_json = [](const Field& field) -> Json {
-    return {{"name", field.name}, {"type", type_name(StoredType(field.type, field.bits))}};
+    Json json = {{"name", field.name}, {"type", type_name(StoredType(field.type, field.bits))}};
+    if (field.hidden) {
+      json["hidden"] = true;
+    }
+    return json;
   };
   const auto index_json = [](const TableIndex& index) -> Json {
     return {{"on", index.on}, {"with", index.with}};
@@ -137,7 +141,8 @@ TableDefinition definition_of(const Json& json) {
   TableDefinition definition;
   for (const Json& column : json.at("columns")) {
     const StoredType type = type_of(column.at("type"));
-    definition.schema.push_back({column.at("name"), type.type, false, type.bits});
+    definition.schema.push_back(
+        {column.at("name"), type.type, column.value("hidden", false), type.bits});
   }
   const auto columns_of = [&](const Json& list) {
     auto columns = list.get<std::vector<std::size_t>>();

@@ -60,6 +60,7 @@ Dataset plan(Context& context, const AsofState& state) {
     options.symbols = state.trades.options.symbols;
     options.needs_all_symbols = &side == &state.trades;
     options.midnight_is_date = midnight_is_date;
+    options.needs_time_of_day = true;
     options.on_roles = [&context, &state, label](const stocks::Roles& roles) {
       state.job.note(context, label + roles_line(roles));
     };

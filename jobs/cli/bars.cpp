@@ -5,6 +5,7 @@
 #include "cli/plot/pictures.h"
 #include "cli/stock_job.h"
 #include "cli/values.h"
+#include "quern/clock.h"
 
 namespace quern::cli {
 
@@ -19,6 +20,7 @@ Command bars_command() {
     options->zone = prices.zone;
     prices.hours = options->bars.hours;
     prices.midnight_is_date = options->bars.hours.empty();
+    prices.needs_time_of_day = parse_period(options->bars.every)->is_below_a_day();
   };
   return stock_command(
       {.name = "bars",

@@ -4,45 +4,23 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
+#include <chrono>
 #include <set>
+
+#include "stocks/mixing.h"
 
 namespace quern::stocks::detail {
 namespace {
 
-constexpr std::string_view by_folder =
-    "if folders name the securities, add "
-    "--role \"symbol=regexp_extract(file_path(), '([^/]*)/[^/]*$')\"";
-
-std::string shown_text(const Column& column, std::size_t row) {
-  return column.is_null(row) ? "null" : in_quotes(column.text(row));
+std::string iso_date(std::int64_t days) {
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
+  return fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+                     unsigned{date.day()});
 }
 
 void cross_off(std::set<std::string, std::less<>>& missing, const Column& symbols) {
   for (std::size_t row = 0; row < symbols.size(); ++row) {
     missing.erase(std::string(symbols.text(row)));
-  }
-}
-
-// The columns are stem, path, first time and last time.
-void check_files_apart(const Batch& files) {
-  const auto firsts = files[2].ints();
-  const auto lasts = files[3].ints();
-  std::vector<std::size_t> order(files.rows());
-  std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](std::size_t file) { return files[2].is_null(file); });
-  std::ranges::stable_sort(order, {}, [&](std::size_t file) {
-    return std::tuple(files[0].text(file), firsts[file], lasts[file]);
-  });
-  for (std::size_t i = 1; i < order.size(); ++i) {
-    const auto [a, b] = std::pair(order[i - 1], order[i]);
-    // One may go on at the very time at which the other ends.
-    if (files[0].text(a) == files[0].text(b) && (firsts[b] < lasts[a] || lasts[b] == firsts[a])) {
-      throw Error(fmt::format("{} and {} both count as the symbol {}, and cover the same times",
-                              printable(files[1].text(a)), printable(files[1].text(b)),
-                              shown_text(files[0], a)),
-                  fmt::format("{}; if they are one, add --role \"symbol=file_stem()\"", by_folder));
-    }
   }
 }
 
@@ -60,9 +38,9 @@ Error repeat_error(const Dataset& rows, const Batch& symbol_and_time, bool is_by
       fmt::format("the symbol {} has more than one row on {}{}{}", shown_text(symbol, 0), time,
                   places.empty() ? "" : ": ",
                   printable(fmt::to_string(fmt::join(places, " and ")))),
-      fmt::format("say which to use with --duplicates first, last or keep; if a column tells them "
-                  "apart, name it with --role symbol=COLUMN or --role time=COLUMN{}{}",
-                  is_by_file ? "; " : "", is_by_file ? by_folder : ""));
+      fmt::format("{}{}say which to use with --duplicates first, last or keep; if a column tells "
+                  "them apart, name it with --role symbol=COLUMN or --role time=COLUMN",
+                  is_by_file ? by_folder : "", is_by_file ? "; else " : ""));
 }
 
 Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::string& symbol,
@@ -95,26 +73,19 @@ Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::
   });
 }
 
-Dataset expecting_files_apart(const Dataset& rows, const std::string& time) {
-  return rows.watch("file_stem(), file_path()", fmt::format("min({0}), max({0})", time),
-                    check_files_apart);
-}
-
-Dataset expecting_one_security(const Dataset& rows, const std::string& symbol,
-                               const std::string& key) {
-  const std::string keys = fmt::format("{} as symbol, {}", symbol, quote_name(key));
-  return rows.watch(keys, "*", [key = printable(key)](const Batch& pairs) {
-    const Column& symbols = pairs[0];
-    for (std::size_t row = 1; row < pairs.rows(); ++row) {
-      if (symbols.text(row) == symbols.text(row - 1) && !pairs[1].is_null(row)) {
-        throw Error(
-            fmt::format("the symbol {} stands for more than one {}", shown_text(symbols, row), key),
-            fmt::format("keep them apart with --role symbol={}, or name the column of "
-                        "symbols with --role to join them",
-                        key));
-      }
-    }
-  });
+Dataset expecting_no_repeats(const Dataset& rows, const std::string& symbol,
+                             const std::string& date,
+                             std::function<void(const std::string& cause)> fail) {
+  return rows.watch(
+      symbol + " as symbol", fmt::format("repeated({})", date),
+      [fail = std::move(fail)](const Batch& symbols) {
+        for (std::size_t row = 0; row < symbols.rows(); ++row) {
+          if (!symbols[1].is_null(row)) {
+            fail(fmt::format("the symbol {} has more than one row on {}",
+                             shown_text(symbols[0], row), iso_date(symbols[1].ints()[row])));
+          }
+        }
+      });
 }
 
 }  // namespace quern::stocks::detail

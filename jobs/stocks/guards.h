@@ -1,7 +1,8 @@
 #pragma once
 
-// Steps that stop a job where rows would be counted twice, or mixed with another security's.
+// Steps that stop a job where rows would be counted twice, or are missing.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,11 +18,9 @@ Error repeat_error(const Dataset& rows, const Batch& symbol_and_time, bool is_by
 Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::string& symbol,
                           const std::vector<std::string>& symbols);
 
-/// `rows`, and a stop if two files of one stem cover the same times.
-Dataset expecting_files_apart(const Dataset& rows, const std::string& time);
-
-/// `rows`, and a stop if one `symbol` stands for several values of the column `key`.
-Dataset expecting_one_security(const Dataset& rows, const std::string& symbol,
-                               const std::string& key);
+/// `rows`, and a call of `fail`, which throws, if a `symbol` has two on one `date`.
+Dataset expecting_no_repeats(const Dataset& rows, const std::string& symbol,
+                             const std::string& date,
+                             std::function<void(const std::string& cause)> fail);
 
 }  // namespace quern::stocks::detail

@@ -24,7 +24,9 @@ constexpr auto table = std::to_array<RoleNames>({
     {Role::Symbol, "symbol",
      "symbol stock_symbol ticker ticker_symbol trading_symbol sym ts_code stock_code security_id "
      "security instrument code 股票代码 证券代码 代码 name "
-     "permno instrument_id secid conid figi isin cusip sedol ric gvkey contract pair"},
+     "permno instrument_id secid conid figi isin cusip sedol ric gvkey contract pair "
+     "sym_root tic permco stkcd tckr_symb wkn sc_code security_code security_name stock_id "
+     "ticker_id symbol_id asset_id product_id stock asset coin company"},
     {Role::Time, "time",
      "date datetime trade_date trading_date trading_day timestamp time trade_time open_time "
      "gmt_time local_time datum 日期 交易日期 unix_time unix ts_event"},
@@ -44,6 +46,23 @@ constexpr auto table = std::to_array<RoleNames>({
 });
 
 constexpr std::string_view time_of_day_names = "time trade_time time_of_day time_m uhrzeit 时间";
+
+bool mentions(const Field& field, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [name = detail::plain_name(field.name)](auto part) {
+    return name.find(part) != std::string::npos;
+  });
+}
+
+bool is_called(const Field& field, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, detail::plain_name(field.name)) != 0;
+}
+
+bool mentions_adjusted_close(const Field& field) {
+  return mentions(field, {"adj"}) &&
+         (mentions(field, {"close", "price"}) ||
+          detail::plain_name(field.name).ends_with("adjusted")) &&
+         !mentions(field, {"unadj", "notadj", "nonadj", "open", "high", "low", "vol", "fac"});
+}
 
 const RoleNames& names_of(Role role) { return *std::ranges::find(table, role, &RoleNames::role); }
 
@@ -100,7 +119,13 @@ std::string plain_name(std::string_view name) {
 }
 
 std::optional<Field> column_named_for(Role role, const Schema& schema) {
-  return best_named(role, names_of(role).columns, schema);
+  auto best = best_named(role, names_of(role).columns, schema);
+  if (best || role != Role::AdjClose) {
+    return best;
+  }
+  Schema adjusted;
+  std::ranges::copy_if(schema, std::back_inserter(adjusted), mentions_adjusted_close);
+  return only_candidate(role, adjusted);
 }
 
 std::optional<Field> time_of_day_column(const Schema& schema) {
@@ -113,10 +138,26 @@ bool is_named_for_time(const Field& field) {
 }
 
 bool mentions_time(const Field& field) {
-  const std::string name = plain_name(field.name);
-  return is_named_for_time(field) || name.find("time") != std::string::npos ||
-         name.find("epoch") != std::string::npos || field.name.ends_with("_ts") ||
+  return is_named_for_time(field) || mentions(field, {"time", "epoch", "hhmm", "zeit"}) ||
+         is_called(field, {"t", "hora", "heure", "ora", "tijd"}) || field.name.ends_with("_ts") ||
          field.name.starts_with("ts_");
+}
+
+bool mentions_unit_of_time(const Field& field) {
+  return mentions(field, {"hour", "minute", "second", "milli", "micro", "nano", "ofday", "clock",
+                          "midnight"}) ||
+         is_called(field, {"hh", "hr", "sec", "secs", "ms", "msec", "ns"});
+}
+
+bool is_named_for_other_event(const Field& field) {
+  return mentions(field, {"updat", "load", "modif", "fetch", "retriev", "scrap", "ingest", "import",
+                          "insert", "export", "duration", "elapsed", "expir", "settle", "inforce",
+                          "timezone", "timeframe"});
+}
+
+bool mentions_security(const Field& field) {
+  return mentions(field, {"symb", "ticker", "stock", "stk", "secur", "instr", "asset", "product",
+                          "company", "issuer", "underlying", "contract"});
 }
 
 bool is_crsp_price(std::string_view column) {

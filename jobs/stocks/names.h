@@ -24,6 +24,12 @@ std::optional<Field> time_of_day_column(const Schema& schema);
 /// Whether a column has one of those names for a time, or one that only has to do with times.
 bool is_named_for_time(const Field& field);
 bool mentions_time(const Field& field);
+/// As `hour` and `ms_of_day` do, which hold a time in no spelling that is read as one.
+bool mentions_unit_of_time(const Field& field);
+/// As `updated_at` is, whose times are not those of the prices.
+bool is_named_for_other_event(const Field& field);
+
+bool mentions_security(const Field& field);
 
 /// In these columns a minus flags a quote in place of a trade, and 0 is no price.
 bool is_crsp_price(std::string_view column);

@@ -11,6 +11,7 @@
 #include "quern/clock.h"
 #include "quern/error.h"
 #include "stocks/guards.h"
+#include "stocks/mixing.h"
 #include "stocks/names.h"
 #include "stocks/rest_of_day.h"
 #include "stocks/roles.h"
@@ -192,9 +193,11 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
   }
   const auto rest = detail::find_rest_of_day(
       found.input, *date,
-      typed_expression(Role::Symbol, detail::choose(Role::Symbol, found.input, options.roles)),
-      detail::has_role(Role::Close, schema, options.roles));
-  if (!rest) {
+      {typed_expression(Role::Symbol, detail::choose(Role::Symbol, found.input, options.roles)),
+       detail::has_role(Role::Close, schema, options.roles),
+       options.needs_time_of_day || !how.midnight_is_date});
+  if (!rest || rest->is_doubtful) {
+    found.doubtful_time = rest ? rest->column.name : "";
     return found;
   }
   Field column = rest->column;
@@ -310,12 +313,28 @@ Dataset Prices::guarded(Dataset rows, const Roles& values) const {
   if (!options_.symbols.empty() && options_.needs_all_symbols) {
     rows = detail::expecting_symbols(rows, read_.input, symbol, options_.symbols);
   }
-  if (options_.roles.contains(Role::Symbol) || options_.duplicates != Duplicates::Refuse) {
+  // Repeated bars are refused in any case.
+  if (!read_.doubtful_time.empty() && options_.duplicates == Duplicates::Refuse &&
+      (values.contains(Role::Price) || values.size() == 2)) {
+    rows = detail::expecting_no_repeats(
+        rows, symbol, "date(" + day() + ")",
+        [options = options_, column = read_.doubtful_time,
+         date = detail::choose(Role::Time, read_.input, read_.roles).column.value_or("")](
+            const std::string& cause) {
+          naming_options(options, [&] { throw detail::doubt_about(column, date, cause); });
+        });
+  }
+  if (options_.roles.contains(Role::Symbol)) {
     return rows;
   }
   if (!has(Role::Symbol)) {
-    return read_.has_repeated_stems ? detail::expecting_files_apart(rows, values.at(Role::Time))
-                                    : rows;
+    const auto price = values.find(Role::Price);  // Bars that mix would repeat.
+    rows = detail::expecting_one_security_a_file(rows, read_.input, values.at(Role::Time),
+                                                 price == values.end() ? "" : price->second);
+    return read_.has_repeated_stems
+               ? detail::expecting_files_apart(rows, values.at(Role::Time),
+                                               options_.duplicates != Duplicates::Refuse)
+               : rows;
   }
   // CRSP gives a ticker to another company once it is free.
   const Schema schema = read_.input.schema();

@@ -23,8 +23,16 @@ Type type_to_look_at(const Field& field) {
 
 bool may_hold_rest(const Field& field) {
   const Type type = type_to_look_at(field);
-  return type == Type::Time || type == Type::Timestamp || type == Type::Instant ||
-         ((type == Type::Float64 || type == Type::Text) && mentions_time(field));
+  return !is_named_for_other_event(field) &&
+         (type == Type::Time || type == Type::Timestamp || type == Type::Instant ||
+          ((type == Type::Float64 || type == Type::Text) &&
+           (mentions_time(field) || mentions_unit_of_time(field))));
+}
+
+bool is_like_clock(double number) {
+  const double digits = number < 240'000 ? number : number / 1000;
+  return number >= 10'000 && number < 240'000'000 && number == std::floor(number) &&
+         std::fmod(digits, 100) < 60 && std::fmod(digits, 10'000) < 6000;
 }
 
 // Of a value that is a moment, or an epoch of 1990 to 2100 in any unit.
@@ -80,10 +88,7 @@ struct Showing {
       not_midnight += column.ints()[row] != 0 ? 1U : 0U;
     } else {
       const double number = column.floats()[row];
-      const bool is_like_clock = number >= 10'000 && number < 240'000'000 &&
-                                 number == std::floor(number) &&
-                                 std::fmod(number < 240'000 ? number : number / 1000, 100) < 60;
-      clocks += is_named || is_like_clock ? 1U : 0U;
+      clocks += is_named || is_like_clock(number) ? 1U : 0U;
       not_midnight += number != 0 ? 1U : 0U;
     }
   }
@@ -91,64 +96,34 @@ struct Showing {
   // One moment for many dates is that of a download.
   bool holds_rest(bool is_named) const {
     const bool is_of_rows = moments.size() > 1 || dates.size() == 1;
-    return not_midnight != 0 && (is_named || missing == 0) &&
+    return not_midnight != 0 && (is_named || missing < values) &&
            ((2 * near_date > values && is_of_rows) || undated == values ||
             10 * clocks > 9 * values);
   }
 };
 
-bool has_repeated_dates(const Column& symbols, const Column& days) {
-  std::set<std::pair<std::string_view, std::int64_t>> seen;
-  for (std::size_t row = 0; row < days.size(); ++row) {
-    if (!days.is_null(row) && !seen.emplace(symbols.text(row), days.ints()[row]).second) {
-      return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
-
-std::string as_written(const Field& column) {
-  return fmt::format("to_zone({0}, utc_offset({0}))", quote_name(column.name));
-}
-
-std::optional<RestOfDay> find_rest_of_day(const Dataset& input, const Field& date,
-                                          const std::string& symbol, bool holds_bars) {
-  constexpr std::uint64_t enough_rows = 10'000;
-  Schema others;
-  std::ranges::copy_if(input.schema(), std::back_inserter(others), [&](const Field& field) {
-    return field.name != date.name && may_hold_rest(field);
-  });
-  if (others.empty()) {
-    return std::nullopt;
-  }
-  std::string columns =
-      fmt::format("{0}, date({1}), cast(cast({1} as timestamp) as time) = time '00:00'", symbol,
-                  as_written(date));
-  for (const Field& field : others) {
-    columns +=
-        fmt::format(", cast({} as {})", quote_name(field.name), type_name(type_to_look_at(field)));
-  }
-  const Batch rows = peek(input.select(columns), enough_rows);
-  for (std::size_t row = 0; row < rows.rows(); ++row) {
-    if (!rows[2].is_null(row) && rows[2].ints()[row] == 0) {
-      return std::nullopt;  // It is no mere date.
-    }
-  }
-  const bool may_be_daily = holds_bars && !has_repeated_dates(rows[0], rows[1]);
-  std::vector<RestOfDay> found;
-  for (const bool is_named : {true, false}) {
-    for (std::size_t i = 0; i < others.size() && (is_named || !may_be_daily); ++i) {
-      if (const Showing showing(rows[1], rows[3 + i], is_named);
-          is_named_for_time(others[i]) == is_named && showing.holds_rest(is_named)) {
-        found.push_back({others[i], showing.undated == showing.values});
+/// How the first rows fall on their symbols' dates.
+struct Spread {
+  Spread(const Column& symbols, const Column& days) {
+    std::set<std::pair<std::string_view, std::int64_t>> seen;
+    std::set<std::string_view> seen_symbols;
+    std::size_t rows = 0;
+    for (std::size_t row = 0; row < days.size(); ++row) {
+      if (!days.is_null(row)) {
+        ++rows;
+        seen.emplace(symbols.text(row), days.ints()[row]);
+        seen_symbols.insert(symbols.text(row));
       }
     }
-    if (!found.empty()) {
-      break;
-    }
+    is_daily = seen.size() == rows && rows > seen_symbols.size();
+    is_within_days = rows >= 2 * seen.size();
   }
+
+  bool is_daily;        ///< several dates, and one row on each
+  bool is_within_days;  ///< more than an overlap of downloads would explain
+};
+
+RestOfDay only_one(const std::vector<RestOfDay>& found, const Field& date) {
   Schema candidates;
   std::ranges::transform(found, std::back_inserter(candidates), &RestOfDay::column);
   if (const auto best = column_named_for(Role::Time, candidates)) {
@@ -163,7 +138,86 @@ std::optional<RestOfDay> find_rest_of_day(const Dataset& input, const Field& dat
             "choose one, as in --role 'time={}', or go by the date alone with --role 'time={}'",
             candidates[0].type == Type::Time ? day + " + " + first : first, day));
   }
-  return found.empty() ? std::nullopt : std::optional(found[0]);
+  return found[0];
+}
+
+// The dates, whether those are midnights, and then `others`.
+Batch first_rows(const Dataset& input, const Field& date, const std::string& symbol,
+                 const Schema& others) {
+  constexpr std::uint64_t enough_rows = 10'000;
+  std::string columns =
+      fmt::format("{0}, date({1}), cast(cast({1} as timestamp) as time) = time '00:00'", symbol,
+                  as_written(date));
+  for (const Field& field : others) {
+    columns +=
+        fmt::format(", cast({} as {})", quote_name(field.name), type_name(type_to_look_at(field)));
+  }
+  return peek(input.select(columns), enough_rows);
+}
+
+bool are_all_true(const Column& flags) {
+  for (std::size_t row = 0; row < flags.size(); ++row) {
+    if (!flags.is_null(row) && flags.ints()[row] == 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string as_written(const Field& column) {
+  return fmt::format("to_zone({0}, utc_offset({0}))", quote_name(column.name));
+}
+
+Error doubt_about(const std::string& column, const std::string& date, const std::string& cause) {
+  return Error(
+      fmt::format("{}, and the column {} might hold the time of day", cause, in_quotes(column)),
+      fmt::format("give the whole time with --role time=EXPR, or go by the date alone with "
+                  "--role 'time={}'",
+                  printable(quote_name(date))));
+}
+
+std::optional<RestOfDay> find_rest_of_day(const Dataset& input, const Field& date,
+                                          const DayNeeds& needs) {
+  Schema others;
+  std::ranges::copy_if(input.schema(), std::back_inserter(others), [&](const Field& field) {
+    return !field.hidden && field.name != date.name && may_hold_rest(field);
+  });
+  if (others.empty()) {
+    return std::nullopt;
+  }
+  const Batch rows = first_rows(input, date, needs.symbol, others);
+  if (!are_all_true(rows[2])) {
+    return std::nullopt;  // It is no mere date.
+  }
+  const Spread spread(rows[0], rows[1]);
+  const bool may_keep_dates = spread.is_daily && !needs.needs_time_of_day;
+  std::optional<Field> unread;  // It has times, in a form that is not understood.
+  for (const bool is_named : {true, false}) {
+    std::vector<RestOfDay> found;
+    for (std::size_t i = 0; i < others.size() && !may_keep_dates; ++i) {
+      if (is_named_for_time(others[i]) != is_named ||
+          (!is_named && needs.holds_bars && !spread.is_within_days)) {
+        continue;
+      }
+      const Showing showing(rows[1], rows[3 + i], is_named);
+      const bool is_a_count = type_to_look_at(others[i]) == Type::Float64 &&
+                              !mentions_time(others[i]) && showing.moments.empty();
+      if (!is_a_count && showing.holds_rest(is_named)) {
+        found.push_back({others[i], showing.undated == showing.values});
+      } else if (!unread && showing.not_midnight != 0 && showing.moments.empty()) {
+        unread = others[i];
+      }
+    }
+    if (!found.empty()) {
+      return only_one(found, date);
+    }
+  }
+  if (unread && needs.needs_time_of_day && !spread.is_daily) {
+    throw doubt_about(unread->name, date.name, "the rows have only dates");
+  }
+  return RestOfDay{.column = unread.value_or(others[0]), .is_doubtful = true};
 }
 
 }  // namespace quern::stocks::detail

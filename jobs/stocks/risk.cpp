@@ -15,25 +15,28 @@ std::string symbol_of(const Batch& row) {
   return row[0].is_null(0) ? "null" : in_quotes(row[0].text(0));
 }
 
-// Days follow each other by more than 12 hours, and mostly by no more than a long weekend.
+// Days follow each other by more than 12 hours, mostly by no more than a long weekend, and
+// sometimes by one night.
 Dataset expecting_days(const Dataset& measures) {
   return measures.expect(
-      "least_step > 12 * 3600 and gaps <= 0.5", "symbol, gaps <= 0.5", [](const Batch& row) {
+      "least_step > 12 * 3600 and gaps <= 0.5 and (returns < 3 or least_step < 36 * 3600)",
+      "symbol, least_step <= 12 * 3600", [](const Batch& row) {
         return Error(fmt::format("the rows of {} are not daily: {}", symbol_of(row),
                                  row[1].ints()[0] != 0 ? "some are within 12 hours of each other"
-                                                       : "most are over 5 days apart"),
+                                                       : "they lie too far apart"),
                      "say how many make a year with --periods: 12 for months, 52 for weeks, or 252 "
                      "to count them as trading days all the same");
       });
 }
 
-Dataset expecting_no_recovery(const Dataset& measures, std::string_view role) {
-  return measures.expect(
-      "lowest <> 0 or latest = 0", "symbol, cast(lowest_at as text)", [role](const Batch& row) {
-        return Error(fmt::format("{} closes at 0 on {}, and has a price again later",
-                                 symbol_of(row), row[1].text(0)),
-                     fmt::format("if 0 stands for no price, add --where \"{} > 0\"", role));
-      });
+Dataset expecting_no_recovery(const Dataset& measures, const std::string& remedy) {
+  return measures.expect("lowest <> 0 or last_price_at <= lowest_at",
+                         "symbol, cast(lowest_at as text)", [remedy](const Batch& row) {
+                           return Error(
+                               fmt::format("{} closes at 0 on {}, and has a price again later",
+                                           symbol_of(row), row[1].text(0)),
+                               "if 0 stands for no price, add --where " + remedy);
+                         });
 }
 
 }  // namespace
@@ -71,13 +74,17 @@ Dataset risk(const Prices& prices, const RiskOptions& options) {
               "std(r) * sqrt({0:#}) as volatility, "
               "(mean(r) - ({1:#})) / std(r) * sqrt({0:#}) as sharpe, "
               "case when min(close) >= 0 then min(fall) end as max_drawdown, "
-              "min(close) as lowest, arg_min({2}, close) as lowest_at, last(close) as latest{3}",
+              "min(close) as lowest, arg_min({2}, close) as lowest_at, "
+              "last(case when close <> 0 then {2} end) as last_price_at{3}",
               periods, free_return, time,
               options.periods
                   ? ""
                   : ", min(" + step + ") as least_step, mean(" + step + " > 5.5 * 86400) as gaps"));
-  return expecting_no_recovery(options.periods ? measures : expecting_days(measures),
-                               role_name(prices.close_role()))
+  const Role close = prices.close_role();
+  const std::string has_price = prices.options().roles.contains(close)
+                                    ? fmt::format("'{} > 0'", printable(prices.expression(close)))
+                                    : fmt::format("\"{} > 0\"", role_name(close));
+  return expecting_no_recovery(options.periods ? measures : expecting_days(measures), has_price)
       .select("symbol, returns, growth, volatility, sharpe, max_drawdown");
 }
 

@@ -123,6 +123,13 @@ std::optional<Choice> find_role(Role role, const Schema& schema, const Roles& gi
     return find_time(schema);
   }
   if (const auto column = column_named_for(role, schema)) {
+    // TAQ tells the classes of a share apart in a second column.
+    if (const auto suffix = find_field(schema, "sym_suffix");
+        suffix && plain_name(column->name) == "symroot") {
+      return Choice{fmt::format("cast({} as text) || coalesce('.' || cast({} as text), '')",
+                                quote_name(column->name), quote_name(schema[*suffix].name)),
+                    Type::Text};
+    }
     return choice_of(*column);
   }
   if (role == Role::Symbol) {

@@ -74,6 +74,51 @@ class TimeOfDay(Jobs):
             )
             self.assertEqual(self.job("changes", "A.csv")[1], "A,2024-01-03,5,1,0.25")
 
+    def test_the_time_of_a_download_is_not_a_rows(self):
+        self.file(
+            "A.csv",
+            "date,close,timestamp\n2024-01-03,2,2024-01-05 06:00:00\n2024-01-02,1,2024-01-05 06:00:01\n"
+            "2024-01-04,3,\n",
+        )
+        self.assertEqual(
+            self.job("changes", "A.csv")[1:], ["A,2024-01-03,2,1,1", "A,2024-01-04,3,1,0.5"]
+        )
+        for name in ("updated_at", "download_time", "seen"):
+            stamps = ["02 18:00", "03 18:00", "03 19:00"]
+            rows = "".join(f"2024-01-{stamp[:2]},1,2,2024-01-{stamp}\n" for stamp in stamps)
+            self.file("A.csv", f"date,open,close,{name}\n{rows}")
+            self.assertIn("A.csv:3 and A.csv:4", self.stop("yearly", "A.csv"))
+
+    def test_a_gap_or_a_late_start_does_not_hide_the_times(self):
+        rows = "A,2024-05-06,15:00:00,20,1\nA,2024-05-06,09:30:00,10,1\n"
+        gap = "B,2024-05-06,,5,1\n"
+        self.file("in.csv", "sym,date,exec_time,price,size\n" + rows + gap)
+        self.assertEqual(self.job("bars", "in.csv", "--every=1d"), ["A,2024-05-06,10,20,10,20,2,15"])
+        self.file("in.csv", "sym,date,exec_time,price,size\n" + gap * 10_001 + rows * 9000)
+        message = self.stop("bars", "in.csv", "--every=1d")
+        self.assertIn("exec_time", message)
+        self.assertEqual(
+            len(self.job("bars", "in.csv", "--every=1d", "--role=time=date")), 2
+        )
+
+    def test_a_time_in_an_unknown_form_stops_the_job(self):
+        for name, values in [
+            ("ms_of_day", [34_215_000, 34_200_000, 57_540_000]),
+            ("hour", [9, 9, 15]),
+            ("ExecTime", [931, 930, 1559]),
+        ]:
+            self.file("t.csv", f"symbol,date,{name},price\nA,2024-01-02,{values[0]},60\n")
+            quotes = "".join(f"A,2024-01-02,{value},1\n" for value in values[1:])
+            self.file("q.csv", f"symbol,date,{name},bid\n{quotes}")
+            self.assertIn(name, self.stop("asof", "t.csv", "--quotes=q.csv"))
+        self.file("A.csv", "date,time,close\n2024-01-02,34200,4\n2024-01-02,34215,5\n")
+        self.assertIn("34200", self.stop("changes", "A.csv"))
+
+    def test_a_time_of_day_with_an_offset_has_a_way_out(self):
+        self.file("A.csv", "DATE,TIME,close\n2024-12-31,19:30:00-05:00,4\n")
+        remedy = self.remedy(self.stop("changes", "A.csv"), "--role ")
+        self.assertEqual(self.job("changes", "A.csv", *remedy), ["A,2024-12-31 19:30:00,4,,"])
+
     def test_days_are_those_of_the_date_column(self):
         self.file("A.csv", "date,timestamp,open,close\n2024-01-01,2023-12-31T16:00:00Z,4,5\n")
         self.assertEqual(self.job("yearly", "A.csv"), ["A,2024,1,4,5,1,25"])
@@ -111,6 +156,23 @@ class Clocks(Jobs):
             self.starts("--every=1h", "--from=2024-01-01"),
             ["2024-07-01T19:00:00Z 1", "2023-12-31T23:30:00Z 1"],
         )
+
+    def test_a_table_keeps_the_clock(self):
+        select = "--select=file_stem() as symbol, time as datetime, price"
+        self.job("import", "A.csv", "--into=t", select, "--key=symbol,datetime")
+        self.job("import", "B.csv", "--into=t", select, "--mode=upsert")
+        self.job("table", "compact", "t")
+        self.job("import", "t", "--into=copy", "--layout=rows")
+        options = ["--role=volume=1", "--every=1d", "--hours=05:00-16:00"]
+        for table in ("t", "copy"):
+            self.assertEqual(
+                self.job("bars", table, *options), self.job("bars", "A.csv", "B.csv", *options)
+            )
+            self.assertEqual(self.job("query", table, "--limit=1"), ["A,2023-12-31T14:30:01Z,1"])
+        self.file("C.csv", "time,price\n2024-01-01T23:30:00Z,4\n")
+        self.job("import", "C.csv", "--into=t", select, "--mode=append")
+        (bar,) = self.job("bars", "t", *options[:2], "--symbols=C")
+        self.assertTrue(bar.startswith("C,2024-01-01,"), bar)
 
     def test_a_zone_overrules_them(self):
         roles = ["--role=open=price", "--role=close=price"]
@@ -151,6 +213,7 @@ class Risk(Jobs):
             self.assertAlmostEqual(
                 float(self.job("risk", path, "--periods=2")[0].split(",")[2]), 0.21
             )
+        self.assertIn("--periods", self.stop("risk", self.closes(datetime.timedelta(3), [9] * 4)))
         path = self.closes(datetime.timedelta(days=1), [100, 100, 100])
         self.assertEqual(self.job("risk", path), ["A,2,0,0,,0"])
 
@@ -162,6 +225,10 @@ class Risk(Jobs):
         self.assertAlmostEqual(float(row.split(",")[2]), 0.1)
         (row,) = self.job("risk", self.closes(datetime.timedelta(days=1), [100, 50, 0]))
         self.assertEqual(row.split(",")[2], "-1")
+        self.file("A.csv", "date,close,x\n" + "".join(f"2024-01-0{i + 1},1,{i % 2}\n" for i in range(1, 5)))
+        job = ["risk", "A.csv", "--role=close=x"]
+        (row,) = self.job(*job, *self.remedy(self.stop(*job), "--where "))
+        self.assertTrue(row.startswith("A,1,0,"), row)
 
 
 class Repeats(Jobs):
@@ -229,6 +296,23 @@ class Securities(Jobs):
             self.file("in.csv", f"{key},date,open,close\n7,2024-01-02,4,5\n8,2024-01-03,4,5\n")
             self.assertEqual([row[0] for row in self.job("yearly", "in.csv")], ["7", "8"])
 
+    def test_a_key_of_any_name_is_noticed(self):
+        rows = "".join(f"{'XY'[i % 2]},2024-01-02 09:{i:02},{10 + i % 2 * 40},1\n" for i in range(12))
+        for key in ("Underlying Stock", "what"):
+            self.file("in.csv", f"{key},time,price,size\n{rows}")
+            message = self.stop("bars", "in.csv", "--every=1d")
+            bars = self.job("bars", "in.csv", "--every=1d", *self.remedy(message, "--role "))
+            self.assertEqual([bar[0] for bar in bars], ["X", "Y"])
+        self.file("in.csv", f"side,time,price,size\n{rows.replace(',50,', ',10.1,')}")
+        self.assertEqual(len(self.job("bars", "in.csv", "--every=1d")), 1)
+
+    def test_taq_names_a_share_in_two_columns(self):
+        rows = "BRK,A,20240506,9:31:00,10\nBRK,B,20240506,9:32:00,5\nKO,,20240506,9:32:00,5\n"
+        self.file("in.csv", "SYM_ROOT,SYM_SUFFIX,DATE,TIME_M,PRICE\n" + rows)
+        self.assertEqual(
+            [row.split(",")[0] for row in self.job("changes", "in.csv")], ["BRK.A", "BRK.B", "KO"]
+        )
+
     def test_a_ticker_that_two_companies_had_is_refused(self):
         self.file("in.csv", "PERMNO,TICKER,date,PRC\n7,A,1990-01-02,4\n8,A,2024-01-03,5\n")
         message = self.stop("changes", "in.csv")
@@ -242,6 +326,7 @@ class Securities(Jobs):
         trades("mixed/PG/trades.csv", "2024-01-02 09:31", "2024-01-02 09:36")
         message = self.stop("bars", "mixed", "--every=1d", ranks=2)
         self.assertIn("mixed/KO/trades.csv and mixed/PG/trades.csv", message)
+        self.assertIn("same times", self.stop("bars", "mixed", "--every=1d", "--duplicates=first"))
         bars = self.job("bars", "mixed", "--every=1d", *self.remedy(message, "--role "))
         self.assertEqual([bar[:2] for bar in bars], ["KO", "PG"])
         trades("years/2023/KO.csv", "2023-05-02 09:30", "2023-12-31 23:00")
@@ -270,6 +355,11 @@ class Prices(Jobs):
                 "A,2024-02-01,50,50,50,50,1,",
             ],
         )
+
+    def test_the_adjusted_close_may_have_any_such_name(self):
+        for name in ("close_adjusted", "adj_price", "AAPL.Adjusted", "5. adjusted close"):
+            self.file("in.csv", f"{BAR.strip()},adj_volume,{name}\nA,2024-01-30,9,9,9,9,1,2,4\n")
+            self.assertEqual(self.job("bars", "in.csv", "--every=1d"), ["A,2024-01-30,9,9,9,9,1,4"])
 
     def test_crsps_minus_is_a_flag_and_its_zero_no_price(self):
         self.file("A.csv", "date,PRC\n20240102,10\n20240103,0\n20240104,-12.5\n")

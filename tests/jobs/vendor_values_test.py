@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import random
 import struct
 from fractions import Fraction
 
@@ -41,11 +42,13 @@ class Numbers(Files):
             (["$950M", "$2.9T", "$1.2bn", "$5m"], [950e6, 2.9e12, 1.2e9, 5e6]),
             (["950M", "12B"], [950e6, 12e9]),
             (["1.5K", "3K", "7"], [1500, 3000, 7]),
+            (["9.5bn", "100bn"], [9.5e9, 100e9]),
+            (["9.50-", "20.00"], [-9.5, 20]),
         ]:
             self.assertEqual(list(map(float, self.query(column(*spelt), "--select=x"))), values)
 
     def test_codes_that_look_like_amounts_stay(self):
-        for spelt in (["1M", "3M", "12M"], ["7203.T", "6758.T"], ["(030)", "(089)"], ["3B", "4"]):
+        for spelt in (["1M", "3M", "12M"], ["7203.T", "6758.T"], ["(030)", "(089)"], ["3B", "4"], ["12B", "14K"]):
             self.assertEqual(self.query(column(*spelt), "--select=x"), spelt)
         self.assertIn('"1M"', self.refusal(column("1M", "3M", "12M"), "--order-by=x"))
 
@@ -63,6 +66,19 @@ class Numbers(Files):
             for step in steps:
                 with self.subTest(stray=stray, step=step):
                     self.assertIn(stray, self.refusal(column("12.5", stray, "9", "100"), *step))
+
+    def test_numbers_in_an_unknown_unit_are_not_either(self):
+        for spelt in (["9.5x", "100.1x"], ["USD 9.50", "USD 100.00"]):
+            self.assertEqual(self.query(column(*spelt), "--select=x"), spelt)
+            self.assertIn(spelt[0], self.refusal(column(*spelt), "--select=max(x)"))
+        self.assertEqual(self.query(column("E11.9", "A01.1"), "--select=max(x)"), ["E11.9"])
+
+    def test_a_stray_word_makes_no_column_of_text_in_a_database(self):
+        path = self.file("in.csv", column("9", "#DIV/0!", "100"))
+        target = f"sqlite:{self.folder}/out.db?table=t"
+        self.assertIn("in.csv:3", self.error("import", path, "--into", target))
+        self.output("import", path, "--into", target, "--null=#DIV/0!")
+        self.assertEqual(self.output("query", target, "--select=max(x)").split()[1], "100")
 
     def test_the_ways_out_work(self):
         content = column("12.5", "#DIV/0!", "9", "100")
@@ -115,6 +131,8 @@ class Times(Files):
         self.assertEqual(self.query(live, "--select=day(x)"), ["28", "2", "3"])
         days_late = late(days[0], "2024-04-03 11:30:00+02:00")
         self.assertEqual(self.query(days_late, "--group-by=day(x)"), ["3", "28"])
+        mixed = column("2024-05-06T00:00+02:00", "2024-05-06T00:00-04:00", "2024-05-06T01:00Z")
+        self.assertEqual(self.query(mixed, "--select=k", "--order-by=x"), ["5", "7", "6"])
         declared = self.query(column(days[0]), "--select=x", "--type=x=instant")
         self.assertEqual(declared, ["2024-03-27T23:00:00Z"])
 
@@ -133,10 +151,14 @@ class Times(Files):
     def test_a_zone_that_does_not_settle_the_time_is_refused(self):
         twice = column("2024-11-02 01:30:00 US/Eastern", "2024-11-03 01:30:00 US/Eastern")
         self.assertIn("in.csv:3", self.refusal(twice))
-        vague = column("2024-01-16 09:30:00 CST")
-        pattern = "yyyy-MM-dd HH:mm:ss 'CST'"
-        self.assertIn(pattern, self.refusal(vague, "--type=x=instant"))
-        self.assertEqual(self.query(vague, "--date-format", pattern), ["5,2024-01-16 09:30:00"])
+        for text, pattern in [
+            ("2024-01-16 09:30:00 CST", "yyyy-MM-dd HH:mm:ss 'CST'"),
+            ("20240116 09:30 IST", "yyyyMMdd HH:mm 'IST'"),
+        ]:
+            self.assertIn(pattern, self.refusal(column(text), "--type=x=instant"))
+            self.assertEqual(
+                self.query(column(text), "--date-format", pattern), ["5,2024-01-16 09:30:00"]
+            )
 
     def test_epochs_may_change_their_unit(self):
         epochs = column("1735603200", "1735603201500", "1735689600000000", "1735689600000000001")
@@ -171,6 +193,9 @@ class Headers(Files):
     def test_pandas_numbers_its_columns(self):
         self.assertEqual(self.query(",0\na,1.5\nb,2.5\n"), ["a,1.5", "b,2.5"])
         self.assertEqual(self.query(",0,1\n0,5,6\n1,7,8\n"), ["0,5,6", "1,7,8"])
+        for header, row in [("ticker,0", "KO,5.5"), (",,0", "KO,2024,5.5"), (",1,2", "0,5.5,3")]:
+            self.assertEqual(self.query(f"{header}\n{row}\n"), [row])
+        self.assertEqual(self.query("KO,0\nPG,5\n"), ["KO,0", "PG,5"])
         self.assertEqual(self.query("0,1\n2024-01-02,1.5\n"), ["2024-01-02,1.5"])
         self.assertEqual(self.query("0,1,2\n.5,1.5,2.5\n"), ["0.5,1.5,2.5"])
         self.assertEqual(self.query("0,1\n1,3\n"), ["0,1", "1,3"])
@@ -191,7 +216,13 @@ class Headers(Files):
             self.assertEqual(self.query("\n".join(["The name", *values])), values)
 
     def test_a_header_that_lacks_its_last_name_is_still_refused(self):
-        self.assertIn("3 fields", self.refusal("time,open\n2024-01-02,1,2\n2024-01-03,1,2\n"))
+        for content in [
+            "time,open\n2024-01-02,1,2\n2024-01-03,1,2\n",
+            "part,name\n1,bolt,5\n2,nut,6\n",
+            "id\tname\n1\tbolt\t5\n2\tnut\t6\n",
+            '"date"\t"open"\n"2024-01-02"\t10\t11\n"2024-01-03"\t12\t13\n',
+        ]:
+            self.assertIn("3 fields", self.refusal(content))
 
     def test_symbols_side_by_side_give_a_row_each(self):
         rows = [
@@ -216,6 +247,8 @@ class Headers(Files):
                 )
         one = "Ticker,A,A\nPrice,Close,Open\nDate,,\n2024-01-02,11,8\n"
         self.assertEqual(self.query(one), rows[:1])
+        digits = "Price,Close,Close\nTicker,0700,7203\nDate,,\n2024-01-02,1,2\n"
+        self.assertEqual(self.query(digits), ["2024-01-02,0700,1", "2024-01-02,7203,2"])
         uneven = "Price,Close,Close,Open\nTicker,A,B,A\nDate,,,\n2024-01-02,1,2,3\n"
         self.assertIn("--skip 3", self.refusal(uneven))
         self.assertEqual(self.query(uneven, "--skip=3", "--names=d,a,b,c"), ["2024-01-02,1,2,3"])
@@ -225,6 +258,15 @@ class Headers(Files):
             content = f"symbol,date,close,volume\n{units}\nA,2024-01-02,1.5,7\n"
             self.assertEqual(self.query(content), ["A,2024-01-02,1.5,7"])
         self.assertEqual(self.query("symbol,close\nA,-\nB,2\n"), ["A,", "B,2"])
+
+    def test_a_named_row_with_no_number_is_no_row_of_units(self):
+        for missing in ("NM", "Suspended", "Err:502"):
+            self.assertEqual(
+                self.query(f"name,pe\nAcme,{missing}\nBeta,9.5\n", "--select=name"), ["Acme", "Beta"]
+            )
+        content = "name,pe,eps\nAcme,NM,neg\nBeta,9.5,1\n"
+        self.assertIn("--header", self.refusal(content))
+        self.assertEqual(len(self.query(content, "--header")), 2)
 
 
 class Endings(Files):
@@ -242,8 +284,17 @@ class Endings(Files):
                 )
                 self.assertEqual(count.split()[1], "30000")
         self.assertEqual(
-            self.query(content + f",,3.25,{total + 1}\n", "--select=count(*)"), ["30001"]
+            self.query(content + f",,3.25,{total + 999}\n", "--select=count(*)"), ["30001"]
         )
+
+    def test_totals_may_be_rounded_apart_from_their_terms(self):
+        rng = random.Random(6)
+        for label in ("", "All") * 5:
+            values = [rng.uniform(0, 1000) for _ in range(500)]
+            rows = "".join(f"a{i},{value:.2f}\n" for i, value in enumerate(values))
+            self.assertIn("totals", self.refusal(f"k,v\n{rows}{label},{sum(values):.2f}\n"))
+        self.assertIn("totals", self.refusal("k,v\na,100\nb,200\nc,300\n,600\n"))
+        self.assertEqual(len(self.query("k,v\na,1\nb,2\nc,3\n,6\n")), 4)
 
     def test_a_row_of_nulls_is_read_back(self):
         source = self.file("in.csv", 'k,n,s,t\n1,5,a,b\n2,,,\n3,,"",\n4,,#N/A,\n')

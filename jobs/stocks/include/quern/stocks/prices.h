@@ -55,6 +55,8 @@ struct PriceOptions {
   std::string hours = {};
   /// Whether it is an error if the input lacks one of `symbols`.
   bool needs_all_symbols = true;
+  /// Whether the time of day counts even where a symbol has one row a day.
+  bool needs_time_of_day = false;
 };
 
 /// An input of prices, whose columns a job asks for by role.
@@ -109,6 +111,8 @@ class Prices {
     Roles roles;  ///< those that were given, and a time that took a look at the rows
     /// If the time is a moment, the column of dates beside it.
     std::string day = {};
+    /// If the time is a date, a column that might hold the rest.
+    std::string doubtful_time = {};
     bool has_repeated_stems = false;
   };
 
