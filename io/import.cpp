@@ -14,7 +14,7 @@ namespace quern {
 void check_import(const ImportOptions& options) {
   detail::check_table_options(options.table);
   if (options.writer.empty() || !detail::is_utf8(options.writer)) {
-    throw Error::usage("--writer needs a name, in UTF-8");
+    throw Error::usage(setting("writer") + " needs a name, in UTF-8");
   }
 }
 
@@ -26,8 +26,9 @@ Summary import_into(const Dataset& rows, const std::string& target, const Import
   const TableOptions& table = options.table;
   if (!table.partitions.empty() || !table.sort_by.empty() || table.layout ||
       options.writer != ImportOptions().writer) {
-    throw Error::usage("--partition, --sort-by, --layout and --writer are for quern's own tables",
-                       "a database takes --mode and --key");
+    throw Error::usage(setting("partition") + ", " + setting("sort_by") + ", " + setting("layout") +
+                           " and " + setting("writer") + " are for quern's own tables",
+                       "a database takes " + setting("mode") + " and " + setting("key"));
   }
   return detail::load_database(rows, target, options.mode, table.key);
 }

@@ -8,7 +8,7 @@
 #include "csv/input.h"
 #include "files/agreement.h"
 #include "files/decode.h"
-#include "files/option_prefix.h"
+#include "files/input_settings.h"
 #include "files/path_template.h"
 #include "hdf5/plain_file.h"
 #include "records/binary.h"
@@ -56,7 +56,7 @@ std::optional<Dataset> open_table(Engine& engine, const std::vector<std::string>
   }
   if (inputs.size() > 1) {
     throw Error("a table must be the only input",
-                "import the others into it, or join them with --join");
+                "import the others into it, or join them with " + setting("join"));
   }
   const TableFolder folder(inputs[0]);
   Manifest manifest = share_newest(engine.cluster(), folder);
@@ -87,18 +87,20 @@ std::shared_ptr<Source> open_database(Engine& engine, const std::vector<std::str
   if (std::ranges::none_of(inputs, names_database)) {
     return options.sql.empty()
                ? nullptr
-               : throw Error::usage("--sql needs a database as the input, such as sqlite:FILE");
+               : throw Error::usage(setting("sql") +
+                                    " needs a database as the input, such as sqlite:FILE");
   }
   if (inputs.size() > 1) {
-    throw Error::usage("a database must be the only input",
-                       "join the others with --join, or unite tables with --sql");
+    throw Error::usage(
+        "a database must be the only input",
+        "join the others with " + setting("join") + ", or unite tables with " + setting("sql"));
   }
   return database_source(engine, inputs[0], options);
 }
 
 void expect_no_leniency(const ReadOptions& options) {
   if (!options.rejects.empty() || options.relaxed) {
-    throw Error(std::string(options.relaxed ? "--relaxed" : "--rejects") +
+    throw Error(setting(options.relaxed ? "relaxed" : "rejects") +
                 " does not apply to a table or HDF5");
   }
 }
@@ -136,7 +138,7 @@ class OpenedInput {
         check_input(options);
         open(context, inputs, stream, with_formulas_typed(options));
       } catch (const Error&) {
-        rethrow_with_prefix(options.option_prefix);
+        rethrow_for_input(options.input_name);
       }
     });
   }
@@ -217,16 +219,16 @@ class OpenedInput {
 
 void check_values(const ReadOptions& options) {
   if (options.decimal && options.decimal != '.' && options.decimal != ',') {
-    throw Error::usage("--decimal is a point or a comma");
+    throw Error::usage(setting("decimal") + " is a point or a comma");
   }
   if (options.first_year < 1 || options.first_year > 9900) {
-    throw Error::usage("--first-year must be from 1 to 9900");
+    throw Error::usage(setting("first_year") + " must be from 1 to 9900");
   }
   for (const std::string& format : options.date_formats) {
     try {
       TimePattern(format).expect_readable();
     } catch (const Error& error) {
-      throw Error::usage(error.what()).at("--date-format");
+      throw Error::usage(error.marked()).at(Setting{"date_format"});
     }
   }
 }
@@ -234,28 +236,31 @@ void check_values(const ReadOptions& options) {
 void check_format(const ReadOptions& options) {
   if (!options.input_format.empty() && !is_binary(options) &&
       !equal_ignoring_case(options.input_format, "csv")) {
-    throw Error::usage("--input-format is csv or records, not " + in_quotes(options.input_format));
+    throw Error::usage(setting("input_format") + " is csv or records, not " +
+                       in_quotes(options.input_format));
   }
   const bool is_described = !options.format_file.empty();
   if (is_binary(options) && (is_described || options.schema.empty())) {
-    throw Error::usage("--input-format records needs --schema FILE, and no --format-file");
+    throw Error::usage(setting("input_format", "records") + " needs " + setting("schema", "FILE") +
+                       ", and no " + setting("format_file"));
   }
   if (options.skip_bytes != 0 && !is_binary(options)) {
-    throw Error::usage("--skip-bytes needs --input-format records");
+    throw Error::usage(setting("skip_bytes") + " needs " + setting("input_format", "records"));
   }
   if (options.greedy && !is_described) {
-    throw Error::usage("--greedy needs --format-file FILE");
+    throw Error::usage(setting("greedy") + " needs " + setting("format_file", "FILE"));
   }
   const bool has_rows_told =
       options.header || options.skip || options.skip_footer || !options.names.empty();
   if ((is_binary(options) || is_described) &&
       (has_rows_told || options.delimiter || options.decimal || !is_guessed(options))) {
-    throw Error::usage(
-        "--dialect, --delimiter, --decimal, --header, --names and --skip do not go with records or "
-        "a format file");
+    throw Error::usage(setting("dialect") + ", " + setting("delimiter") + ", " +
+                       setting("decimal") + ", " + setting("header") + ", " + setting("names") +
+                       " and " + setting("skip") + " do not go with records or a format file");
   }
   if (is_reply(options) && has_rows_told) {
-    throw Error::usage("--header, --names and --skip do not go with a Bloomberg reply");
+    throw Error::usage(setting("header") + ", " + setting("names") + " and " + setting("skip") +
+                       " do not go with a Bloomberg reply");
   }
   if (is_binary(options)) {
     binary_format(options);
@@ -288,13 +293,14 @@ void check_input(const ReadOptions& options) {
   check_columns(options);
   check_format(options);
   if (options.max_row_size == 0 || options.max_row_size > longest_row) {
-    throw Error::usage("--max-row-size must be from 1 byte to 1 GiB");
+    throw Error::usage(setting("max_row_size") + " must be from 1 byte to 1 GiB");
   }
   if (options.max_rejects && options.rejects.empty()) {
-    throw Error::usage("--max-rejects needs --rejects FILE");
+    throw Error::usage(setting("max_rejects") + " needs " + setting("rejects", "FILE"));
   }
   if (options.rejects == "-") {
-    throw Error::usage("--rejects needs a file", "for standard error, give /dev/stderr");
+    throw Error::usage(setting("rejects") + " needs a file",
+                       "for standard error, give /dev/stderr");
   }
 }
 

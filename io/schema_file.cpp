@@ -93,7 +93,8 @@ std::vector<ColumnSpec> read_columns(const toml::table& file, const std::string&
     }
   }
   if (file.empty()) {
-    throw Error("the file declares no column", "quern schema INPUT prints one to start from");
+    throw Error("the file declares no column",
+                operation("infer_schema") + " prints one to start from");
   }
   std::vector<ColumnSpec> columns;
   std::set<std::string> names;
@@ -131,7 +132,7 @@ std::vector<ColumnSpec> read_schema_file(const std::string& path) {
     throw Error::usage(printable(error.description()))
         .at(fmt::format("{}:{}", path, error.source().begin.line));
   } catch (const Error& error) {
-    throw Error::usage(error.what()).at(place);
+    throw Error::usage(error.marked()).at(place);
   }
 }
 

@@ -89,7 +89,7 @@ const Format& format_named(std::string_view name) {
     }
   }
   throw Error::usage(in_quotes(name) + " is not an output format",
-                     "--output-format takes one of " + format_names());
+                     setting("output_format") + " takes one of " + format_names());
 }
 
 const Format& choose_format(const std::string& path, const WriteOptions& options,
@@ -110,7 +110,7 @@ const Format& choose_format(const std::string& path, const WriteOptions& options
     }
   }
   throw Error::usage("no output format has the extension " + in_quotes(extension),
-                     "add --output-format with one of " + format_names())
+                     "add " + setting("output_format") + " with one of " + format_names())
       .at(path);
 }
 
@@ -208,19 +208,20 @@ void check_output(const std::string& path, const WriteOptions& options) {
   if (detail::names_database(path)) {
     detail::check_load(path);
     if (!options.format.empty() || !options.schema.empty()) {
-      throw Error::usage(
-          "--output-format and --output-schema are for files, and the output is a database");
+      throw Error::usage(setting("output_format") + " and " + setting("output_schema") +
+                         " are for files, and the output is a database");
     }
     return;
   }
   if (options.mode != ImportMode::Safe || !options.key.empty()) {
-    throw Error::usage("--mode and --key need a database as the output",
-                       "for a table, use quern import");
+    throw Error::usage(
+        setting("mode") + " and " + setting("key") + " need a database as the output",
+        "for a table, use " + operation("import_into"));
   }
   const detail::Format& format = detail::choose_format(path, options, false);
   if ((format.name == "records") == options.schema.empty()) {
-    throw Error::usage(
-        "binary records, as in -o FILE.bin, and --output-schema FILE need each other");
+    throw Error::usage("binary records, as in " + setting("output", "FILE.bin") + ", and " +
+                       setting("output_schema", "FILE") + " need each other");
   }
   if (format.name == "records") {
     std::ranges::for_each(options.schema, detail::check_spec);

@@ -41,6 +41,12 @@ types_are_distinct() {
     sort | uniq --repeated | grep .
 }
 
+# Only the command knows flags; the libraries name an option with `setting`. A launcher's may stay.
+libraries_name_no_flags() {
+  ! grep -rnP '^(?:[^"/]|/(?!/)|"(?:[^"\\]|\\.)*")*"(?:[^"\\]|\\.)*--[a-z]{2}' \
+    --include='*.h' --include='*.cpp' framework io jobs/stocks | grep -vE '(srun|mpirun) --'
+}
+
 if ((${#shell[@]} > 0)); then
   lint shellcheck shellcheck "${shell[@]}"
 fi
@@ -53,6 +59,7 @@ if ((${#typed_python[@]} > 0)); then
 fi
 if ((${#cpp[@]} > 0)); then
   lint "type names" types_are_distinct
+  lint "flag names" libraries_name_no_flags
   lint clang-format clang-format --dry-run --Werror "${cpp[@]}"
   cmake --preset release -B build/lint --log-level=WARNING >/dev/null
   lint clang-tidy python3 tests/support/tidy.py build/lint "${cpp[@]}"

@@ -108,7 +108,7 @@ void CheckpointFolder::take() {
 bool CheckpointFolder::is_taken() const {
   const Descriptor file(open(path_of("lock").c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) {
-    throw Error("no run has used " + printable(path_) + " as its --checkpoint");
+    throw Error("no run has used " + printable(path_) + " as its " + setting("checkpoint"));
   }
   struct flock lock = whole_file();
   return fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;

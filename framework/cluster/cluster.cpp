@@ -69,9 +69,9 @@ Error to_error(const std::exception_ptr& exception) {
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return Error("out of memory", "a lower --memory makes the job spill sooner");
+    return Error("out of memory", "a lower " + setting("memory") + " makes the job spill sooner");
   } catch (const std::exception& error) {
-    return Error(error.what());
+    return Error(marked_message(error));
   } catch (...) {
     return Error("an exception was thrown that is no std::exception");
   }
@@ -98,7 +98,7 @@ void Cluster::throw_if_any_failed(const Error* own) {
   Bytes bytes;
   if (own != nullptr) {
     put(bytes, own->kind());
-    put_text(bytes, own->what());
+    put_text(bytes, own->marked());
   }
   bytes = broadcast_from(link_->communicator, static_cast<int>(first), std::move(bytes));
   WireReader in(bytes);

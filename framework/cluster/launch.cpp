@@ -41,8 +41,8 @@ Cluster unless_copies(Cluster cluster) {
     throw Error::usage(
         "several tasks were started without MPI, so each would run the whole job",
         "start them with srun --mpi=pmix, or with the mpirun of the MPI that quern was built "
-        "with\n  if this process is to run the job alone, as in an interactive shell, add "
-        "--no-mpi or set QUERN_NO_MPI=1");
+        "with\n  if this process is to run the job alone, as in an interactive shell, add " +
+            switch_setting("mpi", false) + " or set QUERN_NO_MPI=1");
   }
   return cluster;
 }

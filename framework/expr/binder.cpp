@@ -32,7 +32,7 @@ ExprPtr bind_name(const Syntax& syntax, const Schema& schema) {
     const bool maybe_text =
         syntax.written().starts_with('"') && !std::string_view(error.what()).ends_with('?');
     throw syntax.point_at(
-        Error(error.what(), maybe_text ? "text goes in single quotes, and names in double" : ""));
+        Error(error.marked(), maybe_text ? "text goes in single quotes, and names in double" : ""));
   }
 }
 

@@ -136,9 +136,9 @@ ExprPtr for_ordering(const ExprPtr& value) {
     return value;
   }
   const std::string hint = fmt::format(
-      "it is ordered, and most of its values are {}; read the column as such with --type, or to "
+      "it is ordered, and most of its values are {}; read the column as such with {}, or to "
       "order by bytes write cast(... as text)",
-      is_number(value->meant) ? "numbers" : "dates or times");
+      is_number(value->meant) ? "numbers" : "dates or times", setting("type"));
   return call_expr(
       value->meant, value->text, {value},
       [cast = cast_kernel(*value, value->meant), hint](const Batch& in, Faults& faults) {

@@ -64,14 +64,15 @@ class Parser {
     throw point_into(Error::usage(cause, hint), *source_, peek().begin);
   }
 
-  std::string_view likely_slip() const {
+  std::string likely_slip() const {
     if (next_ == 0 || peek().kind != Token::Kind::Word) {
       return "";
     }
     const Token& before = tokens_[next_ - 1];
-    for (const auto& [word, way] : {std::pair("nulls", "nulls always come last"),
-                                    {"ilike", "write lower(x) like 'pattern'"},
-                                    {"over", "a series is given by --over and --along"}}) {
+    for (const auto& [word, way] :
+         {std::pair<const char*, std::string>("nulls", "nulls always come last"),
+          {"ilike", "write lower(x) like 'pattern'"},
+          {"over", "a series is given by " + setting("over") + " and " + setting("along")}}) {
       if (is(word)) {
         return way;
       }
@@ -80,7 +81,7 @@ class Parser {
       return "each part has a function, as in year(date)";
     }
     if (equal_ignoring_case(before.text, "distinct")) {
-      return "--group-by gives the distinct keys";
+      return setting("group_by") + " gives the distinct keys";
     }
     return before.kind == Token::Kind::Word && !is_keyword(before.text)
                ? "a name with spaces needs double quotes, as in \"Adj Close\""

@@ -28,7 +28,7 @@ TimePattern pattern_argument(Call& call, bool for_reading) {
     call.keep(1);
     return pattern;
   } catch (const Error& error) {
-    call.fail_at(1, error.what());
+    call.fail_at(1, error.marked());
   }
 }
 

@@ -109,7 +109,7 @@ Error point_into(const Error& error, std::string_view source, std::size_t offset
       (begin > 0 ? "..." : "") + printable(source.substr(begin, offset - begin));
   const auto width = std::ranges::count_if(before, [](char c) { return !is_continuation(c); });
   return Error(
-      error.what(),
+      error.marked(),
       fmt::format("  {}{}{}\n    {:>{}}", before, printable(source.substr(offset, end - offset)),
                   end < source.size() ? "..." : "", "^", width + 1),
       error.kind());

@@ -23,11 +23,13 @@ Binder row_binder(Engine& engine, const Schema& schema) {
       return column_expr(schema, *column);
     }
     throw syntax.point_at(
-        is_series ? Error(syntax.text + " runs along a series, and here is none",
-                          "select it with --over KEYS --along COLUMNS, and use it in later steps "
-                          "by its name")
-                  : Error(syntax.text + " is an aggregate, where a value of one row is needed",
-                          "select it under a name, and use that name in --having or --order-by"));
+        is_series
+            ? Error(syntax.text + " runs along a series, and here is none",
+                    "select it with " + setting("over", "KEYS") + " " +
+                        setting("along", "COLUMNS") + ", and use it in later steps by its name")
+            : Error(syntax.text + " is an aggregate, where a value of one row is needed",
+                    "select it under a name, and use that name in " + setting("having") + " or " +
+                        setting("order_by")));
   };
   return {schema, engine.functions(), intercept, engine.function_names()};
 }

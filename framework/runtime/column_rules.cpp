@@ -216,7 +216,7 @@ void check_spec(const ColumnSpec& spec) {
       }
     }
   } catch (const Error& error) {
-    throw Error::usage(error.what()).at(place_of(spec));
+    throw Error::usage(error.marked()).at(place_of(spec));
   }
 }
 
@@ -234,9 +234,9 @@ Batch evaluate_constants(Engine& engine, const std::vector<Constant>& constants)
       }
     } catch (const Error& error) {
       throw Error::usage(
-          error.what(),
+          error.marked(),
           "a constant uses no columns; text goes in single quotes, as in \"feed='eod'\"")
-          .at("--constant " + constant.name);
+          .at(Setting{"constant", constant.name});
     }
   }
   return values;

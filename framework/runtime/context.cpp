@@ -15,9 +15,10 @@ namespace quern {
 namespace {
 
 // A message may hold anything that the caller's code threw; only its line ends reach the terminal.
-void print_error(const Error& error) {
+void print_error(const Error& error, const Speller& speller) {
   std::string message = "quern: ";
-  std::string_view rest = error.what();
+  const std::string text = spelled(error.marked(), speller);
+  std::string_view rest = text;
   for (std::size_t end = 0; end != std::string_view::npos; rest.remove_prefix(end + 1)) {
     end = rest.find('\n');
     message += printable(rest.substr(0, end)) + "\n";
@@ -62,7 +63,7 @@ void Context::expect_same(const std::string& text, std::string_view what) const 
   });
 }
 
-int run(const std::function<void(Context&)>& job) {
+int run(const std::function<void(Context&)>& job, const Speller& speller) {
   // A closed pipe and a file size limit then show as failed writes, which all ranks hear of.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -78,18 +79,18 @@ int run(const std::function<void(Context&)>& job) {
       return 0;
     }
     if (!context || context->rank() == 0) {
-      print_error(error);
+      print_error(error, speller);
     }
     return error.kind() == Error::Kind::Usage ? 2 : 1;
   }
 }
 
-int run_alone(const std::function<void(Context&)>& job) {
+int run_alone(const std::function<void(Context&)>& job, const Speller& speller) {
   if (detail::is_later_rank()) {
     return 0;
   }
   turn_off_mpi();
-  return run(job);
+  return run(job, speller);
 }
 
 }  // namespace quern

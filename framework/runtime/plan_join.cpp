@@ -56,7 +56,8 @@ Type common_type(const Syntax& key, Type left, Type right) {
   if (common == Type::Text && left != right && left != Type::Null && right != Type::Null) {
     throw key.point_at(Error(fmt::format("this key is {} on the left and {} on the right",
                                          type_name(left), type_name(right)),
-                             "give both one type, with --type or --right-type"));
+                             "give both one type, with " + setting("type") + " or " +
+                                 mark({.name = "type", .input = "right"})));
   }
   return common;
 }

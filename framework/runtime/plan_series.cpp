@@ -133,10 +133,10 @@ class SeriesPlanner final : public SeriesScope {
     ExprPtr value;
     if (is_series) {
       if (!is_ordered_) {
-        throw syntax.point_at(
-            Error(syntax.text + " depends on the order of the rows, and the series has none",
-                  "name it, as in --along date; for the order of the input, give --along "
-                  "'input_order()'"));
+        throw syntax.point_at(Error(
+            syntax.text + " depends on the order of the rows, and the series has none",
+            "name it, as in " + setting("along", "date") + "; for the order of the input, give " +
+                setting("along", "input_order()", Setting::Form::SingleQuoted)));
       }
       Call call = binder.bind_arguments(syntax);
       const std::vector<ExprPtr> arguments = call.arguments();

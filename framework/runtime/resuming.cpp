@@ -9,7 +9,8 @@ namespace detail {
 namespace {
 
 Error cannot_resume(const std::string& cause) {
-  return Error("this job cannot resume from a checkpoint: " + cause, "run it without --checkpoint");
+  return Error("this job cannot resume from a checkpoint: " + cause,
+               "run it without " + setting("checkpoint"));
 }
 
 }  // namespace

@@ -156,7 +156,7 @@ class StreamScan {
     }
     if ((lane.next_split + 1) % splits_per_stream_ == 0) {
       throw Error("a stream has more splits than the limit",
-                  "raise --split-size, or read fewer files at once");
+                  "raise " + setting("split_size") + ", or read fewer files at once");
     }
     lane.bytes += chunk->bytes();
     lane.queue.push_back({lane.next_split++, std::move(chunk)});

@@ -150,8 +150,8 @@ void SplitScan::set_aside(std::uint64_t position, Fault fault, std::string_view 
     throw InputError(position, std::move(fault));
   }
   if (run_.rejects() == nullptr) {
-    fault.hint +=
-        std::string(fault.hint.empty() ? "" : "; ") + "to set such rows aside, add --rejects FILE";
+    fault.hint += std::string(fault.hint.empty() ? "" : "; ") + "to set such rows aside, add " +
+                  setting("rejects", "FILE");
     throw InputError(position, std::move(fault));
   }
   rejected_.push_back({task_.split, position, std::move(fault.cause), std::string(text)});

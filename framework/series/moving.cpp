@@ -121,7 +121,8 @@ Extent take_extent(Call& call, const SeriesScope& scope, std::vector<ExprPtr>& a
   const Type type = along.size() == 1 && !along[0].descending ? along[0].value->type : Type::Text;
   if (type < Type::Date && type != Type::Null) {
     call.fail_at(last, "a span needs rows in the order of time",
-                 "give --along one column of dates or times, ascending; or give a number of rows");
+                 "give " + setting("along") +
+                     " one column of dates or times, ascending; or give a number of rows");
   }
   if (type == Type::Time && span->months != 0) {
     call.fail_at(last, "a time of day has no months", forms);

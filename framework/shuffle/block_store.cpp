@@ -13,8 +13,9 @@ namespace quern::detail {
 Error BlockStore::failure(std::string_view action) const {
   return system_error(
       fmt::format("cannot {} a scratch file in {}", action, printable(workspace_.scratch)),
-      action == "create" ? "give a folder that exists and can be written with --scratch"
-                         : "give a folder with more room with --scratch, or raise --memory");
+      action == "create" ? "give a folder that exists and can be written with " + setting("scratch")
+                         : "give a folder with more room with " + setting("scratch") +
+                               ", or raise " + setting("memory"));
 }
 
 void BlockStore::open_file() {

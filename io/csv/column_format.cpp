@@ -63,7 +63,8 @@ void check_sources(const std::vector<ColumnFormat>& columns, const std::vector<s
                               position ? fmt::format("at position {}", *position)
                                        : in_quotes(column.source)),
                   "its columns are " + list_fields(fields_named(names)) +
-                      "; if that row is data, add --no-header; to read nulls, --union");
+                      "; if that row is data, add " + switch_setting("header", false) +
+                      "; to read nulls, " + switch_setting("union", true));
     }
   }
 }

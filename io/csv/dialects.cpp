@@ -46,8 +46,9 @@ void check_characters(const Dialect& dialect, bool has_delimiter) {
       throw Error::usage(shown + " cannot separate, quote, escape or start a comment");
     }
     if (used.find(*c) != std::string::npos) {
-      throw Error::usage(
-          shown + " can be only one of --delimiter, --quote-char, --escape-char and --comment");
+      throw Error::usage(shown + " can be only one of " + setting("delimiter") + ", " +
+                         setting("quote_char") + ", " + setting("escape_char") + " and " +
+                         setting("comment"));
     }
     used += *c;
   }

@@ -52,10 +52,10 @@ void FileRows::check_columns() const {
       for (const std::string& name : layout_.names) {
         own.push_back({name});
       }
-      throw Error(
-          fmt::format("{} lacks the column {}, which other files have", printable(path_),
-                      in_quotes(columns_[column].source)),
-          "its columns are " + list_fields(own) + "; to fill the others with nulls, add --union");
+      throw Error(fmt::format("{} lacks the column {}, which other files have", printable(path_),
+                              in_quotes(columns_[column].source)),
+                  "its columns are " + list_fields(own) + "; to fill the others with nulls, add " +
+                      switch_setting("union", true));
     }
   }
 }

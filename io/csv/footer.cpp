@@ -98,8 +98,9 @@ struct LastLine {
   throw InputError(
       line.position,
       {0, fmt::format("this row at the end looks like {}: {}", kind, in_quotes(line.raw)),
-       fmt::format("to leave it out, add --skip-footer {}; to read it as data, {}", skipped + lines,
-                   skipped == 0 ? "--skip-footer 0" : "name a --dialect")});
+       fmt::format("to leave it out, add {}; to read it as data, {}",
+                   setting("skip_footer", std::to_string(skipped + lines)),
+                   skipped == 0 ? setting("skip_footer", "0") : "name a " + setting("dialect"))});
 }
 
 // Whether the last row lacks a label, or a name or date that the row before it has.

@@ -128,7 +128,7 @@ bool names_places(const HeadRow& row, HeadRows below) {
     throw InputError(
         row.begin,
         {0, "this row could hold values, or the numbers of the columns: " + in_quotes(row.raw),
-         "add --no-header or --header"});
+         "add " + switch_setting("header", false) + " or " + switch_setting("header", true)});
   }
   return width > 2;
 }

@@ -11,7 +11,9 @@
 namespace quern::detail {
 namespace {
 
-constexpr const char* give_pattern = "give its pattern, as in --date-format dd/MM/yyyy";
+std::string give_pattern() {
+  return "give its pattern, as in " + setting("date_format", "dd/MM/yyyy");
+}
 
 bool has_either_mark(std::string_view text) {
   return text.find_first_of(".,") != std::string_view::npos;
@@ -45,21 +47,23 @@ Misfit no_such_day(const SpeltMoment& moment, DateOrder order) {
     const std::string_view year = moment.readings[0] || moment.is_number ? "yy" : "yyyy";
     return {
         "could be more than one date, and the sampled rows do not show which comes first",
-        fmt::format("add --date-format dd{0}MM{0}{1} or --date-format MM{0}dd{0}{1}{2}", mark, year,
-                    moment.readings[0] ? fmt::format(" or --date-format yy{0}MM{0}dd", mark) : "") +
-            (moment.is_number ? " or --date-format yyyyMM" : ""),
+        "add " + setting("date_format", fmt::format("dd{0}MM{0}{1}", mark, year)) + " or " +
+            setting("date_format", fmt::format("MM{0}dd{0}{1}", mark, year)) +
+            (moment.readings[0] ? " or " + setting("date_format", fmt::format("yy{0}MM{0}dd", mark))
+                                : "") +
+            (moment.is_number ? " or " + setting("date_format", "yyyyMM") : ""),
         true};
   }
   constexpr std::array firsts = {"year", "day", "month"};
   return {fmt::format("is a date that does not exist, as the {} comes first in this column",
                       firsts[static_cast<std::size_t>(order)]),
-          std::string("if it does not, ") + give_pattern};
+          "if it does not, " + give_pattern()};
 }
 
 Misfit has_other_mark(bool is_point) {
   return {fmt::format("is not a number with a decimal {}, as this column's are",
                       is_point ? "comma" : "point"),
-          fmt::format("if they are not, add --decimal {}", is_point ? '.' : ',')};
+          "if they are not, add " + setting("decimal", is_point ? "." : ",")};
 }
 
 }  // namespace
@@ -99,7 +103,7 @@ std::optional<std::int64_t> ValueReader::offset_in(std::string_view text) const 
 Misfit ValueReader::first_value(std::string_view text) const {
   if (format_.meaning == ColumnFormat::Meaning::TimeOfDay) {
     return {"is not midnight, but all sampled times are, which marks daily data",
-            "add --type " + in_quotes(format_.name + "=time"), true};
+            "add " + data_setting("type", format_.name + "=time"), true};
   }
   Type type = type_of_value(text);
   if (type == Type::Text && parse_integer(text)) {
@@ -142,15 +146,18 @@ std::optional<Misfit> ValueReader::read_number(std::string_view text, Column& ou
           ? has_either_mark(text)
           : mark_ == DecimalMark::LikelyPoint && text.find(',') != std::string_view::npos;
   if (by_point && by_comma && is_in_doubt) {
-    return Misfit{"could have decimals or thousands, and the sampled rows do not show which",
-                  "name the decimal mark with --decimal . or --decimal ,", true};
+    return Misfit{
+        "could have decimals or thousands, and the sampled rows do not show which",
+        "name the decimal mark with " + setting("decimal", ".") + " or " + setting("decimal", ","),
+        true};
   }
   const auto& number = mark_ == DecimalMark::Comma || (mark_ == DecimalMark::Unknown && !by_point)
                            ? by_comma
                            : by_point;
   if (!number && !by_point && !by_comma && detail::read_number(text, '.')) {
     return Misfit{"could be a number or a code",
-                  "if it is a number, add --type " + in_quotes(format_.name + "=float64"), true};
+                  "if it is a number, add " + data_setting("type", format_.name + "=float64"),
+                  true};
   }
   if (!number) {
     return by_point || by_comma ? has_other_mark(by_point.has_value()) : Misfit{"is not a number"};
@@ -172,7 +179,7 @@ std::optional<Misfit> ValueReader::store_plain_float(std::string_view text, doub
   const auto whole = format_.declared ? std::nullopt : parse_integer(text);
   if (whole && static_cast<long double>(*whole) != value) {
     return Misfit{"would be rounded, as other values of the column have decimals",
-                  "to allow that, add --type " + in_quotes(format_.name + "=float64")};
+                  "to allow that, add " + data_setting("type", format_.name + "=float64")};
   }
   const bool is_narrow = format_.declared && format_.declared->bits == 32;
   return store_float(is_narrow ? parse_float32(text) : value, out);
@@ -207,18 +214,21 @@ std::optional<Misfit> ValueReader::read_time(std::string_view text, std::int64_t
   } else if (!nanos && spelling_.digits != Digits::Nothing) {
     nanos = read_digit_clock(text, spelling_.digits == Digits::ClockWithMillis);
     if (spelling_.digits == Digits::DoubtfulClock && parse_integer(text)) {
-      return Misfit{"could be more than one time of day",
-                    "give its pattern, as in --date-format HHmm, HHmmss or HHmmssSSS", true};
+      return Misfit{
+          "could be more than one time of day",
+          "give its pattern, as in " + setting("date_format", "HHmm") + ", HHmmss or HHmmssSSS",
+          true};
     }
   }
   out = nanos.value_or(0);
   if (nanos) {
     return std::nullopt;
   }
-  return Misfit{"is not a time of day",
-                format_.meaning == ColumnFormat::Meaning::TimeOfDay
-                    ? "give its pattern with --date-format, or the whole time with --role time=EXPR"
-                    : ""};
+  return Misfit{"is not a time of day", format_.meaning == ColumnFormat::Meaning::TimeOfDay
+                                            ? "give its pattern with " + setting("date_format") +
+                                                  ", or the whole time with " +
+                                                  setting("role", "time=EXPR")
+                                            : ""};
 }
 
 std::optional<Misfit> ValueReader::parse_moment(std::string_view text, Moment& out) const {
@@ -269,22 +279,24 @@ Misfit ValueReader::no_moment(std::string_view text) const {
   const std::size_t last_word = text.rfind(' ');
   if (const auto start = read_moment(text.substr(0, last_word), options_.first_year);
       start && start->type == Type::Timestamp && !Cursor(text.substr(last_word + 1)).at_digit()) {
-    return {"ends in no offset, and in no name that is of one zone alone",
-            "to read the clock as it is written, give a pattern with that ending in quotes, as in "
-            "--date-format \"yyyy-MM-dd HH:mm:ss 'CST'\""};
+    return {
+        "ends in no offset, and in no name that is of one zone alone",
+        "to read the clock as it is written, give a pattern with that ending in quotes, as in " +
+            setting("date_format", "yyyy-MM-dd HH:mm:ss 'CST'", Setting::Form::DoubleQuoted)};
   }
   if (const auto serial = read_serial_day(text); serial && spelling_.digits == Digits::Nothing) {
     return {"is a number, and nothing shows what it counts",
             (serial->is_recent() && !format_.declared
-                 ? "if a spreadsheet's days, add --type " +
-                       in_quotes(format_.name + (serial->nanos == 0 ? "=date" : "=timestamp")) +
+                 ? "if a spreadsheet's days, add " +
+                       data_setting("type",
+                                    format_.name + (serial->nanos == 0 ? "=date" : "=timestamp")) +
                        "; else "
                  : "") +
                 "compute the time from it, as date '1970-01-01' + COLUMN or from_epoch(COLUMN) do"};
   }
   return {std::string(why_no_moment(text)), format_.patterns.empty()
-                                                ? std::string("if it is one, ") + give_pattern
-                                                : "nor does it match --date-format"};
+                                                ? "if it is one, " + give_pattern()
+                                                : "nor does it match " + setting("date_format")};
 }
 
 std::optional<Misfit> ValueReader::store_moment(Moment moment, std::int64_t& out) const {

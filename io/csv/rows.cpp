@@ -126,11 +126,13 @@ class RowReader {
           0,
           fmt::format("the row has {} field{}, not {}: {}", line.fields,
                       line.fields == 1 ? "" : "s", layout_.fields, in_quotes(block_.raw(line))),
-          line.fields < layout_.fields ? "if it is a footer, add --skip-footer N"
+          line.fields < layout_.fields ? "if it is a footer, add " + setting("skip_footer", "N")
           : layout_.fields == 1
-              ? "if there is one column, name a --delimiter that the file lacks; if the first line "
-                "is a title, add --skip 1"
-              : "name every column with --names A,B,..., and add --header if the file has one"};
+              ? "if there is one column, name a " + setting("delimiter") +
+                    " that the file lacks; if the first line is a title, add " +
+                    setting("skip", "1")
+              : "name every column with " + setting("names", "A,B,...") + ", and add " +
+                    switch_setting("header", true) + " if the file has one"};
     }
     if (layout_.ends_with_separator && !trim_spaces(block_.raw(line, line.fields - 1)).empty()) {
       return Fault{0, fmt::format("the row has a field past its {} columns: {}", layout_.fields - 1,
@@ -161,9 +163,9 @@ class RowReader {
 Fault unclosed_quote() { return {0, "a quote opens here and is never closed"}; }
 
 Fault row_too_long(std::uint64_t max_row_size, bool is_in_quotes) {
-  return {
-      0, fmt::format("the row is longer than the limit of {} bytes", max_row_size),
-      is_in_quotes ? "a quote opens here, and may never be closed" : "--max-row-size raises it"};
+  return {0, fmt::format("the row is longer than the limit of {} bytes", max_row_size),
+          is_in_quotes ? "a quote opens here, and may never be closed"
+                       : setting("max_row_size") + " raises it"};
 }
 
 std::uint64_t read_rows(const Text& text, const Layout& layout, std::uint64_t begin,

@@ -21,7 +21,7 @@ void refuse_other_formats(std::string_view start, const ReadOptions& options) {
     throw InputError(0, {0, std::move(cause), std::move(hint)});
   };
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    refuse("the file is UTF-16, not UTF-8", "add --encoding UTF-16");
+    refuse("the file is UTF-16, not UTF-8", "add " + setting("encoding", "UTF-16"));
   }
   if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
     refuse("the file is compressed", "a name that ends in .gz or .zst has it decompressed");
@@ -36,13 +36,13 @@ void refuse_other_formats(std::string_view start, const ReadOptions& options) {
   if (is_guessed(options) &&
       start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
     refuse("the file holds zero bytes, so it is not UTF-8 text",
-           "if it is text, name its encoding, as in --encoding UTF-16LE; for binary records, add "
-           "--input-format records");
+           "if it is text, name its encoding, as in " + setting("encoding", "UTF-16LE") +
+               "; for binary records, add " + setting("input_format", "records"));
   }
   if (is_guessed(options) && !options.skip && !options.skip_footer && options.rejects.empty() &&
       (start.starts_with("START-OF-FILE") ||
        (start.starts_with('#') && start.find("\nSTART-OF-FILE") != std::string_view::npos))) {
-    refuse("the file is a Bloomberg reply", "add --dialect bpipe");
+    refuse("the file is a Bloomberg reply", "add " + setting("dialect", "bpipe"));
   }
 }
 
@@ -63,8 +63,9 @@ void name_columns(Layout& layout, const HeadRow& header) {
                                     header.raw.starts_with('{') ? "quern reads no JSON" : ""});
   }
   if (!is_utf8(header.raw)) {
-    throw InputError(header.begin, {0, "the header is not UTF-8: " + in_quotes(header.raw),
-                                    "name the file's encoding, as in --encoding CP1252"});
+    throw InputError(header.begin,
+                     {0, "the header is not UTF-8: " + in_quotes(header.raw),
+                      "name the file's encoding, as in " + setting("encoding", "CP1252")});
   }
   layout.header = header.raw;
   layout.names = header.values;
@@ -101,7 +102,8 @@ bool has_header(HeadRows rows, const ReadOptions& options) {
         rows[0].begin,
         {0,
          "the columns are given names, but this row looks like a header: " + in_quotes(rows[0].raw),
-         "to replace it, add --header; to read it as data, --no-header"});
+         "to replace it, add " + switch_setting("header", true) + "; to read it as data, " +
+             switch_setting("header", false)});
   }
   return rows[0].values == options.names;
 }

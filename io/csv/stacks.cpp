@@ -81,10 +81,11 @@ bool stack_symbols(HeadRows header, Layout& layout) {
     is_complete = std::exchange(stack.fields[name], field) == 0;
   }
   if (!is_complete) {
-    throw InputError(symbols.begin,
-                     {0, "this line of the header has symbols, but not all have the same columns",
-                      "name each column with --names A,B,..., and skip the header with --skip " +
-                          std::to_string(layout.title_lines + header.size())});
+    throw InputError(
+        symbols.begin,
+        {0, "this line of the header has symbols, but not all have the same columns",
+         "name each column with " + setting("names", "A,B,...") + ", and skip the header with " +
+             setting("skip", std::to_string(layout.title_lines + header.size()))});
   }
   return true;
 }

@@ -211,7 +211,8 @@ RowList convert_plain(const FieldList& list, const ColumnFormat& format, Column&
 
 std::optional<Misfit> store_text(std::string_view text, Column& out, std::uint32_t row) {
   if (!is_utf8(text)) {
-    return Misfit{"is not UTF-8", "name the file's encoding, as in --encoding CP1252"};
+    return Misfit{"is not UTF-8",
+                  "name the file's encoding, as in " + setting("encoding", "CP1252")};
   }
   Storage::cells(out)[row] = Storage::make_cell(out, text);
   return std::nullopt;
@@ -221,7 +222,7 @@ std::optional<Misfit> store_text(std::string_view text, Column& out, std::uint32
 Fault fault_of(Misfit misfit, std::string_view text, const ColumnFormat& format,
                std::size_t column) {
   const auto declare = [&](Type type) {
-    return "add --type " + in_quotes(format.name + "=" + std::string(type_name(type)));
+    return "add " + data_setting("type", format.name + "=" + std::string(type_name(type)));
   };
   Fault fault{.cause = {}, .hint = std::move(misfit.hint), .is_doubt = misfit.is_doubt};
   if (misfit.wider) {
@@ -239,7 +240,7 @@ Fault fault_of(Misfit misfit, std::string_view text, const ColumnFormat& format,
   }
   if (!misfit.wider && format.type() != Type::Text &&
       (text.find_first_of("0123456789") == std::string_view::npos || is_error_cell(text))) {
-    fault.hint = "if it stands for no value, add --null=" + in_quotes(text) +
+    fault.hint = "if it stands for no value, add " + data_setting("null", text) +
                  (fault.hint.empty() ? "" : "; ") + fault.hint;
   }
   fault.cause =
@@ -263,9 +264,10 @@ void refuse_rounded(const FieldList& list, const std::string& name, Column& out,
       faults.push_back({row,
                         fmt::format("column {}: {} has more digits than a float keeps",
                                     in_quotes(name), in_quotes(fields[row])),
-                        fmt::format("--type {} rounds it; --type {} keeps it, for a column of text "
+                        fmt::format("{} rounds it; {} keeps it, for a column of text "
                                     "or a server's DECIMAL",
-                                    in_quotes(name + "=float64"), in_quotes(name + "=text"))});
+                                    data_setting("type", name + "=float64"),
+                                    data_setting("type", name + "=text"))});
     }
   }
 }

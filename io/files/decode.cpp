@@ -145,7 +145,7 @@ class Iconv final : public Codec {
 
  private:
   std::string refusal() const {
-    return "the text is not " + printable(encoding_) + ", as --encoding says";
+    return "the text is not " + printable(encoding_) + ", as " + setting("encoding") + " says";
   }
   std::string encoding_;
   iconv_t state_;

@@ -25,7 +25,7 @@ class Destination {
   /// In place of `write`, for a library that opens the output itself: its path until the commit.
   /// On rank 0, after `start`.
   virtual std::string draft_path() {
-    throw Error("this format needs a file, and not a stream", "name one with -o");
+    throw Error("this format needs a file, and not a stream", "name one with " + setting("output"));
   }
 
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "columns/storage.h"
-#include "files/option_prefix.h"
+#include "files/input_settings.h"
 #include "runtime/engine.h"
 
 namespace quern::detail {
@@ -17,7 +17,7 @@ LenientInput::LenientInput(Engine& engine, ReadOptions options, const std::vecto
 
 bool LenientInput::is_peeked_at() const { return engine_.is_peeking; }
 
-void LenientInput::rethrow() const { rethrow_with_prefix(options_.option_prefix); }
+void LenientInput::rethrow() const { rethrow_for_input(options_.input_name); }
 
 void LenientInput::relax(const std::string& column, Column& values, Faults& faults,
                          LazyScan& scan) const {

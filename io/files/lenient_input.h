@@ -7,7 +7,7 @@
 
 namespace quern::detail {
 
-/// What every input that knows its rows' places does about bad ones: --rejects and --relaxed.
+/// What every input that knows its rows' places does about bad ones: `rejects` and `relaxed`.
 class LenientInput : public TextInput, public WatchedInput {
  public:
   /// The rejects may not be written over one of `files`.
@@ -23,7 +23,7 @@ class LenientInput : public TextInput, public WatchedInput {
   std::string fingerprint() const final { return fingerprint_of(listed_); }
   void end_scan(Team& team) const final { expect_unchanged(listed_, team); }
 
-  /// Under --relaxed, drops and counts the faults of values that cannot be read. Those stay null,
+  /// Under `relaxed`, drops and counts the faults of values that cannot be read. Those stay null,
   /// or become false among booleans that have no default.
   void relax(const std::string& column, Column& values, Faults& faults, LazyScan& scan) const;
 

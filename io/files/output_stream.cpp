@@ -82,7 +82,8 @@ class OutputStream final : public Destination {
 
   [[noreturn]] void throw_changed() const {
     throw Error("a column's type widened after rows were printed, and that changes those rows",
-                "give the column's type with --type NAME=TYPE, or write to a file with -o")
+                "give the column's type with " + setting("type", "NAME=TYPE") +
+                    ", or write to a file with " + setting("output"))
         .at(name_);
   }
 

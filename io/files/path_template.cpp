@@ -53,7 +53,7 @@ std::string fill_in(const std::string& input, const Batch& constants) {
                                     ? value_text(value, 0)
                                     : formatted(value, inside.substr(colon + 1)));
     } catch (const Error& error) {
-      throw Error::usage(error.what()).at(input);
+      throw Error::usage(error.marked()).at(input);
     }
     open = close;
     done = close + 1;

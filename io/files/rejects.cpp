@@ -72,11 +72,11 @@ void RejectFile::start() {
 
 void RejectFile::add(const Place& place, std::string_view cause, std::string_view text) {
   if (most_ && ++count_ > *most_) {
-    throw Error(cause,
-                fmt::format("this is bad row {}, and --max-rejects allows {}", count_, *most_))
+    throw Error(cause, fmt::format("this is bad row {}, and {} allows {}", count_,
+                                   setting("max_rejects"), *most_))
         .at(place.text());
   }
-  rows_->builder().add({place.file, place.line, cause, text});
+  rows_->builder().add({place.file, place.line, spelled(cause, engine_.settings().speller), text});
 }
 
 void RejectFile::commit() {

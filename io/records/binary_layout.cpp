@@ -70,7 +70,7 @@ BinaryLayout::BinaryLayout(const std::vector<ColumnSpec>& specs, const std::stri
         bytes += fields.emplace_back(field_of(spec, bytes, first_year)).bytes;
       }
     } catch (const Error& error) {
-      throw Error::usage(error.what()).at("the schema's column " + in_quotes(spec.name));
+      throw Error::usage(error.marked()).at("the schema's column " + in_quotes(spec.name));
     }
   }
   if (fields.empty()) {

@@ -77,7 +77,9 @@ void refuse(Column& values, std::size_t row, const BinaryField& field, const std
                     fmt::format("column {}: {}", in_quotes(field.name), cause), std::move(hint)});
 }
 
-constexpr const char* check_layout = "check the schema, --byte-order and --skip-bytes";
+std::string check_layout() {
+  return "check the schema, " + setting("byte_order") + " and " + setting("skip_bytes");
+}
 
 void read_digits(Column& values, const BinaryField& field, Faults& faults) {
   const TimePattern& pattern = *field.pattern;
@@ -98,7 +100,7 @@ void read_digits(Column& values, const BinaryField& field, Faults& faults) {
     if (last) {
       ints[row] = *last;
     } else {
-      refuse(values, row, field, pattern.why_not(std::to_string(last_digits)), check_layout,
+      refuse(values, row, field, pattern.why_not(std::to_string(last_digits)), check_layout(),
              faults);
     }
   }
@@ -111,7 +113,7 @@ void check_range(Column& values, const BinaryField& field, std::int64_t least, s
     if (ints[row] < least || ints[row] > most) {
       refuse(values, row, field, fmt::format("{} is not a {}", ints[row], type_name(field.type)),
              values.type() == Type::Bool
-                 ? check_layout
+                 ? check_layout()
                  : "if it is digits, give the column a format, such as yyyyMMdd or HHmmss",
              faults);
     }
@@ -136,7 +138,8 @@ Column load_texts(const FieldBytes& fields, const BinaryField& field, const std:
       Storage::cells(out)[row] = Storage::make_cell(out, is_other ? decoded : text);
     } else {
       refuse(out, row, field, in_quotes(text) + " is not " + printable(encoding),
-             "name its encoding, as in --encoding CP1252, or " + std::string(check_layout), faults);
+             "name its encoding, as in " + setting("encoding", "CP1252") + ", or " + check_layout(),
+             faults);
     }
   }
   return out;
@@ -155,12 +158,13 @@ class BinaryRecords final : public Records, private TextRows {
       scan.emit_lazily(*this);
     }
     if (const std::size_t rest = in_.bytes.size() % layout_.bytes; rest != 0) {
-      scan.reject(position(0),
-                  {0,
-                   fmt::format("{} byte{} left after the last whole record of {}", rest,
-                               rest == 1 ? " is" : "s are", layout_.bytes),
-                   "the file is cut off, or the schema or --skip-bytes does not fit it"},
-                  text(0));
+      scan.reject(
+          position(0),
+          {0,
+           fmt::format("{} byte{} left after the last whole record of {}", rest,
+                       rest == 1 ? " is" : "s are", layout_.bytes),
+           "the file is cut off, or the schema or " + setting("skip_bytes") + " does not fit it"},
+          text(0));
     }
   }
 

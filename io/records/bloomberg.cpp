@@ -87,14 +87,15 @@ class Unwrapper {
     is_history_ = is_history_ || (key == "programname" && value == "gethistory");
     has_column_header_ = has_column_header_ || (key == "columnheader" && value == "yes");
     if (key == "delimiter" && value.size() == 1 && value[0] != delimiter_) {
-      throw Error("the reply has another delimiter", "add --delimiter " + in_quotes(value));
+      throw Error("the reply has another delimiter", "add " + data_setting("delimiter", value));
     }
     const bool is_usual = value.starts_with("mmddyyyy") ||
                           (value.starts_with("yyyy") && value.find("mm") < value.find("dd"));
     if (key == "dateformat" && !knows_dates_ && !is_usual) {
-      throw Error("the reply's dates are not spelt " + std::string(usual_dates) + " but " +
-                      in_quotes(value),
-                  "add --date-format, as in --date-format dd/MM/yyyy");
+      throw Error(
+          "the reply's dates are not spelt " + std::string(usual_dates) + " but " +
+              in_quotes(value),
+          "add " + setting("date_format") + ", as in " + setting("date_format", "dd/MM/yyyy"));
     }
   }
 
@@ -109,7 +110,8 @@ class Unwrapper {
     (names_ += line) += delimiter_;
     ++fields_;
     if (names_.size() > longest_) {
-      throw Error("the fields' names are longer than a row may be", "--max-row-size raises that");
+      throw Error("the fields' names are longer than a row may be",
+                  setting("max_row_size") + " raises that");
     }
   }
 
@@ -266,7 +268,7 @@ class ReplyStream final : public ByteStream {
       }
       if (end - begin_ > longest_) {
         throw Error(fmt::format("the row is longer than the limit of {} bytes", longest_),
-                    "--max-row-size raises it");
+                    setting("max_row_size") + " raises it");
       }
       if (end == held_.size() || held_[end] == '\n' || held_[end] == '\r') {
         const std::size_t begin = std::exchange(

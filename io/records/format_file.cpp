@@ -190,7 +190,7 @@ class FileParser {
       check_whole();
       std::ranges::for_each(file_.items, [this](FormatItem& item) { find_arguments(item); });
     } catch (const Error& error) {
-      throw Error::usage(error.what()).at(Place{file_.path, line_}.text());
+      throw Error::usage(error.marked()).at(Place{file_.path, line_}.text());
     }
     return std::move(file_);
   }

@@ -75,7 +75,7 @@ void RecordInput::skip_bytes(FileHead& head, ByteStream& stream) const {
       if (head.bytes == 0) {
         return;
       }
-      throw cut_off(head.bytes, framing_.skipped_bytes, "bytes of --skip-bytes");
+      throw cut_off(head.bytes, framing_.skipped_bytes, "bytes of " + setting("skip_bytes"));
     }
   }
 }
@@ -95,7 +95,7 @@ std::vector<std::string> RecordInput::read_lines(FileHead& head, ByteStream& str
     if (end > options().max_row_size) {
       throw Error(
           fmt::format("the header is longer than the limit of {} bytes", options().max_row_size),
-          "--max-row-size raises it");
+          setting("max_row_size") + " raises it");
     }
     if (has_more && end + 1 >= rest.size()) {
       has_more = read_more(stream, rest, std::max(head_step, rest.size()));
@@ -121,7 +121,7 @@ std::size_t RecordInput::whole_bytes(std::string_view bytes) const {
 
 Fault RecordInput::too_long() const {
   return {0, fmt::format("the row is longer than the limit of {} bytes", options().max_row_size),
-          "--max-row-size raises it"};
+          setting("max_row_size") + " raises it"};
 }
 
 std::shared_ptr<Source> record_source(Engine& engine, std::unique_ptr<const RecordFormat> format,

@@ -127,7 +127,8 @@ std::optional<Fault> ItemFields::split(std::string_view line) {
   }
   return Fault{
       0, fmt::format("the line has more than {} fields: {}", field_items_.size(), in_quotes(line)),
-      is_greedy_ ? "" : "if separators repeat between fields, add --greedy"};
+      is_greedy_ ? ""
+                 : "if separators repeat between fields, add " + switch_setting("greedy", true)};
 }
 
 void ItemFields::store(std::size_t item, std::string_view field) {

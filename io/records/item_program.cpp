@@ -39,7 +39,7 @@ class Compiler {
         compile(index);
       }
     } catch (const Error& error) {
-      throw Error::usage(error.what())
+      throw Error::usage(error.marked())
           .at(Place{program_.file.path, items_[path_.back()].line}.text());
     }
   }

@@ -67,7 +67,7 @@ std::string read_field(const FormatItem& item, std::string_view text,
   }
   if (out.type() == Type::Text) {
     Storage::cells(out)[row] = Storage::make_cell(out, text);
-    return is_utf8(text) ? "" : "is not UTF-8; --encoding names another";
+    return is_utf8(text) ? "" : "is not UTF-8; " + setting("encoding") + " names another";
   }
   return out.type() == Type::Int64 ? read_integer(text, *item.type, out.ints()[row])
                                    : read_real(text, is_float32(item), out.floats()[row]);

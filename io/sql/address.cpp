@@ -83,7 +83,8 @@ void read_parameters(std::string_view parameters, SqlAddress& address) {
   }
   read_table(table, address);
   if (!address.table.schema.empty() && address.table.name.empty()) {
-    throw Error::usage("schema= needs table=", "in --sql, name the schema before the table");
+    throw Error::usage("schema= needs table=",
+                       "in " + setting("sql") + ", name the schema before the table");
   }
 }
 

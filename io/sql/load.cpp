@@ -54,7 +54,7 @@ SqlTarget look_at(const Database& database, const SqlAddress& address, ImportMod
   target.key = key;
   if (target.columns.empty()) {
     if (mode == ImportMode::Upsert && key.empty()) {
-      throw Error("--mode upsert needs --key to create the table");
+      throw Error(setting("mode", "upsert") + " needs " + setting("key") + " to create the table");
     }
     return target;
   }
@@ -62,9 +62,9 @@ SqlTarget look_at(const Database& database, const SqlAddress& address, ImportMod
   if (const auto others = mode == ImportMode::Replace ? database.dependent_tables(target.table)
                                                       : std::vector<Names>();
       !others.empty()) {
-    throw Error("--mode replace would also delete or change rows of the table " +
+    throw Error(setting("mode", "replace") + " would also delete or change rows of the table " +
                     in_quotes(others[0][0]) + ", which refers to this one",
-                "use --mode upsert");
+                "use " + setting("mode", "upsert"));
   }
   // The key of a table that exists must be one that the database upholds.
   if (!key.empty() || mode == ImportMode::Upsert) {

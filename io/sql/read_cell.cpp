@@ -90,15 +90,16 @@ Fault misfit_of(const SqlCell& cell, const Field& field) {
   const std::string text = cell_text(cell);
   const std::string place = fmt::format("column {}: {}", in_quotes(field.name), in_quotes(text));
   if (!is_utf8(text)) {
-    return {0, place + " is not UTF-8", "--sql can select it in hexadecimal"};
+    return {0, place + " is not UTF-8", setting("sql") + " can select it in hexadecimal"};
   }
-  const std::string keeps = fmt::format("--type {} keeps it", in_quotes(field.name + "=text"));
+  const std::string keeps = data_setting("type", field.name + "=text") + " keeps it";
   const bool is_long = significant_digits(text).size() > float_digits ||
                        std::abs(parse_float(text).value_or(0)) >= exact_below;
   const std::string_view type = type_name({field.type, field.bits});
   if (is_number(field.type) && field.bits == 64 && parse_float(text) && is_long) {
-    return {0, fmt::format("{} has more digits than {} holds", place, type),
-            fmt::format("{}, and --type {} rounds it", keeps, in_quotes(field.name + "=float64"))};
+    return {
+        0, fmt::format("{} has more digits than {} holds", place, type),
+        fmt::format("{}, and {} rounds it", keeps, data_setting("type", field.name + "=float64"))};
   }
   return {0, fmt::format("{} is not of type {}", place, type), keeps};
 }

@@ -51,10 +51,11 @@ class DatabaseSink final : public Sink {
     try {
       database_->client().commit();
     } catch (const Error& error) {
-      throw Error(error.what(), target_.flavour == SqlFlavour::Sqlite
-                                    ? ""
-                                    : "this was at the commit, so if the connection was lost, the "
-                                      "table has either all new rows or none")
+      throw Error(error.marked(),
+                  target_.flavour == SqlFlavour::Sqlite
+                      ? ""
+                      : "this was at the commit, so if the connection was lost, the "
+                        "table has either all new rows or none")
           .at(address_.shown);
     }
     is_open_ = has_created_ = false;
@@ -99,8 +100,9 @@ class DatabaseSink final : public Sink {
     }
     database_->claim(table);
     if (mode_ == ImportMode::Safe && database_->has_rows(table)) {
-      throw Error("the table already has rows",
-                  "say what becomes of them with --mode append, replace or upsert");
+      throw Error(
+          "the table already has rows",
+          "say what becomes of them with " + setting("mode", "append") + ", replace or upsert");
     }
     if (mode_ == ImportMode::Replace) {
       database_->client().execute("delete from " +

@@ -113,7 +113,7 @@ class SqlInput final : public LenientInput {
         options().sql.empty() ? database->columns_of(table_) : database->describe(options().sql);
     if (columns_.empty()) {
       throw Error(options().sql.empty() ? "there is no table " + in_quotes(table_.dotted())
-                                        : "--sql must be a query");
+                                        : setting("sql") + " must be a query");
     }
     Schema schema;
     for (const SqlColumn& column : columns_) {
@@ -313,7 +313,7 @@ std::shared_ptr<Source> database_source(Engine& engine, const std::string& url,
                                         const ReadOptions& options) {
   const SqlAddress address(url);
   if (address.table.name.empty() == options.sql.empty()) {
-    throw Error::usage("a database as input needs either ?table=NAME or --sql QUERY")
+    throw Error::usage("a database as input needs either ?table=NAME or " + setting("sql", "QUERY"))
         .at(address.shown);
   }
   return std::make_shared<SqlSource>(std::make_shared<SqlInput>(engine, address, options));

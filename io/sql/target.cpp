@@ -161,7 +161,7 @@ struct Demands {
           [&](std::size_t row) {
             return narrow.floats()[row] != reals[row] && printed.floats()[row] != reals[row];
           },
-          "--type NAME=float32 rounds a column as it is read");
+          setting("type", "NAME=float32") + " rounds a column as it is read");
     }
     if (type.decimals) {
       const Column spelt = type.stored.bits == 32 ? as_float32_prints(values) : values;
@@ -180,7 +180,7 @@ struct Demands {
             return std::isfinite(reals[row]) &&
                    may_have_lost_digits(reals[row], type.decimals.value_or(0));
           },
-          "a float is sure of 15 digits; --type NAME=text keeps them all");
+          "a float is sure of 15 digits; " + setting("type", "NAME=text") + " keeps them all");
     }
   }
 };

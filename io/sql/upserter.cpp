@@ -33,15 +33,17 @@ std::string update_of_one_row(const Database& database, const TableName& table, 
 SqlKey find_key(const Database& database, const TableName& table, const Database::Names& names) {
   const std::vector<SqlKey> keys = database.unique_keys(table);
   if (names.empty() && keys.size() > 1) {
-    throw Error("--mode upsert needs --key, as the table has more than one unique index");
+    throw Error(setting("mode", "upsert") + " needs " + setting("key") +
+                ", as the table has more than one unique index");
   }
   const auto found = std::ranges::find_if(
       keys, [&](const SqlKey& key) { return names.empty() || key.is_on(names); });
   if (found == keys.end()) {
     throw Error(
-        names.empty() ? "--mode upsert needs a table with a primary key or a unique index"
-                      : "the table has no primary key or unique index on just " +
-                            printable(fmt::to_string(fmt::join(names, ", "))),
+        names.empty()
+            ? setting("mode", "upsert") + " needs a table with a primary key or a unique index"
+            : "the table has no primary key or unique index on just " +
+                  printable(fmt::to_string(fmt::join(names, ", "))),
         "an index is no key if it is partial, or on an expression or the start of a column");
   }
   return *found;
@@ -138,7 +140,7 @@ void Upserter::insert(const Batch& rows) {
     if (blind_.empty()) {
       throw;
     }
-    throw Error(error.what(),
+    throw Error(error.marked(),
                 fmt::format("if this is about the key: the collation of the column {} takes texts "
                             "for one that differ in case, accents or last spaces",
                             in_quotes(blind_[0].name)));

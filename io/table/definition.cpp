@@ -29,7 +29,8 @@ void check_names(const TableDefinition& definition) {
     throw Error("a table needs a column");
   }
   if (definition.is_by_rows && definition.schema.size() > most_row_columns) {
-    throw Error(fmt::format("--layout rows has a limit of {} columns", most_row_columns));
+    throw Error(
+        fmt::format("{} has a limit of {} columns", setting("layout", "rows"), most_row_columns));
   }
   std::set<std::string> names;
   for (const Field& field : definition.whole_schema()) {
@@ -37,7 +38,7 @@ void check_names(const TableDefinition& definition) {
       throw Error(field.name.starts_with('#')
                       ? fmt::format("a table keeps the name {} for itself", in_quotes(field.name))
                       : "more than one column is called " + in_quotes(field.name),
-                  "rename it with --schema");
+                  "rename it with " + setting("schema"));
     }
   }
 }
@@ -53,16 +54,16 @@ std::string options_text(const TableOptions& options) {
   std::vector<std::string> words;
   words.reserve(options.partitions.size());
   for (const std::string& spec : options.partitions) {
-    words.push_back("--partition " + spec);
+    words.push_back(setting("partition", spec));
   }
   for (const auto& [name, columns] :
-       {std::pair("--sort-by", &options.sort_by), {"--key", &options.key}}) {
+       {std::pair("sort_by", &options.sort_by), {"key", &options.key}}) {
     if (!columns->empty()) {
-      words.push_back(fmt::format("{} {}", name, fmt::join(*columns, ",")));
+      words.push_back(setting(name, fmt::to_string(fmt::join(*columns, ","))));
     }
   }
-  words.emplace_back(options.layout == TableLayout::Rows ? "--layout rows" : "--layout columns");
-  return printable(fmt::to_string(fmt::join(words, " ")));
+  words.push_back(setting("layout", options.layout == TableLayout::Rows ? "rows" : "columns"));
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 // For each of the table's columns, the input's.
@@ -71,10 +72,11 @@ std::vector<std::size_t> match_columns(const Schema& table, const Schema& input)
   for (const Field& field : table) {
     const std::optional<std::size_t> source = find_field(input, field.name);
     if (!source) {
-      throw Error(fmt::format("the table has a column {}, which the input lacks; it has {}",
-                              in_quotes(field.name), list_fields(input)),
-                  fmt::format("to store nulls there, add --select '*, null as {}'",
-                              printable(quote_name(field.name))));
+      throw Error(
+          fmt::format("the table has a column {}, which the input lacks; it has {}",
+                      in_quotes(field.name), list_fields(input)),
+          "to store nulls there, add " + setting("select", "*, null as " + quote_name(field.name),
+                                                 Setting::Form::SingleQuoted));
     }
     sources.push_back(*source);
   }
@@ -83,7 +85,7 @@ std::vector<std::size_t> match_columns(const Schema& table, const Schema& input)
     if (!input[i].hidden && !used.contains(i)) {
       throw Error(fmt::format("the input has a column {}, which the table lacks; it has {}",
                               in_quotes(input[i].name), list_fields(table)),
-                  "to leave it out, name the others with --select");
+                  "to leave it out, name the others with " + setting("select"));
     }
   }
   return sources;
@@ -102,7 +104,7 @@ std::vector<std::size_t> columns_named(const Schema& schema, const std::vector<s
       }
     }
   } catch (const Error& error) {
-    throw error.at(option);
+    throw error.at(Setting{std::string(option)});
   }
   return columns;
 }
@@ -116,15 +118,18 @@ std::vector<std::string> names_of(const Schema& schema, const std::vector<std::s
 
 void check_table_options(const TableOptions& options) {
   if (options.partitions.size() > most_levels) {
-    throw Error::usage(fmt::format("--partition has a limit of {} levels", most_levels));
+    throw Error::usage(
+        fmt::format("{} has a limit of {} levels", setting("partition"), most_levels));
   }
   std::ranges::for_each(options.partitions, check_level);
   if (!options.key.empty() && !options.sort_by.empty() && options.key != options.sort_by) {
-    throw Error::usage("--key and --sort-by differ, but a key is the table's order",
-                       "give one of them");
+    throw Error::usage(
+        setting("key") + " and " + setting("sort_by") + " differ, but a key is the table's order",
+        "give one of them");
   }
   if (options.key.size() > KeyTable::max_columns) {
-    throw Error::usage(fmt::format("--key has a limit of {} columns", KeyTable::max_columns));
+    throw Error::usage(
+        fmt::format("{} has a limit of {} columns", setting("key"), KeyTable::max_columns));
   }
 }
 
@@ -139,8 +144,8 @@ TableDefinition define_table(Engine& engine, const Schema& schema, const TableOp
   }
   check_names(definition);
   definition.order = definition.is_unique
-                         ? columns_named(definition.schema, options.key, "--key")
-                         : columns_named(definition.schema, options.sort_by, "--sort-by");
+                         ? columns_named(definition.schema, options.key, "key")
+                         : columns_named(definition.schema, options.sort_by, "sort_by");
   return definition;
 }
 
@@ -149,16 +154,16 @@ void expect_options(Engine& engine, const TableDefinition& definition,
   const TableDefinition given = define_table(engine, definition.schema, options);
   const auto expect = [&](bool is_met, std::string_view option) {
     if (!is_met) {
-      throw Error(fmt::format("{} is not as the table has it: {}", option,
+      throw Error(fmt::format("{} is not as the table has it: {}", setting(option),
                               options_text(options_of(definition))),
                   "leave it out, or import into a new table");
     }
   };
   expect(given.levels.empty() || std::ranges::equal(given.levels, definition.levels, is_same),
-         "--partition");
-  expect(!given.is_unique || (definition.is_unique && given.order == definition.order), "--key");
-  expect(given.order.empty() || given.order == definition.order, "--sort-by");
-  expect(!options.layout || given.is_by_rows == definition.is_by_rows, "--layout");
+         "partition");
+  expect(!given.is_unique || (definition.is_unique && given.order == definition.order), "key");
+  expect(given.order.empty() || given.order == definition.order, "sort_by");
+  expect(!options.layout || given.is_by_rows == definition.is_by_rows, "layout");
 }
 
 TableOptions options_of(const TableDefinition& definition) {
@@ -197,13 +202,13 @@ OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema) {
     values.push_back(loses_spelling ? nullptr
                                     : converted(value, {field.type, field.bits}, field.name));
     if (!values.back()) {
-      throw Error(
-          fmt::format("the column {} is of type {} in the input, and {} in the table",
-                      in_quotes(field.name), type_name(value->type),
-                      type_name(StoredType(field.type, field.bits))),
-          loses_spelling
-              ? "read what it comes from as text, with --type NAME=text, or cast it with --select"
-              : "convert it with --select");
+      throw Error(fmt::format("the column {} is of type {} in the input, and {} in the table",
+                              in_quotes(field.name), type_name(value->type),
+                              type_name(StoredType(field.type, field.bits))),
+                  loses_spelling
+                      ? "read what it comes from as text, with " + setting("type", "NAME=text") +
+                            ", or cast it with " + setting("select")
+                      : "convert it with " + setting("select"));
     }
   }
   return project(std::move(rows), std::move(values), schema);

@@ -34,7 +34,8 @@ void sync_folder(const std::string& path) {
 }
 
 Error damage(const std::string& path, std::string_view cause) {
-  return Error(cause, "restore it from a backup, or import its partition again with --mode replace")
+  return Error(cause, "restore it from a backup, or import its partition again with " +
+                          setting("mode", "replace"))
       .at(printable(path));
 }
 

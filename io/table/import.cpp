@@ -62,7 +62,7 @@ class Import {
     }
     const TableDefinition definition = definition_for(rows.schema());
     if (options_.mode == ImportMode::Upsert && !definition.is_unique) {
-      throw Error("--mode upsert needs a table with a --key")
+      throw Error(setting("mode", "upsert") + " needs a table with a " + setting("key"))
           .at(printable(transaction_.folder().path()));
     }
     std::optional<Summary> of_reading;
@@ -157,7 +157,7 @@ class Import {
         throw Error(
             fmt::format("{} already holds rows of the writer {}",
                         partition_phrase(before.definition, key), in_quotes(options_.writer)),
-            "say what to do with --mode append, replace or upsert")
+            "say what to do with " + setting("mode", "append") + ", replace or upsert")
             .at(printable(transaction_.folder().path()));
       }
     };
@@ -220,7 +220,7 @@ class Import {
       Deletions(transaction_, old, matches.select("\"#row\"")).apply();
     } else if (const Batch first = collect(matches.limit(1)); first.rows() != 0) {
       throw Error("the table already has a row with the key " + key_text(definition, first, 0),
-                  "to replace such rows, use --mode upsert")
+                  "to replace such rows, use " + setting("mode", "upsert"))
           .at(printable(transaction_.folder().path()));
     }
   }

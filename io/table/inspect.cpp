@@ -45,7 +45,7 @@ std::vector<std::string> check_files(Engine& engine, const TableFolder& folder,
           folder.verify(files[i]);
           return "";
         } catch (const Error& error) {
-          return error.what();
+          return error.marked();
         }
       });
   std::erase(faults, "");

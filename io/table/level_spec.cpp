@@ -69,7 +69,7 @@ std::pair<Level, std::string_view> parse(std::string_view spec) {
   const std::string hint = fmt::format("write it like {}", examples[index]);
   if (mentions_today(parse_expression(level.expression))) {
     throw Error::usage("a partition must follow from a row's columns, and not from today()",
-                       "store the day as a column, with --constant");
+                       "store the day as a column, with " + setting("constant"));
   }
   if ((level.kind == Kind::Value) != (end == spec.size())) {
     throw Error::usage(fmt::format("{} takes {} argument after its expression", *kind,
@@ -105,7 +105,8 @@ void read_values(Level& level, std::string_view argument) {
   level.type = level.type == Type::Int64 && std::ranges::any_of(items, is_float) ? Type::Float64
                                                                                  : level.type;
   if (level.type == Type::Null) {
-    throw Error("the expression has no type, as its column has no values", "give one with --type");
+    throw Error("the expression has no type, as its column has no values",
+                "give one with " + setting("type"));
   }
   level.values = Column(level.type);
   for (const std::string_view item : items) {
@@ -139,7 +140,7 @@ void check_level(const std::string& spec) {
   try {
     parse(spec);
   } catch (const Error& error) {
-    throw error.at("--partition");
+    throw error.at(Setting{"partition"});
   }
 }
 
@@ -158,7 +159,7 @@ Level define_level(Engine& engine, const Schema& schema, const std::string& spec
     }
     return level;
   } catch (const Error& error) {
-    throw error.at("--partition " + printable(spec));
+    throw error.at(Setting{"partition", std::string(spec)});
   }
 }
 

@@ -25,7 +25,8 @@ auto PartFile::naming_file(Work work) {
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    throw Error(error.what(), "if the file is damaged, quern table verify says so")
+    throw Error(marked_message(error),
+                "if the file is damaged, " + operation("verify_table") + " says so")
         .at(printable(path_));
   }
 }

@@ -131,7 +131,7 @@ class PartWriter final : public Consumer {
     if (partitions_ > most_partitions) {
       throw Error(
           fmt::format("the rows fall into more than the limit of {} partitions", most_partitions),
-          "choose a coarser --partition");
+          "choose a coarser " + setting("partition"));
     }
     engine_.team().for_each(drafts.size(),
                             [&](std::size_t i, std::size_t) { finish(write(drafts[i], i)); });
@@ -402,8 +402,8 @@ std::string key_text(const TableDefinition& definition, const Batch& keys, std::
 
 Error repeated_key(const TableDefinition& definition, const Batch& keys, std::size_t row) {
   return Error("the input has more than one row with the key " + key_text(definition, keys, row),
-               "leave all but one out; or, for a new table that allows such rows, use --sort-by "
-               "and not --key");
+               "leave all but one out; or, for a new table that allows such rows, use " +
+                   setting("sort_by") + " and not " + setting("key"));
 }
 
 void put_file(Bytes& out, const StoredFile& file) {

@@ -34,7 +34,7 @@ void expect_whole_partitions(const Manifest& table, const Deletions& deletions) 
       throw Error(
           fmt::format("the condition holds for only {} of the {} rows of {}, so nothing is dropped",
                       going, rows, partition_phrase(table.definition, partition.key)),
-          "to remove just those rows, use quern table delete");
+          "to remove just those rows, use " + operation("delete_rows"));
     }
   }
 }
@@ -143,12 +143,13 @@ void create_table(Context& context, const std::string& folder, const Schema& sch
 
 void index_table(Context& context, const std::string& folder, const IndexOptions& options) {
   if (options.on.empty()) {
-    throw Error::usage("an index needs --on", "name the columns to search by, as in --on symbol");
+    throw Error::usage("an index needs " + setting("on"),
+                       "name the columns to search by, as in " + setting("on", "symbol"));
   }
   Transaction::run(context.engine(), folder, {}, [&](Transaction& transaction) {
     TableDefinition& definition = transaction.next().definition;
-    const TableIndex index{columns_named(definition.schema, options.on, "--on"),
-                           columns_named(definition.schema, options.with, "--with")};
+    const TableIndex index{columns_named(definition.schema, options.on, "on"),
+                           columns_named(definition.schema, options.with, "with")};
     const auto place =
         static_cast<std::size_t>(std::ranges::find(definition.indexes, index.on, &TableIndex::on) -
                                  definition.indexes.begin());
@@ -167,9 +168,10 @@ void remove_index(Context& context, const std::string& folder, const std::vector
   Transaction::run(context.engine(), folder, {}, [&](Transaction& transaction) {
     TableDefinition& definition = transaction.next().definition;
     const auto index = std::ranges::find(
-        definition.indexes, columns_named(definition.schema, on, "--on"), &TableIndex::on);
+        definition.indexes, columns_named(definition.schema, on, "on"), &TableIndex::on);
     if (index == definition.indexes.end()) {
-      throw Error("there is no index on the columns of --on", "quern table info lists the indexes")
+      throw Error("there is no index on the columns of " + setting("on"),
+                  operation("table_info") + " lists the indexes")
           .at(printable(folder));
     }
     for (Part* part : transaction.next().parts()) {

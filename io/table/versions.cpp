@@ -90,7 +90,7 @@ void expect_table(const Manifest& manifest, const TableFolder& folder) {
   if (manifest.version == 0) {
     throw Error(folder.has_manifests() ? "no import into this table has finished"
                                        : "there is no table here",
-                "quern import makes one")
+                operation("import_into") + " makes one")
         .at(printable(folder.path()));
   }
 }

@@ -81,7 +81,7 @@ Dataset plan(Context& context, const AsofState& state) {
 
 Command asof_command() {
   const auto state = std::make_shared<AsofState>();
-  state->quotes.options.read.option_prefix = "right-";
+  state->quotes.options.read.input_name = "right";
   Command command{
       .name = "asof",
       .summary = "Put the latest quote beside each trade",

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cli/command.h"
+#include "cli/flag_spelling.h"
 #include "quern/checkpoint.h"
 #include "quern/dataset.h"
 #include "quern/write.h"
@@ -57,7 +58,7 @@ class Job {
   /// Returns what is to happen after the summary.
   std::function<void()> carry_out(const Plan& plan, Summary& summary) const;
 
-  Settings settings_;
+  Settings settings_{.speller = flag_spelling};
   CheckpointOptions checkpoint_;
   std::string output_ = "-";
   /// The files that the job writes, by their options.

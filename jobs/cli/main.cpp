@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "cli/arguments.h"
+#include "cli/flag_spelling.h"
 #include "cli/help.h"
 #include "cli/manual.h"
 #include "cli/report.h"
@@ -75,12 +76,12 @@ int run_command(const Command& command, Words words, bool asks_help) {
   std::function<void(Context&)> work = command.run;
   try {
     if (asks_help || !apply_arguments(command, words)) {
-      return run_alone([&](Context& context) { show(context, help(command)); });
+      return run_alone([&](Context& context) { show(context, help(command)); }, flag_spelling);
     }
   } catch (...) {
     work = [mistake = std::current_exception()](Context&) { std::rethrow_exception(mistake); };
   }
-  return command.uses_ranks ? run(work) : run_alone(work);
+  return command.uses_ranks ? run(work, flag_spelling) : run_alone(work, flag_spelling);
 }
 
 // What quern prints if `words` name no command.
@@ -122,7 +123,8 @@ int dispatch(Words words) {
     }
   }
   return run_alone(
-      [&](Context& context) { show(context, about_quern(commands, words, asks_help)); });
+      [&](Context& context) { show(context, about_quern(commands, words, asks_help)); },
+      flag_spelling);
 }
 
 }  // namespace

@@ -93,7 +93,7 @@ Command query_command() {
       "quern query prices/ --join sectors.csv --on symbol --how left -o joined.csv",
       "quern query prices/ --select 'symbol, date' --order-by 'volume desc' --limit 5",
   };
-  state->query.right_reading.option_prefix = "right-";
+  state->query.right_reading.input_name = "right";
   command.add_input = append(state->query.inputs);
   command.groups = {
       step_options(state->query),

@@ -32,7 +32,7 @@ void check(const AsofOptions& options) {
   const std::optional<Period> period = parse_period(options.tolerance, 0);
   if (!options.tolerance.empty() && (!period || period->months != 0)) {
     throw Error::usage(in_quotes(options.tolerance) + " is not a tolerance",
-                       "give --tolerance a span such as 250ms, 5s, 1m or 1d");
+                       "give " + setting("tolerance") + " a span such as 250ms, 5s, 1m or 1d");
   }
 }
 

@@ -26,9 +26,10 @@ void check_times(const Prices& prices, const BarOptions& options) {
   }
   if (prices.time_type() == Type::Date && (is_below_a_day || !options.hours.empty())) {
     throw Error("the prices are daily, so they have no hours or minutes",
-                options.hours.empty() ? "m is minutes, and mo is months; times in seconds need "
-                                        "--role 'time=from_epoch(COLUMN)'"
-                                      : "leave --hours out");
+                options.hours.empty()
+                    ? "m is minutes, and mo is months; times in seconds need " +
+                          setting("role", "time=from_epoch(COLUMN)", Setting::Form::SingleQuoted)
+                    : "leave " + setting("hours") + " out");
   }
 }
 
@@ -46,14 +47,15 @@ std::string start_of_bar(const Prices& prices, const BarOptions& options) {
 void check(const BarOptions& options) {
   const std::optional<Period> period = parse_period(options.every);
   if (!period || (!period->is_below_a_day() && period->nanos % parse_period("1d")->nanos != 0)) {
-    throw Error::usage(options.every.empty() ? "the length of a bar is needed"
-                                             : in_quotes(options.every) + " is not a bar's length",
-                       "give --every a period such as 30s, 5m, 1h, 1d, 1w, 1mo or 1y");
+    throw Error::usage(
+        options.every.empty() ? "the length of a bar is needed"
+                              : in_quotes(options.every) + " is not a bar's length",
+        "give " + setting("every") + " a period such as 30s, 5m, 1h, 1d, 1w, 1mo or 1y");
   }
   if (!options.hours.empty() && !parse_hours(options.hours)) {
     throw Error::usage(in_quotes(options.hours) + " is not a range of hours",
                        "write it like 09:30-16:00")
-        .at("--hours");
+        .at(Setting{"hours"});
   }
 }
 

@@ -10,9 +10,11 @@
 namespace quern::stocks::detail {
 namespace {
 
-constexpr std::string_view by_folder =
-    "if folders name the securities, add "
-    "--role \"symbol=regexp_extract(file_path(), '([^/]*)/[^/]*$')\"";
+std::string by_folder() {
+  return "if folders name the securities, add " +
+         setting("role", "symbol=regexp_extract(file_path(), '([^/]*)/[^/]*$')",
+                 Setting::Form::DoubleQuoted);
+}
 
 std::string shown_text(const Column& column, std::size_t row) {
   return column.is_null(row) ? "null" : in_quotes(column.text(row));
@@ -41,7 +43,8 @@ void check_files_apart(const Batch& files) {
       throw Error(fmt::format("{} and {} both count as the symbol {}, and cover the same times",
                               printable(files[1].text(a)), printable(files[1].text(b)),
                               shown_text(files[0], a)),
-                  fmt::format("{}; if they are one, add --role \"symbol=file_stem()\"", by_folder));
+                  by_folder() + "; if they are one, add " +
+                      setting("role", "symbol=file_stem()", Setting::Form::DoubleQuoted));
     }
   }
 }
@@ -56,13 +59,13 @@ Error repeat_error(const Dataset& rows, const Batch& symbol_and_time, bool is_by
                              symbol.is_null(0) ? "is null" : "= " + quote_text(symbol.text(0)),
                              quote_text(time))),
       2);
-  return Error(
-      fmt::format("the symbol {} has more than one row on {}{}{}", shown_text(symbol, 0), time,
-                  places.empty() ? "" : ": ",
-                  printable(fmt::to_string(fmt::join(places, " and ")))),
-      fmt::format("say which to use with --duplicates first, last or keep; if a column tells them "
-                  "apart, name it with --role symbol=COLUMN or --role time=COLUMN{}{}",
-                  is_by_file ? "; " : "", is_by_file ? by_folder : ""));
+  return Error(fmt::format("the symbol {} has more than one row on {}{}{}", shown_text(symbol, 0),
+                           time, places.empty() ? "" : ": ",
+                           printable(fmt::to_string(fmt::join(places, " and ")))),
+               "say which to use with " + setting("duplicates", "first") +
+                   ", last or keep; if a column tells them apart, name it with " +
+                   setting("role", "symbol=COLUMN") + " or " + setting("role", "time=COLUMN") +
+                   (is_by_file ? "; " + by_folder() : ""));
 }
 
 Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::string& symbol,
@@ -86,11 +89,10 @@ Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::
     if (!missing.empty()) {
       texts.clear();
       std::ranges::transform(missing, std::back_inserter(texts), in_quotes);
-      throw Error(
-          fmt::format("--symbols: no row {}has the symbol {}", looks_again ? "" : "that is kept ",
-                      fmt::join(texts, " or ")),
-          "letter case counts; to allow for absent symbols, filter with --where \"symbol in "
-          "('A', 'B')\"");
+      throw Error(fmt::format("{}: no row {}has the symbol {}", setting("symbols"),
+                              looks_again ? "" : "that is kept ", fmt::join(texts, " or ")),
+                  "letter case counts; to allow for absent symbols, filter with " +
+                      setting("where", "symbol in ('A', 'B')", Setting::Form::DoubleQuoted));
     }
   });
 }
@@ -109,9 +111,8 @@ Dataset expecting_one_security(const Dataset& rows, const std::string& symbol,
       if (symbols.text(row) == symbols.text(row - 1) && !pairs[1].is_null(row)) {
         throw Error(
             fmt::format("the symbol {} stands for more than one {}", shown_text(symbols, row), key),
-            fmt::format("keep them apart with --role symbol={}, or name the column of "
-                        "symbols with --role to join them",
-                        key));
+            "keep them apart with " + setting("role", "symbol=" + key) +
+                ", or name the column of symbols with " + setting("role") + " to join them");
       }
     }
   });

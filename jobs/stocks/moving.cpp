@@ -17,10 +17,11 @@ bool counts_rows(const std::string& window) {
 
 void check(const MovingOptions& options) {
   if (!counts_rows(options.window) && !parse_period(options.window)) {
-    throw Error::usage(options.window.empty() ? "a window is needed"
-                                              : in_quotes(options.window) + " is not a window",
-                       "give --window a number of rows, such as 20, or a span, such as 90s, 5m, "
-                       "30d, 4w, 3mo or 1y");
+    throw Error::usage(
+        options.window.empty() ? "a window is needed"
+                               : in_quotes(options.window) + " is not a window",
+        "give " + setting("window") +
+            " a number of rows, such as 20, or a span, such as 90s, 5m, 30d, 4w, 3mo or 1y");
   }
 }
 

@@ -129,7 +129,7 @@ std::optional<Field> only_candidate(Role role, const Schema& candidates) {
   if (candidates.size() > 1) {
     throw Error(fmt::format("more than one column could be the {}: {}", role_name(role),
                             list_fields(candidates)),
-                fmt::format("choose one with --role {}=COLUMN", role_name(role)));
+                "choose one with " + setting("role", fmt::format("{}=COLUMN", role_name(role))));
   }
   return candidates.empty() ? std::nullopt : std::optional(candidates.front());
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <iterator>
 #include <set>
@@ -18,22 +19,18 @@
 namespace quern::stocks {
 namespace {
 
-// Runs `work`. Its errors name the options of a second input as they are spelt there.
+// Runs `work`. In its errors, the options that each input has for itself are this input's.
 template <class Work>
-auto naming_options(const PriceOptions& options, Work work) {
+auto for_own_input(const PriceOptions& options, Work work) {
+  constexpr auto own_options = std::to_array<std::string_view>({"role", "where", "names"});
   try {
     return work();
   } catch (const Error& error) {
-    std::string text = error.what();
-    for (const char* option : {"--role", "--where", "--names"}) {
-      for (std::size_t at = 0; (at = text.find(option, at)) != std::string::npos; at += 3) {
-        text.insert(at + 2, options.read.option_prefix);
-      }
+    const Error own = error.for_input(options.read.input_name, own_options);
+    if (own.marked() == error.marked()) {
+      throw;  // Its type may tell that all ranks have it.
     }
-    if (text == error.what()) {
-      throw;
-    }
-    throw Error(text, {}, error.kind());
+    throw Error(own);
   }
 }
 
@@ -50,20 +47,20 @@ bool is_iso_date(const std::string& text) {
 void check_day(const std::string& text, std::string_view option) {
   if (!text.empty() && !is_iso_date(text)) {
     throw Error::usage(in_quotes(text) + " is not a date", "write a day like 2024-05-06")
-        .at(option);
+        .at(Setting{std::string(option)});
   }
 }
 
 void check(const PriceOptions& options) {
-  check_day(options.from, "--from");
-  check_day(options.to, "--to");
+  check_day(options.from, "from");
+  check_day(options.to, "to");
   if (!options.to.empty() && options.from > options.to) {
-    throw Error::usage(fmt::format("--from {} is after --to {}", options.from, options.to));
+    throw Error::usage(setting("from", options.from) + " is after " + setting("to", options.to));
   }
   if (!options.zone.empty() && !is_time_zone(options.zone)) {
     throw Error::usage("there is no time zone " + in_quotes(options.zone),
                        "use a name from the tz database (package tzdata), such as America/New_York")
-        .at("--tz");
+        .at(Setting{"tz"});
   }
   for (const auto& [role, text] : options.roles) {
     detail::check_role(role, text);
@@ -73,7 +70,7 @@ void check(const PriceOptions& options) {
       check_syntax(options.where);
     }
   } catch (const Error& error) {
-    throw error.at("--where");
+    throw error.at(Setting{"where"});
   }
 }
 
@@ -127,7 +124,7 @@ Dataset where_user_says(const Dataset& input, const Roles& given, const std::str
     return names.empty() ? rows
                          : rows.select(fmt::format("* exclude ({})", fmt::join(names, ", ")));
   } catch (const Error& error) {
-    throw error.at("--where");
+    throw error.at(Setting{"where"});
   }
 }
 
@@ -145,18 +142,20 @@ std::string under_role_names(const Roles& typed, const std::vector<Role>& values
   return fmt::format("{}{}{}", fmt::join(columns, ", "), more.empty() ? "" : ", ", more);
 }
 
-Dataset without_gaps(const Dataset& rows, const Roles& values) {
+Dataset without_gaps(const Dataset& rows, const Roles& values, const Speller& speller) {
   std::vector<std::string_view> needed;
   for (const auto& [role, value] : values) {
     if (role != Role::Symbol && role != Role::Volume) {
       needed.push_back(role_name(role));
     }
   }
-  return rows.require(fmt::format("not ({} is null)", fmt::join(needed, " is null or ")),
-                      fmt::format("no {}{}", fmt::join(needed, " or no "),
-                                  values.contains(Role::AdjClose) && !values.contains(Role::Open)
-                                      ? "; --role close=COLUMN takes another price"
-                                      : ""));
+  return rows.require(
+      fmt::format("not ({} is null)", fmt::join(needed, " is null or ")),
+      fmt::format(
+          "no {}{}", fmt::join(needed, " or no "),
+          values.contains(Role::AdjClose) && !values.contains(Role::Open)
+              ? spelled("; " + setting("role", "close=COLUMN") + " takes another price", speller)
+              : ""));
 }
 
 }  // namespace
@@ -219,17 +218,18 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
 
 Prices::Prices(Context& context, const std::vector<std::string>& inputs, PriceOptions options)
     : options_(std::move(options)),
-      read_(naming_options(options_, [&] { return open(context, inputs, options_); })) {
+      speller_(context.settings().speller),
+      read_(for_own_input(options_, [&] { return open(context, inputs, options_); })) {
   if (!options_.zone.empty() && time_type() != Type::Instant && time_type() != Type::Null) {
-    throw Error("--tz needs instants, and these times have no Z or offset",
-                fmt::format("leave it out if they are local times already; if they are UTC, add "
-                            "--role \"time=to_zone({}, 'UTC')\"",
-                            printable(expression(Role::Time))));
+    throw Error(setting("tz") + " needs instants, and these times have no Z or offset",
+                "leave it out if they are local times already; if they are UTC, add " +
+                    setting("role", fmt::format("time=to_zone({}, 'UTC')", expression(Role::Time)),
+                            Setting::Form::DoubleQuoted));
   }
 }
 
 std::string Prices::expression(Role role) const {
-  return naming_options(options_, [&] {
+  return for_own_input(options_, [&] {
     return typed_expression(role, detail::choose(role, read_.input, read_.roles));
   });
 }
@@ -294,7 +294,7 @@ Dataset Prices::filtered(const Roles& values) const {
       rows = rows.where(fmt::format("{} {} {}", own_day, comparison, quote_text(bound)));
     }
   }
-  return options_.where.empty() ? rows : naming_options(options_, [&] {
+  return options_.where.empty() ? rows : for_own_input(options_, [&] {
     return where_user_says(rows, read_.roles, options_.where);
   });
 }
@@ -302,10 +302,12 @@ Dataset Prices::filtered(const Roles& values) const {
 Dataset Prices::guarded(Dataset rows, const Roles& values) const {
   const std::string& symbol = values.at(Role::Symbol);
   if (const auto volume = values.find(Role::Volume); volume != values.end()) {
-    rows = rows.where(fmt::format(
-        "assert({0} >= 0, 'the volume {{}} is negative; if its sign is the side of the trade, add "
-        "--role \"volume=abs(COLUMN)\"', {0})",
-        volume->second));
+    const std::string complaint =
+        spelled("the volume {} is negative; if its sign is the side of the trade, add " +
+                    setting("role", "volume=abs(COLUMN)", Setting::Form::DoubleQuoted),
+                speller_);
+    rows = rows.where(
+        fmt::format("assert({0} >= 0, {1}, {0})", volume->second, quote_text(complaint)));
   }
   if (!options_.symbols.empty() && options_.needs_all_symbols) {
     rows = detail::expecting_symbols(rows, read_.input, symbol, options_.symbols);
@@ -333,7 +335,7 @@ Dataset Prices::input() const {
 Dataset Prices::rows(const std::vector<Role>& values, std::string_view more) const {
   const Roles typed = choose(values);
   return without_gaps(guarded(filtered(typed), typed).select(under_role_names(typed, values, more)),
-                      typed);
+                      typed, speller_);
 }
 
 bool Prices::refuses_repeats(Role close) const {

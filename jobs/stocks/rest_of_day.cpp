@@ -160,8 +160,11 @@ std::optional<RestOfDay> find_rest_of_day(const Dataset& input, const Field& dat
     throw Error(
         fmt::format("more than one column could hold the time of day: {}", list_fields(candidates)),
         fmt::format(
-            "choose one, as in --role 'time={}', or go by the date alone with --role 'time={}'",
-            candidates[0].type == Type::Time ? day + " + " + first : first, day));
+            "choose one, as in {}, or go by the date alone with {}",
+            setting("role",
+                    "time=" + (candidates[0].type == Type::Time ? day + " + " + first : first),
+                    Setting::Form::SingleQuoted),
+            setting("role", "time=" + day, Setting::Form::SingleQuoted)));
   }
   return found.empty() ? std::nullopt : std::optional(found[0]);
 }

@@ -19,20 +19,23 @@ std::string symbol_of(const Batch& row) {
 Dataset expecting_days(const Dataset& measures) {
   return measures.expect(
       "least_step > 12 * 3600 and gaps <= 0.5", "symbol, gaps <= 0.5", [](const Batch& row) {
-        return Error(fmt::format("the rows of {} are not daily: {}", symbol_of(row),
-                                 row[1].ints()[0] != 0 ? "some are within 12 hours of each other"
-                                                       : "most are over 5 days apart"),
-                     "say how many make a year with --periods: 12 for months, 52 for weeks, or 252 "
-                     "to count them as trading days all the same");
+        return Error(
+            fmt::format("the rows of {} are not daily: {}", symbol_of(row),
+                        row[1].ints()[0] != 0 ? "some are within 12 hours of each other"
+                                              : "most are over 5 days apart"),
+            "say how many make a year with " + setting("periods") +
+                ": 12 for months, 52 for weeks, or 252 to count them as trading days all the same");
       });
 }
 
 Dataset expecting_no_recovery(const Dataset& measures, std::string_view role) {
   return measures.expect(
       "lowest <> 0 or latest = 0", "symbol, cast(lowest_at as text)", [role](const Batch& row) {
-        return Error(fmt::format("{} closes at 0 on {}, and has a price again later",
-                                 symbol_of(row), row[1].text(0)),
-                     fmt::format("if 0 stands for no price, add --where \"{} > 0\"", role));
+        return Error(
+            fmt::format("{} closes at 0 on {}, and has a price again later", symbol_of(row),
+                        row[1].text(0)),
+            "if 0 stands for no price, add " +
+                setting("where", fmt::format("{} > 0", role), Setting::Form::DoubleQuoted));
       });
 }
 
@@ -40,10 +43,11 @@ Dataset expecting_no_recovery(const Dataset& measures, std::string_view role) {
 
 void check(const RiskOptions& options) {
   if (options.periods && (!std::isfinite(*options.periods) || *options.periods <= 0)) {
-    throw Error::usage("a year must have more than 0 periods").at("--periods");
+    throw Error::usage("a year must have more than 0 periods").at(Setting{"periods"});
   }
   if (!(std::abs(options.risk_free) < 1)) {
-    throw Error::usage("the rate must lie between -1 and 1", "write 4% as 0.04").at("--risk-free");
+    throw Error::usage("the rate must lie between -1 and 1", "write 4% as 0.04")
+        .at(Setting{"risk_free"});
   }
 }
 

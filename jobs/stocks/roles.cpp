@@ -17,7 +17,11 @@ bool holds_dates(Type type) {
 
 bool holds_numbers(Type type) { return type == Type::Int64 || type == Type::Float64; }
 
-std::string option_for(Role role) { return fmt::format("--role {}", role_name(role)); }
+Setting option_for(Role role) { return {"role", std::string(role_name(role))}; }
+
+std::string column_for(Role role) {
+  return setting("role", fmt::format("{}=COLUMN", role_name(role)));
+}
 
 Choice choice_of(const Field& field) { return {quote_name(field.name), field.type, field.name}; }
 
@@ -112,9 +116,10 @@ void expect_no_unnamed_symbols(const Schema& schema) {
   });
   if (text != schema.end()) {
     throw Error(fmt::format("the columns have no names, and {} may hold the symbols", text->name),
-                fmt::format("name the columns with --names, or add --role symbol={}; if each file "
-                            "is of one symbol, add --role \"symbol=file_stem()\"",
-                            text->name));
+                "name the columns with " + setting("names") + ", or add " +
+                    setting("role", "symbol=" + text->name) +
+                    "; if each file is of one symbol, add " +
+                    setting("role", "symbol=file_stem()", Setting::Form::DoubleQuoted));
   }
 }
 
@@ -153,7 +158,7 @@ std::string shown(const Choice& choice) {
 }
 
 [[noreturn]] void fail_type(Role role, const Choice& choice) {
-  const std::string other = fmt::format("choose another with {}=COLUMN", option_for(role));
+  const std::string other = "choose another with " + column_for(role);
   if (role == Role::Time && holds_numbers(choice.type)) {
     throw Error(shown(choice) + " gives numbers, not dates or times",
                 "convert them with from_epoch or parse_time");
@@ -163,17 +168,19 @@ std::string shown(const Choice& choice) {
               other);
 }
 
-std::string_view other_way_out(Role role, const Schema& schema) {
+std::string other_way_out(Role role, const Schema& schema) {
   if (schema.size() == 1) {
-    return ", or what separates the columns with --delimiter";
+    return ", or what separates the columns with " + setting("delimiter");
   }
   if (!schema.empty() && schema.front().name == "col0") {
-    return ", or name the columns with --names";
+    return ", or name the columns with " + setting("names");
   }
   if (role == Role::Symbol) {
-    return R"(, or give one with --role "symbol='KO'"; an import keeps a file's name with --select 'file_stem() as symbol, *')";
+    return ", or give one with " + setting("role", "symbol='KO'", Setting::Form::DoubleQuoted) +
+           "; an import keeps a file's name with " +
+           setting("select", "file_stem() as symbol, *", Setting::Form::SingleQuoted);
   }
-  return role == Role::Volume  ? ", or do without with --role volume=null"
+  return role == Role::Volume  ? ", or do without with " + setting("role", "volume=null")
          : role == Role::Price ? "; for an input of bars, give the roles open, high, low and close"
                                : "";
 }
@@ -193,9 +200,10 @@ std::optional<Field> lone_time_column(const Schema& schema) {
 
 void expect_date(const Choice& time) {
   if (time.type == Type::Time) {
-    throw Error(shown(time) + " holds times of day, and no column holds their dates",
-                fmt::format("give the day, as in --role \"time=date '2024-05-06' + {}\"",
-                            printable(time.expression)));
+    throw Error(
+        shown(time) + " holds times of day, and no column holds their dates",
+        "give the day, as in " + setting("role", "time=date '2024-05-06' + " + time.expression,
+                                         Setting::Form::DoubleQuoted));
   }
 }
 
@@ -222,10 +230,10 @@ Choice choose(Role role, const Dataset& input, const Roles& given) {
       choice && (choice->expression != "file_stem()" || has_files(input))) {
     return *choice;
   }
-  throw Error(fmt::format("no column is named like the {}; the columns are {}", role_name(role),
-                          list_fields(schema)),
-              fmt::format("say which it is with {}=COLUMN{}", option_for(role),
-                          other_way_out(role, schema)));
+  throw Error(
+      fmt::format("no column is named like the {}; the columns are {}", role_name(role),
+                  list_fields(schema)),
+      fmt::format("say which it is with {}{}", column_for(role), other_way_out(role, schema)));
 }
 
 bool refine_reading(const Dataset& input, const Roles& given, ReadOptions& options) {

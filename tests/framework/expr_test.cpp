@@ -91,7 +91,7 @@ TEST(Expr, MistakesArePointedAt) {
        pointed("error: \"2023-02-29\" is a date that does not exist", "day = '2023-02-29'", 7),
        pointed("error: year takes 1 argument, not 2", "1 + year(day, 2)", 5),
        pointed("error: sum is an aggregate, where a value of one row is needed\n"
-               "  select it under a name, and use that name in --having or --order-by",
+               "  select it under a name, and use that name in `having` or `order_by`",
                "sum(sum(n))", 5)});
 }
 

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "quern/error.h"
+#include "runtime/engine.h"
 #include "support/files.h"
 #include "support/layouts.h"
 #include "support/table.h"
@@ -165,6 +166,24 @@ TEST(Failure, ToSpillNamesTheFolder) {
   };
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "error: cannot create a scratch file in " + missing,
                       run(job, Layouts{{1}, {3}}));
+}
+
+TEST(Failure, SettingReachesEveryRankAsData) {
+  const Setting remedy{"null", "n/a\n", Setting::Form::Data, "right"};
+  const TextJob job = [&](Context& context) -> std::string {
+    try {
+      context.engine().together([&] {
+        if (context.rank() + 1 == context.ranks()) {
+          throw Error("no number", "add " + mark(remedy));
+        }
+      });
+    } catch (const Error& error) {
+      EXPECT_EQ(error.settings(), std::vector{remedy});
+      return error.what();
+    }
+    return "no error";
+  };
+  EXPECT_EQ(run(job, every_layout(1)), "no number\n  add right.null = \"n/a\\n\"");
 }
 
 }  // namespace

@@ -123,8 +123,8 @@ TEST(Read, TheFirstBadRowIsTheOneReported) {
   EXPECT_EQ(run(job, every_layout(text.size())),
             "error: " + path +
                 ":3: column \"v\": \"x\" is not a number\n  if it stands for no value, add "
-                "--null=\"x\"; if the column is meant to be text, add "
-                "--type \"v=text\"; to set such rows aside, add --rejects FILE");
+                "null = \"x\"; if the column is meant to be text, add "
+                "type = \"v=text\"; to set such rows aside, add rejects = \"FILE\"");
 }
 
 TEST(Read, TheLayoutIsFoundAsAPersonWouldFindIt) {

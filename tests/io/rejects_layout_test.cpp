@@ -59,7 +59,7 @@ TEST(Rejects, TooManyEndTheJobAndLeaveNoFile) {
   const std::string error =
       run([&](Context& context) { return read(context, {path}, options); }, every_layout(24));
   EXPECT_TRUE(error.starts_with("error: " + path + ":5: ") &&
-              error.ends_with("--max-rejects allows 1"))
+              error.ends_with("`max_rejects` allows 1"))
       << error;
   EXPECT_FALSE(std::filesystem::exists(options.rejects));
   EXPECT_NE(run([&](Context& context) {

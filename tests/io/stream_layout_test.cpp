@@ -109,7 +109,7 @@ TEST(Streams, AFileStartsOverForAWiderTypeButALongPipeCannot) {
   EXPECT_EQ(sum_of(with_late_half(100'000)), "v\n100000000001.5\n");
   const std::string error = sum_of(with_late_half(1'200'000));
   EXPECT_TRUE(error.starts_with("error: stream:1200002: ") &&
-              error.ends_with("--type \"v=float64\""))
+              error.ends_with("type = \"v=float64\""))
       << error;
 }
 
@@ -127,7 +127,7 @@ TEST(Streams, OtherEncodingsBecomeUtf8) {
                     "UTF-16"),
             "a,b\n上,1\n");
   EXPECT_NE(read_as("a\n\xC9\xCF\n\xC9", "GBK").find(":3: the text is not GBK"), std::string::npos);
-  EXPECT_NE(read_as("a,n\nB\xF6rse,1\n", "UTF-8").find("--encoding"), std::string::npos);
+  EXPECT_NE(read_as("a,n\nB\xF6rse,1\n", "UTF-8").find("encoding = "), std::string::npos);
   EXPECT_TRUE(read_as("a\n", "Klingon").starts_with("usage error: there is no encoding"));
 }
 

@@ -206,7 +206,7 @@ TEST(OutputStream, ANewAttemptMustRepeatWhatWasPrinted) {
   for (const std::string& other : {"b" + much, std::string("a")}) {
     const std::string shown = after_attempts({much, other});
     ASSERT_TRUE(shown.starts_with(much + "it: a column's type widened"));
-    EXPECT_PRED_FORMAT2(IsSubstring, "--type", shown.substr(much.size()));
+    EXPECT_PRED_FORMAT2(IsSubstring, "type = ", shown.substr(much.size()));
   }
 }
 

@@ -209,7 +209,7 @@ TEST(WriteFormats, AnUnknownOneIsAUsageError) {
       ADD_FAILURE() << path;
     } catch (const Error& error) {
       EXPECT_EQ(error.kind(), Error::Kind::Usage);
-      EXPECT_TRUE(std::string(error.what()).find("--output-format") != std::string::npos);
+      EXPECT_TRUE(std::string(error.what()).find("`output_format`") != std::string::npos);
     }
   }
 }

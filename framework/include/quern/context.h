@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "quern/error.h"
+
 namespace quern {
 
 namespace detail {
@@ -34,6 +36,8 @@ struct Settings {
   std::uint64_t split_size = 0;
   /// Called now and then, on rank 0's main thread.
   std::function<void(const Progress&)> on_progress = {};
+  /// Spells the options that a summary or a file of rejects names. Default: for C++.
+  Speller speller = {};
 };
 
 /// This process's place in a job: its rank, threads and memory. It starts MPI only if a launcher
@@ -73,8 +77,9 @@ class Context {
 };
 
 /// Runs `job` as a program's `main` should. An exception on any rank ends the job on all of them,
-/// and one rank prints it. Returns the exit status: 0, 2 for a usage error, else 1.
+/// and one rank prints it, in the words of `speller`. Returns the exit status: 0, 2 for a usage
+/// error, else 1.
 /// It makes the process ignore SIGPIPE and SIGXFSZ, and has malloc keep freed memory for longer.
-int run(const std::function<void(Context&)>& job);
+int run(const std::function<void(Context&)>& job, const Speller& speller = {});
 
 }  // namespace quern

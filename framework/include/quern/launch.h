@@ -14,6 +14,6 @@ void turn_off_mpi();
 
 /// As `run`, for work that needs no ranks: it never starts MPI. Of the ranks that an MPI launcher
 /// has started, rank 0 does the work, and the others return 0 at once.
-int run_alone(const std::function<void(Context&)>& job);
+int run_alone(const std::function<void(Context&)>& job, const Speller& speller = {});
 
 }  // namespace quern

@@ -69,8 +69,8 @@ struct ReadOptions {
   /// Makes a value that cannot be read its column's default, else null, or false among booleans.
   bool relaxed = false;
 
-  /// Goes before the names of these options in messages, as "right-" does in "--right-type".
-  std::string option_prefix = {};
+  /// Of a job's second input, such as "right". An Error's settings then say whose options they are.
+  std::string input_name = {};
 
   /// "records" for binary records, whose fields are those of `schema`. Default: by the input's
   /// name.

@@ -123,6 +123,7 @@ class Prices {
   std::function<Error(const Batch&)> on_repeat(const Dataset& rows) const;
 
   PriceOptions options_;
+  Speller speller_;
   Reading read_;
 };
 
