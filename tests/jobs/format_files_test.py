@@ -97,6 +97,11 @@ class FormatFiles(cli.TestCase):
             lines = [line.split(",")[1] for line in rejects.read_text().splitlines()[1:]]
             self.assertEqual(lines, ["502", "503", "504", "505"])
 
+    def test_rejects_name_an_option_as_a_flag(self):
+        rejects = self.folder / "bad.csv"
+        self.output(*self.query(["D1 CHAR 0 0 ',' a"], b"x\nB\xf6rse\n"), "--rejects", rejects)
+        self.assertIn(b"is not UTF-8; --encoding names another", rejects.read_bytes())
+
     def test_a_mistake_has_its_line(self):
         first = "D1 INT4 0 0 ',' a CONV_ADD(D2)"
         for second, cause in {

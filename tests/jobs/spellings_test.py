@@ -210,6 +210,13 @@ class Dates(Reading):
         self.assertIn("add --right-date-format", self.error(*join))
         self.assertIn("2024-03-04", self.output(*join, "--right-date-format", "MM/dd/yyyy"))
 
+    def test_hints_leave_a_value_that_looks_like_a_flag_alone(self):
+        left = self.file("left.csv", "k,n\nx,1\n")
+        right = self.file("right.csv", "k,v\nx,--type\n")
+        error = self.error("query", left, "--join", right, "--on", "k", "--right-type", "v=int64")
+        self.assertIn('column "v": "--type" is not', error)
+        self.assertIn('add --right-null="--type"', error)
+
 
 class TimesOfStockJobs(cli.TestCase):
     def rows_at(self, header, rows, moment, *options):
