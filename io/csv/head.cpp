@@ -142,7 +142,7 @@ bool names_places(const HeadRow& row, HeadRows below) {
     throw InputError(
         row.begin,
         {0, "this row could hold values, or the numbers of the columns: " + in_quotes(row.raw),
-         "add --no-header or --header"});
+         "add " + switch_setting("header", false) + " or " + switch_setting("header", true)});
   }
   return width > 2;
 }
@@ -186,10 +186,11 @@ bool is_header_despite_name(const HeadRow& row, HeadRows below) {
     words.insert(row.values[column]);
   }
   if (words.size() > 1) {
-    throw InputError(
-        row.begin, {0, "this row could hold data, or a second header: " + in_quotes(row.raw),
-                    "to read it as data, add --header; else skip both lines with --skip, and name "
-                    "the columns with --names"});
+    throw InputError(row.begin,
+                     {0, "this row could hold data, or a second header: " + in_quotes(row.raw),
+                      "to read it as data, add " + switch_setting("header", true) +
+                          "; else skip both lines with " + setting("skip") +
+                          ", and name the columns with " + setting("names")});
   }
   return false;
 }

@@ -34,13 +34,13 @@ Error repeat_error(const Dataset& rows, const Batch& symbol_and_time, bool is_by
                              symbol.is_null(0) ? "is null" : "= " + quote_text(symbol.text(0)),
                              quote_text(time))),
       2);
-  return Error(
-      fmt::format("the symbol {} has more than one row on {}{}{}", shown_text(symbol, 0), time,
-                  places.empty() ? "" : ": ",
-                  printable(fmt::to_string(fmt::join(places, " and ")))),
-      fmt::format("{}{}say which to use with --duplicates first, last or keep; if a column tells "
-                  "them apart, name it with --role symbol=COLUMN or --role time=COLUMN",
-                  is_by_file ? by_folder : "", is_by_file ? "; else " : ""));
+  return Error(fmt::format("the symbol {} has more than one row on {}{}{}", shown_text(symbol, 0),
+                           time, places.empty() ? "" : ": ",
+                           printable(fmt::to_string(fmt::join(places, " and ")))),
+               (is_by_file ? by_folder() + "; else " : "") + "say which to use with " +
+                   setting("duplicates", "first") +
+                   ", last or keep; if a column tells them apart, name it with " +
+                   setting("role", "symbol=COLUMN") + " or " + setting("role", "time=COLUMN"));
 }
 
 Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::string& symbol,
@@ -64,11 +64,10 @@ Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::
     if (!missing.empty()) {
       texts.clear();
       std::ranges::transform(missing, std::back_inserter(texts), in_quotes);
-      throw Error(
-          fmt::format("--symbols: no row {}has the symbol {}", looks_again ? "" : "that is kept ",
-                      fmt::join(texts, " or ")),
-          "letter case counts; to allow for absent symbols, filter with --where \"symbol in "
-          "('A', 'B')\"");
+      throw Error(fmt::format("{}: no row {}has the symbol {}", setting("symbols"),
+                              looks_again ? "" : "that is kept ", fmt::join(texts, " or ")),
+                  "letter case counts; to allow for absent symbols, filter with " +
+                      setting("where", "symbol in ('A', 'B')", Setting::Form::DoubleQuoted));
     }
   });
 }

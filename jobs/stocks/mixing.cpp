@@ -35,7 +35,8 @@ void check_files_apart(const Batch& files, bool expects_repeats) {
       throw Error(fmt::format("{} and {} both count as the symbol {}, and cover the same times",
                               printable(files[1].text(a)), printable(files[1].text(b)),
                               shown_text(files[0], a)),
-                  fmt::format("{}; if they are one, add --role \"symbol=file_stem()\"", by_folder));
+                  by_folder() + "; if they are one, add " +
+                      setting("role", "symbol=file_stem()", Setting::Form::DoubleQuoted));
     }
   }
 }
@@ -44,9 +45,10 @@ Error may_be_key(const std::string& column) {
   return Error(
       fmt::format("no column is named like the symbol, but {} seems to tell securities apart",
                   in_quotes(column)),
-      fmt::format("add --role 'symbol={}'; if each file is of one security, add --role "
-                  "\"symbol=file_stem()\"",
-                  printable(quote_name(column))));
+      "add " +
+          setting("role", "symbol=" + printable(quote_name(column)), Setting::Form::SingleQuoted) +
+          "; if each file is of one security, add " +
+          setting("role", "symbol=file_stem()", Setting::Form::DoubleQuoted));
 }
 
 constexpr std::size_t telling_rows = 5;
@@ -111,6 +113,12 @@ void look_for_key(const Dataset& input, const Schema& candidates, const std::str
 
 }  // namespace
 
+std::string by_folder() {
+  return "if folders name the securities, add " +
+         setting("role", "symbol=regexp_extract(file_path(), '([^/]*)/[^/]*$')",
+                 Setting::Form::DoubleQuoted);
+}
+
 std::string shown_text(const Column& column, std::size_t row) {
   return column.is_null(row) ? "null" : in_quotes(column.text(row));
 }
@@ -130,9 +138,8 @@ Dataset expecting_one_security(const Dataset& rows, const std::string& symbol,
       if (symbols.text(row) == symbols.text(row - 1) && !pairs[1].is_null(row)) {
         throw Error(
             fmt::format("the symbol {} stands for more than one {}", shown_text(symbols, row), key),
-            fmt::format("keep them apart with --role symbol={}, or name the column of "
-                        "symbols with --role to join them",
-                        key));
+            "keep them apart with " + setting("role", "symbol=" + key) +
+                ", or name the column of symbols with " + setting("role") + " to join them");
       }
     }
   });

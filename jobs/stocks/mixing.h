@@ -9,9 +9,8 @@
 
 namespace quern::stocks::detail {
 
-constexpr std::string_view by_folder =
-    "if folders name the securities, add "
-    "--role \"symbol=regexp_extract(file_path(), '([^/]*)/[^/]*$')\"";
+/// The way out for files of one name.
+std::string by_folder();
 
 /// One of a column of texts, for a message.
 std::string shown_text(const Column& column, std::size_t row);

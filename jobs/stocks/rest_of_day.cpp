@@ -135,8 +135,11 @@ RestOfDay only_one(const std::vector<RestOfDay>& found, const Field& date) {
     throw Error(
         fmt::format("more than one column could hold the time of day: {}", list_fields(candidates)),
         fmt::format(
-            "choose one, as in --role 'time={}', or go by the date alone with --role 'time={}'",
-            candidates[0].type == Type::Time ? day + " + " + first : first, day));
+            "choose one, as in {}, or go by the date alone with {}",
+            setting("role",
+                    "time=" + (candidates[0].type == Type::Time ? day + " + " + first : first),
+                    Setting::Form::SingleQuoted),
+            setting("role", "time=" + day, Setting::Form::SingleQuoted)));
   }
   return found[0];
 }
@@ -173,9 +176,9 @@ std::string as_written(const Field& column) {
 Error doubt_about(const std::string& column, const std::string& date, const std::string& cause) {
   return Error(
       fmt::format("{}, and the column {} might hold the time of day", cause, in_quotes(column)),
-      fmt::format("give the whole time with --role time=EXPR, or go by the date alone with "
-                  "--role 'time={}'",
-                  printable(quote_name(date))));
+      "give the whole time with " + setting("role", "time=EXPR") +
+          ", or go by the date alone with " +
+          setting("role", "time=" + printable(quote_name(date)), Setting::Form::SingleQuoted));
 }
 
 std::optional<RestOfDay> find_rest_of_day(const Dataset& input, const Field& date,

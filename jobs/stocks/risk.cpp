@@ -24,8 +24,9 @@ Dataset expecting_days(const Dataset& measures) {
         return Error(fmt::format("the rows of {} are not daily: {}", symbol_of(row),
                                  row[1].ints()[0] != 0 ? "some are within 12 hours of each other"
                                                        : "they lie too far apart"),
-                     "say how many make a year with --periods: 12 for months, 52 for weeks, or 252 "
-                     "to count them as trading days all the same");
+                     "say how many make a year with " + setting("periods") +
+                         ": 12 for months, 52 for weeks, or 252 "
+                         "to count them as trading days all the same");
       });
 }
 
@@ -35,7 +36,7 @@ Dataset expecting_no_recovery(const Dataset& measures, const std::string& remedy
                            return Error(
                                fmt::format("{} closes at 0 on {}, and has a price again later",
                                            symbol_of(row), row[1].text(0)),
-                               "if 0 stands for no price, add --where " + remedy);
+                               "if 0 stands for no price, add " + remedy);
                          });
 }
 
@@ -43,10 +44,11 @@ Dataset expecting_no_recovery(const Dataset& measures, const std::string& remedy
 
 void check(const RiskOptions& options) {
   if (options.periods && (!std::isfinite(*options.periods) || *options.periods <= 0)) {
-    throw Error::usage("a year must have more than 0 periods").at("--periods");
+    throw Error::usage("a year must have more than 0 periods").at(Setting{"periods"});
   }
   if (!(std::abs(options.risk_free) < 1)) {
-    throw Error::usage("the rate must lie between -1 and 1", "write 4% as 0.04").at("--risk-free");
+    throw Error::usage("the rate must lie between -1 and 1", "write 4% as 0.04")
+        .at(Setting{"risk_free"});
   }
 }
 
@@ -81,9 +83,11 @@ Dataset risk(const Prices& prices, const RiskOptions& options) {
                   ? ""
                   : ", min(" + step + ") as least_step, mean(" + step + " > 5.5 * 86400) as gaps"));
   const Role close = prices.close_role();
-  const std::string has_price = prices.options().roles.contains(close)
-                                    ? fmt::format("'{} > 0'", printable(prices.expression(close)))
-                                    : fmt::format("\"{} > 0\"", role_name(close));
+  const std::string has_price =
+      prices.options().roles.contains(close)
+          ? setting("where", printable(prices.expression(close)) + " > 0",
+                    Setting::Form::SingleQuoted)
+          : setting("where", fmt::format("{} > 0", role_name(close)), Setting::Form::DoubleQuoted);
   return expecting_no_recovery(options.periods ? measures : expecting_days(measures), has_price)
       .select("symbol, returns, growth, volatility, sharpe, max_drawdown");
 }
