@@ -24,15 +24,24 @@ struct Claim {
   double largest = 0;
   bool has_negatives = false;
 
-  void add(std::string_view text) {
-    std::optional<double> value = mark == '.' ? parse_float(text) : std::nullopt;
-    if (const auto number = value ? std::nullopt : read_number(text, mark)) {
-      value = number->to_float();
-    }
-    sum += value.value_or(0);
-    terms += value.value_or(0) != 0 ? 1U : 0U;
-    largest = std::max(largest, std::abs(value.value_or(0)));
+  void add(double value) {
+    sum += value;
+    terms += value != 0 ? 1U : 0U;
+    largest = std::max(largest, std::abs(value));
     has_negatives = has_negatives || value < 0;
+  }
+
+  void add(std::string_view text) {
+    if (const std::optional<double> plain = parse_float(text); plain && mark == '.') {
+      add(*plain);
+      return;
+    }
+    const auto number = read_number(text, mark);
+    if (const std::optional<double> value = number ? number->to_float() : std::nullopt) {
+      add(*value);
+    } else {
+      has_negatives = true;  // It may stand for anything.
+    }
   }
 
   /// A spreadsheet adds the values that it holds, and then rounds each of them and the total.
