@@ -1,6 +1,4 @@
 # What quern's libraries link. Both the build and the installed package include it.
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(absl REQUIRED)
 find_package(FastFloat REQUIRED)
@@ -8,8 +6,6 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
-enable_language(C)  # FindHDF5 compiles a C program.
-find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -17,6 +13,28 @@ pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# Finds a package as QUERN_WITH_<package> says, and sets quern_has_<package>. An installed package
+# asks for those that it was built with.
+macro(quern_find_optional package)
+  if(NOT DEFINED QUERN_WITH_${package})
+    set(QUERN_WITH_${package} AUTO CACHE STRING "Use ${package}: ON, OFF, or AUTO if it is found")
+  endif()
+  set(quern_has_${package} OFF)
+  if(QUERN_WITH_${package} STREQUAL "AUTO")
+    find_package(${package} ${ARGN})
+  elseif(QUERN_WITH_${package})
+    find_package(${package} ${ARGN} REQUIRED)
+  endif()
+  if(QUERN_WITH_${package} AND ${package}_FOUND)
+    set(quern_has_${package} ON)
+  endif()
+endmacro()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+quern_find_optional(MPI COMPONENTS CXX)
+enable_language(C)  # FindHDF5 compiles a C program.
+quern_find_optional(HDF5 1.10.7 COMPONENTS C)
 
 # The clients of databases are optional. An installed package asks for those that it was built with.
 if(NOT DEFINED QUERN_DATABASES)

@@ -14,7 +14,12 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/quern)
 install(TARGETS quern)
 install(TARGETS quern_all quern_framework quern_io quern_stocks EXPORT quernTargets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY framework/include/ io/include/ jobs/stocks/include/ TYPE INCLUDE)
+set(headers_left_out)
+if(NOT quern_has_MPI)
+  set(headers_left_out PATTERN communicator.h EXCLUDE)
+endif()
+install(DIRECTORY framework/include/ io/include/ jobs/stocks/include/ TYPE INCLUDE
+  ${headers_left_out})
 install(EXPORT quernTargets NAMESPACE quern:: DESTINATION ${package_folder})
 write_basic_package_version_file(quernConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/quernConfig.cmake quernConfig.cmake @ONLY)

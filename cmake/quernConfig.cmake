@@ -1,3 +1,5 @@
 set(QUERN_DATABASES "@quern_databases@")
+set(QUERN_WITH_MPI @quern_has_MPI@)
+set(QUERN_WITH_HDF5 @quern_has_HDF5@)
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/quernTargets.cmake)

@@ -40,6 +40,10 @@ add_library(faults MODULE faults/faults.cpp)
 target_compile_options(faults PRIVATE -fno-sanitize=all)
 target_link_options(faults PRIVATE -fno-sanitize=all)
 
+add_executable(astray cluster/astray.cpp)
+target_include_directories(astray PRIVATE ${PROJECT_SOURCE_DIR}/framework)
+target_link_libraries(astray PRIVATE quern::io)
+
 add_executable(exchange_bench EXCLUDE_FROM_ALL bench/exchange.cpp)
 target_include_directories(exchange_bench PRIVATE ${PROJECT_SOURCE_DIR}/framework)
 target_link_libraries(exchange_bench PRIVATE quern::framework fmt::fmt)

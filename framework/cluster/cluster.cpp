@@ -1,64 +1,29 @@
 #include "cluster/cluster.h"
 
-#include <algorithm>
-#include <limits>
+#include <array>
+#include <cstdio>
 #include <new>
 #include <utility>
 
+#include "cluster/call.h"
 #include "cluster/link.h"
 
 namespace quern::detail {
 namespace {
 
-constexpr std::size_t max_message = std::size_t{1} << 30;
+using CallKind = CollectiveCall::Kind;
 
-// Every rank computes the same counts, so every rank throws or none does.
-int mpi_count(std::uint64_t count) {
-  if (count > static_cast<std::uint64_t>(std::numeric_limits<int>::max())) {
-    throw Error("the ranks have more than 2 GiB of keys or notes to share at once");
+// The error of rank `first`, which passes it as `own`.
+Error error_of(Cluster::Link& link, std::size_t first, const Error* own) {
+  Bytes bytes;
+  if (own != nullptr) {
+    put(bytes, own->kind());
+    put_text(bytes, own->marked());
   }
-  return static_cast<int>(count);
-}
-
-std::uint64_t reduce(MPI_Comm communicator, std::uint64_t value, MPI_Op operation) {
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, operation, communicator);
-  return value;
-}
-
-Bytes broadcast_from(MPI_Comm communicator, int root, Bytes bytes) {
-  std::uint64_t size = bytes.size();
-  MPI_Bcast(&size, 1, MPI_UINT64_T, root, communicator);
-  bytes.resize(size);
-  for (std::size_t done = 0; done < size; done += max_message) {
-    MPI_Bcast(bytes.data() + done, mpi_count(std::min(max_message, size - done)), MPI_BYTE, root,
-              communicator);
-  }
-  return bytes;
-}
-
-std::vector<Bytes> gather_all(MPI_Comm communicator, const Bytes& bytes) {
-  int ranks = 0;
-  MPI_Comm_size(communicator, &ranks);
-  std::vector<std::uint64_t> sizes(static_cast<std::size_t>(ranks));
-  const std::uint64_t size = bytes.size();
-  MPI_Allgather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, communicator);
-  std::vector<int> counts;
-  std::vector<int> offsets;
-  std::uint64_t total = 0;
-  for (const std::uint64_t each : sizes) {
-    counts.push_back(mpi_count(each));
-    offsets.push_back(mpi_count(total));
-    total += each;
-  }
-  Bytes all(total, '\0');
-  MPI_Allgatherv(bytes.data(), mpi_count(size), MPI_BYTE, all.data(), counts.data(), offsets.data(),
-                 MPI_BYTE, communicator);
-  std::vector<Bytes> by_rank;
-  by_rank.reserve(sizes.size());
-  for (std::size_t rank = 0; rank < sizes.size(); ++rank) {
-    by_rank.push_back(all.substr(static_cast<std::size_t>(offsets[rank]), sizes[rank]));
-  }
-  return by_rank;
+  bytes = link.broadcast(first, std::move(bytes));
+  WireReader in(bytes);
+  const auto kind = in.get<Error::Kind>();
+  return Error(in.get_text(), {}, kind);
 }
 
 }  // namespace
@@ -79,31 +44,47 @@ Error to_error(const std::exception_ptr& exception) {
 
 Cluster::Cluster() = default;
 Cluster::Cluster(Cluster&& other) noexcept = default;
-Cluster::~Cluster() = default;
 
-Cluster::Cluster(std::unique_ptr<Link> link) : link_(std::move(link)) {
-  int rank = 0;
-  int size = 0;
-  MPI_Comm_rank(link_->communicator, &rank);
-  MPI_Comm_size(link_->communicator, &size);
-  rank_ = static_cast<std::size_t>(rank);
-  size_ = static_cast<std::size_t>(size);
-}
+Cluster::Cluster(std::unique_ptr<Link> link)
+    : link_(std::move(link)), rank_(link_->rank()), size_(link_->size()) {}
 
-void Cluster::throw_if_any_failed(const Error* own) {
-  const std::uint64_t first = reduce(link_->communicator, own != nullptr ? rank_ : size_, MPI_MIN);
-  if (first == size_) {
+Cluster::~Cluster() {
+  if (!link_ || has_parted_) {
     return;
   }
-  Bytes bytes;
-  if (own != nullptr) {
-    put(bytes, own->kind());
-    put_text(bytes, own->marked());
+  const bool has_reported = failure_.has_value();
+  try {
+    finish();
+  } catch (const std::exception& error) {
+    if (!has_reported) {  // The ranks that throw it may leave the printing to this one.
+      std::fprintf(stderr, "quern: %s\n", error.what());
+    }
   }
-  bytes = broadcast_from(link_->communicator, static_cast<int>(first), std::move(bytes));
-  WireReader in(bytes);
-  const auto kind = in.get<Error::Kind>();
-  throw SharedError(Error(in.get_text(), {}, kind));
+}
+
+// One reduction finds the first rank that has failed, the first that is leaving, and the least and
+// the greatest tag. The ranks meet before every call, so none can be a call ahead.
+void Cluster::meet(const CollectiveCall& call, const Error* own) {
+  if (has_parted_) {
+    throw SharedError(own != nullptr ? *own : failure_.value());
+  }
+  const std::uint64_t tag = call.tag();
+  std::array<std::uint64_t, 4> least = {own != nullptr ? rank_ : size_,
+                                        call.kind == CallKind::End ? rank_ : size_, tag, ~tag};
+  link_->min(least);
+  const auto [first_failed, first_leaving, least_tag, inverse_of_greatest] = least;
+  if (first_failed != size_) {
+    has_parted_ = first_leaving != size_;
+    throw SharedError(failure_.emplace(error_of(*link_, first_failed, own)));
+  }
+  if (least_tag == ~inverse_of_greatest) {
+    failure_.reset();
+    return;
+  }
+  has_parted_ = true;
+  // Ranks that an error reached in different places unwind differently, and it stays the cause.
+  throw SharedError(failure_ ? *failure_
+                             : failure_.emplace(out_of_step(link_->all_gather(call.bytes()))));
 }
 
 void Cluster::fail(const std::exception_ptr& exception) {
@@ -114,94 +95,77 @@ void Cluster::fail(const std::exception_ptr& exception) {
   } catch (...) {
     const Error error = to_error(exception);
     if (size_ > 1) {
-      throw_if_any_failed(&error);
+      meet({}, &error);
     }
     throw SharedError(error);
   }
 }
 
-void Cluster::barrier() {
+bool Cluster::check_in(const CollectiveCall& call) {
   if (size_ > 1) {
     ++messages_;
-    throw_if_any_failed(nullptr);
+    meet(call, nullptr);
   }
-}
-
-bool Cluster::begin_collective() {
-  barrier();
-  messages_ += size_ > 1 ? 1 : 0;
   return size_ > 1;
 }
 
+bool Cluster::begin_collective(const CollectiveCall& call) {
+  messages_ += size_ > 1 ? 1 : 0;
+  return check_in(call);
+}
+
+void Cluster::barrier() { check_in({CallKind::Barrier}); }
+void Cluster::finish() { check_in({CallKind::End}); }
+
+void Cluster::expect_agreement(std::uint64_t digest, std::string_view what) {
+  check_in({CallKind::Agreement, digest, std::string(what)});
+}
+
 std::uint64_t Cluster::min(std::uint64_t value) {
-  return begin_collective() ? reduce(link_->communicator, value, MPI_MIN) : value;
+  if (begin_collective({CallKind::Min})) {
+    link_->min({&value, 1});
+  }
+  return value;
 }
 
 std::uint64_t Cluster::sum(std::uint64_t value) {
-  return begin_collective() ? reduce(link_->communicator, value, MPI_SUM) : value;
+  return begin_collective({CallKind::Sum}) ? link_->sum(value) : value;
 }
 
 Bytes Cluster::broadcast(Bytes bytes) {
-  return begin_collective() ? broadcast_from(link_->communicator, 0, std::move(bytes)) : bytes;
+  return begin_collective({CallKind::Broadcast}) ? link_->broadcast(0, std::move(bytes)) : bytes;
 }
 
 std::vector<Bytes> Cluster::all_gather(const Bytes& bytes) {
-  if (!begin_collective()) {
+  if (!begin_collective({CallKind::Gather})) {
     return {bytes};
   }
   bytes_sent_ += bytes.size() * (size_ - 1);
-  return gather_all(link_->communicator, bytes);
+  return link_->all_gather(bytes);
 }
 
 std::vector<Bytes> Cluster::all_gather_on_node(const Bytes& bytes) {
-  if (!begin_collective()) {
-    return {bytes};
-  }
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(link_->communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  std::vector<Bytes> all = gather_all(node, bytes);
-  MPI_Comm_free(&node);
-  return all;
+  return begin_collective({CallKind::GatherOnNode}) ? link_->all_gather_on_node(bytes)
+                                                    : std::vector{bytes};
 }
 
 std::vector<Bytes> Cluster::exchange(std::vector<Bytes> outgoing, std::size_t round_bytes) {
-  if (!begin_collective()) {
+  if (!begin_collective({CallKind::Exchange})) {
     return outgoing;
   }
-  std::vector<Bytes> incoming(size_);
   Bytes own = std::exchange(outgoing[rank_], {});
-  std::vector<std::uint64_t> sizes(size_);
-  std::ranges::transform(outgoing, sizes.begin(), [](const Bytes& bytes) { return bytes.size(); });
-  MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, link_->communicator);
-  std::size_t longest = 0;
+  std::vector<std::uint64_t> sizes;
+  for (const Bytes& bytes : outgoing) {
+    sizes.push_back(bytes.size());
+    bytes_sent_ += bytes.size();
+  }
+  link_->all_to_all(sizes);
+  std::vector<Bytes> incoming(size_);
   for (std::size_t peer = 0; peer < size_; ++peer) {
     incoming[peer].resize(sizes[peer]);
-    longest = std::max({longest, incoming[peer].size(), outgoing[peer].size()});
-    bytes_sent_ += outgoing[peer].size();
   }
   barrier();  // A rank may have run out of memory.
-
-  round_bytes = std::min(round_bytes, max_message);
-  std::vector<MPI_Request> requests;
-  for (std::size_t done = 0; done < longest; done += round_bytes) {
-    const auto count = [=](const Bytes& bytes) {
-      return mpi_count(std::min(round_bytes, bytes.size() - done));
-    };
-    requests.clear();
-    for (std::size_t step = 1; step < size_; ++step) {
-      const std::size_t peer = (rank_ + step) % size_;
-      if (incoming[peer].size() > done) {
-        MPI_Irecv(incoming[peer].data() + done, count(incoming[peer]), MPI_BYTE,
-                  static_cast<int>(peer), 0, link_->communicator, &requests.emplace_back());
-      }
-      if (outgoing[peer].size() > done) {
-        ++messages_;
-        MPI_Isend(outgoing[peer].data() + done, count(outgoing[peer]), MPI_BYTE,
-                  static_cast<int>(peer), 0, link_->communicator, &requests.emplace_back());
-      }
-    }
-    MPI_Waitall(mpi_count(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
-  }
+  messages_ += link_->exchange(outgoing, incoming, round_bytes);
   incoming[rank_] = std::move(own);
   return incoming;
 }

@@ -3,12 +3,16 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "columns/wire.h"
 #include "quern/error.h"
 
 namespace quern::detail {
+
+struct CollectiveCall;
 
 /// An Error that every rank has, so that none waits for another.
 class SharedError : public Error {
@@ -23,14 +27,17 @@ Error to_error(const std::exception_ptr& exception);
 ///
 /// Every collective begins by asking whether a rank has failed. So a rank that catches an exception
 /// anywhere only has to call `fail`: the others throw the same error from their next collective.
+/// The same message tells which call each rank has come to. If those differ, all ranks throw, then
+/// and from every later collective, and no data moves.
 class Cluster {
  public:
-  struct Link;  ///< the MPI communicator
+  class Link;
 
   /// This process alone, without MPI.
   Cluster();
   explicit Cluster(std::unique_ptr<Link> link);
   Cluster(Cluster&& other) noexcept;
+  /// Calls `finish`, and prints the error that it cannot throw.
   ~Cluster();
 
   /// The ranks of the launcher that started this process; if none did, this process alone.
@@ -44,6 +51,13 @@ class Cluster {
   std::uint64_t messages() const { return messages_; }
 
   void barrier();
+
+  /// The meeting at the end of a program's jobs. Throws if another rank goes on to any other call.
+  void finish();
+
+  /// Throws unless all ranks pass the same. `what` is a plural, as in "have different plans".
+  void expect_agreement(std::uint64_t digest, std::string_view what);
+
   std::uint64_t min(std::uint64_t value);
   std::uint64_t max(std::uint64_t value) { return ~min(~value); }
   std::uint64_t sum(std::uint64_t value);
@@ -67,15 +81,18 @@ class Cluster {
   [[noreturn]] void fail(const std::exception_ptr& exception);
 
  private:
-  /// Returns whether there are other ranks to call.
-  bool begin_collective();
-  void throw_if_any_failed(const Error* own);
+  /// Both return whether there are other ranks to call.
+  bool check_in(const CollectiveCall& call);
+  bool begin_collective(const CollectiveCall& call);
+  void meet(const CollectiveCall& call, const Error* own);
 
   std::unique_ptr<Link> link_;
   std::size_t rank_ = 0;
   std::size_t size_ = 1;
   std::uint64_t bytes_sent_ = 0;
   std::uint64_t messages_ = 0;
+  std::optional<Error> failure_;  // that the last meeting threw
+  bool has_parted_ = false;       // so the ranks can never meet again
 };
 
 /// Of `total` things that were dealt to the ranks in turn, every rank's values in order.

@@ -6,7 +6,6 @@
 
 #include "cluster/limits.h"
 #include "cluster/link.h"
-#include "quern/communicator.h"
 #include "quern/launch.h"
 
 namespace quern::detail {
@@ -38,6 +37,7 @@ std::uint64_t launched_tasks() {
 
 Cluster unless_copies(Cluster cluster) {
   if (cluster.size() == 1 && launched_tasks() > 1) {
+    expect_mpi();
     throw Error::usage(
         "several tasks were started without MPI, so each would run the whole job",
         "start them with srun --mpi=pmix, or with the mpirun of the MPI that quern was built "
@@ -48,12 +48,8 @@ Cluster unless_copies(Cluster cluster) {
 }
 
 bool has_mpi_launcher() {
-#ifndef OPEN_MPI  // MPICH and its relatives speak PMI, on which Open MPI aborts.
-  if (is_set("PMI_RANK")) {
-    return true;
-  }
-#endif
-  return is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK");
+  return is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") ||
+         (heeds_pmi() && is_set("PMI_RANK"));
 }
 
 }  // namespace
@@ -74,26 +70,7 @@ Cluster Cluster::from_launcher() {
   if (mpi_is_off() || launched_tasks() == 1) {
     return {};
   }
-  if (!has_mpi_launcher()) {
-    return unless_copies({});
-  }
-  int started = 0;
-  int ended = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  if (ended != 0) {
-    throw Error("MPI has ended and cannot start again",
-                "use one Context for all of a program's jobs");
-  }
-  if (started == 0) {
-    int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-  }
-  return unless_copies(Cluster(std::make_unique<Link>(MPI_COMM_WORLD, started == 0)));
-}
-
-std::shared_ptr<Cluster> adopt(MPI_Comm communicator) {
-  return std::make_shared<Cluster>(std::make_unique<Cluster::Link>(communicator, false));
+  return unless_copies(has_mpi_launcher() ? Cluster(link_to_world()) : Cluster());
 }
 
 }  // namespace quern::detail

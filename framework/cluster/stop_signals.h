@@ -1,12 +1,11 @@
 #pragma once
 
-#include <array>
 #include <csignal>
 
 namespace quern::detail {
 
-/// While it lives, the signals of a time limit are noted and do not end the process. Launchers
-/// repeat them, so a second one means no more than the first.
+/// While any lives, the signals of a time limit are noted and do not end the process. Launchers
+/// repeat them, so a second one means no more than the first. Jobs that run at once all hear them.
 class StopSignals {
  public:
   StopSignals();
@@ -16,10 +15,6 @@ class StopSignals {
 
   /// The last that came, or 0.
   static int received();
-
- private:
-  static constexpr std::array numbers = {SIGUSR1, SIGTERM};
-  std::array<struct sigaction, numbers.size()> before_{};
 };
 
 }  // namespace quern::detail

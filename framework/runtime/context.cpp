@@ -71,7 +71,10 @@ int run(const std::function<void(Context&)>& job, const Speller& speller) {
   std::optional<Context> context;
   try {
     context.emplace();
-    context->engine().together([&] { job(*context); });
+    context->engine().together([&] {
+      job(*context);
+      context->engine().cluster().finish();
+    });
     return 0;
   } catch (...) {
     const Error error = detail::to_error(std::current_exception());

@@ -1,0 +1,22 @@
+// Takes the place of mpi_link.cpp in a build without MPI.
+
+#include "cluster/link.h"
+
+namespace quern::detail {
+namespace {
+
+Error lack_of_mpi() {
+  return Error::usage(
+      "this quern was built without MPI, so each of the launcher's tasks would run the whole job",
+      "start one task, which uses all its CPUs; or install MPI, and build quern again with "
+      "-DQUERN_WITH_MPI=ON\n  if this process is to run the job alone, add " +
+          switch_setting("mpi", false) + " or set QUERN_NO_MPI=1");
+}
+
+}  // namespace
+
+std::unique_ptr<Cluster::Link> link_to_world() { throw lack_of_mpi(); }
+void expect_mpi() { throw lack_of_mpi(); }
+bool heeds_pmi() { return true; }
+
+}  // namespace quern::detail
