@@ -88,6 +88,12 @@ Batch Combiner::take_partials() {
   return partials;
 }
 
+Batch combine_partials(const Grouping& grouping, const Batch& partials) {
+  Combiner combiner(grouping);
+  combiner.merge(partials);
+  return combiner.take_partials();
+}
+
 Batch finish_partials(const Grouping& grouping, const Batch& partials, Faults& faults) {
   const RowList starts = key_starts(partials, leading_keys(grouping.keys.size()));
   RowList groups(partials.rows());

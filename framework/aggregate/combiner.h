@@ -46,6 +46,9 @@ class Combiner {
   std::vector<std::unique_ptr<Aggregator>> aggregators_;
 };
 
+/// From partials, a row a key, in the order of each key's first row.
+Batch combine_partials(const Grouping& grouping, const Batch& partials);
+
 /// From partials that are sorted by key, a row a key: the keys, then the aggregates' results.
 Batch finish_partials(const Grouping& grouping, const Batch& partials, Faults& faults);
 

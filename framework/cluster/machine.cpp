@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <thread>
 
@@ -86,11 +87,28 @@ std::string binding_warning(const Share& share, std::size_t threads) {
   return "";
 }
 
+namespace {
+
+constexpr std::uint64_t largest_kept_block = 32 << 20;
+std::atomic<bool> keeps_freed_memory = false;
+
+}  // namespace
+
 void keep_freed_memory() {
+  keeps_freed_memory = true;
 #ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_MMAP_THRESHOLD, largest_kept_block);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   mallopt(M_TOP_PAD, 16 << 20);
+#endif
+}
+
+void fit_kept_memory([[maybe_unused]] std::uint64_t budget) {
+#ifdef __GLIBC__
+  if (keeps_freed_memory) {
+    mallopt(M_MMAP_THRESHOLD,
+            static_cast<int>(std::clamp(budget / 8, largest_kept_block / 4, largest_kept_block)));
+  }
 #endif
 }
 

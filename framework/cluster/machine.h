@@ -27,6 +27,10 @@ std::string binding_warning(const Share& share, std::size_t threads);
 /// system in between, which would cost a page fault for each 4 KiB.
 void keep_freed_memory();
 
+/// If that was called, stops keeping blocks that are large for a rank's `budget`. Only very long
+/// rows need such blocks, and the holes that they leave would add up to more than the budget.
+void fit_kept_memory(std::uint64_t budget);
+
 /// The most memory that this process has had resident.
 std::uint64_t peak_memory();
 

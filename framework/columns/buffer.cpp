@@ -12,6 +12,10 @@ void Buffer::reserve(std::size_t capacity) {
   if (capacity <= capacity_) {
     return;
   }
+  if (size_ == 0) {  // realloc would copy the unused room, and so make all its pages resident.
+    std::free(std::exchange(data_, nullptr));
+    capacity_ = 0;
+  }
   void* grown = std::realloc(data_, capacity);
   if (grown == nullptr) {
     throw std::bad_alloc();

@@ -103,6 +103,7 @@ void Engine::configure(const Settings& settings) {
     today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));
     team_ = Team(settings_.threads);
     divide_memory(settings_.memory, most_threads_, workspace_);
+    fit_kept_memory(settings_.memory);
     workspace_.scratch = settings_.scratch;
   });
 }

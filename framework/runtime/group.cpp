@@ -47,6 +47,7 @@ class GroupBy final : public Operator {
       return;
     }
     Runs runs(engine_.workspace(), leading_keys(grouping_.keys.size()), 0, demand.limit);
+    runs.combine_with([this](const Batch& same) { return combine_partials(grouping_, same); });
     combine(runs);
     engine_.recorder().start_phase("merge groups");
     Merge merge(runs, engine_.cluster(), engine_.team());

@@ -67,17 +67,11 @@ std::optional<std::vector<Piece>> line_up(std::vector<Piece> pieces, const SortK
 
 Merge::Merge(const Runs& owner, std::vector<Run> runs, Cluster& cluster, Team& team)
     : owner_(owner), keys_(owner.keys()), cluster_(cluster), team_(team) {
-  BatchBuffer first_keys;
-  std::vector<Block> blocks;
   for (Run& run : runs) {
-    first_keys.append(run.first_keys);
-    std::ranges::move(run.blocks, std::back_inserter(blocks));
+    first_keys_.append(std::move(run.first_keys));
+    std::ranges::move(run.blocks, std::back_inserter(blocks_));
   }
-  const RowList order = sort_rows(first_keys.view(), keys_);
-  first_keys_ = take(first_keys.view(), order);
-  for (const std::uint32_t index : order) {
-    blocks_.push_back(std::move(blocks[index]));
-  }
+  order_ = first_keys_.order(keys_, owner_.store());
 }
 
 double Merge::progress() const {
@@ -87,30 +81,34 @@ double Merge::progress() const {
 // Tops the blocks that start past the last bound up to a round's worth. So the rank that set that
 // bound moves on, and a rank whose keys lie far ahead does not pile up blocks.
 void Merge::load_blocks() {
-  const auto lies_ahead = [this](std::size_t block) {
-    return bound_.rows() == 0 || compare_rows(first_keys_, block, bound_, 0, keys_) > 0;
+  const auto lies_ahead = [this](const Piece& piece) {
+    return piece.begin == 0 && compare_rows(piece.batch, 0, bound_, 0, keys_) > 0;
   };
   std::size_t bytes = 0;
-  for (std::size_t block = loaded_; block > 0 && lies_ahead(block - 1); --block) {
-    bytes += blocks_[block - 1].bytes;
+  for (std::size_t i = 1; i <= waiting_.size() && lies_ahead(waiting_[waiting_.size() - i]); ++i) {
+    bytes += blocks_[order_[loaded_ - i]].bytes;
   }
+  bound_ = {};
   const std::size_t first = loaded_;
   for (; loaded_ < blocks_.size() && bytes < owner_.round_bytes(); ++loaded_) {
-    bytes += blocks_[loaded_].bytes;
+    bytes += blocks_[order_[loaded_]].bytes;
   }
   const std::size_t held = waiting_.size();
   waiting_.resize(held + loaded_ - first);
   team_.for_each(loaded_ - first, [&](std::size_t i, std::size_t) {
-    const Batch rows = owner_.store().get(blocks_[first + i]);
-    blocks_[first + i].resident.reset();
+    const std::size_t block = order_[first + i];
+    const Batch rows = owner_.store().get(blocks_[block]);
+    blocks_[block].resident.reset();
+    first_keys_.forget(block);
     waiting_[held + i] = {rows, 0, rows.rows()};
   });
 }
 
 // All rows below the least first key of an unloaded block are in memory, on some rank.
 void Merge::agree_on_bound() {
-  const Batch limits =
-      gather_rows(cluster_, loaded_ < blocks_.size() ? slice(first_keys_, loaded_, 1) : Batch());
+  const Batch limits = gather_rows(
+      cluster_,
+      loaded_ < blocks_.size() ? first_keys_.key(order_[loaded_], keys_, owner_.store()) : Batch());
   is_last_round_ = limits.rows() == 0;
   bound_ = is_last_round_ ? Batch() : slice(limits, sort_rows(limits, keys_)[0], 1);
 }
@@ -129,6 +127,25 @@ std::vector<Piece> Merge::take_rows_below_bound() {
   return taken;
 }
 
+// Rows of the bound's key wait until the last of them is loaded, and each has a copy of that key.
+void Merge::combine_rows_at_bound() {
+  if (is_last_round_ || !owner_.combine() ||
+      waiting_.size() * bound_.bytes() <= owner_.round_bytes()) {
+    return;
+  }
+  const auto is_at_bound = [this](const Piece& piece) {
+    return piece.count == 1 && compare_rows(piece.batch, piece.begin, bound_, 0, keys_) == 0;
+  };
+  const auto others = std::ranges::stable_partition(waiting_, is_at_bound).begin();
+  if (others - waiting_.begin() > 1) {
+    const Batch rows = concat(std::span(waiting_.begin(), others));
+    waiting_.erase(waiting_.begin() + 1, others);
+    waiting_[0] = {};
+    const Batch combined = owner_.combine()(rows);
+    waiting_[0] = {combined, 0, combined.rows()};
+  }
+}
+
 bool Merge::agree_on_splitters(const std::vector<Piece>& pieces) {
   constexpr std::size_t samples_per_slice = 32;
   std::size_t rows = 0;
@@ -139,8 +156,11 @@ bool Merge::agree_on_splitters(const std::vector<Piece>& pieces) {
   if (total_rows == 0) {
     return false;
   }
-  const std::size_t all_slices = cluster_.size() * slices();
-  const std::size_t step = total_rows / (all_slices * samples_per_slice) + 1;
+  const std::size_t parts = std::min(slices_of_all_ranks(), total_rows);
+  if (parts == 1) {
+    return true;
+  }
+  const std::size_t step = total_rows / (parts * samples_per_slice) + 1;
   BatchBuffer own;
   std::size_t next = 0;
   for (const Piece& piece : pieces) {
@@ -151,20 +171,21 @@ bool Merge::agree_on_splitters(const std::vector<Piece>& pieces) {
     next -= piece.count;
     own.append(take(keys_only(piece.batch, keys_), sampled));
   }
-  splitters_ = quantiles(cluster_, own.view(), keys_, all_slices);
+  splitters_ = quantiles(cluster_, own.view(), keys_, parts);
   return true;
 }
 
 std::vector<std::vector<Piece>> Merge::cut_into_slices(const std::vector<Piece>& pieces) const {
-  std::vector<std::vector<Piece>> all_slices(splitters_.rows() + 1);
+  std::vector<std::vector<Piece>> all_slices(slices_of_all_ranks());
+  const std::size_t parts = splitters_.rows() + 1;
   for (Piece piece : pieces) {
     while (piece.count != 0) {
       const std::size_t index = partition_point(splitters_.rows(), [&](std::size_t splitter) {
         return compare_rows(splitters_, splitter, piece.batch, piece.begin, keys_) <= 0;
       });
-      all_slices[index].push_back(index < splitters_.rows()
-                                      ? take_before(piece, splitters_, index, keys_)
-                                      : std::exchange(piece, {}));
+      all_slices[index * all_slices.size() / parts].push_back(
+          index < splitters_.rows() ? take_before(piece, splitters_, index, keys_)
+                                    : std::exchange(piece, {}));
     }
   }
   return all_slices;
@@ -199,9 +220,11 @@ void Merge::exchange(std::vector<std::vector<Piece>> all_slices) {
 
 bool Merge::next_round() {
   while (!is_last_round_) {
+    splitters_ = {};
     load_blocks();
     agree_on_bound();
     const std::vector<Piece> pieces = take_rows_below_bound();
+    combine_rows_at_bound();
     if (agree_on_splitters(pieces)) {
       exchange(cut_into_slices(pieces));
       return true;
@@ -222,7 +245,9 @@ Batch Merge::take_slice(std::size_t index) {
 }
 
 std::optional<Batch> Merge::next_key(std::size_t index) const {
-  const std::size_t splitter = cluster_.rank() * slices() + index;
+  const std::size_t slices_so_far = cluster_.rank() * slices() + index + 1;
+  const std::size_t splitter =
+      (slices_so_far * (splitters_.rows() + 1) - 1) / slices_of_all_ranks();
   if (splitter < splitters_.rows()) {
     return slice(splitters_, splitter, 1);
   }

@@ -36,9 +36,11 @@ class Merge {
   double progress() const;
 
  private:
+  std::size_t slices_of_all_ranks() const { return cluster_.size() * slices(); }
   void load_blocks();
   void agree_on_bound();
   std::vector<Piece> take_rows_below_bound();
+  void combine_rows_at_bound();
   bool agree_on_splitters(const std::vector<Piece>& pieces);
   std::vector<std::vector<Piece>> cut_into_slices(const std::vector<Piece>& pieces) const;
   void exchange(std::vector<std::vector<Piece>> all_slices);
@@ -48,14 +50,17 @@ class Merge {
   Cluster& cluster_;
   Team& team_;
 
-  std::vector<Block> blocks_;  // of all runs, by first key
-  Batch first_keys_;
+  std::vector<Block> blocks_;  // of all runs
+  FirstKeys first_keys_;
+  RowList order_;  // of the blocks, by first key
   std::size_t loaded_ = 0;
   std::vector<Piece> waiting_;  // loaded rows that no round has taken
 
   bool is_last_round_ = false;
   Batch bound_;
-  Batch splitters_;  // the keys that begin all slices but the first
+  // The keys that begin all parts but the first. Each part is a slice, and a round with fewer rows
+  // than slices leaves the slices between them empty.
+  Batch splitters_;
   std::vector<std::vector<Piece>> slices_;
   std::vector<bool> has_unsorted_;  // by slice: another rank's pieces come joined into one
 };

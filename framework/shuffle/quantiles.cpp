@@ -52,6 +52,9 @@ Batch in_order(const Batch& rows, const SortKeys& keys) {
 }  // namespace
 
 Batch gather_rows(Cluster& cluster, const Batch& own) {
+  if (cluster.size() == 1) {
+    return own;
+  }
   Bytes bytes;
   put_batch(bytes, own);
   return rows_in(cluster.all_gather(bytes));

@@ -7,6 +7,47 @@
 #include "shuffle/sort.h"
 
 namespace quern::detail {
+namespace {
+
+/// Tells how many rows fill a block. A row that is longer than a block has one to itself, so that
+/// a merge need not hold it before its turn.
+class BlockCutter {
+ public:
+  BlockCutter(const Batch& batch, std::size_t block_bytes) : block_bytes_(block_bytes) {
+    std::size_t fixed_bytes = batch.bytes();
+    for (const ColumnPtr& column : batch.columns()) {
+      if (column && Storage::heap(*column).size() != 0) {
+        fixed_bytes -= Storage::heap(*column).size();
+        texts_.push_back(Storage::cells(*column));
+      }
+    }
+    row_bytes_ = std::max<std::size_t>(fixed_bytes / batch.rows(), 1);
+  }
+
+  std::size_t count_in_first(RowSpan rows) const {
+    if (texts_.empty()) {
+      return std::min(rows.size(), block_bytes_ / row_bytes_ + 1);
+    }
+    std::size_t count = 0;
+    for (std::size_t bytes = 0; count < rows.size(); ++count) {
+      bytes += row_bytes_;
+      for (const TextCell* cells : texts_) {
+        bytes += cells[rows[count]].is_inline() ? 0 : cells[rows[count]].size;
+      }
+      if (bytes > block_bytes_) {
+        break;
+      }
+    }
+    return std::max<std::size_t>(count, 1);
+  }
+
+ private:
+  std::size_t block_bytes_;
+  std::size_t row_bytes_ = 1;  // but for long texts
+  std::vector<const TextCell*> texts_;
+};
+
+}  // namespace
 
 Runs::Runs(Workspace& workspace, SortKeys keys, std::size_t threads, std::uint64_t limit)
     : workspace_(workspace),
@@ -17,6 +58,10 @@ Runs::Runs(Workspace& workspace, SortKeys keys, std::size_t threads, std::uint64
 
 void Runs::add(std::size_t thread, const Batch& batch) {
   BatchBuffer& buffer = buffers_[thread];
+  if (batch.rows() == 1 && batch.bytes() >= workspace_.run_bytes) {
+    add_run(batch);  // The buffer would grow to hold a copy, and keep that size.
+    return;
+  }
   buffer.append(batch);
   if (buffer.view().bytes() >= workspace_.run_bytes) {
     add_run(buffer.view());
@@ -25,15 +70,16 @@ void Runs::add(std::size_t thread, const Batch& batch) {
 }
 
 Run Runs::store_run(const Batch& batch, RowSpan order) {
-  const std::size_t block_rows = workspace_.block_bytes * batch.rows() / (batch.bytes() + 1) + 1;
+  const BlockCutter cutter(batch, workspace_.block_bytes);
   Run run;
   RowList first_rows;
-  for (std::size_t begin = 0; begin < order.size(); begin += block_rows) {
-    run.blocks.push_back(
-        store_.put(take(batch, order.subspan(begin, std::min(block_rows, order.size() - begin)))));
-    first_rows.push_back(order[begin]);
+  while (!order.empty()) {
+    const RowSpan rows = order.first(cutter.count_in_first(order));
+    run.blocks.push_back(store_.put(batch.rows() == 1 ? batch : take(batch, rows)));
+    first_rows.push_back(rows.front());
+    order = order.subspan(rows.size());
   }
-  run.first_keys = take(keys_only(batch, keys_), first_rows);
+  run.first_keys.add(batch, first_rows, run.blocks, keys_, store_);
   return run;
 }
 
@@ -51,7 +97,6 @@ Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
   Cluster alone;
   Merge merge(*this, std::move(runs), alone, team);
   Run merged;
-  BatchBuffer first_keys;
   while (merge.next_round()) {
     std::vector<Run> parts(merge.slices());
     team.for_each(parts.size(), [&](std::size_t index, std::size_t) {
@@ -60,13 +105,10 @@ Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
       }
     });
     for (Run& part : parts) {
-      if (!part.blocks.empty()) {
-        std::ranges::move(part.blocks, std::back_inserter(merged.blocks));
-        first_keys.append(part.first_keys);
-      }
+      std::ranges::move(part.blocks, std::back_inserter(merged.blocks));
+      merged.first_keys.append(std::move(part.first_keys));
     }
   }
-  merged.first_keys = first_keys.view();
   return merged;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -7,13 +8,14 @@
 #include "columns/order.h"
 #include "columns/rows.h"
 #include "shuffle/block_store.h"
+#include "shuffle/first_keys.h"
 
 namespace quern::detail {
 
 /// Sorted rows, in blocks.
 struct Run {
   std::vector<Block> blocks;
-  Batch first_keys;  ///< a row for each block: the sample from which ranges are cut
+  FirstKeys first_keys;  ///< the sample from which ranges are cut
 };
 
 /// The map side of a shuffle: one rank's rows, as sorted runs. A Merge reads them.
@@ -39,6 +41,12 @@ class Runs {
   /// Makes do with a share of the workspace's rounds, as one of so many merges that run at once.
   void share_among(std::size_t merges) { sharers_ = merges; }
 
+  /// Makes one row of rows that have the same key.
+  using Combine = std::function<Batch(const Batch&)>;
+  /// Lets a merge do that, which it does where the copies of one long key would not fit a round.
+  void combine_with(Combine combine) { combine_ = std::move(combine); }
+  const Combine& combine() const { return combine_; }
+
   /// Makes rounds of at least about `bytes`, in slices of the usual size.
   void lengthen_rounds(std::uint64_t bytes) { length_ = bytes / workspace_.round_bytes + 1; }
   std::size_t round_bytes() const { return workspace_.round_bytes * length_ / sharers_ + 1; }
@@ -56,6 +64,7 @@ class Runs {
   std::uint64_t limit_;
   std::size_t sharers_ = 1;
   std::size_t length_ = 1;
+  Combine combine_;
   BlockStore store_;
   std::vector<BatchBuffer> buffers_;
   std::mutex mutex_;

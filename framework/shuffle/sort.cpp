@@ -47,6 +47,23 @@ Word float_digit(double value) {
   return (bits & top_bit) != 0 ? ~bits : bits | top_bit;
 }
 
+// How many bytes from `offset` on all these texts have in common, or about half of them. The steps
+// double, so that it never compares much more than it returns.
+std::size_t shared_bytes(const Column& column, RowSpan rows, std::size_t offset) {
+  const std::string_view first = column.text(rows.front());
+  std::size_t end = offset;
+  for (std::size_t step = 4 * sizeof(Word); end + step <= first.size(); end += step, step *= 2) {
+    const auto is_same = [&](std::uint32_t row) {
+      const std::string_view text = column.text(row);
+      return text.size() >= end && text.substr(end, step) == first.substr(end, step);
+    };
+    if (!std::ranges::all_of(rows.subspan(1), is_same)) {
+      break;
+    }
+  }
+  return end - offset;
+}
+
 bool is_in_order(const Column& column, const SortKey& key) {
   return holds_ints(column.type()) && !key.descending && !column.may_have_nulls() &&
          std::ranges::is_sorted(column.ints());
@@ -104,6 +121,7 @@ class RowSorter {
     } else if (column.type() != Type::Text) {
       fill([values = Storage::words(column)](std::uint32_t row) { return values[row] ^ top_bit; });
     } else {
+      digit.part += shared_bytes(column, rows, (digit.part - 1) * sizeof(Word)) / sizeof(Word);
       const std::size_t offset = (digit.part - 1) * sizeof(Word);
       const TextCell* cells = Storage::cells(column);
       if (std::ranges::any_of(rows, [=](std::uint32_t row) { return cells[row].size > offset; })) {

@@ -283,10 +283,14 @@ bool is_spaced(const Text& text, std::uint64_t begin, const Dialect& dialect,
 
 std::vector<HeadRow> read_head(const Text& text, std::uint64_t begin, const Dialect& dialect,
                                std::uint64_t max_row_size) {
-  constexpr std::size_t enough_rows = 8;
+  constexpr std::uint64_t many_bytes = 16 << 20;
   std::vector<HeadRow> rows;
+  // A row is held twice, so very long ones make do with a header and two below it.
+  const auto has_enough = [&, first = begin] {
+    return rows.size() >= (begin - first < many_bytes ? 8U : 3U);
+  };
   IndexedBlock block;
-  for (std::uint64_t wanted = 8 << 10; rows.size() < enough_rows && begin < text.size();) {
+  for (std::uint64_t wanted = 8 << 10; !has_enough() && begin < text.size();) {
     const std::size_t count = std::min({wanted, text.size() - begin, max_row_size + 2});
     const bool is_last = begin + count == text.size();
     block.load(text, begin, count, is_last, dialect);
