@@ -1,4 +1,4 @@
-#include <deque>
+#include <map>
 
 #include "hdf5/arrays.h"
 #include "hdf5/attributes.h"
@@ -35,12 +35,40 @@ std::vector<Element> elements_of(hid_t type) {
   return elements;
 }
 
+// The library counts what it caches by its size in the file, and takes many times that. Left
+// alone, it grows the cache to 32 MiB for a file of many columns, which are each read once.
+void limit_metadata_cache(hid_t access) {
+  H5AC_cache_config_t config{};
+  config.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  checked(H5Pget_mdc_config(access, &config), reading_file);
+  config.set_initial_size = true;
+  config.initial_size = config.min_size = config.max_size = 512 << 10;
+  checked(H5Pset_mdc_config(access, &config), reading_file);
+}
+
 }  // namespace
 
 struct ArrayFile::Handles {
+  /// Opens the array if it is closed. Needs the lock.
+  hid_t array(std::size_t number) {
+    constexpr std::size_t most_open = 256;  // Each takes tens of KiB.
+    if (const auto found = open_arrays.find(number); found != open_arrays.end()) {
+      return found->second.get();
+    }
+    if (open_arrays.size() == most_open) {
+      // A scan cycles through its columns, so closing the oldest would keep none for long enough.
+      open_arrays.erase(std::prev(open_arrays.end()));
+    }
+    const Handle access(H5Pcreate(H5P_DATASET_ACCESS), reading_file);
+    checked(H5Pset_chunk_cache(access.get(), 0, 0, 0), reading_file);
+    Handle opened(H5Dopen2(file.get(), paths[number].c_str(), access.get()), reading_file);
+    return open_arrays.emplace(number, std::move(opened)).first->second.get();
+  }
+
   Handle file;
   int descriptor = -1;
-  std::deque<Handle> arrays;
+  std::vector<std::string> paths;
+  std::map<std::size_t, Handle> open_arrays;
 };
 
 ArrayFile::ArrayFile(const std::string& path) : handles_(std::make_unique<Handles>()) {
@@ -48,6 +76,7 @@ ArrayFile::ArrayFile(const std::string& path) : handles_(std::make_unique<Handle
   constexpr std::string_view opening = "open the file";
   const Handle access = file_access();
   checked(H5Pset_fapl_sec2(access.get()), opening);
+  limit_metadata_cache(access.get());
   handles_->file = Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()), opening);
   void* descriptor = nullptr;
   checked(H5Fget_vfd_handle(handles_->file.get(), access.get(), &descriptor), opening);
@@ -71,21 +100,23 @@ Attributes ArrayFile::attributes(const std::string& group) const {
 
 std::size_t ArrayFile::open(const std::string& path, ArrayShape& shape) {
   const auto lock = lock_hdf5();
-  const Handle access(H5Pcreate(H5P_DATASET_ACCESS), reading_file);
-  checked(H5Pset_chunk_cache(access.get(), 0, 0, 0), reading_file);
-  Handle array(H5Dopen2(handles_->file.get(), path.c_str(), access.get()), reading_file);
+  const std::size_t number = handles_->paths.size();
+  handles_->paths.push_back(path);
+  const hid_t array = handles_->array(number);
   hsize_t chunk_rows = 0;
-  if (H5Pget_chunk(Handle(H5Dget_create_plist(array.get()), reading_file).get(), 1, &chunk_rows) !=
-      1) {
+  if (H5Pget_chunk(Handle(H5Dget_create_plist(array), reading_file).get(), 1, &chunk_rows) != 1) {
     throw Error("an array is not a list in chunks");
   }
-  const hssize_t rows =
-      checked(H5Sget_simple_extent_npoints(Handle(H5Dget_space(array.get()), reading_file).get()),
-              reading_file);
-  shape = {elements_of(Handle(H5Dget_type(array.get()), reading_file).get()),
+  const hssize_t rows = checked(
+      H5Sget_simple_extent_npoints(Handle(H5Dget_space(array), reading_file).get()), reading_file);
+  shape = {elements_of(Handle(H5Dget_type(array), reading_file).get()),
            static_cast<std::uint64_t>(rows), chunk_rows};
-  handles_->arrays.push_back(std::move(array));
-  return handles_->arrays.size() - 1;
+  return number;
+}
+
+void ArrayFile::close(std::size_t array) {
+  const auto lock = lock_hdf5();
+  handles_->open_arrays.erase(array);
 }
 
 std::size_t ArrayFile::read_chunk(std::size_t array, std::uint64_t first_row,
@@ -93,7 +124,7 @@ std::size_t ArrayFile::read_chunk(std::size_t array, std::uint64_t first_row,
   Buffer stored;
   {
     const auto lock = lock_hdf5();
-    const hid_t id = handles_->arrays[array].get();
+    const hid_t id = handles_->array(array);
     const hsize_t offset = first_row;
     hsize_t size = 0;
     std::uint32_t skipped_filters = 0;

@@ -67,8 +67,10 @@ class ArrayFile {
   bool has(const std::string& path) const;
   Attributes attributes(const std::string& group) const;
 
-  /// Opens an array, and returns its number.
+  /// Opens an array, and returns its number. Only so many stay open; a read opens the others again.
   std::size_t open(const std::string& path, ArrayShape& shape);
+  /// Makes room for another, as this one will not be read again.
+  void close(std::size_t array);
 
   /// Fills `planes`, which has the size of a whole chunk. Returns how many bytes were stored.
   std::size_t read_chunk(std::size_t array, std::uint64_t first_row, Buffer& planes) const;

@@ -43,9 +43,7 @@ PartFile::PartFile(const TableFolder& folder, const StoredFile& file, std::uint6
     expect(std::cmp_equal(std::get<std::int64_t>(attributes["quern_rows"]), rows) &&
            chunk_rows_ != 0);
     if (file_->has("/rows")) {
-      ArrayShape shape;
-      const std::size_t array = file_->open("/rows", shape);
-      whole_rows_.emplace(array, shape);
+      whole_rows_ = open_members("/rows");
     }
   });
 }
@@ -62,10 +60,9 @@ bool PartFile::has(std::size_t column) {
   return presence_[column];
 }
 
-void PartFile::inflate(std::size_t array, const ArrayShape& shape, std::size_t chunk,
-                       Buffer& planes) {
-  planes.resize(shape.chunk_rows * shape.row_bytes());
-  bytes_read_ += file_->read_chunk(array, chunk * shape.chunk_rows, planes);
+void PartFile::inflate(const Array& array, std::size_t chunk, Buffer& planes) {
+  planes.resize(array.chunk_rows * array.row_bytes);
+  bytes_read_ += file_->read_chunk(array.number, chunk * array.chunk_rows, planes);
   watch_->check(file_->descriptor());
 }
 
@@ -75,14 +72,15 @@ Column PartFile::read_dictionary(const std::string& group) {
   std::string text;
   const std::size_t bytes = file_->open(group + "/text", shape);
   for (std::size_t chunk = 0; chunk < shape.chunks(); ++chunk) {
-    inflate(bytes, shape, chunk, planes);
+    inflate({bytes, shape.chunk_rows, shape.row_bytes()}, chunk, planes);
     text.append(planes.data(), planes.size());
   }
+  file_->close(bytes);
   Column dictionary(Type::Text);
   const std::size_t array = file_->open(group + "/text_ends", shape);
   const ColumnCode code{Type::Int64, shape.elements[0]};
   for (std::size_t chunk = 0, begin = 0; chunk < shape.chunks(); ++chunk) {
-    inflate(array, shape, chunk, planes);
+    inflate({array, shape.chunk_rows, shape.row_bytes()}, chunk, planes);
     const Column ends = code.decode(planes.as<std::uint8_t>(), shape.chunk_rows,
                                     std::min(shape.chunk_rows, shape.rows - dictionary.size()));
     for (const std::int64_t end : ends.ints()) {
@@ -91,7 +89,23 @@ Column PartFile::read_dictionary(const std::string& group) {
       begin = static_cast<std::size_t>(end);
     }
   }
+  file_->close(array);
   return dictionary;
+}
+
+// An array of plain numbers has one member, with no name.
+std::map<std::string, PartFile::Member> PartFile::open_members(const std::string& path) {
+  ArrayShape shape;
+  const std::size_t number = file_->open(path, shape);
+  expect(shape.rows == rows_ && shape.chunk_rows == std::min(chunk_rows_, rows_));
+  const Array array{number, shape.chunk_rows, shape.row_bytes()};
+  std::map<std::string, Member> members;
+  std::size_t first_plane = 0;
+  for (const Element& element : shape.elements) {
+    members.emplace(element.name, Member{array, element, first_plane});
+    first_plane += element.width;
+  }
+  return members;
 }
 
 // Needs the lock.
@@ -103,19 +117,16 @@ PartFile::Stored& PartFile::open(std::size_t column) {
   Stored stored;
   stored.code.read(file_->attributes(group));
   if (whole_rows_) {
-    std::tie(stored.array, stored.shape) = *whole_rows_;
+    const auto member = whole_rows_->find(object_name(schema_[column].name));
+    expect(member != whole_rows_->end());
+    stored.member = member->second;
   } else {
-    stored.array = file_->open(group + "/values", stored.shape);
+    const auto members = open_members(group + "/values");
+    expect(members.contains(""));
+    stored.member = members.at("");
   }
-  const std::string member = whole_rows_ ? object_name(schema_[column].name) : "";
-  auto element = stored.shape.elements.begin();
-  for (; element != stored.shape.elements.end() && element->name != member; ++element) {
-    stored.first_plane += element->width;
-  }
-  expect(element != stored.shape.elements.end() && stored.shape.rows == rows_ &&
-         stored.shape.chunk_rows == std::min(chunk_rows_, rows_) &&
-         (stored.code.type == schema_[column].type || stored.code.type == Type::Null));
-  stored.code.element = *element;
+  expect(stored.code.type == schema_[column].type || stored.code.type == Type::Null);
+  stored.code.element = stored.member.element;
   if (stored.code.type == Type::Text) {
     stored.code.dictionary = read_dictionary(group);
     if (stored.code.null) {
@@ -138,7 +149,8 @@ Column PartFile::ends(std::size_t column, End end) {
       const std::size_t array = file_->open(group_of(column) + "/bounds", shape);
       expect(shape.chunk_rows == chunks() * ends_per_chunk &&
              shape.row_bytes() == stored.code.element.width);
-      inflate(array, shape, 0, planes);
+      inflate({array, shape.chunk_rows, shape.row_bytes()}, 0, planes);
+      file_->close(array);
       stored.bounds =
           stored.code.decode(planes.as<std::uint8_t>(), shape.chunk_rows, shape.chunk_rows);
     }
@@ -168,13 +180,14 @@ Column PartFile::read(std::size_t column, std::size_t chunk, RowSpan rows, Infla
     if (stored.code.type == Type::Null || rows.empty()) {
       return null_column(schema_[column].type, rows.size());
     }
-    Buffer& planes = inflated[stored.array];
+    const Member& member = stored.member;
+    Buffer& planes = inflated[member.array.number];
     if (planes.size() == 0) {
-      inflate(stored.array, stored.shape, chunk, planes);
+      inflate(member.array, chunk, planes);
     }
-    const std::size_t stride = stored.shape.chunk_rows;
+    const std::size_t stride = member.array.chunk_rows;
     Column stretch =
-        stored.code.decode(planes.as<std::uint8_t>() + stored.first_plane * stride + rows.front(),
+        stored.code.decode(planes.as<std::uint8_t>() + member.first_plane * stride + rows.front(),
                            stride, rows.back() - rows.front() + 1);
     if (stretch.size() == rows.size()) {
       return stretch;

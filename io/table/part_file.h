@@ -43,19 +43,31 @@ class PartFile {
   Batch read_all(const std::vector<bool>& wanted);
 
  private:
+  struct Array {
+    std::size_t number = 0;
+    std::size_t chunk_rows = 1;
+    std::size_t row_bytes = 0;
+  };
+
+  /// Where a column's values lie.
+  struct Member {
+    Array array;
+    Element element;
+    std::size_t first_plane = 0;
+  };
+
   struct Stored {
     ColumnCode code;
-    std::size_t array = 0;
-    ArrayShape shape;
-    std::size_t first_plane = 0;
+    Member member;
     std::optional<Column> bounds;
   };
 
   template <class Work>
   auto naming_file(Work work);
+  std::map<std::string, Member> open_members(const std::string& path);
   Stored& open(std::size_t column);
   std::string group_of(std::size_t column) const;
-  void inflate(std::size_t array, const ArrayShape& shape, std::size_t chunk, Buffer& planes);
+  void inflate(const Array& array, std::size_t chunk, Buffer& planes);
   Column read_dictionary(const std::string& group);
 
   std::string path_;
@@ -65,7 +77,7 @@ class PartFile {
   std::unique_ptr<ArrayFile> file_;
   std::optional<FileWatch> watch_;
   std::size_t chunk_rows_ = 1;
-  std::optional<std::pair<std::size_t, ArrayShape>> whole_rows_;
+  std::optional<std::map<std::string, Member>> whole_rows_;  // by object name
   std::mutex mutex_;
   std::map<std::size_t, Stored> columns_;
   std::map<std::size_t, bool> presence_;
