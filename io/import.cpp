@@ -23,7 +23,7 @@ void check_import(const ImportOptions& options) {
 
 namespace {
 
-// A stored type stays, so a stray word must not make a column of numbers text.
+// A new table's types stay, so a stray word must not make a column of numbers text.
 Dataset as_meant(const Dataset& rows) {
   return detail::then(rows, [](detail::Engine& /*engine*/, detail::OperatorPtr input) {
     Schema schema = input->schema();
@@ -52,7 +52,8 @@ Summary import_into(const Dataset& rows, const std::string& target, const Import
     throw Error::usage("--partition, --sort-by, --layout and --writer are for quern's own tables",
                        "a database takes --mode and --key");
   }
-  return detail::load_database(as_meant(rows), target, options.mode, table.key);
+  const bool is_new = !detail::database_schema(rows.plan()->engine(), target);
+  return detail::load_database(is_new ? as_meant(rows) : rows, target, options.mode, table.key);
 }
 
 std::optional<Schema> target_schema(Context& context, const std::string& target) {

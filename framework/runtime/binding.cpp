@@ -78,9 +78,9 @@ Selected bind_selection(const Binder& binder, const std::vector<Item>& items) {
       items, [](const Item& item) { return item.syntax.kind == Syntax::Kind::Star; });
   for (std::size_t i = 0, count = selected.values.size(); i < count; ++i) {
     const Expr& value = *selected.values[i];
-    if (const auto offsets = value.kind == Expr::Kind::Column
-                                 ? offsets_of(binder.schema, value.column)
-                                 : std::nullopt) {
+    // A series function's column lies past the input's.
+    const bool is_input = value.kind == Expr::Kind::Column && value.column < binder.schema.size();
+    if (const auto offsets = is_input ? offsets_of(binder.schema, value.column) : std::nullopt) {
       selected.values.push_back(column_expr(binder.schema, *offsets));
       selected.schema.push_back(offsets_field(selected.schema[i].name));
     }

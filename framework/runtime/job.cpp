@@ -53,6 +53,7 @@ Summary run_job(const Plan& plan, const std::function<void(OperatorPtr)>& attemp
     }
   };
   Summary summary;
+  engine.together([] {});  // A rank that has failed before the job takes no part in its reviews.
   try {
     engine.together([&] {
       engine.recorder().start_job();

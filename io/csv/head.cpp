@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "columns/names.h"
 #include "csv/column_names.h"
 #include "csv/read_value.h"
 #include "csv/rows.h"
@@ -174,9 +175,13 @@ bool holds_dates(HeadRows rows, std::size_t column) {
 
 // A line of units leaves columns of names blank. With a name there, it may be a row whose numbers
 // are missing, as in "Acme,NM".
-bool is_header_despite_name(const HeadRow& row, HeadRows below) {
+bool is_header_despite_name(const HeadRow& header, const HeadRow& row, HeadRows below) {
   std::set<std::string_view> words;
   for (std::size_t column = 0; column < row.values.size(); ++column) {
+    if (column < header.values.size() && !row.values[column].empty() &&
+        equal_ignoring_case(row.values[column], header.values[column])) {
+      return true;
+    }
     if (is_dashes(row.values[column]) || !holds_values(below, column)) {
       continue;
     }
@@ -194,7 +199,7 @@ bool is_header_despite_name(const HeadRow& row, HeadRows below) {
   return false;
 }
 
-bool is_extra_header(const HeadRow& row, HeadRows below) {
+bool is_extra_header(const HeadRow& header, const HeadRow& row, HeadRows below) {
   if (std::ranges::all_of(row.values, is_dashes)) {
     return row.values.size() > 1 && filled(row) != 0 && !below.empty();
   }
@@ -220,7 +225,7 @@ bool is_extra_header(const HeadRow& row, HeadRows below) {
     is_above_values = is_above_values || holds_values(below, column);
     has_name = has_name || holds_words(below, column);
   }
-  return is_above_values && (!has_name || is_header_despite_name(row, below));
+  return is_above_values && (!has_name || is_header_despite_name(header, row, below));
 }
 
 // Lines that begin with "#" above a header, and lone fields above a table of nothing but words.
@@ -437,13 +442,13 @@ bool has_row_names(const HeadRow& header, HeadRows data, char delimiter) {
          ((delimiter == ' ' || delimiter == '\t') && !suits_first_field);
 }
 
-std::size_t count_extra_headers(HeadRows rows) {
+std::size_t count_extra_headers(const HeadRow& header, HeadRows rows) {
   const auto data = std::ranges::find_if(
       rows, [](const HeadRow& row) { return has_value(row) && !lists_symbols(row); });
   const HeadRows below(data, rows.end());
   return static_cast<std::size_t>(
       std::find_if_not(rows.begin(), data,
-                       [below](const HeadRow& row) { return is_extra_header(row, below); }) -
+                       [&](const HeadRow& row) { return is_extra_header(header, row, below); }) -
       rows.begin());
 }
 

@@ -45,6 +45,6 @@ bool starts_with_header(HeadRows rows);
 bool has_row_names(const HeadRow& header, HeadRows data, char delimiter);
 
 /// How many of the first rows, which follow a header, still belong to it: units and the like.
-std::size_t count_extra_headers(HeadRows rows);
+std::size_t count_extra_headers(const HeadRow& header, HeadRows rows);
 
 }  // namespace quern::detail

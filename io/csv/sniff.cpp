@@ -122,7 +122,7 @@ std::uint64_t find_header(Layout& layout, HeadRows rows, const ReadOptions& opti
   if (has_header(rows, options)) {
     name_columns(layout, rows[0]);
     layout.extra_header_lines =
-        is_guessed(options) && !options.header ? count_extra_headers(rows.subspan(1)) : 0;
+        is_guessed(options) && !options.header ? count_extra_headers(rows[0], rows.subspan(1)) : 0;
     const HeadRows header = rows.first(1 + layout.extra_header_lines);
     data_begin = header.back().end;
     rows = rows.subspan(header.size());

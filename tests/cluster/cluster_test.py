@@ -56,7 +56,7 @@ class Cluster(manual.TestCase):
         slurm.call("srun", "--mpi=pmix", "-n", 1, "sh", "-c", 'quern "$@" && quern "$@"', "-", *job)
         self.assert_result_of("yearly", self.prices)
 
-        long_job = ["yearly", *[self.prices] * 150, "--split-size=8K"]
+        long_job = ["yearly", *[self.prices] * 150, "--duplicates=keep", "--split-size=8K"]
         script = ["--ntasks=2", HPC / "requeue.sbatch"]
         number = slurm.submit(*script, *long_job, "--checkpoint-every=0", "-o", self.result)
         hosts.wait_until((self.folder / f"checkpoint-{number}/quern-state").exists, "no save")
@@ -90,7 +90,14 @@ class Cluster(manual.TestCase):
         self.assert_result_of("query", self.folder / "one")
 
         shutil.rmtree(saved)
-        long_job = ["yearly", *[self.prices] * 150, "--split-size=8K", "--checkpoint", saved]
+        long_job = [
+            "yearly",
+            *[self.prices] * 150,
+            "--duplicates=keep",
+            "--split-size=8K",
+            "--checkpoint",
+            saved,
+        ]
         process = start(*long_job, "--checkpoint-every=0", "-o", self.result)
         hosts.wait_until((saved / "quern-state").exists, "no save")
         pids = three.hosts[2].pids()

@@ -69,7 +69,10 @@ TEST(Read, ANarrowerTableAboveIsNoTitle) {
 
 TEST(Read, MidnightsCanBeTheDatesThatTheyAreWrittenAs) {
   const std::string path = temp_file("d\n2021-01-01 00:00:00+05:30\n");
-  EXPECT_EQ(run(select({path}, "d")), "d\n2020-12-31T18:30:00Z\n");
+  EXPECT_EQ(run([&](Context& context) {
+              return read(context, {path}, {.local_midnight_is_date = false});
+            }),
+            "d\n2020-12-31T18:30:00Z\n");
   EXPECT_EQ(
       run([&](Context& context) { return read(context, {path}, {.midnight_is_date = true}); }),
       "d\n2021-01-01\n");

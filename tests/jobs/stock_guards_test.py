@@ -93,13 +93,13 @@ class TimeOfDay(Jobs):
         rows = "A,2024-05-06,15:00:00,20,1\nA,2024-05-06,09:30:00,10,1\n"
         gap = "B,2024-05-06,,5,1\n"
         self.file("in.csv", "sym,date,exec_time,price,size\n" + rows + gap)
-        self.assertEqual(self.job("bars", "in.csv", "--every=1d"), ["A,2024-05-06,10,20,10,20,2,15"])
+        self.assertEqual(
+            self.job("bars", "in.csv", "--every=1d"), ["A,2024-05-06,10,20,10,20,2,15"]
+        )
         self.file("in.csv", "sym,date,exec_time,price,size\n" + gap * 10_001 + rows * 9000)
         message = self.stop("bars", "in.csv", "--every=1d")
         self.assertIn("exec_time", message)
-        self.assertEqual(
-            len(self.job("bars", "in.csv", "--every=1d", "--role=time=date")), 2
-        )
+        self.assertEqual(len(self.job("bars", "in.csv", "--every=1d", "--role=time=date")), 2)
 
     def test_a_time_in_an_unknown_form_stops_the_job(self):
         for name, values in [
@@ -225,7 +225,10 @@ class Risk(Jobs):
         self.assertAlmostEqual(float(row.split(",")[2]), 0.1)
         (row,) = self.job("risk", self.closes(datetime.timedelta(days=1), [100, 50, 0]))
         self.assertEqual(row.split(",")[2], "-1")
-        self.file("A.csv", "date,close,x\n" + "".join(f"2024-01-0{i + 1},1,{i % 2}\n" for i in range(1, 5)))
+        self.file(
+            "A.csv",
+            "date,close,x\n" + "".join(f"2024-01-0{i + 1},1,{i % 2}\n" for i in range(1, 5)),
+        )
         job = ["risk", "A.csv", "--role=close=x"]
         (row,) = self.job(*job, *self.remedy(self.stop(*job), "--where "))
         self.assertTrue(row.startswith("A,1,0,"), row)
@@ -297,7 +300,9 @@ class Securities(Jobs):
             self.assertEqual([row[0] for row in self.job("yearly", "in.csv")], ["7", "8"])
 
     def test_a_key_of_any_name_is_noticed(self):
-        rows = "".join(f"{'XY'[i % 2]},2024-01-02 09:{i:02},{10 + i % 2 * 40},1\n" for i in range(12))
+        rows = "".join(
+            f"{'XY'[i % 2]},2024-01-02 09:{i:02},{10 + i % 2 * 40},1\n" for i in range(12)
+        )
         for key in ("Underlying Stock", "what"):
             self.file("in.csv", f"{key},time,price,size\n{rows}")
             message = self.stop("bars", "in.csv", "--every=1d")

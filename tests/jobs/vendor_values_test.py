@@ -48,7 +48,13 @@ class Numbers(Files):
             self.assertEqual(list(map(float, self.query(column(*spelt), "--select=x"))), values)
 
     def test_codes_that_look_like_amounts_stay(self):
-        for spelt in (["1M", "3M", "12M"], ["7203.T", "6758.T"], ["(030)", "(089)"], ["3B", "4"], ["12B", "14K"]):
+        for spelt in (
+            ["1M", "3M", "12M"],
+            ["7203.T", "6758.T"],
+            ["(030)", "(089)"],
+            ["3B", "4"],
+            ["12B", "14K"],
+        ):
             self.assertEqual(self.query(column(*spelt), "--select=x"), spelt)
         self.assertIn('"1M"', self.refusal(column("1M", "3M", "12M"), "--order-by=x"))
 
@@ -262,7 +268,8 @@ class Headers(Files):
     def test_a_named_row_with_no_number_is_no_row_of_units(self):
         for missing in ("NM", "Suspended", "Err:502"):
             self.assertEqual(
-                self.query(f"name,pe\nAcme,{missing}\nBeta,9.5\n", "--select=name"), ["Acme", "Beta"]
+                self.query(f"name,pe\nAcme,{missing}\nBeta,9.5\n", "--select=name"),
+                ["Acme", "Beta"],
             )
         content = "name,pe,eps\nAcme,NM,neg\nBeta,9.5,1\n"
         self.assertIn("--header", self.refusal(content))
