@@ -1,7 +1,5 @@
 """What tests/minimal_build.sh asks of a quern that has neither MPI nor HDF5."""
 
-import csv
-import io
 import subprocess
 from pathlib import Path
 
@@ -24,11 +22,8 @@ class MinimalBuild(cli.TestCase):
         self.assertNotRegex(subprocess.check_output(["ldd", cli.QUERN], text=True), "libmpi|hdf5")
 
     def test_yearly(self) -> None:
-        rows = csv.DictReader(io.StringIO(self.output("yearly", self.prices, "--threads=2")))
-        self.assertEqual(
-            [(row["symbol"], row["year"], float(row["high"])) for row in rows],
-            [("A", "2024", 9), ("B", "2024", 6)],
-        )
+        rows = self.output("yearly", self.prices, "--threads=2").splitlines()[1:]
+        self.assertEqual(rows, ["A,2024,2,3,6,3,100", "B,2024,1,5,5,0,0"])
 
     def test_query_alone_and_as_the_only_rank(self) -> None:
         job = ["query", self.prices, "--group-by=symbol", "--select=sum(volume) as shares"]
