@@ -28,10 +28,13 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/unity.cmake)
+include(cmake/layers.cmake)
 find_package(CLI11 REQUIRED)
 
 # A fused multiply-add rounds differently, so contraction would tie results to the CPU.
 add_compile_options(-ffp-contract=off -fno-strict-aliasing -fno-math-errno)
+# A shared library can hold ours. The second flag lets their functions be inlined all the same.
+add_compile_options(-fPIC -fno-semantic-interposition)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # g++ 12 raises it falsely inside std::string.

@@ -1,23 +1,26 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# The folders from the bottom up. Each sees the public headers and the folders that it names.
+quern_add_layer(columns LIBRARIES PkgConfig::xxhash)
+quern_add_layer(kernels SEES columns LIBRARIES FastFloat::fast_float hwy::hwy absl::time)
+quern_add_layer(expr SEES kernels LIBRARIES PkgConfig::re2)
 if(quern_has_MPI)
-  list(FILTER sources EXCLUDE REGEX "/cluster/no_mpi\\.cpp$")
-  set(mpi MPI::MPI_CXX)
+  quern_add_layer(cluster SEES kernels LIBRARIES MPI::MPI_CXX OpenMP::OpenMP_CXX WITHOUT no_mpi.cpp)
 else()
-  list(FILTER sources EXCLUDE REGEX "/cluster/mpi_link\\.cpp$")
-  set(mpi "")
+  quern_add_layer(cluster SEES kernels LIBRARIES OpenMP::OpenMP_CXX WITHOUT mpi_link.cpp)
 endif()
-add_library(quern_framework STATIC ${sources})
-add_library(quern::framework ALIAS quern_framework)
+quern_add_layer(aggregate SEES expr LIBRARIES hwy::hwy_contrib)
+quern_add_layer(series SEES aggregate cluster LIBRARIES hwy::hwy_contrib)
+quern_add_layer(shuffle SEES aggregate cluster LIBRARIES hwy::hwy_contrib)
+quern_add_layer(checkpoint SEES shuffle LIBRARIES PkgConfig::zstd)
+quern_add_layer(connector SEES series checkpoint)
+quern_add_layer(plan SEES connector)
+quern_add_layer(optimizer SEES plan)
+quern_add_layer(exec SEES optimizer)
+quern_add_layer(api SEES exec LIBRARIES ${CMAKE_DL_LIBS})
+set_source_files_properties(api/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS QUERN_VERSION="${PROJECT_VERSION}")
+
+quern_add_library(framework)
 target_compile_features(quern_framework PUBLIC cxx_std_20)
-target_include_directories(quern_framework
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(quern_framework PRIVATE
-  ${mpi} OpenMP::OpenMP_CXX FastFloat::fast_float fmt::fmt hwy::hwy hwy::hwy_contrib
-  absl::time PkgConfig::re2 PkgConfig::xxhash PkgConfig::zstd)
 # Whatever links a sanitized library needs the sanitizers' runtimes.
 string(REGEX MATCHALL "-fsanitize=[a-z,-]+" sanitizers "${CMAKE_CXX_FLAGS}")
 target_link_options(quern_framework INTERFACE ${sanitizers})
-set_source_files_properties(runtime/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS QUERN_VERSION="${PROJECT_VERSION}")
-quern_unite_folders(quern_framework)

@@ -1,31 +1,47 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+quern_add_layer(files SEES connector LIBRARIES
+  Iconv::Iconv PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
+quern_add_layer(common SEES files)
+target_include_directories(quern_headers_common INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# A layer whose add_NAME_formats joins the registry. Further arguments go to quern_add_layer.
+macro(quern_add_format folder)
+  quern_add_layer(${folder} ${ARGN} SEES common)
+  get_filename_component(format ${folder} NAME)
+  string(APPEND format_declarations "void add_${format}_formats(Formats& formats);\n")
+  string(APPEND format_calls "  add_${format}_formats(formats);\n")
+endmacro()
+
+set(clients ${quern_databases})
+list(TRANSFORM clients PREPEND PkgConfig::)
 if(quern_has_HDF5)
-  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/no_hdf5.cpp)
+  set(hdf5_layer LIBRARIES HDF5::HDF5 PkgConfig::libdeflate)
+  if(quern_has_MPI)
+    list(APPEND hdf5_layer MPI::MPI_CXX)  # The hdf5.h of a parallel build needs it.
+  endif()
+  set(table_layer LIBRARIES nlohmann_json::nlohmann_json)
+  set(front_layer WITHOUT no_hdf5.cpp)
 else()
-  # What tells a table from a folder of text stays, so that a table is refused by name.
-  file(GLOB_RECURSE needing_hdf5 hdf5/*.cpp table/*.cpp)
-  list(FILTER needing_hdf5 EXCLUDE REGEX "/table/(folder|seal)\\.cpp$")
-  list(REMOVE_ITEM sources ${needing_hdf5})
+  # What tells such inputs from text stays, so that they are refused by name.
+  set(hdf5_layer ONLY format.cpp)
+  set(table_layer ONLY format.cpp folder.cpp seal.cpp)
 endif()
-add_library(quern_io STATIC ${sources})
-add_library(quern::io ALIAS quern_io)
-target_include_directories(quern_io
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework)
-target_link_libraries(quern_io
-  PUBLIC quern::framework
-  PRIVATE fmt::fmt hwy::hwy Iconv::Iconv PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd
-    tomlplusplus::tomlplusplus ZLIB::ZLIB nlohmann_json::nlohmann_json)
-if(quern_has_HDF5)
-  target_link_libraries(quern_io PRIVATE HDF5::HDF5)
-endif()
-if(quern_has_HDF5 AND quern_has_MPI)
-  target_link_libraries(quern_io PRIVATE MPI::MPI_CXX)  # The hdf5.h of a parallel build needs it.
-endif()
+
+# The first that claims an input reads it, and CSV claims any.
+quern_add_format(formats/database LIBRARIES ${clients})
+quern_add_format(table SEES api hdf5 ${table_layer} LIBRARIES PkgConfig::xxhash)
+quern_add_format(formats/records)
+quern_add_format(formats/hdf5 ${hdf5_layer})
+quern_add_format(formats/bloomberg)
+quern_add_format(formats/json)
+quern_add_format(formats/pretty)
+quern_add_format(formats/csv LIBRARIES hwy::hwy)
+configure_file(format_list.h.in generated/format_list.h @ONLY)
+
 foreach(client ${quern_databases})
   string(TOUPPER ${client} name)
-  target_link_libraries(quern_io PRIVATE PkgConfig::${client})
-  set_property(SOURCE sql/sqlite_client.cpp sql/mysql_client.cpp sql/odbc_client.cpp
-    sql/odbc_statement.cpp APPEND PROPERTY COMPILE_DEFINITIONS QUERN_HAS_${name})
+  target_compile_definitions(quern_layer_database PRIVATE QUERN_HAS_${name})
 endforeach()
-quern_unite_folders(quern_io)
+
+quern_add_layer(front SEES table database LIBRARIES tomlplusplus::tomlplusplus ${front_layer})
+quern_add_library(io)
+target_link_libraries(quern_io PUBLIC quern::framework)

@@ -19,6 +19,9 @@ struct Aggregate {
   std::function<std::unique_ptr<Aggregator>()> make;
   /// If set, `update` gets one more argument: integers that grow along the order of the rows.
   bool needs_order = false;
+  /// As in an Expr. Whoever binds the call sets it.
+  Digest operation = {};
+  bool is_users = false;
 };
 
 using Aggregates = std::map<std::string, std::function<Aggregate(Call&)>, std::less<>>;

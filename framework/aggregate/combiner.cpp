@@ -6,15 +6,6 @@
 
 namespace quern::detail {
 
-Batch arguments_of(const Aggregate& aggregate, const Batch& batch, const ColumnPtr& order,
-                   Faults& faults) {
-  Batch arguments = evaluate(aggregate.arguments, batch, faults);
-  if (aggregate.needs_order) {
-    arguments.add(order);
-  }
-  return arguments;
-}
-
 Combiner::Combiner(const Grouping& grouping) : grouping_(grouping), groups_({}) { reset(); }
 
 void Combiner::reset() {
@@ -27,11 +18,15 @@ void Combiner::reset() {
 
 void Combiner::add(const Batch& batch, const ColumnPtr& order) {
   Faults faults;
-  const Batch keys = evaluate(grouping_.keys, batch, faults);
+  Evaluator evaluator(batch);
+  const Batch keys = evaluator(grouping_.keys, faults);
   std::vector<Batch> arguments;
   arguments.reserve(aggregators_.size());
   for (const Aggregate& aggregate : grouping_.aggregates) {
-    arguments.push_back(arguments_of(aggregate, batch, order, faults));
+    arguments.push_back(evaluator(aggregate.arguments, faults));
+    if (aggregate.needs_order) {
+      arguments.back().add(order);
+    }
   }
   if (!faults.empty()) {
     if (const std::size_t good_rows = earliest(faults).row; good_rows != 0) {

@@ -14,10 +14,6 @@ struct Grouping {
   std::vector<Aggregate> aggregates;
 };
 
-/// Evaluates an aggregate's arguments for a batch. `order` is used if it `needs_order`.
-Batch arguments_of(const Aggregate& aggregate, const Batch& batch, const ColumnPtr& order,
-                   Faults& faults);
-
 /// Groups and aggregates the rows that one thread sees.
 class Combiner {
  public:

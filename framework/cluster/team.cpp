@@ -10,12 +10,15 @@ namespace quern::detail {
 namespace {
 
 thread_local int open_tasks = 0;
+thread_local double seconds_at_work = 0;
 
 }  // namespace
 
+double Team::busy_seconds() { return seconds_at_work; }
+
 bool Team::is_in_task() { return open_tasks != 0; }
 
-std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work) {
+std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work) const {
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   std::optional<Failure> first;
@@ -41,11 +44,11 @@ std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work)
 #pragma omp parallel num_threads(static_cast<int>(threads_))
     claim_tasks(static_cast<std::size_t>(omp_get_thread_num()));
   }
-  busy_seconds_ += omp_get_wtime() - start;
+  seconds_at_work += omp_get_wtime() - start;
   return first;
 }
 
-void Team::for_each(std::size_t count, const Work& work) {
+void Team::for_each(std::size_t count, const Work& work) const {
   if (const auto failure = try_each(count, work)) {
     std::rethrow_exception(failure->exception);
   }

@@ -19,21 +19,21 @@ class Team {
   explicit Team(std::size_t threads = 1) : threads_(threads) {}
 
   std::size_t threads() const { return threads_; }
-  double busy_seconds() const { return busy_seconds_; }
+  /// How long the calling thread has had teams at work.
+  static double busy_seconds();
 
   /// Runs tasks 0 to `count`, which threads claim in order. Returns the first task that threw: all
   /// before it have finished, and later ones may not have run.
-  std::optional<Failure> try_each(std::size_t count, const Work& work);
+  std::optional<Failure> try_each(std::size_t count, const Work& work) const;
 
   /// The same, but throws that task's exception.
-  void for_each(std::size_t count, const Work& work);
+  void for_each(std::size_t count, const Work& work) const;
 
   /// Whether the calling thread is running a task, and so must make no collective call.
   static bool is_in_task();
 
  private:
   std::size_t threads_;
-  double busy_seconds_ = 0;
 };
 
 }  // namespace quern::detail

@@ -6,7 +6,6 @@
 #include "columns/rows.h"
 #include "columns/storage.h"
 #include "quern/error.h"
-#include "quern/source.h"
 
 namespace quern {
 
@@ -109,14 +108,6 @@ void BatchBuilder::flush() {
     batch.add(std::exchange(column, Column(column.type())));
   }
   on_full_(detail::admit(batch, schema_, "a map or reduce function"));
-}
-
-void emit_rows(const Schema& schema, Scan& scan,
-               const std::function<void(BatchBuilder&)>& add_rows) {
-  BatchBuilder out =
-      detail::Building::start(schema, [&scan](const Batch& rows) { scan.emit(rows); });
-  add_rows(out);
-  detail::Building::flush(out);
 }
 
 }  // namespace quern

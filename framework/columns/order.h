@@ -14,6 +14,8 @@ struct SortKey {
   std::size_t column = 0;
   bool descending = false;
   bool nulls_first = false;
+
+  bool operator==(const SortKey&) const = default;
 };
 
 using SortKeys = std::vector<SortKey>;

@@ -60,8 +60,8 @@ bool orders_argument(std::string_view function, std::size_t argument) {
          (argument == 1 && std::ranges::count(order_second, function) != 0);
 }
 
-// A Source offers what only it knows as hidden columns, named like calls: "file_name()", or
-// "utc_offset(time)" for one of its columns.
+}  // namespace
+
 std::optional<std::size_t> offered_column(const Syntax& call, const Schema& schema) {
   std::string name = call.text + "(";
   if (call.arguments.size() == 1 && call.arguments[0].kind == Syntax::Kind::Name) {
@@ -80,8 +80,6 @@ std::optional<std::size_t> offered_column(const Syntax& call, const Schema& sche
       schema, [&](const Field& field) { return field.hidden && field.name == name; });
   return found == schema.end() ? std::nullopt : std::optional<std::size_t>(found - schema.begin());
 }
-
-}  // namespace
 
 ExprPtr Binder::bind(const Syntax& syntax) const {
   if (ExprPtr intercepted = intercept ? intercept(syntax) : nullptr) {

@@ -8,6 +8,10 @@
 
 namespace quern::detail {
 
+/// A Source offers what only it knows as hidden columns, named like calls: "file_name()", or
+/// "utc_offset(time)" for one of its columns. The one that `call` means, if any.
+std::optional<std::size_t> offered_column(const Syntax& call, const Schema& schema);
+
 /// Gives names their meaning: columns of one schema, and functions.
 struct Binder {
   const Schema& schema;

@@ -194,7 +194,7 @@ ExprPtr define_bucket(Call& call) {
   const Type type = call.convert_to_temporal(0);
   Grid grid{period_argument(call), {}};
   const ExprPtr offset =
-      call.size() > 2 && call.type(2) == Type::Int64 ? call.arguments()[2] : nullptr;
+      call.size() > 2 && call.type(2) == Type::Int64 ? shared(call.arguments()[2]) : nullptr;
   std::optional<absl::TimeZone> zone;
   if (call.size() > 2 && call.type(2) != Type::Null) {
     zone = offset ? zone : zone_argument(call, 2);

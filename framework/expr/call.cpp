@@ -28,6 +28,20 @@ Type text_read_beside(const Expr& text, Type other) {
 
 }  // namespace
 
+Call::Call(const Syntax& syntax, std::vector<ExprPtr> arguments)
+    : syntax_(syntax), arguments_(std::move(arguments)) {
+  Digester digester;
+  digester.add(name());
+  for (const ExprPtr& argument : arguments_) {
+    digester.add(argument->type).add(argument->constant ? argument->digest : Digest());
+  }
+  origin_ = std::make_shared<Origin>(Origin{digester.digest()});
+}
+
+Digest Call::next_operation() const {
+  return Digester().add(origin_->digest).add(origin_->made++).digest();
+}
+
 void Call::expect_count(std::size_t least, std::size_t most) const {
   if (size() >= least && size() <= most) {
     return;
@@ -145,7 +159,15 @@ const Column& Call::constant(std::size_t i, Type type) {
 }
 
 ExprPtr Call::make(Type type, Kernel kernel, DependsOn depends_on) const {
-  return call_expr(type, written(), arguments_, std::move(kernel), std::move(depends_on));
+  const Digest operation = next_operation();
+  return call_expr({reinterpret_cast<const char*>(&operation), sizeof operation}, type, written(),
+                   arguments_, std::move(kernel), std::move(depends_on));
+}
+
+ExprPtr Call::make_users(Type type, Kernel kernel, DependsOn depends_on) const {
+  const auto made = std::make_shared<Expr>(*make(type, std::move(kernel), std::move(depends_on)));
+  made->calls_user = true;
+  return made;
 }
 
 void Call::fail(std::string_view cause, std::string_view hint) const {

@@ -17,8 +17,7 @@ class Call {
  public:
   static constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
 
-  Call(const Syntax& syntax, std::vector<ExprPtr> arguments)
-      : syntax_(syntax), arguments_(std::move(arguments)) {}
+  Call(const Syntax& syntax, std::vector<ExprPtr> arguments);
 
   const std::string& name() const { return syntax_.text; }
   std::string written() const { return syntax_.written(); }
@@ -59,17 +58,38 @@ class Call {
   void swap_arguments() { std::swap(arguments_[0], arguments_[1]); }
 
   /// A call in the same place with other arguments, to define one function by another.
-  Call with(std::vector<ExprPtr> arguments) const { return {syntax_, std::move(arguments)}; }
+  Call with(std::vector<ExprPtr> arguments) const {
+    return {syntax_, std::move(arguments), origin_};
+  }
+
+  /// Readies an argument that the definition uses several times.
+  void share(std::size_t i) { arguments_[i] = shared(arguments_[i]); }
+
+  /// Stands for the next thing that the definition makes: the function, the types and constants
+  /// that it was called with, and how many things it has made before.
+  Digest next_operation() const;
 
   ExprPtr make(Type type, Kernel kernel, DependsOn depends_on = {}) const;
+
+  /// The same for a kernel of the user's. It counts as such even if it is computed at once.
+  ExprPtr make_users(Type type, Kernel kernel, DependsOn depends_on) const;
 
   [[noreturn]] void fail(std::string_view cause, std::string_view hint = {}) const;
   [[noreturn]] void fail_at(std::size_t i, std::string_view cause,
                             std::string_view hint = {}) const;
 
  private:
+  struct Origin {
+    Digest digest;
+    std::size_t made = 0;
+  };
+
+  Call(const Syntax& syntax, std::vector<ExprPtr> arguments, std::shared_ptr<Origin> origin)
+      : syntax_(syntax), arguments_(std::move(arguments)), origin_(std::move(origin)) {}
+
   const Syntax& syntax_;
   std::vector<ExprPtr> arguments_;
+  std::shared_ptr<Origin> origin_;
 };
 
 using Definition = std::function<ExprPtr(Call&)>;

@@ -127,7 +127,7 @@ ExprPtr cast_expr(const ExprPtr& value, StoredType stored) {
   }
   const bool rises =
       (is_number(value->type) && is_number(type)) || (has_day(value->type) && has_day(type));
-  return shaped(call_expr(type, value->text, {value}, std::move(kernel)),
+  return shaped(call_expr(type_name(stored), type, value->text, {value}, std::move(kernel)),
                 rises ? Expr::Shape::Rising : Expr::Shape::Other);
 }
 
@@ -140,7 +140,7 @@ ExprPtr for_ordering(const ExprPtr& value) {
       "order by bytes write cast(... as text)",
       is_number(value->meant) ? "numbers" : "dates or times", setting("type"));
   return call_expr(
-      value->meant, value->text, {value},
+      "as meant", value->meant, value->text, {value},
       [cast = cast_kernel(*value, value->meant), hint](const Batch& in, Faults& faults) {
         Column values = cast(in, faults);
         for (Fault& fault : faults) {

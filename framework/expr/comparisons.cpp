@@ -64,6 +64,7 @@ ExprPtr compare_first_with(const Call& call, std::size_t i, std::string_view sym
 }
 
 ExprPtr define_between(Call& call) {
+  call.share(0);
   return connect({compare_first_with(call, 1, ">="), compare_first_with(call, 2, "<=")}, false,
                  call.written());
 }
@@ -112,6 +113,7 @@ ExprPtr define_in(Call& call) {
     return search_list<Int>(
         call, [](const Column& column, std::size_t row) { return values_of<Int>(column)[row]; });
   }
+  call.share(0);
   std::vector<ExprPtr> tests;
   for (std::size_t i = 1; i < call.size(); ++i) {
     tests.push_back(compare_first_with(call, i, "="));

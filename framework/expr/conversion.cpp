@@ -51,13 +51,13 @@ ExprPtr converted(const ExprPtr& value, StoredType type, const std::string& colu
       return nullptr;
     }
     result =
-        call_expr(type.type, value->text, {value, result, back},
+        call_expr("unbent", type.type, value->text, {value, result, back},
                   [place](const Batch& in, Faults& faults) { return unbent(in, place, faults); });
   }
   if (!result || type.bits == 64 || (from == type.type && value->bits <= type.bits)) {
     return result;
   }
-  return call_expr(type.type, value->text, {result},
+  return call_expr("narrowed to " + std::to_string(type.bits), type.type, value->text, {result},
                    [type, place](const Batch& in, Faults& faults) {
                      return narrowed(in[0], type, place, faults);
                    });

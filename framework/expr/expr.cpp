@@ -1,88 +1,109 @@
 #include "expr/expr.h"
 
 #include <algorithm>
-
-#include "columns/rows.h"
-#include "quern/error.h"
+#include <map>
+#include <set>
 
 namespace quern::detail {
 namespace {
 
-bool has_null(const Batch& batch, std::size_t row) {
-  return std::ranges::any_of(batch.columns(),
-                             [row](const ColumnPtr& column) { return column->is_null(row); });
+// Fills in what follows from its parts.
+ExprPtr sealed(Expr expr) {
+  Digester digester;
+  digester.add(expr.kind).add(expr.type).add(expr.column).add(expr.operation);
+  if (expr.constant) {
+    digester.add(*expr.constant);
+  }
+  expr.height = 1;
+  for (const ExprPtr& argument : expr.arguments) {
+    digester.add(argument->digest);
+    expr.height = std::max(expr.height, argument->height + 1);
+    expr.calls_user = expr.calls_user || argument->calls_user;
+  }
+  expr.digest = digester.digest();
+  return std::make_shared<const Expr>(std::move(expr));
 }
 
-ColumnPtr evaluate_call(const Expr& expr, const Batch& batch, Faults& faults) {
-  Batch arguments(batch.rows());
-  std::vector<Faults> argument_faults(expr.arguments.size());
-  for (std::size_t i = 0; i < expr.arguments.size(); ++i) {
-    arguments.add(evaluate(*expr.arguments[i], batch, argument_faults[i]));
-  }
-  Faults own_faults;
-  Column result = expr.kernel(arguments, own_faults);
-  for (std::size_t i = 0; i < argument_faults.size(); ++i) {
-    if (!expr.depends_on) {
-      add_nulls(result, arguments[i]);
-    }
-    for (Fault& fault : argument_faults[i]) {
-      if (!expr.depends_on || expr.depends_on(arguments, i, fault.row)) {
-        result.set_null(fault.row);
-        faults.push_back(std::move(fault));
-      }
+void mark_columns(const Expr& expr, std::vector<bool>& used, std::set<Digest>& seen) {
+  if (expr.kind == Expr::Kind::Column) {
+    used[expr.column] = true;
+  } else if (!expr.is_shared || seen.insert(expr.digest).second) {
+    for (const ExprPtr& argument : expr.arguments) {
+      mark_columns(*argument, used, seen);
     }
   }
-  for (Fault& fault : own_faults) {
-    if (expr.depends_on || !has_null(arguments, fault.row)) {
-      result.set_null(fault.row);
-      faults.push_back(std::move(fault));
-    }
+}
+
+ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace,
+                std::map<Digest, ExprPtr>& done) {
+  if (const auto known = expr->is_shared ? done.find(expr->digest) : done.end();
+      known != done.end()) {
+    return known->second;
   }
-  return share(std::move(result));
+  ExprPtr result = replace(expr);
+  if (!result) {
+    std::vector<ExprPtr> arguments = expr->arguments;
+    for (ExprPtr& argument : arguments) {
+      argument = rewrite(argument, replace, done);
+    }
+    result = arguments == expr->arguments ? expr : with_arguments(expr, std::move(arguments));
+  }
+  return expr->is_shared ? done[expr->digest] = shared(result) : result;
 }
 
 }  // namespace
 
 ExprPtr column_expr(const Schema& schema, std::size_t column) {
   const Field& field = schema[column];
-  return std::make_shared<const Expr>(Expr{.kind = Expr::Kind::Column,
-                                           .type = field.type,
-                                           .text = field.name,
-                                           .column = column,
-                                           .bits = field.bits,
-                                           .meant = field.meant,
-                                           .keeps_spelling = field.keeps_spelling});
+  return sealed({.kind = Expr::Kind::Column,
+                 .type = field.type,
+                 .text = field.name,
+                 .column = column,
+                 .bits = field.bits,
+                 .meant = field.meant,
+                 .keeps_spelling = field.keeps_spelling});
 }
 
 ExprPtr constant_expr(Column value, std::string text) {
   const Type type = value.type();
-  return std::make_shared<const Expr>(
-      Expr{Expr::Kind::Constant, type, std::move(text), 0, share(std::move(value))});
+  return sealed({Expr::Kind::Constant, type, std::move(text), 0, share(std::move(value))});
 }
 
-ExprPtr call_expr(Type type, std::string text, std::vector<ExprPtr> arguments, Kernel kernel,
-                  DependsOn depends_on) {
-  Expr call{Expr::Kind::Call,  type,
-            std::move(text),   0,
-            nullptr,           std::move(arguments),
-            std::move(kernel), std::move(depends_on)};
-  // `between` and the like use an operand twice, so nesting them doubles the work each time.
-  constexpr std::size_t most_steps = 1 << 20;
-  for (const ExprPtr& argument : call.arguments) {
-    call.steps += argument->steps;
+ExprPtr call_expr(std::string_view operation, Type type, std::string text,
+                  std::vector<ExprPtr> arguments, Kernel kernel, DependsOn depends_on) {
+  return folded(sealed({.kind = Expr::Kind::Call,
+                        .type = type,
+                        .text = std::move(text),
+                        .arguments = std::move(arguments),
+                        .kernel = std::move(kernel),
+                        .depends_on = std::move(depends_on),
+                        .operation = digest_of_bytes(operation)}));
+}
+
+ExprPtr with_arguments(const ExprPtr& call, std::vector<ExprPtr> arguments) {
+  Expr copy = *call;
+  copy.arguments = std::move(arguments);
+  return sealed(std::move(copy));
+}
+
+ExprPtr shared(const ExprPtr& value) {
+  if (value->kind != Expr::Kind::Call || value->is_shared) {
+    return value;
   }
-  if (call.steps > most_steps) {
-    throw Error("the expression takes more than the limit of 1,048,576 steps for a row");
+  const auto copy = std::make_shared<Expr>(*value);
+  copy->is_shared = true;
+  return copy;
+}
+
+ExprPtr folded(const ExprPtr& expr) {
+  if (expr->kind != Expr::Kind::Call ||
+      !std::ranges::all_of(expr->arguments,
+                           [](const ExprPtr& part) { return part->constant != nullptr; })) {
+    return expr;
   }
-  if (std::ranges::all_of(call.arguments,
-                          [](const ExprPtr& argument) { return argument->constant != nullptr; })) {
-    Faults faults;
-    const ColumnPtr value = evaluate_call(call, Batch(1), faults);
-    if (faults.empty()) {
-      return constant_expr(*value, call.text);
-    }
-  }
-  return std::make_shared<const Expr>(std::move(call));
+  Faults faults;
+  const ColumnPtr value = evaluate(*expr, Batch(1), faults);
+  return faults.empty() ? constant_expr(*value, expr->text) : expr;
 }
 
 ExprPtr shaped(const ExprPtr& call, Expr::Shape shape, ColumnPtr list) {
@@ -99,27 +120,9 @@ bool depends_on_all(const Batch& /*arguments*/, std::size_t /*argument*/, std::s
   return true;
 }
 
-ColumnPtr evaluate(const Expr& expr, const Batch& batch, Faults& faults) {
-  switch (expr.kind) {
-    case Expr::Kind::Column: return batch.columns()[expr.column];
-    case Expr::Kind::Constant: return share(repeat(*expr.constant, 0, batch.rows()));
-    default: return evaluate_call(expr, batch, faults);
-  }
-}
-
-Batch evaluate(const std::vector<ExprPtr>& exprs, const Batch& batch, Faults& faults) {
-  Batch out(batch.rows());
-  for (const ExprPtr& expr : exprs) {
-    out.add(expr ? evaluate(*expr, batch, faults) : nullptr);
-  }
-  return out;
-}
-
 void mark_columns(const Expr& expr, std::vector<bool>& used) {
-  if (expr.kind == Expr::Kind::Column) {
-    used[expr.column] = true;
-  }
-  mark_columns(expr.arguments, used);
+  std::set<Digest> seen;
+  mark_columns(expr, used, seen);
 }
 
 void mark_columns(const std::vector<ExprPtr>& exprs, std::vector<bool>& used) {
@@ -139,15 +142,35 @@ std::vector<Type> types_of(const std::vector<ExprPtr>& exprs) {
   return types;
 }
 
+ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace) {
+  std::map<Digest, ExprPtr> done;
+  return rewrite(expr, replace, done);
+}
+
+// A column may be used many times, and what takes its place is then computed once.
 ExprPtr substitute(const ExprPtr& expr, const std::vector<ExprPtr>& columns) {
-  if (expr->kind == Expr::Kind::Column) {
-    return columns[expr->column];
+  return rewrite(expr, [&](const ExprPtr& part) {
+    return part->kind == Expr::Kind::Column ? shared(columns[part->column]) : nullptr;
+  });
+}
+
+std::vector<ExprPtr> conjuncts(const ExprPtr& condition) {
+  if (condition->shape != Expr::Shape::And) {
+    return {condition};
   }
-  auto copy = std::make_shared<Expr>(*expr);
-  for (ExprPtr& argument : copy->arguments) {
-    argument = substitute(argument, columns);
+  std::vector<ExprPtr> all;
+  for (const ExprPtr& part : condition->arguments) {
+    std::ranges::copy(conjuncts(part), std::back_inserter(all));
   }
-  return copy;
+  return all;
+}
+
+Selected all_columns(const Schema& schema) {
+  Selected all{{}, schema};
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    all.values.push_back(column_expr(schema, i));
+  }
+  return all;
 }
 
 }  // namespace quern::detail

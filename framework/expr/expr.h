@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "columns/digest.h"
 #include "columns/fault.h"
 #include "quern/batch.h"
 
@@ -20,7 +21,7 @@ using DependsOn =
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;
 
-/// An expression whose names and types are settled. Threads share it.
+/// An expression whose names and types are settled. It never changes, and threads share it.
 struct Expr {
   enum class Kind { Column, Constant, Call };
 
@@ -54,7 +55,15 @@ struct Expr {
   std::uint8_t bits = 64;   ///< of a column, as in its Field
   Type meant = Type::Null;  ///< likewise, and of a call that passes such a column's values on
   bool keeps_spelling = false;
-  std::size_t steps = 1;  ///< that evaluating it takes
+
+  /// Of a call: what its kernel does, with the constants that are built into it.
+  Digest operation = {};
+  /// Equal for expressions that compute the same in the same way, however they were spelt.
+  Digest digest = {};
+  /// Whether it stands in several places, and so is computed once for all.
+  bool is_shared = false;
+  bool calls_user = false;  ///< anywhere within it
+  std::size_t height = 1;
 
   /// For a column of its values.
   Field field(std::string name) const {
@@ -65,9 +74,16 @@ struct Expr {
 ExprPtr column_expr(const Schema& schema, std::size_t column);
 ExprPtr constant_expr(Column value, std::string text);
 
-/// A call; or its value, if all arguments are constants and it has one.
-ExprPtr call_expr(Type type, std::string text, std::vector<ExprPtr> arguments, Kernel kernel,
-                  DependsOn depends_on = {});
+/// A call; or its value, if all arguments are constants and it has one. Kernels that may differ in
+/// any result must differ in `operation`.
+ExprPtr call_expr(std::string_view operation, Type type, std::string text,
+                  std::vector<ExprPtr> arguments, Kernel kernel, DependsOn depends_on = {});
+
+/// `call` of other arguments, of the same types.
+ExprPtr with_arguments(const ExprPtr& call, std::vector<ExprPtr> arguments);
+
+/// `value`, for use in several places.
+ExprPtr shared(const ExprPtr& value);
 
 /// `call` with that shape, unless it has become a constant.
 ExprPtr shaped(const ExprPtr& call, Expr::Shape shape, ColumnPtr list = {});
@@ -75,11 +91,36 @@ ExprPtr shaped(const ExprPtr& call, Expr::Shape shape, ColumnPtr list = {});
 /// The DependsOn of a function that handles nulls itself and uses all its arguments.
 bool depends_on_all(const Batch& arguments, std::size_t argument, std::size_t row);
 
-/// The values for `batch`. Rows that have none are null, and are added to `faults`.
-ColumnPtr evaluate(const Expr& expr, const Batch& batch, Faults& faults);
+/// Computes expressions for one batch, and each shared part of them once.
+class Evaluator {
+ public:
+  /// `batch` must outlive it.
+  explicit Evaluator(const Batch& batch) : batch_(batch) {}
 
-/// A column for each expression; an absent one for a null pointer.
-Batch evaluate(const std::vector<ExprPtr>& exprs, const Batch& batch, Faults& faults);
+  /// Rows that have no value are null, and are added to `faults`.
+  ColumnPtr operator()(const Expr& expr, Faults& faults);
+  /// A column for each expression; an absent one for a null pointer.
+  Batch operator()(const std::vector<ExprPtr>& exprs, Faults& faults);
+
+ private:
+  struct Known {
+    Digest digest;
+    ColumnPtr values;
+    Faults faults;
+  };
+
+  ColumnPtr call(const Expr& expr, Faults& faults);
+
+  const Batch& batch_;
+  std::vector<Known> known_;  // the latest few
+};
+
+inline ColumnPtr evaluate(const Expr& expr, const Batch& batch, Faults& faults) {
+  return Evaluator(batch)(expr, faults);
+}
+inline Batch evaluate(const std::vector<ExprPtr>& exprs, const Batch& batch, Faults& faults) {
+  return Evaluator(batch)(exprs, faults);
+}
 
 /// Sets `used[c]` for each column c that `expr` reads.
 void mark_columns(const Expr& expr, std::vector<bool>& used);
@@ -87,7 +128,25 @@ void mark_columns(const std::vector<ExprPtr>& exprs, std::vector<bool>& used);
 
 std::vector<Type> types_of(const std::vector<ExprPtr>& exprs);
 
+/// `expr` with each part replaced for which `replace` gives one. It does not look inside those.
+ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
+
 /// `expr` with `columns[c]` in place of each column c.
 ExprPtr substitute(const ExprPtr& expr, const std::vector<ExprPtr>& columns);
+
+/// The value of a call whose arguments are constants, if it has one; else `expr`.
+ExprPtr folded(const ExprPtr& expr);
+
+/// The conditions that `condition` joins with `and`; or itself.
+std::vector<ExprPtr> conjuncts(const ExprPtr& condition);
+
+/// Expressions and the columns that they give.
+struct Selected {
+  std::vector<ExprPtr> values;
+  Schema schema;
+};
+
+/// All columns, as they are.
+Selected all_columns(const Schema& schema);
 
 }  // namespace quern::detail

@@ -14,6 +14,22 @@ namespace {
 
 using Int = std::int64_t;
 
+constexpr std::size_t most_held = 65;
+
+// A kernel gets the values of all its arguments at once. So a long list becomes a chain of calls,
+// each of which has the next as its last argument.
+template <class Make>
+ExprPtr chained(const std::vector<ExprPtr>& arguments, Make make) {
+  constexpr std::size_t step = most_held - 1;
+  ExprPtr rest = arguments.back();
+  for (std::size_t end = arguments.size() - 1; end != 0; end = (end - 1) / step * step) {
+    std::vector<ExprPtr> link(&arguments[(end - 1) / step * step], &arguments[end]);
+    link.push_back(rest);
+    rest = make(std::move(link));
+  }
+  return rest;
+}
+
 bool is_decided(const Batch& conditions, std::size_t row, bool decider) {
   return std::ranges::any_of(conditions.columns(), [=](const ColumnPtr& condition) {
     return !condition->is_null(row) && (values_of<Int>(*condition)[row] != 0) == decider;
@@ -96,14 +112,17 @@ ExprPtr define_case(Call& call) {
   }
   values.push_back(call.size() - 1);
   const Type type = call.unify(values);
-  return call.make(type, choice_kernel(type, chosen_case),
-                   [](const Batch& in, std::size_t i, std::size_t row) {
-                     const std::size_t chosen = chosen_case(in, row);
-                     return i == chosen || (i < chosen && i % 2 == 0);
-                   });
+  const auto depends_on = [](const Batch& in, std::size_t i, std::size_t row) {
+    const std::size_t chosen = chosen_case(in, row);
+    return i == chosen || (i < chosen && i % 2 == 0);
+  };
+  return chained(call.arguments(), [&](std::vector<ExprPtr> some) {
+    return call.with(std::move(some)).make(type, choice_kernel(type, chosen_case), depends_on);
+  });
 }
 
 ExprPtr define_case_of(Call& call) {
+  call.share(0);
   std::vector<ExprPtr> arguments(call.arguments().begin() + 1, call.arguments().end());
   for (std::size_t i = 0; i + 1 < arguments.size(); i += 2) {
     Call test = call.with({call.arguments()[0], arguments[i]});
@@ -124,13 +143,17 @@ std::size_t first_value(const Batch& in, std::size_t row) {
 ExprPtr define_coalesce(Call& call) {
   call.expect_count(1, Call::any_number);
   const Type type = call.unify();
-  return call.make(
-      type, choice_kernel(type, first_value),
-      [](const Batch& in, std::size_t i, std::size_t row) { return i <= first_value(in, row); });
+  const auto depends_on = [](const Batch& in, std::size_t i, std::size_t row) {
+    return i <= first_value(in, row);
+  };
+  return chained(call.arguments(), [&](std::vector<ExprPtr> some) {
+    return call.with(std::move(some)).make(type, choice_kernel(type, first_value), depends_on);
+  });
 }
 
 ExprPtr define_nullif(Call& call) {
   call.expect_count(2);
+  call.share(0);
   Call test = call.with(call.arguments());
   Call choice = call.with({define_comparison(test, "="),
                            constant_expr(Column(Type::Null, 1), "null"), call.arguments()[0]});
@@ -179,8 +202,13 @@ ExprPtr connect(std::vector<ExprPtr> conditions, bool decider, std::string text)
   if (conditions.size() == 1) {
     return conditions[0];
   }
+  if (conditions.size() > most_held) {
+    return chained(conditions, [&](std::vector<ExprPtr> some) {
+      return connect(std::move(some), decider, text);
+    });
+  }
   const ExprPtr connected = call_expr(
-      Type::Bool, std::move(text), std::move(conditions),
+      decider ? "or" : "and", Type::Bool, std::move(text), std::move(conditions),
       [decider](const Batch& in, Faults&) { return combine_conditions(in, decider); },
       [decider](const Batch& in, std::size_t, std::size_t row) {
         return !is_decided(in, row, decider);

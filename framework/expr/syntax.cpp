@@ -8,7 +8,7 @@
 #include "expr/tokens.h"
 #include "kernels/parse_value.h"
 #include "quern/clock.h"
-#include "quern/dataset.h"
+#include "quern/syntax.h"
 
 namespace quern::detail {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "columns/names.h"
 #include "columns/utf8.h"
-#include "quern/dataset.h"
+#include "quern/syntax.h"
 
 namespace quern::detail {
 namespace {

@@ -66,6 +66,9 @@ struct SeriesFunction {
   std::function<std::unique_ptr<SeriesState>()> make;
   /// If set, it is shown each series from its last row to its first.
   bool runs_backward = false;
+  /// As in an Expr. The scope sets them.
+  Digest operation = {};
+  bool is_users = false;
 };
 
 /// What the definition of a series function can use.

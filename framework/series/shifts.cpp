@@ -103,6 +103,7 @@ Call beside_earlier_value(Call& call, SeriesScope& scope) {
   if (call.type(0) < Type::Date) {
     call.convert_to_number(0);
   }
+  call.share(0);
   return call.with({call.arguments()[0], define_shift(call, scope, false)});
 }
 

@@ -5,8 +5,9 @@
 
 namespace quern::detail {
 
-JoinTable::JoinTable(const Batch& keys, std::vector<Type> types)
-    : keys_(std::move(types)),
+JoinTable::JoinTable(const Batch& keys, std::vector<Type> types, Pairs pairs)
+    : pairs_(pairs),
+      keys_(std::move(types)),
       numbers_(keys_.insert(keys)),
       offsets_(keys_.size() + 2),
       was_matched_(keys_.size()) {
@@ -47,7 +48,11 @@ void JoinTable::match(const Batch& keys, std::vector<bool>& is_matched, bool kee
   for (std::uint32_t row = 0; row < numbers.size(); ++row) {
     const std::uint32_t number = numbers[row];
     if (number != KeyTable::missing && offsets_[number] != offsets_[number + 1]) {
-      for (std::uint32_t i = offsets_[number]; i < offsets_[number + 1]; ++i) {
+      const std::uint32_t end =
+          pairs_ == Pairs::All
+              ? offsets_[number + 1]
+              : offsets_[number] + (pairs_ == Pairs::First && !is_matched[row] ? 1 : 0);
+      for (std::uint32_t i = offsets_[number]; i < end; ++i) {
         add(row, by_key_[i]);
       }
       is_matched[row] = true;

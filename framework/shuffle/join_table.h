@@ -14,11 +14,14 @@ class JoinTable {
   /// A right row of `rows()` stands for none.
   using OnPairs = std::function<void(RowSpan left, RowSpan right)>;
 
-  JoinTable(const Batch& keys, std::vector<Type> types);
+  /// How many of its matches a left row is passed on with.
+  enum class Pairs : std::uint8_t { All, First, None };
+
+  JoinTable(const Batch& keys, std::vector<Type> types, Pairs pairs = Pairs::All);
 
   std::size_t rows() const { return numbers_.size(); }
-  /// The most rows that one key has.
-  std::size_t most_matches() const { return most_matches_; }
+  /// The most pairs that one left row can give.
+  std::size_t most_matches() const { return pairs_ == Pairs::All ? most_matches_ : 1; }
 
   /// Passes on the matches of left rows, in their order and a batch at a time. Sets `is_matched`
   /// for each that has one. If `keeps_unmatched`, rows for which it stays unset are passed on too.
@@ -33,6 +36,7 @@ class JoinTable {
   }
 
  private:
+  Pairs pairs_;
   KeyTable keys_;
   RowList numbers_;  // of each row's key
   RowList by_key_;   // the rows of key k are those from `offsets_[k]` up to `offsets_[k + 1]`

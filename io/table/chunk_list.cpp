@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cluster/deal.h"
-#include "runtime/engine.h"
+#include "connector/engine.h"
 #include "table/partition_filter.h"
 
 namespace quern::detail {

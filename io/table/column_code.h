@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "hdf5/arrays.h"
+#include "formats/hdf5/arrays.h"
 #include "quern/column.h"
 
 namespace quern::detail {

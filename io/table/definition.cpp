@@ -11,7 +11,7 @@
 #include "expr/cast.h"
 #include "expr/conversion.h"
 #include "expr/syntax.h"
-#include "runtime/steps.h"
+#include "plan/build.h"
 #include "table/levels.h"
 
 namespace quern::detail {
@@ -201,12 +201,12 @@ TableDefinition with_types_from(Engine& engine, TableDefinition definition, cons
   return definition;
 }
 
-OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema) {
+Plan as_table_rows(Plan rows, const Schema& schema) {
   std::vector<ExprPtr> values;
-  const std::vector<std::size_t> sources = match_columns(schema, rows->schema());
+  const std::vector<std::size_t> sources = match_columns(schema, rows.schema());
   for (const std::size_t source : sources) {
     const Field& field = schema[values.size()];
-    const ExprPtr value = column_expr(rows->schema(), source);
+    const ExprPtr value = column_expr(rows.schema(), source);
     // A number has lost its spelling by now, and "1.10" would be stored as another key.
     const bool loses_spelling =
         field.type == Type::Text && value->type != Type::Text && value->type != Type::Null;
@@ -224,13 +224,13 @@ OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema) {
   }
   for (std::size_t i = 0; i < sources.size(); ++i) {
     if (offsets_of(schema, i)) {
-      const auto given = offsets_of(rows->schema(), sources[i]);
+      const auto given = offsets_of(rows.schema(), sources[i]);
       values.push_back(given
-                           ? column_expr(rows->schema(), *given)
+                           ? column_expr(rows.schema(), *given)
                            : cast_expr(constant_expr(Column(Type::Null, 1), "null"), Type::Int64));
     }
   }
-  return project(std::move(rows), std::move(values), schema);
+  return project(std::move(rows), {std::move(values), schema});
 }
 
 std::vector<ExprPtr> partition_keys(Engine& engine, const TableDefinition& definition) {
@@ -247,14 +247,13 @@ std::vector<ExprPtr> partition_keys(Engine& engine, const TableDefinition& defin
   return values;
 }
 
-OperatorPtr with_partition_keys(Engine& engine, OperatorPtr rows,
-                                const TableDefinition& definition) {
+Plan with_partition_keys(Engine& engine, Plan rows, const TableDefinition& definition) {
   std::vector<ExprPtr> values(definition.level_column(0));
   for (std::size_t i = 0; i < definition.schema.size(); ++i) {
     values[i] = column_expr(definition.schema, i);
   }
   std::ranges::move(partition_keys(engine, definition), std::back_inserter(values));
-  return project(std::move(rows), std::move(values), definition.whole_schema());
+  return project(std::move(rows), {std::move(values), definition.whole_schema()});
 }
 
 bool order_decides_partition(Engine& engine, const TableDefinition& definition) {

@@ -1,8 +1,8 @@
 // What users' options and rows make of a table's definition.
 #pragma once
 
+#include "api/recipe.h"
 #include "quern/table.h"
-#include "runtime/operator.h"
 #include "table/manifest.h"
 
 namespace quern::detail {
@@ -21,14 +21,13 @@ TableOptions options_of(const TableDefinition& definition);
 TableDefinition with_types_from(Engine& engine, TableDefinition definition, const Schema& input);
 
 /// The columns of `rows`, by name, as the table's.
-OperatorPtr as_table_rows(OperatorPtr rows, const Schema& schema);
+Plan as_table_rows(Plan rows, const Schema& schema);
 
 /// For each level, that of table rows.
 std::vector<ExprPtr> partition_keys(Engine& engine, const TableDefinition& definition);
 
 /// Table rows with all columns of `whole_schema`, of which the import and the row are absent.
-OperatorPtr with_partition_keys(Engine& engine, OperatorPtr rows,
-                                const TableDefinition& definition);
+Plan with_partition_keys(Engine& engine, Plan rows, const TableDefinition& definition);
 
 /// Whether rows with equal sort columns are always in the same partition.
 bool order_decides_partition(Engine& engine, const TableDefinition& definition);

@@ -2,21 +2,36 @@
 
 #include <bit>
 
+#include "api/run.h"
+#include "connector/engine.h"
 #include "expr/loops.h"
-#include "runtime/engine.h"
-#include "runtime/job.h"
-#include "runtime/rounds.h"
 #include "table/levels.h"
 #include "table/open_part.h"
 #include "table/part_image.h"
 #include "table/part_writer.h"
 
 namespace quern::detail {
+namespace {
+
+class NumberSink final : public BatchSink {
+ public:
+  explicit NumberSink(std::function<void(const Batch&)> on_rows) : on_rows_(std::move(on_rows)) {}
+
+  Intake prepare(const Schema& /*schema*/, const Saving& /*saving*/) override {
+    return {.needs_order = false};
+  }
+  void consume(const Task& /*task*/, const Batch& batch) override { on_rows_(batch); }
+
+ private:
+  std::function<void(const Batch&)> on_rows_;
+};
+
+}  // namespace
 
 Deletions::Deletions(Transaction& transaction, Manifest read, const Dataset& rows)
     : transaction_(transaction), read_(std::move(read)), parts_(read_.parts()) {
   std::mutex mutex;
-  Collector collector([&](const Task&, const Batch& batch) {
+  NumberSink sink([&](const Batch& batch) {
     const std::scoped_lock lock(mutex);
     for (const std::int64_t number : batch[0].ints()) {
       const auto part = static_cast<std::size_t>(number >> 32);
@@ -26,12 +41,7 @@ Deletions::Deletions(Transaction& transaction, Manifest read, const Dataset& row
       bits[row / 8] |= static_cast<std::uint8_t>(1U << row % 8);
     }
   });
-  run_job(
-      *rows.plan(),
-      [&](OperatorPtr numbers) {
-        numbers->run({{true}, no_limit, false}, collector);
-      },
-      [] {});
+  run_job(rows, sink);
   exchange();
   Bytes own;
   for (const auto& [part, bits] : bits_) {

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 
+#include "api/recipe.h"
+#include "connector/engine.h"
 #include "expr/loops.h"
+#include "plan/build.h"
 #include "quern/table.h"
-#include "runtime/engine.h"
-#include "runtime/job.h"
-#include "runtime/planner.h"
-#include "runtime/steps.h"
 #include "table/definition.h"
 #include "table/deletions.h"
 #include "table/levels.h"
@@ -43,7 +42,8 @@ ExprPtr has_place(const TableDefinition& definition,
     }
     return tabulate(Type::Bool, in.rows(), [](std::size_t) { return 1; });
   };
-  return call_expr(Type::Bool, "the row has a place", std::move(columns), kernel, depends_on_all);
+  return call_expr(fmt::format("has a key of {}", key.size()), Type::Bool, "the row has a place",
+                   std::move(columns), kernel, depends_on_all);
 }
 
 class Import {
@@ -69,8 +69,7 @@ class Import {
     if (std::ranges::any_of(definition.levels, &Level::awaits_cuts)) {
       rows = cut_levels(rows, definition, of_reading);
     }
-    Summary summary = run_job(
-        *rows.plan(), [this](OperatorPtr input) { write(std::move(input)); }, [] {});
+    Summary summary = write(rows);
     if (of_reading) {
       of_reading->phases.insert(of_reading->phases.end(), summary.phases.begin(),
                                 summary.phases.end());
@@ -109,10 +108,10 @@ class Import {
     return definition;
   }
 
-  OperatorPtr arranged(OperatorPtr input, const TableDefinition& definition) const {
-    OperatorPtr rows = as_table_rows(std::move(input), definition.schema);
+  Plan arranged(Plan input, const TableDefinition& definition) const {
+    Plan rows = as_table_rows(std::move(input), definition.schema);
     if (definition.is_unique) {
-      rows = counted_filter(engine_, std::move(rows), has_place(definition), "no key");
+      rows = counted_filter(std::move(rows), has_place(definition), "no key");
     }
     return with_partition_keys(engine_, std::move(rows), definition);
   }
@@ -120,14 +119,14 @@ class Import {
   // Returns the rows, which are kept if they cannot be read again.
   Dataset cut_levels(Dataset rows, const TableDefinition& definition,
                      std::optional<Summary>& of_reading) {
-    const auto as_in_table = [this](Engine&, OperatorPtr input) {
-      const Schema schema = definition_for(input->schema()).schema;
+    const auto as_in_table = [this](Engine&, Plan input) {
+      const Schema schema = definition_for(input.schema()).schema;
       return as_table_rows(std::move(input), schema);
     };
     if (!can_run_again(rows)) {
       // Bad rows show now, while they have a place in the input.
-      const Materialized kept = materialize(then(rows, [&](Engine&, OperatorPtr input) {
-        return counted_filter(engine_, as_in_table(engine_, std::move(input)),
+      const Materialized kept = materialize(then(rows, [&](Engine&, Plan input) {
+        return counted_filter(as_in_table(engine_, std::move(input)),
                               has_place(definition, partition_keys(engine_, definition)),
                               "no place");
       }));
@@ -143,13 +142,16 @@ class Import {
     return rows;
   }
 
-  void write(OperatorPtr input) {
-    next_ = base_;
-    next_.definition = definition_for(input->schema());
-    if (next_.definition.schema != base_.definition.schema) {
-      next_ = parse_manifest(manifest_text(next_));  // which gives its nulls their new types
-    }
-    const Manifest before = next_;
+  Summary write(const Dataset& rows) {
+    Manifest before;
+    const auto start = [&] {
+      next_ = base_;
+      next_.definition = definition_for(rows.recipe()->plan().schema());
+      if (next_.definition.schema != base_.definition.schema) {
+        next_ = parse_manifest(manifest_text(next_));  // which gives its nulls their new types
+      }
+      before = next_;
+    };
     const auto refuse_own_rows = [&](const Batch& key) {
       const Partition* partition = before.find(key);
       if (options_.mode == ImportMode::Safe && partition != nullptr &&
@@ -161,8 +163,11 @@ class Import {
             .at(printable(transaction_.folder().path()));
       }
     };
-    write_layer(transaction_, arranged(std::move(input), next_.definition),
-                {options_.writer, false, refuse_own_rows});
+    const auto arrange = [this](Engine&, const Plan& input) {
+      return arranged(input, definition_for(input.schema()));
+    };
+    return write_layer(transaction_, then(rows, arrange),
+                       {options_.writer, false, refuse_own_rows, start});
   }
 
   // Those of our parts whose keys may be among theirs.
@@ -238,7 +243,7 @@ class Import {
 Summary import_table(const Dataset& rows, const std::string& folder, const ImportOptions& options) {
   Summary summary;
   Transaction::run(
-      rows.plan()->engine(), folder, {.may_create = true},
+      rows.recipe()->engine(), folder, {.may_create = true},
       [&](Transaction& transaction) { summary = Import(transaction, options).run(rows); });
   return summary;
 }

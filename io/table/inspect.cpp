@@ -6,8 +6,8 @@
 #include <set>
 
 #include "cluster/deal.h"
+#include "connector/engine.h"
 #include "quern/table.h"
-#include "runtime/engine.h"
 #include "table/definition.h"
 #include "table/levels.h"
 #include "table/versions.h"

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
+#include "connector/row_binder.h"
 #include "expr/cast.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
-#include "runtime/binding.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
@@ -135,7 +135,8 @@ ExprPtr level_key(const Level& level, const ExprPtr& value) {
                                                printable(spec)));
     });
   };
-  return call_expr(Type::Int64, level_spec(level), {value}, kernel, depends_on_all);
+  return call_expr(Digester().add(level_spec(level)).add(level.values).digest().text(), Type::Int64,
+                   level_spec(level), {value}, kernel, depends_on_all);
 }
 
 // A value goes to the part in which the middle of its rows falls.

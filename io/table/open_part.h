@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "runtime/stored_source.h"
+#include "connector/splits.h"
 #include "table/part_file.h"
 
 namespace quern::detail {

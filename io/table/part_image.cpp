@@ -4,7 +4,7 @@
 
 #include "columns/rows.h"
 #include "columns/storage.h"
-#include "hdf5/deflate.h"
+#include "formats/hdf5/deflate.h"
 #include "kernels/planes.h"
 #include "table/column_code.h"
 #include "table/seal.h"

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <map>
 
+#include "api/run.h"
+#include "checkpoint/checkpoint.h"
 #include "columns/utf8.h"
+#include "connector/engine.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
-#include "runtime/engine.h"
-#include "runtime/resuming.h"
-#include "runtime/steps.h"
 #include "shuffle/sort.h"
 #include "table/levels.h"
 #include "table/manifest_text.h"
@@ -94,7 +94,7 @@ Written get_written(WireReader& in) {
 
 /// A round gives each rank consecutive splits. They become files when it ends, or, if rounds may be
 /// joined, when there is a file's worth for each thread.
-class PartWriter final : public Consumer {
+class PartWriter {
  public:
   PartWriter(Transaction& transaction, const NewLayer& layer, bool joins_rounds,
              Checkpoint* checkpoint)
@@ -109,17 +109,17 @@ class PartWriter final : public Consumer {
                         ? rows_per_file(engine_, definition_) * engine_.most_threads() * 7 / 8
                         : 0) {}
 
-  void consume(const Task& task, const Batch& batch) override {
+  void add(const Task& task, const Batch& batch) {
     const std::scoped_lock lock(mutex_);
     held_[task.split].push_back(batch);
     held_rows_ += batch.rows();
   }
 
-  bool end_round() override {
+  /// Collective.
+  void end_round() {
     if (held_rows_ >= least_rows_) {
       flush();
     }
-    return true;
   }
 
   /// Collective.
@@ -155,8 +155,6 @@ class PartWriter final : public Consumer {
       put_written(written_, written);
     });
   }
-
-  bool holds_rounds() const override { return true; }
 
   /// Of all ranks, in order. Collective.
   std::vector<Written> gather() const {
@@ -280,7 +278,6 @@ class PartWriter final : public Consumer {
       }
       checkpoint_->put(SavedKind::Part, bytes);
     }
-    engine_.recorder().count_written(written.part.rows);
     const std::scoped_lock lock(mutex_);
     put_written(written_, written);
   }
@@ -318,6 +315,78 @@ void expect_target(Checkpoint& checkpoint, Transaction& transaction, const NewLa
                            has_receipt, transaction.token());
 }
 
+/// The files become part of the table only when the transaction commits.
+class LayerSink final : public BatchSink {
+ public:
+  LayerSink(Transaction& transaction, const NewLayer& layer)
+      : transaction_(transaction), layer_(layer) {}
+
+  Intake prepare(const Schema& /*schema*/, const Saving& saving) override {
+    if (layer_.on_start) {
+      layer_.on_start();
+    }
+    if (saving.checkpoint != nullptr) {
+      expect_target(*saving.checkpoint, transaction_, layer_);
+    }
+    Engine& engine = transaction_.engine();
+    const TableDefinition& definition = transaction_.next().definition;
+    Checkpoint* checkpoint = saving.is_offered ? saving.checkpoint : nullptr;
+    Intake intake{.columns = std::vector<bool>(definition.width(), true),
+                  .saves = saving.is_offered};
+    intake.columns[definition.import_column()] = layer_.keeps_imports;
+    intake.columns[definition.row_column()] = false;
+    // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
+    if (SortKeys keys = file_order(); !keys.empty() || engine.cluster().size() > 1 ||
+                                      (checkpoint != nullptr && checkpoint->has(SavedKind::Run))) {
+      intake.sorted_by = std::move(keys);
+      intake.round_bytes =
+          rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
+    }
+    writer_ = std::make_unique<PartWriter>(transaction_, layer_, !intake.sorted_by, checkpoint);
+    if (checkpoint != nullptr) {
+      writer_->restore();
+      checkpoint->on_save([this] { writer_->flush(); });
+    }
+    return intake;
+  }
+
+  void consume(const Task& task, const Batch& batch) override { writer_->add(task, batch); }
+  bool end_round() override {
+    writer_->end_round();
+    return true;
+  }
+  bool holds_rounds() const override { return true; }
+
+  void flush() override {
+    writer_->flush();
+    const TableDefinition& definition = transaction_.next().definition;
+    const std::vector<Written> files = writer_->gather();
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      if (i != 0 && definition.is_unique &&
+          compare_rows(files[i - 1].ends, 1, files[i].ends, 0,
+                       leading_keys(definition.order.size())) == 0) {
+        throw repeated_key(definition, files[i].ends, 0);
+      }
+      transaction_.next().at(files[i].key).parts.push_back(files[i].part);
+    }
+  }
+
+ private:
+  SortKeys file_order() const {
+    const TableDefinition& definition = transaction_.next().definition;
+    SortKeys keys = definition.row_order();
+    keys.resize(keys.size() - (layer_.keeps_imports ? 0 : 1));
+    for (std::size_t level = definition.levels.size(); level-- > 0;) {
+      keys.insert(keys.begin(), {definition.level_column(level)});
+    }
+    return keys;
+  }
+
+  Transaction& transaction_;
+  const NewLayer& layer_;
+  std::unique_ptr<PartWriter> writer_;
+};
+
 }  // namespace
 
 std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition) {
@@ -329,44 +398,9 @@ std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition) {
                   most_rows);
 }
 
-void write_layer(Transaction& transaction, OperatorPtr rows, const NewLayer& layer) {
-  Engine& engine = transaction.engine();
-  const TableDefinition& definition = transaction.next().definition;
-  SortKeys keys = definition.row_order();
-  keys.resize(keys.size() - (layer.keeps_imports ? 0 : 1));
-  for (std::size_t level = definition.levels.size(); level-- > 0;) {
-    keys.insert(keys.begin(), {definition.level_column(level)});
-  }
-  Demand demand{std::vector<bool>(definition.width(), true)};
-  demand.columns[definition.import_column()] = layer.keeps_imports;
-  demand.columns[definition.row_column()] = false;
-  demand.round_bytes =
-      rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
-  if (engine.resuming != nullptr && engine.resuming->is_serving()) {
-    expect_target(engine.resuming->checkpoint(), transaction, layer);
-  }
-  Checkpoint* checkpoint = claim_checkpoint(engine, *rows);
-  // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
-  const bool is_in_order = keys.empty() && engine.cluster().size() == 1 &&
-                           (checkpoint == nullptr || !checkpoint->has(SavedKind::Run));
-  PartWriter writer(transaction, layer, is_in_order, checkpoint);
-  if (checkpoint != nullptr) {
-    writer.restore();
-    checkpoint->on_save([&writer] { writer.flush(); });
-  }
-  (is_in_order ? std::move(rows) : sort(engine, std::move(rows), keys, checkpoint))
-      ->run(demand, writer);
-  writer.flush();
-
-  const std::vector<Written> files = writer.gather();
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    if (i != 0 && definition.is_unique &&
-        compare_rows(files[i - 1].ends, 1, files[i].ends, 0,
-                     leading_keys(definition.order.size())) == 0) {
-      throw repeated_key(definition, files[i].ends, 0);
-    }
-    transaction.next().at(files[i].key).parts.push_back(files[i].part);
-  }
+Summary write_layer(Transaction& transaction, const Dataset& rows, const NewLayer& layer) {
+  LayerSink sink(transaction, layer);
+  return run_job(rows, sink);
 }
 
 StoredFile write_index(Transaction& transaction, const Batch& key, const Batch& rows,

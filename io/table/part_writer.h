@@ -1,7 +1,7 @@
 #pragma once
 
 #include "columns/wire.h"
-#include "runtime/operator.h"
+#include "quern/dataset.h"
 #include "table/transaction.h"
 
 namespace quern::detail {
@@ -12,12 +12,14 @@ struct NewLayer {
   bool keeps_imports = false;
   /// Hears of each partition before it is written, and may throw.
   std::function<void(const Batch& key)> on_partition = {};
+  /// Before each attempt, so that the definition can follow types that have widened.
+  std::function<void()> on_start = {};
 };
 
 /// Sorts `rows`, which have the whole schema of the transaction's next version, into files, and
 /// adds those to that version as a layer of their partitions. Throws if a unique key is there
 /// twice in one partition. Collective.
-void write_layer(Transaction& transaction, OperatorPtr rows, const NewLayer& layer);
+Summary write_layer(Transaction& transaction, const Dataset& rows, const NewLayer& layer);
 
 /// How many rows a file should have.
 std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition);

@@ -4,45 +4,18 @@
 
 #include <algorithm>
 
-#include "expr/syntax.h"
 #include "quern/error.h"
 #include "table/levels.h"
 
 namespace quern::detail {
 namespace {
 
-bool is_written_alike(const Expr& a, const Expr& b) {
-  try {
-    return a.text == b.text || same_syntax(parse_expression(a.text), parse_expression(b.text));
-  } catch (const Error&) {
-    return false;  // The text of a cast is its argument's, which may be any name.
-  }
-}
-
-// Some of a call's arguments are built into its kernel, and show only in its text.
-bool is_same_expr(const ExprPtr& a, const ExprPtr& b) {
-  if (a->kind != b->kind || a->type != b->type) {
-    return false;
-  }
-  switch (a->kind) {
-    case Expr::Kind::Column: return a->column == b->column;
-    case Expr::Kind::Constant:
-      return compare_values(*a->constant, 0, *b->constant, 0) == 0 && a->text == b->text;
-    default:
-      return std::ranges::equal(a->arguments, b->arguments, is_same_expr) &&
-             is_written_alike(*a, *b);
-  }
-}
-
-ExprPtr replaced(const ExprPtr& expr, const ExprPtr& part, std::size_t column) {
-  if (is_same_expr(expr, part)) {
-    return std::make_shared<const Expr>(Expr{Expr::Kind::Column, part->type, part->text, column});
-  }
-  auto copy = std::make_shared<Expr>(*expr);
-  for (ExprPtr& argument : copy->arguments) {
-    argument = replaced(argument, part, column);
-  }
-  return copy;
+ExprPtr replaced(const ExprPtr& expr, const ExprPtr& value, std::size_t column) {
+  Schema schema(column + 1);
+  schema.back() = {value->text, value->type};
+  return rewrite(expr, [&](const ExprPtr& part) {
+    return part->digest == value->digest ? column_expr(schema, column) : nullptr;
+  });
 }
 
 // A program may have partitioned by a function of its own, which this one lacks.

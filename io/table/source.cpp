@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <set>
 
+#include "api/recipe.h"
 #include "columns/dictionary.h"
-#include "runtime/engine.h"
-#include "runtime/steps.h"
+#include "connector/engine.h"
 #include "shuffle/sort.h"
 #include "table/definition.h"
 #include "table/manifest_text.h"
@@ -34,7 +34,7 @@ std::uint64_t deepest_overlap(const Snapshot& table, std::size_t column,
   return deepest;
 }
 
-class TableSource final : public StoredSource {
+class TableSource final : public CuttingSource {
  public:
   TableSource(Engine& engine, std::shared_ptr<const Snapshot> table, bool is_for_upkeep)
       : engine_(engine),
@@ -75,37 +75,31 @@ class TableSource final : public StoredSource {
     return file.string().starts_with(folder + "/");
   }
 
-  std::unique_ptr<StoredSplits> cut(const ScanRequest& request) const override {
-    return cut(request, engine_.cluster());
+  SourceTraits traits() const override {
+    SourceTraits traits{.rows = rows_};
+    if (!definition_.order.empty()) {
+      const std::uint64_t bytes =
+          row_bytes(definition_.schema, std::vector<bool>(definition_.schema.size(), true));
+      StoredOrder& order = traits.order.emplace(StoredOrder{
+          definition_.order[0], table_->bounds, {}, whole_value_rows_, whole_value_rows_ * bytes});
+      for (const Snapshot::Entry& entry : table_->parts) {
+        order.rows.push_back(entry.part->rows);
+      }
+    }
+    return traits;
   }
 
-  std::unique_ptr<StoredSplits> cut_alone(const ScanRequest& request) const override {
-    Cluster alone;
-    return cut(request, alone);
-  }
-
-  // A split that is larger than this leaves threads idle, and a shuffle does better.
-  bool can_split_by(std::size_t column) const override {
-    constexpr std::uint64_t most_rows = 4 << 20;
+  std::unique_ptr<Splits> cut(const ScanRequest& request) override {
+    constexpr std::uint64_t usual_rows = 1 << 16;
+    auto parts = std::make_unique<OpenParts>(table_, request, engine_.settings().memory);
+    ChunkList list = list_chunks(engine_, *parts, request.cluster);
+    const std::uint64_t given = engine_.settings().split_size;
     const std::uint64_t bytes =
-        row_bytes(definition_.schema, std::vector<bool>(definition_.schema.size(), true));
-    return !definition_.order.empty() && column == definition_.order[0] &&
-           whole_value_rows_ <= most_rows &&
-           whole_value_rows_ * bytes <= engine_.settings().memory / 8 / engine_.most_threads();
-  }
-
-  std::optional<SortedRows> sorted_rows(const std::vector<std::size_t>& keys) const override {
-    if (definition_.order.empty() || keys.empty() || keys[0] != definition_.order[0]) {
-      return std::nullopt;
-    }
-    SortedRows sorted{
-        {pick_columns(table_->bounds.least, keys), pick_columns(table_->bounds.greatest, keys)},
-        {},
-        {}};
-    for (const Snapshot::Entry& entry : table_->parts) {
-      sorted.rows.push_back(entry.part->rows);
-    }
-    return sorted;
+        given != 0 ? given : engine_.settings().memory / 64 / engine_.most_threads();
+    const std::uint64_t rows =
+        bytes / row_bytes(table_->whole_schema, parts->request().columns) + 1;
+    return cut_splits(std::move(parts), std::move(list),
+                      request.split_size != 0 ? request.split_size : std::min(rows, usual_rows));
   }
 
   std::string explain(const ScanRequest& request) const override {
@@ -159,19 +153,6 @@ class TableSource final : public StoredSource {
                        list.chunks.size(), chunks);
   }
 
-  std::unique_ptr<StoredSplits> cut(const ScanRequest& request, Cluster& cluster) const {
-    constexpr std::uint64_t usual_rows = 1 << 16;
-    auto parts = std::make_unique<OpenParts>(table_, request, engine_.settings().memory);
-    ChunkList list = list_chunks(engine_, *parts, cluster);
-    const std::uint64_t given = engine_.settings().split_size;
-    const std::uint64_t bytes =
-        given != 0 ? given : engine_.settings().memory / 64 / engine_.most_threads();
-    const std::uint64_t rows =
-        bytes / row_bytes(table_->whole_schema, parts->request().columns) + 1;
-    return cut_splits(std::move(parts), std::move(list),
-                      request.split_rows != 0 ? request.split_rows : std::min(rows, usual_rows));
-  }
-
   Engine& engine_;
   std::shared_ptr<const Snapshot> table_;
   const TableDefinition& definition_;
@@ -183,12 +164,16 @@ class TableSource final : public StoredSource {
 
 }  // namespace
 
+std::shared_ptr<Source> table_source(Engine& engine, const TableFolder& folder, Manifest manifest,
+                                     bool is_for_upkeep) {
+  return std::make_shared<TableSource>(
+      engine, std::make_shared<const Snapshot>(folder, std::move(manifest)), is_for_upkeep);
+}
+
 Dataset table_rows(Engine& engine, const TableFolder& folder, Manifest manifest,
                    bool is_for_upkeep) {
-  const auto source = std::make_shared<TableSource>(
-      engine, std::make_shared<const Snapshot>(folder, std::move(manifest)), is_for_upkeep);
-  return Dataset(std::make_shared<const Plan>(engine, Plan::Sources{source},
-                                              [&engine, source] { return scan(engine, source); }));
+  return Dataset(std::make_shared<const Recipe>(
+      engine, table_source(engine, folder, std::move(manifest), is_for_upkeep)));
 }
 
 }  // namespace quern::detail

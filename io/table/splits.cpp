@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "connector/engine.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
@@ -51,7 +52,7 @@ class ChunkRows final : public LazyRows {
   mutable PartFile::Inflated inflated_;
 };
 
-class TableSplits final : public StoredSplits {
+class TableSplits final : public Splits {
  public:
   TableSplits(std::unique_ptr<OpenParts> parts, ChunkList list, std::uint64_t split_rows)
       : parts_(std::move(parts)),
@@ -64,34 +65,25 @@ class TableSplits final : public StoredSplits {
     const RowList all = all_rows(list_.chunks.size());
     if (is_by_value_) {
       cut_by_key(all);
-      return;
+    } else {
+      for_each_partition(all, [this](RowSpan chunks) {
+        list_.merges[partition_of(chunks[0])] ? cut_by_key(chunks) : cut_in_turn(chunks);
+      });
     }
-    for_each_partition(all, [this](RowSpan chunks) {
-      list_.merges[partition_of(chunks[0])] ? cut_by_key(chunks) : cut_in_turn(chunks);
-    });
+    shape_ = {.count = splits_.size(), .size = split_rows_, .per_thread = splits_per_thread()};
   }
 
-  std::size_t size() const override { return splits_.size(); }
-  std::uint64_t usual_rows() const override { return split_rows_; }
-
-  std::uint64_t largest_bytes() const override {
-    const std::uint64_t rows =
-        splits_.empty() ? 0 : std::ranges::max_element(splits_, {}, &Stretch::rows)->rows;
-    return rows * row_bytes(table_.whole_schema, parts_->request().columns);
-  }
-
-  std::uint64_t read(std::size_t index,
-                     const std::function<void(const LazyRows&)>& on_rows) const override {
+  std::uint64_t read(std::uint64_t index, LazyScan& scan) const override {
     const Stretch& split = splits_[index];
     for_each_partition(split.chunks, [&](RowSpan chunks) {
       if (list_.merges[partition_of(chunks[0])] &&
           !part_of(chunks.front()).shares_layer(part_of(chunks.back()))) {
         const Batch rows = merged(split, chunks);
-        on_rows(ReadyRows(rows));
+        scan.emit_unplaced(ReadyRows(rows));
         return;
       }
       for (const std::uint32_t chunk : chunks) {
-        on_rows(rows_of(split, chunk));
+        scan.emit_unplaced(rows_of(split, chunk));
       }
     });
     return parts_->take_bytes_read();
@@ -106,6 +98,19 @@ class TableSplits final : public StoredSplits {
     std::optional<std::uint32_t> start = {};
     std::optional<std::uint32_t> end = {};
   };
+
+  std::uint64_t splits_per_thread() const {
+    const ScanRequest& request = parts_->request();
+    if (!request.are_rounds_held || request.limit != no_limit) {
+      return request.are_rounds_held ? 1 : 32;
+    }
+    const std::uint64_t rows =
+        splits_.empty() ? 0 : std::ranges::max_element(splits_, {}, &Stretch::rows)->rows;
+    const std::uint64_t room =
+        request.engine.settings().memory / 16 / request.engine.most_threads();
+    return std::clamp<std::uint64_t>(
+        room / (rows * row_bytes(table_.whole_schema, request.columns) + 1), 1, 8);
+  }
 
   std::size_t partition_of(std::uint32_t chunk) const {
     return table_.parts[list_.chunks[chunk].part].partition;
@@ -238,8 +243,8 @@ std::uint64_t row_bytes(const Schema& schema, const std::vector<bool>& wanted) {
   return words * sizeof(std::uint64_t);
 }
 
-std::unique_ptr<StoredSplits> cut_splits(std::unique_ptr<OpenParts> parts, ChunkList list,
-                                         std::uint64_t split_rows) {
+std::unique_ptr<Splits> cut_splits(std::unique_ptr<OpenParts> parts, ChunkList list,
+                                   std::uint64_t split_rows) {
   return std::make_unique<TableSplits>(std::move(parts), std::move(list), split_rows);
 }
 

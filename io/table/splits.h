@@ -8,7 +8,7 @@ namespace quern::detail {
 std::uint64_t row_bytes(const Schema& schema, const std::vector<bool>& wanted);
 
 /// Cuts the chunks into splits of about `split_rows`, or more where chunks overlap.
-std::unique_ptr<StoredSplits> cut_splits(std::unique_ptr<OpenParts> parts, ChunkList list,
-                                         std::uint64_t split_rows);
+std::unique_ptr<Splits> cut_splits(std::unique_ptr<OpenParts> parts, ChunkList list,
+                                   std::uint64_t split_rows);
 
 }  // namespace quern::detail

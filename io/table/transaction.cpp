@@ -5,8 +5,8 @@
 #include <ctime>
 #include <set>
 
+#include "connector/engine.h"
 #include "quern/table.h"
-#include "runtime/engine.h"
 #include "table/levels.h"
 #include "table/manifest_text.h"
 #include "table/versions.h"

@@ -6,9 +6,8 @@
 #include <set>
 
 #include "cluster/deal.h"
+#include "connector/engine.h"
 #include "quern/table.h"
-#include "runtime/engine.h"
-#include "runtime/job.h"
 #include "table/definition.h"
 #include "table/deletions.h"
 #include "table/levels.h"
@@ -101,12 +100,7 @@ void compact(Transaction& transaction, const std::string& writer) {
   transaction.next().remove_parts(
       [&](const Partition&, const Part& part) { return paths.contains(part.file.path); });
   const Dataset rows = table_rows(engine, transaction.folder(), std::move(scattered), true);
-  run_job(
-      *rows.plan(),
-      [&](OperatorPtr input) {
-        write_layer(transaction, std::move(input), {writer, !base.definition.is_unique});
-      },
-      [] {});
+  write_layer(transaction, rows, {writer, !base.definition.is_unique});
 }
 
 // Returns the files of the index for all parts, in order. Collective.

@@ -1,21 +1,34 @@
+#include "quern/query.h"
+
 #include <map>
 #include <memory>
 
 #include "cli/input_options.h"
-#include "cli/query_plan.h"
+#include "cli/job.h"
 #include "cli/values.h"
 #include "quern/error.h"
+#include "quern/read.h"
 
 namespace quern::cli {
 namespace {
 
+struct Query : Clauses {
+  std::vector<std::string> inputs;
+  ReadOptions reading;
+  std::vector<std::string> join;
+  ReadOptions right_reading;
+  std::string on;
+  std::optional<JoinKind> how;
+};
+
 JoinKind parse_join_kind(const std::string& text) {
-  const std::map<std::string, JoinKind> kinds = {{"inner", JoinKind::Inner},
-                                                 {"left", JoinKind::Left},
-                                                 {"right", JoinKind::Right},
-                                                 {"full", JoinKind::Full}};
+  const std::map<std::string, JoinKind> kinds = {
+      {"inner", JoinKind::Inner}, {"left", JoinKind::Left}, {"right", JoinKind::Right},
+      {"full", JoinKind::Full},   {"semi", JoinKind::Semi}, {"anti", JoinKind::Anti},
+      {"cross", JoinKind::Cross}};
   if (!kinds.contains(text)) {
-    throw Error::usage("a join is inner, left, right or full, not " + in_quotes(text));
+    throw Error::usage("a join is inner, left, right, full, semi, anti or cross, not " +
+                       in_quotes(text));
   }
   return kinds.at(text);
 }
@@ -30,7 +43,7 @@ OptionGroup step_options(Query& query) {
                .repeats = true},
               {"on", "COLUMNS", R"(The join's keys, such as "symbol, date" or "symbol = ticker")",
                store_clause(query.on, Clause::Columns)},
-              {"how", "KIND", "inner, left, right or full. Default: inner",
+              {"how", "KIND", "inner, left, right, full, semi, anti or cross. Default: inner",
                [&](const std::string& text) { query.how = parse_join_kind(text); }},
               {"where", "EXPR", "Keep only the rows for which this is true",
                store_clause(query.where, Clause::Expression)},
@@ -59,13 +72,39 @@ void check_combination(const Query& query, const std::string& right_option) {
   if (query.join.empty() && !of_join.empty()) {
     throw Error::usage(of_join + " needs --join", "name the right side with --join INPUT");
   }
-  if (!query.join.empty() && query.on.empty()) {
+  if (query.how == JoinKind::Cross && !query.on.empty()) {
+    throw Error::usage("--how cross and --on exclude each other",
+                       "a cross join pairs all rows; filter them with --where");
+  }
+  if (!query.join.empty() && query.on.empty() && query.how != JoinKind::Cross) {
     throw Error::usage("--join needs --on", "name the columns to match, as in --on symbol");
   }
   if (!query.over.empty() && !query.group_by.empty()) {
     throw Error::usage("--over and --group-by exclude each other",
                        "--group-by gives a row for each key, and --over keeps every row");
   }
+}
+
+template <class Make>
+auto for_option(const char* name, const Make& make) {
+  try {
+    return make();
+  } catch (const Error& error) {
+    throw error.at(Setting{name});
+  }
+}
+
+Job::Plan plan_query(Context& context, const Query& given) {
+  for_option("join", [&] { check_input(given.right_reading); });
+  Dataset rows = read(context, given.inputs, given.reading);
+  if (!given.join.empty()) {
+    const Dataset right =
+        for_option("join", [&] { return read(context, given.join, given.right_reading); });
+    rows = for_option(
+        "on", [&] { return rows.join(right, given.on, {given.how.value_or(JoinKind::Inner)}); });
+  }
+  rows = query(rows, given);
+  return {rows, rows.flows() ? Job::Rows::WhileReading : Job::Rows::AfterReading};
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 #include <chrono>
 
-#include "runtime/engine.h"
+#include "connector/engine.h"
 
 namespace {
 

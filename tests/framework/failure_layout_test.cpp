@@ -5,8 +5,8 @@
 
 #include <stdexcept>
 
+#include "connector/engine.h"
 #include "quern/error.h"
-#include "runtime/engine.h"
 #include "support/files.h"
 #include "support/layouts.h"
 #include "support/table.h"

@@ -1,4 +1,4 @@
-#include "csv/index.h"
+#include "formats/csv/index.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>

@@ -24,6 +24,12 @@ ANSWERS = {
     "-4,2024-01-03",
     "--over symbol --along date --select close --order-by 'lag(close)'": "close 4 6 5",
     "--group-by symbol --select 'count(*) as n' --order-by 'count(*) desc'": "symbol,n B,2 A,1",
+    "--group-by symbol --select 'sum(close) as s' --having 'SUM( close ) > 6'": "symbol,s B,9",
+    "--group-by symbol --having 'count(*) = 1' --order-by 'min(date)'": "symbol A",
+    "--group-by 'close+1' --select '(CLOSE + 1) * 2 as a' --limit 1": "close+1,a 5,10",
+    "--join prices.csv --on 'close = \"Adj Close\"' --how anti --select close": "close 4 6 5",
+    "--join prices.csv --on symbol --how semi --select close": "close 4 6 5",
+    "--join prices.csv --how cross --where 'close > right_close' --select 'count(*) as n'": "n 3",
 }
 MISTAKES = {
     "--where 'shut > 1'": '--where: there is no column "shut"',

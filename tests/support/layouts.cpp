@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "connector/engine.h"
 #include "quern/communicator.h"
 #include "quern/error.h"
-#include "runtime/engine.h"
 #include "support/text_sink.h"
 #include "support/world.h"
 

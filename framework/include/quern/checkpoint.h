@@ -17,8 +17,8 @@ namespace quern {
 struct CheckpointOptions {
   /// One that all ranks see. It is made if need be, and serves one job at a time.
   std::string folder;
-  /// Lines that say what decides the result besides the inputs and the plan's steps, such as the
-  /// options for reading and the version of your own functions.
+  /// Lines that say what decides the result besides the inputs, the plan and the program, such as
+  /// values that your own functions take from the command line.
   std::string job = {};
   /// The time between saves. Default: 30 times what a save takes, from 1 s to 10 minutes.
   std::optional<std::chrono::seconds> every = {};

@@ -14,11 +14,12 @@
 #include "quern/sink.h"
 #include "quern/source.h"
 #include "quern/summary.h"
+#include "quern/syntax.h"
 
 namespace quern {
 
 namespace detail {
-class Plan;
+class Recipe;
 }  // namespace detail
 
 class Grouped;
@@ -31,8 +32,16 @@ using MapFunction = std::function<void(const Batch& in, BatchBuilder& out)>;
 /// Turns the rows of one key into any number of others. It is pure, and runs on many threads.
 using ReduceFunction = std::function<void(Group& group, BatchBuilder& out)>;
 
-/// Whose rows a join keeps even if they match nothing.
-enum class JoinKind { Inner, Left, Right, Full };
+/// Which rows a join gives.
+enum class JoinKind {
+  Inner,  ///< each pair that matches
+  Left,   ///< also the left rows that match nothing
+  Right,  ///< also the right rows that match nothing
+  Full,   ///< also both
+  Semi,   ///< each left row that has a match, once, with its own columns alone
+  Anti,   ///< likewise each that has none
+  Cross,  ///< every pair; it has no keys
+};
 
 /// For `Dataset::join`.
 struct JoinOptions {
@@ -54,8 +63,8 @@ struct AsofOptions {
 /// All ranks build the same datasets and make the same calls to `write` and `collect`.
 class Dataset {
  public:
-  /// For quern's own libraries, as is `plan`. A job starts from `read`.
-  explicit Dataset(std::shared_ptr<const detail::Plan> plan);
+  /// For quern's own libraries, as is `recipe`. A job starts from `read`.
+  explicit Dataset(std::shared_ptr<const detail::Recipe> recipe);
 
   /// The columns. A type that was inferred from a sample may still widen while the job runs.
   Schema schema() const;
@@ -111,6 +120,10 @@ class Dataset {
   Dataset asof_join(const Dataset& right, std::string_view keys, std::string_view along,
                     const AsofOptions& options = {}) const;
 
+  /// These rows and then those of `more`, whose columns must have the same names, in any order.
+  /// Integers beside floats become floats, and dates beside timestamps become timestamps.
+  Dataset union_all(const Dataset& more) const;
+
   /// Sorts by keys such as "symbol, volume desc". Nulls come last, and ties keep their order.
   Dataset order_by(std::string_view keys) const;
 
@@ -120,10 +133,13 @@ class Dataset {
   /// The steps that would run, a line each, for a person to read.
   std::string explain() const;
 
-  const std::shared_ptr<const detail::Plan>& plan() const { return plan_; }
+  /// Whether its first rows may come before all input is read.
+  bool flows() const;
+
+  const std::shared_ptr<const detail::Recipe>& recipe() const { return recipe_; }
 
  private:
-  std::shared_ptr<const detail::Plan> plan_;
+  std::shared_ptr<const detail::Recipe> recipe_;
 };
 
 /// What `Dataset::group_by` returns: rows and keys that await their aggregates.
@@ -191,21 +207,5 @@ struct Materialized {
 /// Runs the plan and keeps its rows, in memory or in scratch files, so that several jobs can start
 /// from them. Collective.
 Materialized materialize(const Dataset& dataset);
-
-/// `name` as it must be written in an expression to mean a column.
-std::string quote_name(std::string_view name);
-
-/// `text` as a literal in an expression.
-std::string quote_text(std::string_view text);
-
-/// The kinds of text that steps take.
-enum class Clause {
-  Expression,  ///< as for `where`
-  Columns,     ///< as for `select`, and the keys of `group_by`, `over` and `join`
-  Order,       ///< as for `order_by`
-};
-
-/// Throws a usage Error that points at the mistake, unless `text` is well formed.
-void check_syntax(std::string_view text, Clause clause = Clause::Expression);
 
 }  // namespace quern

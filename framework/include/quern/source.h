@@ -1,12 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "quern/builder.h"
 #include "quern/schema.h"
 
 namespace quern {
+
+namespace detail {
+class RejectLog;
+struct Retyping;
+struct ScanRequest;
+struct SourceTraits;
+class Splits;
+}  // namespace detail
 
 /// The positions from `begin` up to `end` of a Source: one thread's work at a time.
 struct Split {
@@ -21,6 +30,14 @@ class Scan {
 
   /// Whether the job uses this column of the schema. A batch may hold null for the others.
   virtual bool needs(std::size_t column) const = 0;
+
+  /// False if no row passes the job's filters whose values lie from `least` up to `greatest`, so
+  /// that such rows need not be read. Each is one row of the schema, with null pointers for columns
+  /// whose range is not known.
+  virtual bool may_pass(const Batch& least, const Batch& greatest) const = 0;
+
+  /// How many more rows of this split the job can use. A source may emit more.
+  virtual std::uint64_t wanted_rows() const = 0;
 
   /// Passes the next rows on, a few thousand at a time. Let what it throws pass through.
   virtual void emit(const Batch& batch) = 0;
@@ -56,6 +73,18 @@ class Source {
 
   /// A few words for the plan and the summary.
   virtual std::string describe() const { return "a source"; }
+
+  // The rest is for quern's own libraries, whose types are in connector/splits.h.
+
+  virtual detail::SourceTraits traits() const;
+  /// For one scan. Collective among the request's ranks. Default: ranges of positions, for `read`.
+  virtual std::unique_ptr<detail::Splits> cut(const detail::ScanRequest& request);
+  /// Lines that say what `cut` would skip or merge.
+  virtual std::string explain(const detail::ScanRequest& /*request*/) const { return {}; }
+  /// Corrects a type that was a guess. Collective.
+  virtual void retype(const detail::Retyping& /*retyping*/) {}
+  /// A null pointer if a bad row ends the job.
+  virtual detail::RejectLog* rejects() { return nullptr; }
 };
 
 }  // namespace quern

@@ -1,0 +1,85 @@
+#include "connector/splits.h"
+
+#include <algorithm>
+
+#include "columns/building.h"
+#include "connector/engine.h"
+#include "quern/error.h"
+
+namespace quern {
+
+void emit_rows(const Schema& schema, Scan& scan,
+               const std::function<void(BatchBuilder&)>& add_rows) {
+  BatchBuilder out =
+      detail::Building::start(schema, [&scan](const Batch& rows) { scan.emit(rows); });
+  add_rows(out);
+  detail::Building::flush(out);
+}
+
+detail::SourceTraits Source::traits() const {
+  return {.rows = detail::guess_rows(size() * bytes_per_position(), schema().size()),
+          .is_users = true};
+}
+
+std::unique_ptr<detail::Splits> Source::cut(const detail::ScanRequest& request) {
+  return std::make_unique<detail::RangeSplits>(*this, request);
+}
+
+namespace detail {
+
+std::string Place::text() const { return printable(file) + ":" + std::to_string(line); }
+
+std::uint64_t guess_rows(std::uint64_t bytes, std::size_t columns) {
+  return bytes / (8 * std::max<std::size_t>(columns, 1));
+}
+
+RangeSplits::RangeSplits(const Source& source, const ScanRequest& request)
+    : source_(source), positions_(source.size()) {
+  constexpr std::uint64_t most_splits = std::uint64_t{1} << 30;
+  if (request.cluster.max(positions_) != positions_) {
+    throw Error("the ranks disagree about the size of " + source.describe());
+  }
+  Engine& engine = request.engine;
+  const std::uint64_t threads = engine.most_threads();
+  const std::uint64_t unit = std::max<std::uint64_t>(source.bytes_per_position(), 1);
+  shape_.per_thread = request.are_rounds_held ? 8 : 32;
+  std::uint64_t bytes = engine.settings().split_size;
+  if (bytes == 0) {
+    const std::uint64_t largest =
+        request.are_rounds_held ? engine.workspace().round_bytes / (threads * shape_.per_thread)
+                                : 4 << 20;
+    bytes = std::max<std::uint64_t>(
+        std::min(positions_ / (request.cluster.size() * threads * 8) * unit, largest), 64 << 10);
+  }
+  shape_.size = request.split_size != 0 ? request.split_size
+                                        : std::max(bytes / unit, positions_ / most_splits + 1);
+  shape_.count = positions_ / shape_.size + (positions_ % shape_.size != 0 ? 1 : 0);
+}
+
+Split RangeSplits::range_of(std::uint64_t split) const {
+  const std::uint64_t begin = split * shape_.size;
+  return {begin, begin + std::min(shape_.size, positions_ - begin)};
+}
+
+std::uint64_t RangeSplits::read(std::uint64_t split, LazyScan& scan) const {
+  const Split range = range_of(split);
+  read_range(range, scan);
+  return (range.end - range.begin) * source_.bytes_per_position();
+}
+
+std::uint64_t StreamSplits::read(std::uint64_t split, LazyScan& scan) const {
+  std::uint64_t bytes = 0;
+  const std::unique_ptr<ChunkStream> stream = open(split);
+  while (const std::unique_ptr<Chunk> chunk = stream->next(std::size_t{1} << 20)) {
+    chunk->read(scan);
+    bytes += chunk->bytes();
+  }
+  return bytes;
+}
+
+void CuttingSource::read(Split /*split*/, Scan& /*scan*/) const {
+  throw Error(describe() + " is read in splits of its own");
+}
+
+}  // namespace detail
+}  // namespace quern

@@ -1,0 +1,140 @@
+#include <algorithm>
+
+#include "checkpoint/saved_runs.h"
+#include "exec/execute.h"
+#include "exec/rounds.h"
+#include "plan/needs.h"
+#include "shuffle/merge.h"
+#include "shuffle/sort.h"
+
+namespace quern::detail {
+namespace {
+
+/// Each thread combines its rows until its table is full, and then the table becomes a sorted run
+/// of partial results. The merge brings each key's partials together.
+class GroupBy {
+ public:
+  GroupBy(Job& job, const Plan& plan, const Aggregation& step)
+      : job_(job),
+        plan_(plan),
+        grouping_(step.grouping),
+        checkpoint_(comes_from_scan(plan.input()) ? job.checkpoint : nullptr),
+        needs_order_(order_needed(plan, 0)),
+        is_local_(step.is_local) {}
+
+  void run(Consumer& consumer) {
+    if (is_local_) {
+      group_each_split(consumer);
+      return;
+    }
+    Runs runs(job_.workspace(), leading_keys(grouping_.keys.size()), 0, plan_.needs().limit);
+    runs.combine_with([this](const Batch& same) { return combine_partials(grouping_, same); });
+    combine(runs);
+    job_.recorder().start_phase("merge groups");
+    Merge merge(runs, job_.cluster(), job_.team());
+    run_merge(job_, merge, consumer, [&](std::size_t slice, const Task& task) {
+      if (const Batch partials = merge.take_slice(slice); partials.rows() != 0) {
+        job_.recorder().count_rows(partials.rows());
+        Faults faults;
+        const Batch results = finish_partials(grouping_, partials, faults);
+        push(consumer, task, results, faults);
+      }
+    });
+  }
+
+ private:
+  std::vector<Combiner> make_combiners() const {
+    std::vector<Combiner> combiners;
+    combiners.reserve(job_.team().threads());
+    for (std::size_t thread = 0; thread < job_.team().threads(); ++thread) {
+      combiners.emplace_back(grouping_);
+    }
+    return combiners;
+  }
+
+  void group_each_split(Consumer& consumer) {
+    std::vector<Combiner> combiners = make_combiners();
+    RowNumbers order(combiners.size());
+    Step step(
+        consumer,
+        [&](const Task& task, const Batch& batch) {
+          combiners[task.thread].add(batch,
+                                     needs_order_ ? order.next(task, batch.rows()) : nullptr);
+        },
+        [&](const Task& task) {
+          if (const Batch partials = combiners[task.thread].take_partials(); partials.rows() != 0) {
+            Faults faults;
+            const Batch results = finish_partials(
+                grouping_, sorted(partials, leading_keys(grouping_.keys.size())), faults);
+            push(consumer, task, results, faults);
+          }
+        });
+    execute(job_, plan_.input(), step);
+  }
+
+  void empty_if_full(Combiner& combiner, Runs& runs) const {
+    if (combiner.bytes() >= job_.workspace().run_bytes) {
+      runs.add_run(combiner.take_partials());
+    }
+  }
+
+  // As one table for the rank, which takes the place of the one that was saved before.
+  void save_groups(std::vector<Combiner>& combiners, Runs& runs) const {
+    for (Combiner& other : std::span(combiners).subspan(1)) {
+      combiners[0].merge(other.take_partials());
+      empty_if_full(combiners[0], runs);
+    }
+    const Batch partials = combiners[0].take_partials();
+    combiners[0].merge(partials);
+    Bytes bytes;
+    put_batch(bytes, partials);
+    checkpoint_->put(SavedKind::Groups, bytes);
+  }
+
+  void combine(Runs& runs) {
+    Team& team = job_.team();
+    std::vector<Combiner> combiners = make_combiners();
+    if (grouping_.keys.empty()) {
+      combiners[0].add_empty_group();
+    }
+    RowNumbers order(team.threads());
+    Collector collector([&](const Task& task, const Batch& batch) {
+      Combiner& combiner = combiners[task.thread];
+      combiner.add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
+      empty_if_full(combiner, runs);
+    });
+    std::optional<SavedRuns> saved;
+    if (checkpoint_ != nullptr) {
+      saved.emplace(*checkpoint_, runs, team);
+      checkpoint_->restore(SavedKind::Groups, [&](std::string_view bytes, std::size_t thread) {
+        combiners[thread].merge(WireReader(bytes).get_batch());
+        empty_if_full(combiners[thread], runs);
+      });
+      checkpoint_->on_save([&] {
+        save_groups(combiners, runs);
+        saved->save();
+      });
+    }
+    execute(job_, plan_.input(), collector);
+    if (checkpoint_ != nullptr) {
+      checkpoint_->stop_saving();
+    }
+    team.for_each(combiners.size(),
+                  [&](std::size_t i, std::size_t) { runs.add_run(combiners[i].take_partials()); });
+  }
+
+  Job& job_;
+  const Plan& plan_;
+  const Grouping& grouping_;
+  Checkpoint* checkpoint_;
+  bool needs_order_;
+  bool is_local_;
+};
+
+}  // namespace
+
+void run_step(Job& job, const Plan& plan, const Aggregation& step, Consumer& consumer) {
+  GroupBy(job, plan, step).run(consumer);
+}
+
+}  // namespace quern::detail

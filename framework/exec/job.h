@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "connector/engine.h"
+#include "connector/scan.h"
+#include "exec/recorder.h"
+#include "quern/error.h"
+
+namespace quern::detail {
+
+/// What a step has left to do once its job has ended. All ranks do it, and it may run other jobs.
+struct Review {
+  /// Before the output appears.
+  std::function<void()> after_success = {};
+  /// May throw a better error.
+  std::function<void(const Error&)> after_failure = {};
+};
+
+/// The state of one job on this rank.
+class Job {
+ public:
+  /// Its progress is noted in `reported`, if that is given.
+  Job(Engine& engine, Checkpoint* reported) : engine_(engine), recorder_(engine, reported) {}
+
+  Engine& engine() const { return engine_; }
+  Cluster& cluster() const { return engine_.cluster(); }
+  Team& team() const { return engine_.team(); }
+  Workspace& workspace() const { return engine_.workspace(); }
+  const Settings& settings() const { return engine_.settings(); }
+  std::size_t most_threads() const { return engine_.most_threads(); }
+  Recorder& recorder() { return recorder_; }
+
+  /// If set, its one scan goes on from there, and offers a save between rounds. The grouping or the
+  /// sink that takes in the scan's rows says what to save.
+  Checkpoint* checkpoint = nullptr;
+  /// Of a job that only serves another: where all its bad rows go.
+  RejectLog* side_log = nullptr;
+  /// Whether it must leave a pipe whole for a later job.
+  bool is_peek = false;
+  std::vector<Review> reviews;
+
+ private:
+  Engine& engine_;
+  Recorder recorder_;
+};
+
+/// Thrown on all ranks at once, after a Source has corrected a guess: the job must start over.
+struct StartOver {};
+
+}  // namespace quern::detail

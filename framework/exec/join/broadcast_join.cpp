@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <utility>
+
+#include "exec/join/join.h"
+#include "exec/shuffling.h"
+#include "shuffle/sort.h"
+
+namespace quern::detail {
+namespace {
+
+// Past this, a round of the left side could outgrow the memory set aside for rounds.
+constexpr std::size_t most_matches_in_a_round = 4;
+// A split makes about as many rows as a limit asks for, so a small one bounds a round too.
+constexpr std::uint64_t small_limit = 1 << 16;
+
+Batch gather_right(JoinRun& run) {
+  BatchBuffer all;
+  for (Block& block : run.right_blocks) {
+    all.append(run.store.get(std::exchange(block, {})));
+  }
+  if (Cluster& cluster = run.job.cluster(); cluster.size() > 1) {
+    Bytes own;
+    put_batch(own, all.view());
+    all = {};
+    for (const Bytes& theirs : cluster.all_gather(own)) {
+      if (const Batch rows = WireReader(theirs).get_batch(); rows.rows() != 0) {
+        all.append(rows);
+      }
+    }
+  }
+  const Batch rows = all.view();
+  return rows.rows() == 0 ? rows : take(rows, sort_rows(rows, {{run.right.types.size() - 1}}));
+}
+
+/// Joins each left batch, and notes how far the left side has come.
+class Prober final : public Consumer {
+ public:
+  Prober(const JoinRun& run, Joiner& joiner, Consumer& next)
+      : needed_(run.left.needed()),
+        limit_(run.needs.limit),
+        joiner_(joiner),
+        next_(next),
+        numbers_(run.job.team().threads()),
+        ends_(run.job.team().threads()),
+        made_(ends_.size()) {}
+
+  void consume(const Task& task, const Batch& batch) override {
+    std::uint64_t& made = made_[task.thread];
+    ends_[task.thread] = std::max(ends_[task.thread], task.split + 1);
+    const Batch left = numbered(batch, needed_, numbers_, task);
+    const std::size_t step =
+        limit_ == no_limit ? left.rows() : 1 + batch_rows / (1 + joiner_.table().most_matches());
+    for (std::size_t begin = 0; begin < left.rows() && made < limit_; begin += step) {
+      std::vector<bool> is_matched(std::min(step, left.rows() - begin));
+      try {
+        joiner_.join(step >= left.rows() ? left : slice(left, begin, is_matched.size()), is_matched,
+                     true, [&](const Batch& rows, RowSpan origins) {
+                       push_selected(next_, task, rows, origins, {});
+                       made += rows.rows();
+                     });
+      } catch (RowError& error) {
+        error.fault.row += static_cast<std::uint32_t>(begin);
+        throw;
+      }
+    }
+  }
+
+  void end_split(const Task& task) override {
+    made_[task.thread] = 0;
+    next_.end_split(task);
+  }
+  bool end_round() override { return wants_more_ = next_.end_round(); }
+  bool end_early(std::uint64_t split) override {
+    wants_more_ = false;
+    return next_.end_early(split);
+  }
+  bool holds_rounds() const override { return next_.holds_rounds(); }
+
+  bool wants_more() const { return wants_more_; }
+  /// After the last split in which this rank had rows.
+  std::uint64_t next_split() const { return std::ranges::max(ends_); }
+
+ private:
+  std::vector<bool> needed_;
+  std::uint64_t limit_;
+  Joiner& joiner_;
+  Consumer& next_;
+  RowNumbers numbers_;
+  std::vector<std::uint64_t> ends_;
+  std::vector<std::uint64_t> made_;  // rows of each thread's split
+  bool wants_more_ = true;
+};
+
+// The right rows are dealt to the ranks a batch at a time. Returns those of each of this rank's
+// batches that no rank has matched.
+std::vector<RowList> find_unmatched(Cluster& cluster, const JoinTable& table) {
+  std::vector<Bytes> outgoing(cluster.size());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    put(outgoing[row / batch_rows % cluster.size()], table.was_matched(row));
+  }
+  const std::vector<Bytes> flags = cluster.exchange(std::move(outgoing));
+  std::vector<RowList> batches((flags[0].size() + batch_rows - 1) / batch_rows);
+  for (std::size_t i = 0; i < flags[0].size(); ++i) {
+    if (std::ranges::all_of(flags, [i](const Bytes& theirs) { return theirs[i] == 0; })) {
+      const std::size_t batch = i / batch_rows * cluster.size() + cluster.rank();
+      batches[i / batch_rows].push_back(
+          static_cast<std::uint32_t>(batch * batch_rows + i % batch_rows));
+    }
+  }
+  return batches;
+}
+
+void push_unmatched(Job& job, const Joiner& joiner, std::uint64_t first_split, Consumer& consumer) {
+  Cluster& cluster = job.cluster();
+  const std::vector<RowList> batches = find_unmatched(cluster, joiner.table());
+  const std::size_t most = cluster.max(batches.size());
+  const std::size_t per_round = job.workspace().slices;
+  for (std::size_t first = 0; first < most; first += per_round) {
+    const std::size_t count = std::min(per_round, batches.size() - std::min(first, batches.size()));
+    const auto split_of = [&](std::size_t i) {
+      return first_split + (first + i) * cluster.size() + cluster.rank();
+    };
+    if (!run_round(job, consumer, count, split_of, [&](std::size_t i, const Task& task) {
+          push(consumer, task, joiner.unmatched(batches[first + i]));
+        })) {
+      return;
+    }
+  }
+}
+
+void stream(const JoinRun& run, Joiner& joiner, Consumer& consumer) {
+  Prober prober(run, joiner, consumer);
+  execute(run.job, run.left_input, prober);
+  if (run.right.keeps_unmatched && prober.wants_more()) {
+    push_unmatched(run.job, joiner, run.job.cluster().max(prober.next_split()), consumer);
+  }
+}
+
+}  // namespace
+
+void broadcast_join(JoinRun& run) {
+  const Batch right_rows = gather_right(run);
+  if (Joiner joiner(run.left, run.right, right_rows);
+      !run.consumer.holds_rounds() || run.needs.limit <= small_limit ||
+      joiner.table().most_matches() <= most_matches_in_a_round) {
+    stream(run, joiner, run.consumer);
+    return;
+  }
+  Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs.limit);
+  Collector collector([&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
+  Joiner joiner(run.left, run.right, right_rows);
+  stream(run, joiner, collector);
+  push_sorted(run.job, runs, "sort joined rows", run.width(), run.consumer);
+}
+
+}  // namespace quern::detail

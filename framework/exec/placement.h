@@ -1,0 +1,13 @@
+#pragma once
+
+#include "connector/engine.h"
+#include "plan/plan.h"
+
+namespace quern::detail {
+
+/// Decides which steps need no shuffle, since their input is stored in a suitable order. Unlike the
+/// optimizer it goes by memory and threads. A job that `saves` its progress shuffles its first
+/// groups.
+Plan place(const Plan& plan, Engine& engine, bool saves);
+
+}  // namespace quern::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+// What steps share in pushing rows.
+
+#include <functional>
+#include <optional>
+
+#include "cluster/team.h"
+#include "columns/rows.h"
+#include "connector/consumer.h"
+#include "exec/job.h"
+
+namespace quern::detail {
+
+class Merge;
+
+using OnBatch = std::function<void(const Task& task, const Batch& batch)>;
+
+/// A consumer that works on each batch and pushes the result to `next`, which decides about rounds.
+class Step final : public Consumer {
+ public:
+  /// `on_end` may push more rows of a split.
+  Step(Consumer& next, OnBatch on_batch, std::function<void(const Task&)> on_end = {})
+      : next_(next), on_batch_(std::move(on_batch)), on_end_(std::move(on_end)) {}
+
+  void consume(const Task& task, const Batch& batch) override { on_batch_(task, batch); }
+  void end_split(const Task& task) override {
+    if (on_end_) {
+      on_end_(task);
+    }
+    next_.end_split(task);
+  }
+  bool end_round() override { return next_.end_round(); }
+  bool end_early(std::uint64_t split) override { return next_.end_early(split); }
+  bool holds_rounds() const override { return next_.holds_rounds(); }
+
+ private:
+  Consumer& next_;
+  OnBatch on_batch_;
+  std::function<void(const Task&)> on_end_;
+};
+
+/// A consumer that takes in all rows for a later phase.
+class Collector final : public Consumer {
+ public:
+  explicit Collector(OnBatch on_batch) : on_batch_(std::move(on_batch)) {}
+
+  void consume(const Task& task, const Batch& batch) override { on_batch_(task, batch); }
+
+ private:
+  OnBatch on_batch_;
+};
+
+/// Pushes the rows before the earliest fault, in batches of a good size, and then throws that
+/// fault. Since later steps see those rows first, the error is always that of the first bad row.
+void push(Consumer& consumer, const Task& task, const Batch& batch, const Faults& faults = {});
+
+/// The same for a batch whose row i came from row `origins[i]`, to which a RowError then refers.
+void push_selected(Consumer& consumer, const Task& task, const Batch& batch, RowSpan origins,
+                   const Faults& faults);
+
+/// Numbers rows so that the numbers grow along the order of the rows, on any layout.
+class RowNumbers {
+ public:
+  explicit RowNumbers(std::size_t threads) : cursors_(threads) {}
+
+  /// For the next `rows` rows of the task's split.
+  ColumnPtr next(const Task& task, std::size_t rows);
+
+ private:
+  struct Cursor {
+    std::uint64_t split = 0;
+    std::uint64_t rows = 0;
+  };
+  std::vector<Cursor> cursors_;
+};
+
+/// Runs a round in which this rank has `count` splits, and ends it. Collective. Returns whether to
+/// go on. If splits fail, all ranks get the error of the first.
+bool run_round(Job& job, Consumer& consumer, std::size_t count,
+               const std::function<std::uint64_t(std::size_t index)>& split_of,
+               const std::function<void(std::size_t index, const Task& task)>& work);
+
+/// Runs a merge as a phase: a split for each slice, which `work` pushes. The other two, if
+/// given, run on the main thread before and after each round.
+void run_merge(Job& job, Merge& merge, Consumer& consumer,
+               const std::function<void(std::size_t slice, const Task& task)>& work,
+               const std::function<void()>& prepare = {},
+               const std::function<void(const Merge&)>& after_round = {});
+
+}  // namespace quern::detail

@@ -1,0 +1,51 @@
+// The steps that treat each row by itself.
+
+#include "columns/building.h"
+#include "exec/execute.h"
+#include "exec/rounds.h"
+#include "exec/selection.h"
+
+namespace quern::detail {
+
+void run_step(Job& job, const Plan& plan, const Filter& step, Consumer& consumer) {
+  const Selection selection(step.conditions, plan.needs().columns);
+  const Selection::OnDropped count = [&](std::size_t rows) {
+    if (rows != 0 && !step.reason.empty()) {
+      job.recorder().count_left_out(step.reason, rows);
+    }
+  };
+  Step filter(consumer, [&](const Task& task, const Batch& batch) {
+    selection.push(batch, consumer, task, count);
+  });
+  execute(job, plan.input(), filter);
+}
+
+void run_step(Job& job, const Plan& plan, const Project& step, Consumer& consumer) {
+  std::vector<ExprPtr> wanted(step.values.size());
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    wanted[i] = plan.needs().columns[i] ? step.values[i] : nullptr;
+  }
+  Step project(consumer, [&](const Task& task, const Batch& batch) {
+    Faults faults;
+    const Batch computed = evaluate(wanted, batch, faults);
+    push(consumer, task, computed, faults);
+  });
+  execute(job, plan.input(), project);
+}
+
+void run_step(Job& job, const Plan& plan, const MapRows& step, Consumer& consumer) {
+  const auto names = std::make_shared<const Schema>(plan.input().schema());
+  Step map(consumer, [&](const Task& task, const Batch& batch) {
+    BatchBuilder out =
+        Building::start(plan.schema(), [&](const Batch& rows) { push(consumer, task, rows); });
+    try {
+      step.function(Batch(batch.rows(), batch.columns(), names), out);
+      Building::flush(out);
+    } catch (const RowError& error) {
+      throw Error(error.fault.cause, error.fault.hint);  // Its row is none of the input's.
+    }
+  });
+  execute(job, plan.input(), map);
+}
+
+}  // namespace quern::detail

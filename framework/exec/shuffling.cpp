@@ -1,0 +1,89 @@
+#include "exec/shuffling.h"
+
+#include <utility>
+
+#include "shuffle/merge.h"
+
+namespace quern::detail {
+namespace {
+
+class Partitioner final : public Consumer {
+ public:
+  Partitioner(const std::vector<bool>& wanted, Partitions& partitions, std::size_t threads)
+      : wanted_(wanted), partitions_(partitions), numbers_(threads) {}
+
+  void consume(const Task& task, const Batch& batch) override {
+    partitions_.add(task.thread, numbered(batch, wanted_, numbers_, task));
+  }
+
+  bool end_round() override {
+    partitions_.exchange();
+    return true;
+  }
+
+  bool holds_rounds() const override { return true; }
+
+ private:
+  const std::vector<bool>& wanted_;
+  Partitions& partitions_;
+  RowNumbers numbers_;
+};
+
+}  // namespace
+
+Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& numbers,
+               const Task& task) {
+  Batch rows = keep_columns(batch, wanted);
+  rows.add(numbers.next(task, batch.rows()));
+  return rows;
+}
+
+void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                      const OnBatch& on_batch) {
+  RowNumbers numbers(job.team().threads());
+  Collector collector([&](const Task& task, const Batch& batch) {
+    on_batch(task, numbered(batch, wanted, numbers, task));
+  });
+  execute(job, input, collector);
+}
+
+void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                        Partitions& partitions) {
+  Partitioner partitioner(wanted, partitions, job.team().threads());
+  execute(job, input, partitioner);
+}
+
+void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                      Consumer& consumer, const OnBatch& on_split) {
+  RowNumbers numbers(job.team().threads());
+  std::vector<BatchBuffer> held(job.team().threads());
+  Step step(
+      consumer,
+      [&](const Task& task, const Batch& batch) {
+        held[task.thread].append(numbered(batch, wanted, numbers, task));
+      },
+      [&](const Task& task) {
+        // Whoever gets the rows may keep them, so the buffer is not used again.
+        if (const Batch rows = std::exchange(held[task.thread], {}).view(); rows.rows() != 0) {
+          on_split(task, rows);
+        }
+      });
+  execute(job, input, step);
+}
+
+void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer,
+                 const std::function<void(const Merge&)>& after_round) {
+  job.recorder().start_phase(std::move(phase));
+  Merge merge(runs, job.cluster(), job.team());
+  run_merge(
+      job, merge, consumer,
+      [&](std::size_t slice, const Task& task) {
+        if (const Batch rows = merge.take_slice(slice); rows.rows() != 0) {
+          job.recorder().count_rows(rows.rows());
+          push(consumer, task, columns_of(rows, 0, width));
+        }
+      },
+      {}, after_round);
+}
+
+}  // namespace quern::detail

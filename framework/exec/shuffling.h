@@ -1,0 +1,34 @@
+#pragma once
+
+// What steps share in taking all rows in and giving them out in another order.
+
+#include <string>
+
+#include "exec/execute.h"
+#include "exec/rounds.h"
+#include "shuffle/partitions.h"
+#include "shuffle/runs.h"
+
+namespace quern::detail {
+
+/// `batch` with only the `wanted` columns present, and then a column of its rows' numbers.
+Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& numbers,
+               const Task& task);
+
+/// Runs `input`, and passes on its rows numbered.
+void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                      const OnBatch& on_batch);
+
+/// The same, into partitions.
+void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                        Partitions& partitions);
+
+/// Runs `input`, and passes on each split whole and numbered. `on_split` pushes to `consumer`.
+void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                      Consumer& consumer, const OnBatch& on_split);
+
+/// Merges `runs` as a phase, and pushes the first `width` columns.
+void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer,
+                 const std::function<void(const Merge&)>& after_round = {});
+
+}  // namespace quern::detail

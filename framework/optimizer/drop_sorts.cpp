@@ -1,0 +1,36 @@
+// Notes where order does not matter, and drops each sort that is there or whose input is so sorted.
+
+#include <algorithm>
+
+#include "optimizer/rules.h"
+#include "plan/needs.h"
+
+namespace quern::detail {
+namespace {
+
+// A sink's sort also brings rows together, and saves them.
+bool is_needless(const Plan& plan) {
+  const auto* sort = plan.as<Sort>();
+  if (sort == nullptr || sort->round_bytes != 0) {
+    return false;
+  }
+  const SortKeys& known = plan.input().order();
+  return !plan.needs().order || std::ranges::mismatch(sort->keys, known).in1 == sort->keys.end();
+}
+
+}  // namespace
+
+Plan drop_sorts(const Plan& plan) {
+  if (is_needless(plan)) {
+    return drop_sorts(plan.input().with(plan.needs()));
+  }
+  Plan result = plan;
+  for (std::size_t i = 0; i < plan.inputs().size(); ++i) {
+    Needs needs = plan.inputs()[i].needs();
+    needs.order = order_needed(plan, i);
+    result = result.with_input(i, drop_sorts(plan.inputs()[i].with(std::move(needs))));
+  }
+  return result;
+}
+
+}  // namespace quern::detail

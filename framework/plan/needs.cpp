@@ -1,0 +1,137 @@
+#include "plan/needs.h"
+
+#include <algorithm>
+
+#include "connector/engine.h"
+
+namespace quern::detail {
+namespace {
+
+void mark_grouping(const Grouping& grouping, std::vector<bool>& used) {
+  mark_columns(grouping.keys, used);
+  for (const Aggregate& aggregate : grouping.aggregates) {
+    mark_columns(aggregate.arguments, used);
+  }
+}
+
+void mark_keys(const SortKeys& keys, std::vector<bool>& used) {
+  for (const SortKey& key : keys) {
+    used[key.column] = true;
+  }
+}
+
+bool goes_by_order(const Grouping& grouping) {
+  return std::ranges::any_of(grouping.aggregates, &Aggregate::needs_order);
+}
+
+// Turns `wanted` into what the functions that it calls for need as input.
+std::vector<const SeriesColumn*> functions_for(const Window& window, std::vector<bool>& wanted) {
+  std::vector<const SeriesColumn*> needed;
+  for (auto column = window.columns.rbegin(); column != window.columns.rend(); ++column) {
+    if (wanted[column->index]) {
+      wanted[column->index] = false;
+      mark_columns(column->function.arguments, wanted);
+      needed.insert(needed.begin(), &*column);
+    }
+  }
+  return needed;
+}
+
+}  // namespace
+
+std::vector<bool> columns_needed(const Plan& plan, std::size_t input) {
+  const std::vector<bool>& own = plan.needs().columns;
+  const std::size_t width = plan.inputs()[input].schema().size();
+  std::vector<bool> used(width);
+  const auto passes_from = [&](std::size_t first) {
+    std::copy_n(own.begin() + static_cast<std::ptrdiff_t>(first), width, used.begin());
+  };
+  const auto joins = [&](const auto& join, std::size_t numbers) {
+    passes_from(input == 0 ? 0 : plan.input().schema().size() + numbers);
+    for (const std::size_t key : input == 0 ? join.left_keys : join.right_keys) {
+      used[key] = true;
+    }
+  };
+  std::visit(Cases{[&](const Filter& filter) {
+                     used = own;
+                     mark_columns(filter.conditions, used);
+                   },
+                   [&](const Project& project) {
+                     for (std::size_t i = 0; i < own.size(); ++i) {
+                       if (own[i] && project.values[i]) {
+                         mark_columns(*project.values[i], used);
+                       }
+                     }
+                   },
+                   [&](const Aggregation& groups) { mark_grouping(groups.grouping, used); },
+                   [&](const Window& window) {
+                     used = own;
+                     functions_for(window, used);
+                     mark_keys(window.order.keys, used);
+                     mark_keys(window.order.along, used);
+                   },
+                   [&](const Join& join) { joins(join, 1); },
+                   [&](const AsofJoin& join) { joins(join, 0); },
+                   [&](const Sort& sort) {
+                     used = own;
+                     mark_keys(sort.keys, used);
+                   },
+                   [&](const MapRows&) { used.flip(); }, [&](const Reduce&) { used.flip(); },
+                   [&](const Expect& expect) {
+                     used = own;
+                     mark_columns(*expect.condition, used);
+                     mark_columns(expect.shown, used);
+                   },
+                   [&](const Watch& watch) {
+                     used = own;
+                     mark_grouping(watch.grouping, used);
+                   },
+                   [&](const auto&) { used = own; }},
+             plan.step());
+  return used;
+}
+
+// A step that sorts breaks ties by the order of its input.
+bool order_needed(const Plan& plan, std::size_t input) {
+  if (const auto* groups = plan.as<Aggregation>()) {
+    return goes_by_order(groups->grouping);
+  }
+  if (const auto* watch = plan.as<Watch>(); watch != nullptr && goes_by_order(watch->grouping)) {
+    return true;
+  }
+  const bool keeps_order = is_row_wise(plan) || plan.as<Union>() != nullptr ||
+                           (plan.as<Join>() != nullptr && input == 0);
+  return !keeps_order || plan.needs().order;
+}
+
+// Only of a step that gives at least a row for each, in their order.
+std::uint64_t rows_needed(const Plan& plan, std::size_t input) {
+  if (const auto* limit = plan.as<Limit>()) {
+    return std::min(limit->rows, plan.needs().limit);
+  }
+  const auto* join = plan.as<Join>();
+  const bool keeps_each = plan.as<Project>() != nullptr || plan.as<Expect>() != nullptr ||
+                          plan.as<Watch>() != nullptr || plan.as<Union>() != nullptr ||
+                          (join != nullptr && join->kind == Join::Kind::Left && input == 0);
+  return keeps_each ? plan.needs().limit : no_limit;
+}
+
+std::vector<const SeriesColumn*> functions_needed(const Plan& plan) {
+  std::vector<bool> wanted = plan.needs().columns;
+  return functions_for(*plan.as<Window>(), wanted);
+}
+
+ScanRequest request_of(const Plan& plan, Engine& engine) {
+  const Read& read = *plan.as<Read>();
+  std::vector<bool> columns = plan.needs().columns;
+  mark_columns(read.conditions, columns);
+  return {engine,
+          engine.cluster(),
+          read.conditions,
+          std::move(columns),
+          plan.needs().limit,
+          plan.needs().order,
+          read.is_split_by_key};
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,138 @@
+#pragma once
+
+// The kinds of step in a plan, as plain values. A column is a place in the schema of an input.
+
+#include <functional>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "aggregate/combiner.h"
+#include "connector/splits.h"
+#include "plan/series_order.h"
+#include "quern/error.h"
+#include "quern/group.h"
+#include "series/asof.h"
+#include "series/function.h"
+
+namespace quern::detail {
+
+struct Read {
+  std::shared_ptr<Source> source;
+  std::shared_ptr<const SourceTraits> traits;
+  /// A row's other columns are converted only if it passes these.
+  std::vector<ExprPtr> conditions = {};
+  bool is_split_by_key = false;  ///< as in a ScanRequest
+};
+
+struct Filter {
+  std::vector<ExprPtr> conditions;
+  /// If set, the summary counts the rows that fail under it.
+  std::string reason = {};
+};
+
+struct Project {
+  /// A null pointer stands for a column that a later step fills.
+  std::vector<ExprPtr> values;
+};
+
+/// The keys, then the aggregates, sorted by key.
+struct Aggregation {
+  Grouping grouping;
+  /// Here and below: whether each split holds whole values of the first key, so none is shuffled.
+  bool is_local = false;
+};
+
+struct SeriesColumn {
+  SeriesFunction function;
+  std::size_t index;  ///< of the input's column, absent so far, that it fills
+};
+
+/// Sorts the rows into series, and computes `columns` in turn along each.
+struct Window {
+  SeriesOrder order;
+  bool is_backward = false;
+  std::vector<SeriesColumn> columns;
+  bool is_local = false;
+};
+
+/// The left's columns and one of its row numbers, then the same for the right. Keys have equal
+/// types, and with none each row matches each.
+struct Join {
+  /// Semi gives each left row that has a match once, and Anti each that has none.
+  enum class Kind : std::uint8_t { Inner, Left, Right, Full, Semi, Anti };
+
+  Kind kind = Kind::Inner;
+  std::vector<std::size_t> left_keys;
+  std::vector<std::size_t> right_keys;
+  /// Whether each split of the left looks its keys up in the right, which is stored in their order.
+  bool looks_up = false;
+
+  bool keeps_left() const { return kind == Kind::Left || kind == Kind::Full || kind == Kind::Anti; }
+  bool keeps_right() const { return kind == Kind::Right || kind == Kind::Full; }
+};
+
+/// The left's columns and then the right's, sorted by keys. The last key is the time.
+struct AsofJoin {
+  std::vector<std::size_t> left_keys;
+  std::vector<std::size_t> right_keys;
+  AsofRule rule;
+};
+
+/// The rows of each input in turn. Their columns have equal types.
+struct Union {};
+
+/// Ties keep their order.
+struct Sort {
+  SortKeys keys;
+  /// It gives at least this many first rows, and keeps few others on the way.
+  std::uint64_t most_rows = no_limit;
+  /// These two are of the sort for a sink, as in its Intake.
+  std::uint64_t round_bytes = 0;
+  bool saves = false;
+  bool is_local = false;
+};
+
+struct Limit {
+  std::uint64_t rows = 0;
+};
+
+struct MapRows {
+  std::function<void(const Batch& in, BatchBuilder& out)> function;
+};
+
+/// The keys, then `results`, sorted by key. `function` sees the first `width` columns.
+struct Reduce {
+  std::size_t width = 0;
+  SeriesOrder order;
+  Schema results;
+  std::function<void(Group& group, BatchBuilder& out)> function;
+};
+
+/// As `Dataset::expect`. `explain` gets the values of `shown`.
+struct Expect {
+  ExprPtr condition;
+  std::vector<ExprPtr> shown;
+  std::function<Error(const Batch&)> explain;
+};
+
+/// As `Dataset::watch`.
+struct Watch {
+  Grouping grouping;
+  std::function<void(const Batch& groups)> check;
+  /// Gives the groups by a job of its own, for a job that resumes and so sees only some rows.
+  std::function<Batch()> regroup;
+};
+
+using PlanStep = std::variant<Read, Filter, Project, Aggregation, Window, Join, AsofJoin, Union,
+                              Sort, Limit, MapRows, Reduce, Expect, Watch>;
+
+/// For `std::visit`.
+template <class... Each>
+struct Cases : Each... {
+  using Each::operator()...;
+};
+template <class... Each>
+Cases(Each...) -> Cases<Each...>;
+
+}  // namespace quern::detail

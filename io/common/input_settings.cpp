@@ -1,0 +1,63 @@
+#include "common/input_settings.h"
+
+#include <fstream>
+#include <sstream>
+
+#include "quern/error.h"
+
+namespace quern::detail {
+
+void rethrow_for_input(std::string_view input) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    const Error own = error.for_input(input, reading_settings);
+    if (own.marked() == error.marked()) {
+      throw;  // Its type may tell that all ranks have it.
+    }
+    throw Error(own);
+  }
+}
+
+Digest digest_of(const ReadOptions& options) {
+  Digester digester;
+  const auto add = [&](const auto& optional) {
+    digester.add(optional.has_value()).add(optional.value_or(std::decay_t<decltype(*optional)>()));
+  };
+  const auto add_type = [&](const std::optional<StoredType>& type) {
+    digester.add(type ? type_name(*type) : "");
+  };
+  for (const auto& character :
+       {options.delimiter, options.quote, options.escape, options.comment, options.decimal}) {
+    add(character);
+  }
+  add(options.header);
+  add(options.skip);
+  add(options.skip_footer);
+  digester.add(options.dialect).add(options.names).add(options.union_columns).add(options.encoding);
+  digester.add(options.nulls)
+      .add(options.date_formats)
+      .add(options.first_year)
+      .add(options.relaxed);
+  digester.add(options.midnight_is_date).add(options.local_midnight_is_date);
+  digester.add(options.date_columns).add(options.time_columns).add(options.exact_columns);
+  digester.add(options.rejects.empty()).add(options.max_row_size).add(options.input_format);
+  digester.add(options.byte_order).add(options.skip_bytes).add(options.greedy);
+  for (const auto& [name, type] : options.types) {
+    digester.add(name);
+    add_type(type);
+  }
+  for (const ColumnSpec& spec : options.schema) {
+    digester.add(spec.name).add(spec.source).add(spec.format).add(spec.width);
+    add_type(spec.type);
+    add(spec.position);
+    add(spec.default_value);
+  }
+  std::ostringstream description;
+  if (!options.format_file.empty()) {
+    description << std::ifstream(options.format_file).rdbuf();
+  }
+  return digester.add(description.str()).digest();
+}
+
+}  // namespace quern::detail

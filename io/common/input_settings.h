@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "columns/digest.h"
+#include "quern/read.h"
+
+namespace quern::detail {
+
+/// Those that each input of a job has for itself.
+constexpr auto reading_settings = std::to_array<std::string_view>(
+    {"byte_order",  "comment",      "constant",    "date_format",  "decimal",     "delimiter",
+     "dialect",     "encoding",     "escape_char", "first_year",   "format_file", "greedy",
+     "header",      "input_format", "max_rejects", "max_row_size", "names",       "null",
+     "quote_char",  "rejects",      "relaxed",     "schema",       "skip",        "skip_bytes",
+     "skip_footer", "sql",          "type",        "union"});
+
+/// Of all that decides which rows the files give. What a plan shows, such as formulas, is left out.
+Digest digest_of(const ReadOptions& options);
+
+/// Rethrows the Error that is being handled, with the reading options that it names marked as those
+/// of `input`. A job's second input has options of its own.
+[[noreturn]] void rethrow_for_input(std::string_view input);
+
+}  // namespace quern::detail

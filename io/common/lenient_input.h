@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "common/rejects.h"
+#include "connector/splits.h"
+
+namespace quern::detail {
+
+/// What every input that knows its rows' places does about bad ones: `rejects` and `relaxed`.
+class LenientInput : public CuttingSource {
+ public:
+  /// The rejects may not be written over one of `files`.
+  LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files);
+
+  const ReadOptions& options() const { return options_; }
+
+  SourceTraits traits() const override;
+  RejectLog* rejects() final { return rejects_ ? &*rejects_ : nullptr; }
+  std::string fingerprint() const final;
+
+  /// Throws if a file is not as it was listed.
+  void expect_files_unchanged() const;
+
+  /// Under `relaxed`, drops and counts the faults of values that cannot be read. Those stay null,
+  /// or become false among booleans that have no default.
+  void relax(const std::string& column, Column& values, Faults& faults, LazyScan& scan) const;
+
+ protected:
+  Engine& engine() const { return engine_; }
+  bool sets_aside_in(const std::string& path) const { return rejects_ && rejects_->is_at(path); }
+
+ private:
+  Engine& engine_;
+  ReadOptions options_;
+  std::vector<InputFile> listed_;
+  std::optional<RejectFile> rejects_;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/records/format.h"
+#include "quern/read.h"
+
+namespace quern::detail {
+
+/// Lines as `options.format_file` describes them. Their last column is whether its assertions hold.
+std::unique_ptr<RecordFormat> described_format(Engine& engine, const ReadOptions& options);
+
+}  // namespace quern::detail
