@@ -193,7 +193,7 @@ Plan bind_groups(Engine& engine, Plan input, const std::vector<Item>& keys,
       exprs.push_back(std::move(expr));
     }
   }
-  return project(Plan(Aggregation{scope.grouping()}, {input}, scope.schema()),
+  return project(Plan(Aggregation{scope.grouping()}, {std::move(input)}, scope.schema()),
                  {std::move(exprs), std::move(schema)});
 }
 

@@ -72,7 +72,7 @@ class Keeper final : public BatchSink {
 class KeptSplits final : public Splits {
  public:
   explicit KeptSplits(const KeptRows& kept) : kept_(kept) {
-    shape_ = {.count = kept.all.size(), .per_thread = 8};
+    own_shape() = {.count = kept.all.size(), .per_thread = 8};
   }
 
   std::size_t owner(std::uint64_t split, std::size_t /*ranks*/) const override {

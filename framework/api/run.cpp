@@ -50,7 +50,7 @@ Plan for_intake(Plan plan, const Intake& intake) {
 
 // Returns false if the job must start over.
 bool attempt(Job& job, const Recipe& recipe, BatchSink& sink) {
-  const Plan plan = recipe.plan();
+  const Plan& plan = recipe.plan();
   job.cluster().expect_agreement(Digester().add(digest_of(plan)).add(sink.kind()).digest().low,
                                  "plans");
   job.reviews.clear();

@@ -42,23 +42,24 @@ RangeSplits::RangeSplits(const Source& source, const ScanRequest& request)
   Engine& engine = request.engine;
   const std::uint64_t threads = engine.most_threads();
   const std::uint64_t unit = std::max<std::uint64_t>(source.bytes_per_position(), 1);
-  shape_.per_thread = request.are_rounds_held ? 8 : 32;
+  Shape& cut = own_shape();
+  cut.per_thread = request.are_rounds_held ? 8 : 32;
   std::uint64_t bytes = engine.settings().split_size;
   if (bytes == 0) {
-    const std::uint64_t largest =
-        request.are_rounds_held ? engine.workspace().round_bytes / (threads * shape_.per_thread)
-                                : 4 << 20;
+    const std::uint64_t largest = request.are_rounds_held
+                                      ? engine.workspace().round_bytes / (threads * cut.per_thread)
+                                      : 4 << 20;
     bytes = std::max<std::uint64_t>(
         std::min(positions_ / (request.cluster.size() * threads * 8) * unit, largest), 64 << 10);
   }
-  shape_.size = request.split_size != 0 ? request.split_size
-                                        : std::max(bytes / unit, positions_ / most_splits + 1);
-  shape_.count = positions_ / shape_.size + (positions_ % shape_.size != 0 ? 1 : 0);
+  cut.size = request.split_size != 0 ? request.split_size
+                                     : std::max(bytes / unit, positions_ / most_splits + 1);
+  cut.count = positions_ / cut.size + (positions_ % cut.size != 0 ? 1 : 0);
 }
 
 Split RangeSplits::range_of(std::uint64_t split) const {
-  const std::uint64_t begin = split * shape_.size;
-  return {begin, begin + std::min(shape_.size, positions_ - begin)};
+  const std::uint64_t begin = split * shape().size;
+  return {begin, begin + std::min(shape().size, positions_ - begin)};
 }
 
 std::uint64_t RangeSplits::read(std::uint64_t split, LazyScan& scan) const {

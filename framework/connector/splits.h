@@ -127,6 +127,10 @@ class Splits {
   virtual void finish() {}
 
  protected:
+  /// For constructors.
+  Shape& own_shape() { return shape_; }
+
+ private:
   Shape shape_;
 };
 
@@ -151,7 +155,7 @@ class RangeSplits : public Splits {
 /// A split for each stream.
 class StreamSplits : public Splits {
  public:
-  explicit StreamSplits(std::size_t streams) { shape_.count = streams; }
+  explicit StreamSplits(std::size_t streams) { own_shape().count = streams; }
 
   std::uint64_t read(std::uint64_t split, LazyScan& scan) const final;
   std::unique_ptr<ChunkStream> open(std::uint64_t split) const override = 0;

@@ -7,7 +7,7 @@ namespace quern::detail {
 /// `value` as another type, or a null pointer if there is no such cast. A float becomes the nearest
 /// integer, halves away from zero. An instant becomes a date, time or timestamp on the UTC clock.
 /// Of a narrow type, only text is rounded to it.
-ExprPtr cast_expr(const ExprPtr& value, StoredType type);
+ExprPtr cast_expr(const ExprPtr& value, StoredType stored);
 
 /// `value`, or its cast to the type that it is meant to have, as in Field.
 ExprPtr for_ordering(const ExprPtr& value);

@@ -46,7 +46,7 @@ ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
     for (ExprPtr& argument : arguments) {
       argument = rewrite(argument, replace, done);
     }
-    result = arguments == expr->arguments ? expr : with_arguments(expr, std::move(arguments));
+    result = with_arguments(expr, arguments);
   }
   return expr->is_shared ? done[expr->digest] = shared(result) : result;
 }
@@ -80,9 +80,12 @@ ExprPtr call_expr(std::string_view operation, Type type, std::string text,
                         .operation = digest_of_bytes(operation)}));
 }
 
-ExprPtr with_arguments(const ExprPtr& call, std::vector<ExprPtr> arguments) {
+ExprPtr with_arguments(const ExprPtr& call, const std::vector<ExprPtr>& arguments) {
+  if (arguments == call->arguments) {
+    return call;
+  }
   Expr copy = *call;
-  copy.arguments = std::move(arguments);
+  copy.arguments = arguments;
   return sealed(std::move(copy));
 }
 

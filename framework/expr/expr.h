@@ -80,7 +80,7 @@ ExprPtr call_expr(std::string_view operation, Type type, std::string text,
                   std::vector<ExprPtr> arguments, Kernel kernel, DependsOn depends_on = {});
 
 /// `call` of other arguments, of the same types.
-ExprPtr with_arguments(const ExprPtr& call, std::vector<ExprPtr> arguments);
+ExprPtr with_arguments(const ExprPtr& call, const std::vector<ExprPtr>& arguments);
 
 /// `value`, for use in several places.
 ExprPtr shared(const ExprPtr& value);

@@ -23,8 +23,7 @@ ExprPtr fold(const ExprPtr& expr, std::map<Digest, ExprPtr>& done) {
   for (ExprPtr& argument : arguments) {
     argument = fold(argument, done);
   }
-  const ExprPtr result =
-      folded(arguments == expr->arguments ? expr : with_arguments(expr, std::move(arguments)));
+  const ExprPtr result = folded(with_arguments(expr, arguments));
   return expr->is_shared ? done[expr->digest] = result : result;
 }
 

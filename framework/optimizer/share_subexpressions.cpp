@@ -29,7 +29,7 @@ ExprPtr marked(const ExprPtr& expr, const Uses& uses, std::map<Digest, ExprPtr>&
     for (ExprPtr& argument : arguments) {
       argument = marked(argument, uses, done);
     }
-    result = arguments == expr->arguments ? expr : with_arguments(expr, std::move(arguments));
+    result = with_arguments(expr, arguments);
     result = uses.at(expr->digest) > 1 ? shared(result) : result;
   }
   return result;

@@ -70,7 +70,7 @@ class TableSplits final : public Splits {
         list_.merges[partition_of(chunks[0])] ? cut_by_key(chunks) : cut_in_turn(chunks);
       });
     }
-    shape_ = {.count = splits_.size(), .size = split_rows_, .per_thread = splits_per_thread()};
+    own_shape() = {.count = splits_.size(), .size = split_rows_, .per_thread = splits_per_thread()};
   }
 
   std::uint64_t read(std::uint64_t index, LazyScan& scan) const override {

@@ -135,7 +135,7 @@ TEST_F(Optimizer, ComputesASharedCallOnce) {
        }});
   std::string nested = "counted(a)";
   for (int depth = 0; depth < 40; ++depth) {
-    nested = "nullif(" + nested + ", 1)";
+    nested.insert(0, "nullif(").append(", 1)");
   }
   EXPECT_EQ(to_text(abc().select(nested + " as x, counted(a) + 1 as y")), "x,y\n,2\n2,3\n");
   EXPECT_EQ(calls, 1);

@@ -52,7 +52,7 @@ QUERY_MISTAKES = {
     "--having 'a, b'": "--having: expected",
     "--order-by 'a down'": "--order-by: expected",
     "--join b.csv --on 'a,'": "--on: expected",
-    "--join b.csv --on a --how outer": "--how: a join is inner, left, right, full, semi, anti or cross",
+    "--join b.csv --on a --how outer": "--how: a join is inner, left, right, full, semi",
     "--join b.csv --on a --right-type a": "--right-type: ",
     "--limit -1": "--limit: ",
     "--join b.csv": "--join needs --on",

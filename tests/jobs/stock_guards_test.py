@@ -77,8 +77,8 @@ class TimeOfDay(Jobs):
     def test_the_time_of_a_download_is_not_a_rows(self):
         self.file(
             "A.csv",
-            "date,close,timestamp\n2024-01-03,2,2024-01-05 06:00:00\n2024-01-02,1,2024-01-05 06:00:01\n"
-            "2024-01-04,3,\n",
+            "date,close,timestamp\n2024-01-03,2,2024-01-05 06:00:00\n"
+            "2024-01-02,1,2024-01-05 06:00:01\n2024-01-04,3,\n",
         )
         self.assertEqual(
             self.job("changes", "A.csv")[1:], ["A,2024-01-03,2,1,1", "A,2024-01-04,3,1,0.5"]
@@ -350,7 +350,8 @@ class Securities(Jobs):
 
 class Prices(Jobs):
     def test_bars_carry_the_adjusted_close(self):
-        rows = "A,2024-01-30,9,9,9,9,1,4\nA,2024-01-31,100,100,100,100,1,50\nA,2024-02-29,50,50,50,50,1,\n"
+        rows = "A,2024-01-30,9,9,9,9,1,4\nA,2024-01-31,100,100,100,100,1,50\n"
+        rows += "A,2024-02-29,50,50,50,50,1,\n"
         self.file("in.csv", BAR.strip() + ",Adj Close\n" + rows)
         self.assertEqual(
             self.output("bars", self.folder / "in.csv", "--every=1mo").splitlines(),

@@ -123,7 +123,8 @@ class Numbers(Files):
                 nearest.append(float(narrow(bits + side)))
         texts.append("16777217.0000001")
         nearest.append(16777218.0)
-        formula = '[[column]]\nname="t"\nsource="x"\ntype="text"\n[[column]]\nname="x"\ntype="float32"\nformula="t"\n'
+        formula = '[[column]]\nname="t"\nsource="x"\ntype="text"\n'
+        formula += '[[column]]\nname="x"\ntype="float32"\nformula="t"\n'
         for how in (["--type=x=float32"], ["--schema", self.file("s.toml", formula)]):
             found = self.query(column(*texts), "--select=x * 1", *how)
             self.assertEqual(list(map(float, found)), nearest)

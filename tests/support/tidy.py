@@ -27,9 +27,15 @@ class Unit:
 def read_units(build: Path) -> dict[Path, Unit]:
     """The unit of each source."""
     units: dict[Path, Unit] = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
+    entries = json.loads((build / "compile_commands.json").read_text())
+    # A public header may need a library that the sources nearest to it do not.
+    libraries = {
+        path for each in entries for path in re.findall(r"-isystem (\S+)", each["command"])
+    }
+    for entry in entries:
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         flags = tuple(word for word in words if re.match("-(D|I|isystem|std=|fopenmp)", word))
+        flags += tuple(f"-isystem{path}" for path in sorted(libraries))
         unit = Unit(Path(entry["file"]).resolve(), flags)
         united = re.findall(r'^#include "(/.+\.cpp)"', unit.path.read_text(), re.M)
         units |= {Path(source).resolve(): unit for source in united or [unit.path]}

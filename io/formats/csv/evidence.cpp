@@ -188,12 +188,7 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
     }
   }
   if (const auto& number = by_point ? by_point : by_comma; number && number->suffix != 0) {
-    // 12B and 14K may be seats, which have no more than two digits.
-    first_suffix_ = first_suffix_ != 0 ? first_suffix_ : number->suffix;
-    has_second_suffix_ = has_second_suffix_ || number->suffix != first_suffix_;
-    has_hundreds_ = has_hundreds_ || number->digits.size() > 2;
-    takes_suffix_ = takes_suffix_ || !number->may_be_code || (has_second_suffix_ && has_hundreds_);
-    suffixed_code_ = suffixed_code_.empty() ? text : suffixed_code_;
+    add_suffix(text, *number);
   }
   has_two_readings_ |= by_point && by_comma && text.find_first_of(".,") != std::string_view::npos;
   const std::size_t index = mark_index(file.dialect);
@@ -207,6 +202,15 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
   by_point_has_decimals = by_point_has_decimals || (by_point && !by_point->looks_whole);
   by_comma_has_decimals = by_comma_has_decimals || (by_comma && !by_comma->looks_whole);
   return by_point || by_comma;
+}
+
+void Evidence::add_suffix(std::string_view text, const SpeltNumber& number) {
+  // 12B and 14K may be seats, which have no more than two digits.
+  first_suffix_ = first_suffix_ != 0 ? first_suffix_ : number.suffix;
+  has_second_suffix_ = has_second_suffix_ || number.suffix != first_suffix_;
+  has_hundreds_ = has_hundreds_ || number.digits.size() > 2;
+  takes_suffix_ = takes_suffix_ || !number.may_be_code || (has_second_suffix_ && has_hundreds_);
+  suffixed_code_ = suffixed_code_.empty() ? text : suffixed_code_;
 }
 
 void Evidence::add_digits(std::string_view text) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/csv/column_format.h"
+#include "kernels/number_spelling.h"
 
 namespace quern::detail {
 
@@ -89,6 +90,7 @@ class Evidence {
 
   Kind classify(std::string_view text, bool was_formula, FileEvidence& file);
   bool add_number(std::string_view text, Type plain_type, FileEvidence& file);
+  void add_suffix(std::string_view text, const SpeltNumber& number);
   void add_digits(std::string_view text);
 
   Kind commonest() const;

@@ -155,7 +155,7 @@ bool is_stray_value(const std::string& text) {
 }
 
 // A column with no unit has a dash, and some programs underline the header with them.
-bool is_dashes(const std::string& text) { return text.find_first_not_of("-") == std::string::npos; }
+bool is_dashes(const std::string& text) { return text.find_first_not_of('-') == std::string::npos; }
 
 bool is_like_ticker(const std::string& text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) {

@@ -19,7 +19,7 @@ class CsvRanges final : public RangeSplits {
         files_(input.files()),
         lines_(request.engine, files_),
         settled_(settled) {
-    shape_.guesses_starts = true;
+    own_shape().guesses_starts = true;
   }
 
   void finish() override { input_.expect_files_unchanged(); }
@@ -59,7 +59,7 @@ class CsvRanges final : public RangeSplits {
     for (const Survey survey : surveys) {
       states.push_back(state_after(survey, states.back()));
     }
-    return settled_.emplace(shape_.size, std::move(states)).second;
+    return settled_.emplace(shape().size, std::move(states)).second;
   }
 
   std::vector<Place> locate(std::span<const std::uint64_t> positions) override {
