@@ -3,6 +3,7 @@
 // What the steps share in binding expressions.
 
 #include <algorithm>
+#include <tuple>
 
 #include "aggregate/aggregates.h"
 #include "connector/engine.h"
@@ -17,8 +18,11 @@ bool any_part(const Syntax& syntax, const std::function<bool(const Syntax&)>& te
 /// Whether two calls of an aggregate or a series function give the same.
 template <class Function>
 bool is_same_call(const Function& a, const Function& b) {
+  const auto identity = [](const ExprPtr& value) {
+    return std::tuple(value->digest, value->meant, value->keeps_spelling);
+  };
   return a.operation == b.operation &&
-         std::ranges::equal(a.arguments, b.arguments, {}, &Expr::digest, &Expr::digest);
+         std::ranges::equal(a.arguments, b.arguments, {}, identity, identity);
 }
 
 Aggregate bind_aggregate(Engine& engine, const Binder& binder, const Syntax& syntax);

@@ -61,7 +61,7 @@ class QueryBinder {
     output_ = selected.schema();
     width_ = static_cast<std::size_t>(std::ranges::count(output_, false, &Field::hidden));
     Plan rows = !clauses_.having ? selected : in_clause("having", [&] {
-      hide_calls(*clauses_.having);
+      hide_parts(*clauses_.having);
       return filtered();
     });
     if (!clauses_.order_by.empty()) {
@@ -149,52 +149,70 @@ class QueryBinder {
                : rows;
   }
 
+  // In a hidden value a name is the input's, so it must not be one that the selection gives too.
+  void refuse_aliases(const Syntax& value) const {
+    if (shape_ == Shape::Groups ||
+        std::ranges::count(output_, value.written(), &Field::name) != 0) {
+      return;
+    }
+    for (const Item& item : clauses_.select) {
+      const auto is_its_name = [&](const Syntax& part) {
+        return part.kind == Syntax::Kind::Name && equal_ignoring_case(part.text, item.alias);
+      };
+      if (!item.alias.empty() && !is_its_name(item.syntax) &&
+          find_field(input_.schema(), item.alias) && any_part(value, is_its_name)) {
+        throw Error(in_quotes(item.alias) + " is a name that " + setting("select") +
+                        " gives, but this value also needs columns that it leaves out",
+                    "select the value under a name of its own");
+      }
+    }
+  }
+
   // Has `syntax` selected, and leaves the name of that column in its place.
   void hide(Syntax& syntax) {
-    clauses_.select.push_back({syntax, " " + syntax.written()});
+    refuse_aliases(syntax);
+    const std::string name = syntax.written();
+    const bool is_taken = std::ranges::any_of(
+        output_, [&](const Field& field) { return equal_ignoring_case(field.name, name); });
+    clauses_.select.push_back({syntax, is_taken ? name + " again" : name});
     syntax.kind = Syntax::Kind::Name;
     syntax.text = clauses_.select.back().alias;
     syntax.arguments.clear();
     syntax.column = width_ + hidden_++;
   }
 
-  void hide_calls(Syntax& syntax) {
-    if (!is_over_many_rows(syntax)) {
-      std::ranges::for_each(syntax.arguments, [this](Syntax& part) { hide_calls(part); });
-    } else if (shape_ != Shape::Rows && !find_field(output_, syntax.written())) {
+  // A name that only the input spells exactly so is the input's.
+  bool is_output_name(const std::string& name) const {
+    return std::ranges::count(output_, name, &Field::name) != 0 ||
+           (std::ranges::count(input_.schema(), name, &Field::name) == 0 &&
+            find_field(output_, name));
+  }
+
+  // Whether a name outside aggregates and series functions is, or is not, a selected column's.
+  bool has_name(const Syntax& syntax, bool is_of_output) const {
+    if (syntax.kind == Syntax::Kind::Name) {
+      return is_output_name(syntax.text) == is_of_output;
+    }
+    if (is_offered(syntax, input_.schema())) {
+      return is_offered(syntax, output_) == is_of_output;
+    }
+    return !is_over_many_rows(syntax) &&
+           std::ranges::any_of(syntax.arguments,
+                               [&](const Syntax& part) { return has_name(part, is_of_output); });
+  }
+
+  // Those are aggregates, series functions, and what a grouping's keys compute.
+  void hide_parts(Syntax& syntax) {
+    const bool is_of_keys =
+        shape_ == Shape::Groups && has_name(syntax, false) && !has_name(syntax, true);
+    if (shape_ != Shape::Rows && (is_over_many_rows(syntax) || is_of_keys)) {
       hide(syntax);
+    } else {
+      std::ranges::for_each(syntax.arguments, [this](Syntax& part) { hide_parts(part); });
     }
   }
 
-  bool is_of_output(const Syntax& syntax) const {
-    if (syntax.kind == Syntax::Kind::Name || is_over_many_rows(syntax)) {
-      return find_field(output_, syntax.kind == Syntax::Kind::Name ? syntax.text : syntax.written())
-          .has_value();
-    }
-    return std::ranges::all_of(syntax.arguments,
-                               [this](const Syntax& part) { return is_of_output(part); }) &&
-           (!is_offered(syntax, input_.schema()) || is_offered(syntax, output_));
-  }
-
-  // In a hidden key a name is the input's, so it must not be one that the selection gives too.
-  void hide_key(Syntax& key) {
-    if (is_of_output(key)) {
-      return;
-    }
-    for (const Item& item :
-         std::span(clauses_.select).first(clauses_.group_by.empty() ? clauses_.select.size() : 0)) {
-      const auto is_its_name = [&](const Syntax& part) {
-        return part.kind == Syntax::Kind::Name && equal_ignoring_case(part.text, item.alias);
-      };
-      if (!item.alias.empty() && !is_its_name(item.syntax) &&
-          find_field(input_.schema(), item.alias) && any_part(key, is_its_name)) {
-        throw Error(in_quotes(item.alias) + " is a name that " + setting("select") +
-                        " gives, but this key also needs columns that it leaves out",
-                    "select the key under a name of its own");
-      }
-    }
-    hide(key);
-  }
+  void hide_key(Syntax& key) { has_name(key, false) ? hide(key) : hide_parts(key); }
 
   Engine& engine_;
   Plan input_;

@@ -99,7 +99,12 @@ Summary run_to_end(Job& job, const Recipe& recipe, BatchSink& sink) {
 }  // namespace
 
 Plan final_plan(const Plan& plan, Engine& engine, bool saves) {
-  return place(optimize(plan, engine.skipped_rules), engine, saves);
+  auto skipped = engine.skipped_rules;
+  if (saves) {
+    skipped.emplace(
+        "fold_constants");  // It may put a limit between the scan and the step that saves.
+  }
+  return place(optimize(plan, skipped), engine, saves);
 }
 
 Summary run_job(const Dataset& rows, BatchSink& sink, Purpose purpose) {

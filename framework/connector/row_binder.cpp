@@ -19,7 +19,10 @@ Binder row_binder(Engine& engine, const Schema& schema) {
       return nullptr;
     }
     // An earlier step's "count(*)" is a column of that name.
-    if (const auto column = find_field(schema, syntax.written())) {
+    // Letter case counts within quotes.
+    const std::string name = syntax.written();
+    if (const auto column = find_field(schema, name);
+        column && (schema[*column].name == name || name.find('\'') == std::string::npos)) {
       return column_expr(schema, *column);
     }
     throw syntax.point_at(

@@ -104,7 +104,7 @@ bool order_needed(const Plan& plan, std::size_t input) {
   return !keeps_order || plan.needs().order;
 }
 
-// Only of a step that gives at least a row for each, in their order.
+// Only of a step that gives at least a row for each, in their order, or else none at all.
 std::uint64_t rows_needed(const Plan& plan, std::size_t input) {
   if (const auto* limit = plan.as<Limit>()) {
     return std::min(limit->rows, plan.needs().limit);
@@ -112,7 +112,8 @@ std::uint64_t rows_needed(const Plan& plan, std::size_t input) {
   const auto* join = plan.as<Join>();
   const bool keeps_each = plan.as<Project>() != nullptr || plan.as<Expect>() != nullptr ||
                           plan.as<Watch>() != nullptr || plan.as<Union>() != nullptr ||
-                          (join != nullptr && join->kind == Join::Kind::Left && input == 0);
+                          (join != nullptr && (join->left_keys.empty() ||
+                                               (join->kind == Join::Kind::Left && input == 0)));
   return keeps_each ? plan.needs().limit : no_limit;
 }
 

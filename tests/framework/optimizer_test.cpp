@@ -98,6 +98,12 @@ TEST_F(Optimizer, PushesALimitAsFarAsEachRowCounts) {
             "keep the first 3 rows\n-> a, d\n");
 }
 
+TEST_F(Optimizer, LimitsTheRightSideOfACrossJoin) {
+  const Plan plan = plan_of(abc().join(ad(), "", {JoinKind::Cross}).limit(3));
+  EXPECT_TRUE(print_steps(push_limits(plan))
+                  .ends_with("  read a source\n  keep the first 3 rows\nkeep the first 3 rows\n"));
+}
+
 TEST_F(Optimizer, MakesASortUnderALimitKeepFewRows) {
   EXPECT_EQ(
       print_steps(top_n(push_limits(plan_of(abc().order_by("b desc").limit(3))))),

@@ -97,6 +97,12 @@ TEST_F(Resumed, IsRefusedIfAColumnOfOneNameComesFromElsewhere) {
   EXPECT_LT(counter->emitted, 500);
 }
 
+TEST_F(Resumed, TakesAConditionThatIsNeverTrue) {
+  EXPECT_EQ(
+      attempt(read(context, std::make_shared<Counter>()).where("1 = 0").aggregate("count(*) as n")),
+      "n\n0\n");
+}
+
 TEST_F(Resumed, IsRefusedIfAFileIsReadInAnotherWay) {
   std::string text = "n\n";
   for (int row = 0; row < 900; ++row) {

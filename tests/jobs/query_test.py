@@ -30,8 +30,11 @@ ANSWERS = {
     "--join prices.csv --on 'close = \"Adj Close\"' --how anti --select close": "close 4 6 5",
     "--join prices.csv --on symbol --how semi --select close": "close 4 6 5",
     "--join prices.csv --how cross --where 'close > right_close' --select 'count(*) as n'": "n 3",
+    "--group-by 'day(date) as d' --having 'd > 0 and day(date) = 3'": "d 3",
+    "--select \"sum(symbol='a')\" --having \"sum(symbol='A') > 0\"": "sum(symbol='a') 0",
 }
 MISTAKES = {
+    "--over symbol --select '-close as close' --having 'close > max(close)'": '--having: "close"',
     "--where 'shut > 1'": '--where: there is no column "shut"',
     "--select shut": '--select: there is no column "shut"',
     "--group-by shut --select 'sum(close)'": '--group-by: there is no column "shut"',

@@ -92,6 +92,8 @@ class Numbers(Files):
         self.assertEqual(self.query(content, "--select=max(x)", "--null=#DIV/0!"), ["100"])
         self.assertEqual(self.query(content, "--select=max(x)", "--type=x=text"), ["9"])
         self.assertEqual(self.query(content, "--select=max(cast(x as text))"), ["9"])
+        both = ["--group-by=k", "--select=first(x), first(cast(x as text)) as b", "--order-by=b"]
+        self.assertEqual([row[0] for row in self.query(content, *both)], ["6", "8", "5", "7"])
 
     def test_codes_keep_their_zeros_and_are_ordered_by_value(self):
         for content in (column("999", "1000", "0700"), late("999", "0700") + "1,1000\n"):
