@@ -107,7 +107,7 @@ class Slurm:
         settings = f"""ClusterName=test SlurmctldHost=localhost(127.0.0.1) SlurmUser=root
             AuthType=auth/munge AuthInfo=socket={folder}/munge.socket,cred_expire=5
             CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-            StateSaveLocation={folder}/state SlurmdSpoolDir={folder}/spool
+            StateSaveLocation={folder}/state SlurmdSpoolDir={folder}/spool TmpFS={folder}
             SlurmctldPidFile={folder}/slurmctld.pid SlurmdPidFile={folder}/slurmd.pid
             SlurmctldLogFile={folder}/slurmctld.log SlurmdLogFile={folder}/slurmd.log
             ProctrackType=proctrack/linuxproc TaskPlugin=task/none SlurmdParameters=config_overrides
