@@ -142,9 +142,9 @@ TableDefinition define_table(Engine& engine, const Schema& schema, const TableOp
   TableDefinition definition{schema};
   std::erase_if(definition.schema, [](const Field& field) { return field.hidden; });
   std::ranges::transform(definition.schema, definition.schema.begin(), as_stored);
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    if (const auto offsets = offsets_of(schema, i)) {
-      definition.schema.push_back(schema[*offsets]);
+  for (std::size_t i = 0, visible = definition.schema.size(); i < visible; ++i) {
+    if (definition.schema[i].type == Type::Instant) {
+      definition.schema.push_back(offsets_field(definition.schema[i].name));
     }
   }
   definition.is_by_rows = options.layout == TableLayout::Rows;

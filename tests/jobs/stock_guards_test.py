@@ -159,7 +159,11 @@ class Clocks(Jobs):
 
     def test_a_table_keeps_the_clock(self):
         select = "--select=file_stem() as symbol, time as datetime, price"
-        self.job("import", "A.csv", "--into=t", select, "--key=symbol,datetime")
+        columns = {"symbol": "text", "datetime": "instant", "price": "int64"}
+        schema = "".join(f'[[column]]\nname="{n}"\ntype="{t}"\n' for n, t in columns.items())
+        self.file("s.toml", schema)
+        self.job("table", "create", "t", "--schema=s.toml", "--key=symbol,datetime")
+        self.job("import", "A.csv", "--into=t", select)
         self.job("import", "B.csv", "--into=t", select, "--mode=upsert")
         self.job("table", "compact", "t")
         self.job("import", "t", "--into=copy", "--layout=rows")
