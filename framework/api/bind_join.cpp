@@ -139,7 +139,7 @@ Plan select_joined(Plan joined, const Schema& left, const Schema& right, std::si
 
 ExprPtr bind_side(Engine& engine, const Schema& schema, const Syntax& key, std::size_t side) {
   try {
-    return row_binder(engine, schema).bind(side_of(key, side));
+    return engine.row_binder(schema).bind(side_of(key, side));
   } catch (const Error& error) {
     throw error.at(side_name(side));
   }

@@ -13,7 +13,7 @@ namespace {
 class GroupScope {
  public:
   GroupScope(Engine& engine, const Schema& input, const std::vector<Item>& keys)
-      : engine_(engine), rows_(row_binder(engine, input)) {
+      : engine_(engine), rows_(engine.row_binder(input)) {
     for (const Item& key : rows_.expand_stars(keys)) {
       grouping_.keys.push_back(key.alias.empty() ? bind_key(rows_, key.syntax)
                                                  : rows_.bind(key.syntax));
@@ -50,7 +50,7 @@ class GroupScope {
         return after_input(i);
       }
     }
-    if (is_aggregate(engine_, part)) {
+    if (engine_.is_aggregate(part)) {
       return after_input(add_aggregate(part));
     }
     if (part.kind == Syntax::Kind::Name) {
@@ -58,8 +58,8 @@ class GroupScope {
       const auto key = find_field(keys, part.text);
       return key ? after_input(*key) : nullptr;
     }
-    return is_series_function(engine_, part) ? rows_.bind(part)
-                                             : nullptr;  // which explains the mistake
+    return engine_.is_series_function(part) ? rows_.bind(part)
+                                            : nullptr;  // which explains the mistake
   }
 
   std::size_t add_aggregate(const Syntax& call) {
@@ -105,7 +105,7 @@ class GroupScope {
       return find_field(rows_.schema, syntax.text) == column ? &syntax : nullptr;
     }
     for (const Syntax& part : syntax.arguments) {
-      if (const Syntax* use = is_aggregate(engine_, part) ? nullptr : first_use(part, column)) {
+      if (const Syntax* use = engine_.is_aggregate(part) ? nullptr : first_use(part, column)) {
         return use;
       }
     }
@@ -124,7 +124,7 @@ class GroupScope {
 
 bool has_aggregate(Engine& engine, const std::vector<Item>& columns) {
   return std::ranges::any_of(columns, [&](const Item& item) {
-    return any_part(item.syntax, [&](const Syntax& part) { return is_aggregate(engine, part); });
+    return any_part(item.syntax, [&](const Syntax& part) { return engine.is_aggregate(part); });
   });
 }
 
@@ -132,7 +132,7 @@ Plan bind_select(Engine& engine, Plan input, const std::vector<Item>& columns) {
   if (has_aggregate(engine, columns)) {
     return bind_groups(engine, std::move(input), {}, columns);
   }
-  Selected selected = bind_selection(row_binder(engine, input.schema()), columns);
+  Selected selected = bind_selection(engine.row_binder(input.schema()), columns);
   return project(std::move(input), std::move(selected));
 }
 
@@ -140,9 +140,8 @@ Grouping bind_grouping(Engine& engine, const Schema& schema, const std::vector<I
                        const std::vector<Item>& aggregates) {
   Grouping grouping = GroupScope(engine, schema, keys).grouping();
   for (const Item& item : aggregates) {
-    if (is_aggregate(engine, item.syntax)) {
-      grouping.aggregates.push_back(
-          bind_aggregate(engine, row_binder(engine, schema), item.syntax));
+    if (engine.is_aggregate(item.syntax)) {
+      grouping.aggregates.push_back(bind_aggregate(engine, engine.row_binder(schema), item.syntax));
     } else if (item.syntax.kind != Syntax::Kind::Star) {
       throw item.syntax.point_at(Error("only an aggregate can be watched"));
     }
@@ -151,7 +150,7 @@ Grouping bind_grouping(Engine& engine, const Schema& schema, const std::vector<I
 }
 
 Plan bind_order(Engine& engine, Plan input, const std::vector<Item>& keys) {
-  const Binder binder = row_binder(engine, input.schema());
+  const Binder binder = engine.row_binder(input.schema());
   const std::vector<Item> visible = binder.expand_stars(parse_columns("*"));
   WorkingColumns columns(input.schema());
   SortKeys sort_keys;

@@ -19,7 +19,7 @@ class SeriesBinder final : public SeriesScope {
         names_(input_.schema()),
         columns_(names_),
         is_ordered_(!over.along.empty()) {
-    const Binder rows = row_binder(engine, names_);
+    const Binder rows = engine.row_binder(names_);
     for (const Item& key : over.keys) {
       order_.keys.push_back({columns_.column_for(bind_key(rows, key.syntax))});
       key_names_.push_back(rows.name_of(key));
@@ -60,7 +60,7 @@ class SeriesBinder final : public SeriesScope {
   }
 
   Plan select(const std::vector<Item>& items) {
-    Binder binder = row_binder(engine_, names_);
+    Binder binder = engine_.row_binder(names_);
     binder.intercept = [&](const Syntax& syntax) { return bind_call(binder, syntax); };
     Selected selected = bind_selection(binder, items);
     Plan rows = columns_.compute(std::move(input_));
@@ -132,7 +132,7 @@ class SeriesBinder final : public SeriesScope {
     const auto definition = engine_.series_functions().find(syntax.text);
     const bool is_series =
         syntax.kind == Syntax::Kind::Call && definition != engine_.series_functions().end();
-    if (!is_series && !is_aggregate(engine_, syntax)) {
+    if (!is_series && !engine_.is_aggregate(syntax)) {
       return nullptr;
     }
     ExprPtr value;

@@ -6,8 +6,7 @@
 #include <tuple>
 
 #include "aggregate/aggregates.h"
-#include "connector/engine.h"
-#include "connector/row_binder.h"
+#include "exec/engine.h"
 #include "plan/build.h"
 
 namespace quern::detail {

@@ -9,7 +9,7 @@
 #include "expr/loops.h"
 #include "kernels/format_value.h"
 #include "kernels/parse_value.h"
-#include "kernels/time_pattern.h"
+#include "kernels/time/time_pattern.h"
 
 namespace quern::detail {
 namespace {
@@ -46,7 +46,7 @@ ExprPtr with_default(Engine& engine, const ExprPtr& value, StoredType type,
 }
 
 ExprPtr bind_formula(Engine& engine, const Schema& schema, const ColumnSpec& spec) {
-  ExprPtr value = row_binder(engine, schema).bind(parse_expression(spec.formula));
+  ExprPtr value = engine.row_binder(schema).bind(parse_expression(spec.formula));
   if (!spec.type) {
     return value;
   }
@@ -71,7 +71,7 @@ ExprPtr bind_demands(Engine& engine, const Schema& schema, std::size_t column,
                      const ColumnSpec& spec) {
   std::vector<ExprPtr> arguments = {column_expr(schema, column)};
   if (!spec.check.empty()) {
-    arguments.push_back(row_binder(engine, schema).bind_condition(parse_expression(spec.check)));
+    arguments.push_back(engine.row_binder(schema).bind_condition(parse_expression(spec.check)));
   }
   const auto kernel = [spec](const Batch& in, Faults& faults) {
     const Column& values = in[0];
@@ -219,7 +219,7 @@ Batch evaluate_constants(Engine& engine, const std::vector<Constant>& constants)
   for (const Constant& constant : constants) {
     try {
       Faults faults;
-      const ExprPtr value = row_binder(engine, *schema).bind(parse_expression(constant.expression));
+      const ExprPtr value = engine.row_binder(*schema).bind(parse_expression(constant.expression));
       values.add(evaluate(*value, values, faults));
       schema->push_back(value->field(constant.name));
       if (!faults.empty()) {

@@ -8,7 +8,7 @@
 
 #include "cluster/launch.h"
 #include "cluster/machine.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "quern/launch.h"
 
 namespace quern {
@@ -86,6 +86,10 @@ int run(const std::function<void(Context&)>& job, const Speller& speller) {
     }
     return error.kind() == Error::Kind::Usage ? 2 : 1;
   }
+}
+
+Context context_alone(const Settings& settings) {
+  return {std::make_shared<detail::Cluster>(), settings};
 }
 
 int run_alone(const std::function<void(Context&)>& job, const Speller& speller) {

@@ -33,14 +33,14 @@ Schema Dataset::schema() const {
 Dataset Dataset::where(std::string_view condition) const {
   return then(*this,
               [syntax = detail::parse_expression(condition)](Engine& engine, const Plan& input) {
-                return filter(input, row_binder(engine, input.schema()).bind_condition(syntax));
+                return filter(input, engine.row_binder(input.schema()).bind_condition(syntax));
               });
 }
 
 Dataset Dataset::require(std::string_view condition, std::string_view reason) const {
   return then(*this, [syntax = detail::parse_expression(condition), reason = std::string(reason)](
                          Engine& engine, const Plan& input) {
-    return counted_filter(input, row_binder(engine, input.schema()).bind_condition(syntax), reason);
+    return counted_filter(input, engine.row_binder(input.schema()).bind_condition(syntax), reason);
   });
 }
 
@@ -49,7 +49,7 @@ Dataset Dataset::expect(std::string_view condition, std::string_view columns,
   return then(
       *this, [syntax = detail::parse_expression(condition), items = detail::parse_columns(columns),
               explain = std::move(explain)](Engine& engine, const Plan& input) {
-        const detail::Binder binder = row_binder(engine, input.schema());
+        const detail::Binder binder = engine.row_binder(input.schema());
         return passing(input, detail::Expect{binder.bind_condition(syntax),
                                              bind_selection(binder, items).values, explain});
       });

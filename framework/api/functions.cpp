@@ -4,7 +4,7 @@
 
 #include "columns/names.h"
 #include "columns/rows.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "expr/tokens.h"
 
 namespace quern {

@@ -125,10 +125,7 @@ class KeptSource final : public CuttingSource {
 Materialized materialize(const Dataset& dataset) {
   const detail::Recipe& recipe = *dataset.recipe();
   detail::Keeper keeper(recipe.engine());
-  Summary summary = run_job(
-      then(dataset,
-           [](detail::Engine&, detail::Plan all) { return without_hidden(std::move(all)); }),
-      keeper);
+  Summary summary = run_job(detail::visible(dataset), keeper);
   return {
       Dataset(std::make_shared<const detail::Recipe>(
           recipe.engine(), std::make_shared<detail::KeptSource>(keeper.kept(), recipe.sources()))),

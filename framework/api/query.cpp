@@ -86,7 +86,7 @@ class QueryBinder {
     const bool is_aggregated = has_aggregate(engine_, clauses_.select);
     const auto needs_series = [&](const Item& item) {
       return any_part(item.syntax,
-                      [&](const Syntax& part) { return is_series_function(engine_, part); }) ||
+                      [&](const Syntax& part) { return engine_.is_series_function(part); }) ||
              (is_aggregated && uses_rows(item.syntax));
     };
     if (!clauses_.over.along.empty() && std::ranges::any_of(clauses_.select, needs_series)) {
@@ -99,7 +99,7 @@ class QueryBinder {
   bool uses_rows(const Syntax& syntax) const {
     return syntax.kind == Syntax::Kind::Name || syntax.kind == Syntax::Kind::Star ||
            is_offered(syntax, input_.schema()) ||
-           (!is_aggregate(engine_, syntax) &&
+           (!engine_.is_aggregate(syntax) &&
             std::ranges::any_of(syntax.arguments,
                                 [this](const Syntax& part) { return uses_rows(part); }));
   }
@@ -109,12 +109,12 @@ class QueryBinder {
   }
 
   bool is_over_many_rows(const Syntax& syntax) const {
-    return is_aggregate(engine_, syntax) || is_series_function(engine_, syntax);
+    return engine_.is_aggregate(syntax) || engine_.is_series_function(syntax);
   }
 
   // Each under its own clause, before the selection binds them all.
   void check_keys() const {
-    const Binder binder = row_binder(engine_, input_.schema());
+    const Binder binder = engine_.row_binder(input_.schema());
     const auto check = [&](const std::vector<Item>& keys) {
       for (const Item& key : keys) {
         bind_key(binder, key.syntax);
@@ -131,7 +131,7 @@ class QueryBinder {
       case Shape::Series: return bind_series(engine_, input_, clauses_.over, clauses_.select);
       default:
         return project(input_,
-                       bind_selection(row_binder(engine_, input_.schema()), clauses_.select));
+                       bind_selection(engine_.row_binder(input_.schema()), clauses_.select));
     }
   }
 
@@ -145,7 +145,7 @@ class QueryBinder {
       rows = project(std::move(rows), std::move(all));
     }
     return clauses_.having
-               ? filter(rows, row_binder(engine_, rows.schema()).bind_condition(*clauses_.having))
+               ? filter(rows, engine_.row_binder(rows.schema()).bind_condition(*clauses_.having))
                : rows;
   }
 

@@ -46,6 +46,22 @@ Dataset then(const Dataset& input, std::function<Plan(Engine&, Plan)> step) {
       }));
 }
 
+Dataset with_columns(const Dataset& input, std::function<Selected(Engine&, const Schema&)> choose) {
+  return then(input, [choose = std::move(choose)](Engine& engine, const Plan& rows) {
+    return project(rows, choose(engine, rows.schema()));
+  });
+}
+
+Dataset where_column(const Dataset& input, std::size_t column) {
+  return then(input, [column](Engine&, const Plan& rows) {
+    return filter(rows, column_expr(rows.schema(), column));
+  });
+}
+
+Dataset visible(const Dataset& input) {
+  return then(input, [](Engine&, Plan all) { return without_hidden(std::move(all)); });
+}
+
 Dataset then(const Dataset& left, const Dataset& right,
              std::function<Plan(Engine&, Plan, Plan)> step) {
   return Dataset(std::make_shared<const Recipe>(

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "plan/plan.h"
 #include "quern/dataset.h"
 
@@ -40,7 +40,16 @@ class Recipe {
 /// `input` with one more step. Throws at once if it does not fit.
 Dataset then(const Dataset& input, std::function<Plan(Engine&, Plan)> step);
 
-/// The same for a step with a second input.
+/// The same for a step that computes columns from those of each row.
+Dataset with_columns(const Dataset& input, std::function<Selected(Engine&, const Schema&)> choose);
+
+/// The rows in which a column of booleans is true.
+Dataset where_column(const Dataset& input, std::size_t column);
+
+/// `input` less its hidden columns.
+Dataset visible(const Dataset& input);
+
+/// As `then`, for a step with a second input.
 Dataset then(const Dataset& left, const Dataset& right,
              std::function<Plan(Engine&, Plan, Plan)> step);
 

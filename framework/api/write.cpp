@@ -183,8 +183,7 @@ class Writer final : public BatchSink {
 
 Summary run_job(const Dataset& rows, Sink& sink, Purpose purpose) {
   Writer writer(rows.recipe()->engine(), sink);
-  return run_job(then(rows, [](Engine&, Plan all) { return without_hidden(std::move(all)); }),
-                 writer, purpose);
+  return run_job(visible(rows), writer, purpose);
 }
 
 }  // namespace quern::detail

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "checkpoint/state.h"
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "quern/checkpoint.h"
 
 namespace quern::detail {

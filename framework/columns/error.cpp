@@ -161,6 +161,18 @@ std::vector<Setting> Error::settings() const {
   return all;
 }
 
+void rethrow_for_input(std::string_view input, std::span<const std::string_view> options) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    const Error own = error.for_input(input, options);
+    if (own.marked() == error.marked()) {
+      throw;  // Its type may tell that all ranks have it.
+    }
+    throw Error(own);
+  }
+}
+
 std::string marked_message(const std::exception& exception) {
   if (const auto* error = dynamic_cast<const Error*>(&exception)) {
     return error->marked();

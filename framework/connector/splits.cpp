@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "columns/building.h"
-#include "connector/engine.h"
 #include "quern/error.h"
 
 namespace quern {
@@ -36,21 +35,20 @@ std::uint64_t guess_rows(std::uint64_t bytes, std::size_t columns) {
 RangeSplits::RangeSplits(const Source& source, const ScanRequest& request)
     : source_(source), positions_(source.size()) {
   constexpr std::uint64_t most_splits = std::uint64_t{1} << 30;
-  if (request.cluster.max(positions_) != positions_) {
+  Host& host = request.host;
+  if (!request.is_alone && host.min(positions_) != positions_) {
     throw Error("the ranks disagree about the size of " + source.describe());
   }
-  Engine& engine = request.engine;
-  const std::uint64_t threads = engine.most_threads();
+  const std::uint64_t threads = host.most_threads();
   const std::uint64_t unit = std::max<std::uint64_t>(source.bytes_per_position(), 1);
   Shape& cut = own_shape();
   cut.per_thread = request.are_rounds_held ? 8 : 32;
-  std::uint64_t bytes = engine.settings().split_size;
+  std::uint64_t bytes = host.settings().split_size;
   if (bytes == 0) {
-    const std::uint64_t largest = request.are_rounds_held
-                                      ? engine.workspace().round_bytes / (threads * cut.per_thread)
-                                      : 4 << 20;
+    const std::uint64_t largest =
+        request.are_rounds_held ? host.round_bytes() / (threads * cut.per_thread) : 4 << 20;
     bytes = std::max<std::uint64_t>(
-        std::min(positions_ / (request.cluster.size() * threads * 8) * unit, largest), 64 << 10);
+        std::min(positions_ / (host.ranks() * threads * 8) * unit, largest), 64 << 10);
   }
   cut.size = request.split_size != 0 ? request.split_size
                                      : std::max(bytes / unit, positions_ / most_splits + 1);
@@ -66,16 +64,6 @@ std::uint64_t RangeSplits::read(std::uint64_t split, LazyScan& scan) const {
   const Split range = range_of(split);
   read_range(range, scan);
   return (range.end - range.begin) * source_.bytes_per_position();
-}
-
-std::uint64_t StreamSplits::read(std::uint64_t split, LazyScan& scan) const {
-  std::uint64_t bytes = 0;
-  const std::unique_ptr<ChunkStream> stream = open(split);
-  while (const std::unique_ptr<Chunk> chunk = stream->next(std::size_t{1} << 20)) {
-    chunk->read(scan);
-    bytes += chunk->bytes();
-  }
-  return bytes;
 }
 
 void CuttingSource::read(Split /*split*/, Scan& /*scan*/) const {

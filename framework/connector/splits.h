@@ -8,13 +8,11 @@
 #include <vector>
 
 #include "connector/consumer.h"
+#include "connector/host.h"
 #include "connector/scan.h"
 #include "expr/bounds.h"
 
 namespace quern::detail {
-
-class Cluster;
-class Engine;
 
 /// Of rows that are stored in pieces, each sorted by one column.
 struct StoredOrder {
@@ -47,9 +45,7 @@ struct SourceTraits {
 };
 
 struct ScanRequest {
-  Engine& engine;
-  /// The ranks that share the scan: the engine's, or the calling thread alone.
-  Cluster& cluster;
+  Host& host;
   /// Rows that fail these may be left out.
   std::vector<ExprPtr> conditions;
   std::vector<bool> columns;
@@ -67,6 +63,8 @@ struct ScanRequest {
   bool are_rounds_held = false;
   /// Whether a pipe must be left whole for a later job.
   bool is_peek = false;
+  /// Whether the calling thread reads it all, so that nothing about it is collective.
+  bool is_alone = false;
 };
 
 /// Whole rows of a stream, in memory, for any thread to read.
@@ -110,8 +108,8 @@ class Splits {
   /// The one rank that reads a split.
   virtual std::size_t owner(std::uint64_t split, std::size_t ranks) const { return split % ranks; }
 
-  /// Emits its rows, and returns how many stored bytes that took.
-  virtual std::uint64_t read(std::uint64_t split, LazyScan& scan) const = 0;
+  /// Emits its rows, and returns how many stored bytes that took. Not for a Source of streams.
+  virtual std::uint64_t read(std::uint64_t /*split*/, LazyScan& /*scan*/) const { return 0; }
   /// Of a Source of streams: a split in chunks, so that all threads can share it.
   virtual std::unique_ptr<ChunkStream> open(std::uint64_t /*split*/) const { return nullptr; }
 
@@ -157,7 +155,6 @@ class StreamSplits : public Splits {
  public:
   explicit StreamSplits(std::size_t streams) { own_shape().count = streams; }
 
-  std::uint64_t read(std::uint64_t split, LazyScan& scan) const final;
   std::unique_ptr<ChunkStream> open(std::uint64_t split) const override = 0;
 };
 

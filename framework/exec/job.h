@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "connector/engine.h"
 #include "connector/scan.h"
+#include "exec/engine.h"
 #include "exec/recorder.h"
 #include "quern/error.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "plan/plan.h"
 
 namespace quern::detail {

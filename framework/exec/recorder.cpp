@@ -5,7 +5,7 @@
 
 #include "checkpoint/checkpoint.h"
 #include "cluster/machine.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 
 namespace quern::detail {
 

@@ -45,25 +45,20 @@ void run_step(Job& job, const Plan& plan, const Read& step, Consumer& consumer) 
   const std::unique_ptr<Splits> splits = source.cut(request);
   try {
     read_all(run, *splits);
-  } catch (const Error& error) {
-    const Error own = error.for_input(traits.input_name, traits.own_settings);
-    if (own.marked() == error.marked()) {
-      throw;  // Its type may tell that all ranks have it.
-    }
-    throw Error(own);
+  } catch (const Error&) {
+    rethrow_for_input(traits.input_name, traits.own_settings);
   }
   splits->finish();
 }
 
 void scan_range(Job& job, const Schema& schema, const Read& read, const Bounds& range,
                 const std::vector<bool>& columns, Consumer& consumer) {
-  Cluster alone;
   Selection selection(read.conditions, columns);
-  const ScanRequest request{.engine = job.engine(),
-                            .cluster = alone,
+  const ScanRequest request{.host = job.engine(),
                             .conditions = read.conditions,
                             .columns = selection.used(),
-                            .range = range};
+                            .range = range,
+                            .is_alone = true};
   const ScanRun run{job,     schema, *read.source, *read.traits, request, std::move(selection),
                     consumer};
   const std::unique_ptr<Splits> splits = read.source->cut(request);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "connector/engine.h"
-
 namespace quern::detail {
 namespace {
 
@@ -122,12 +120,12 @@ std::vector<const SeriesColumn*> functions_needed(const Plan& plan) {
   return functions_for(*plan.as<Window>(), wanted);
 }
 
-ScanRequest request_of(const Plan& plan, Engine& engine) {
+ScanRequest request_of(const Plan& plan, Host& host) {
   const Read& read = *plan.as<Read>();
   std::vector<bool> columns = plan.needs().columns;
   mark_columns(read.conditions, columns);
-  return {engine,
-          engine.cluster(),
+  return {host,
+
           read.conditions,
           std::move(columns),
           plan.needs().limit,

@@ -14,6 +14,6 @@ std::uint64_t rows_needed(const Plan& plan, std::size_t input);
 std::vector<const SeriesColumn*> functions_needed(const Plan& plan);
 
 /// Of a Read: what it asks of its Source, as far as the plan decides.
-ScanRequest request_of(const Plan& plan, Engine& engine);
+ScanRequest request_of(const Plan& plan, Host& host);
 
 }  // namespace quern::detail

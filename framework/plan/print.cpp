@@ -55,7 +55,7 @@ std::string indented(std::string_view lines) {
 /// Gives the lines of one step, which follow those of its first input.
 struct StepPrinter {
   const Plan& plan;
-  Engine* engine;  ///< null unless sources are asked
+  Host* host;  ///< null unless sources are asked
   bool shows_needs = false;
 
   std::string all() const {
@@ -64,7 +64,7 @@ struct StepPrinter {
   }
 
   std::string of_input(std::size_t input) const {
-    return StepPrinter{plan.inputs()[input], engine, shows_needs}.all();
+    return StepPrinter{plan.inputs()[input], host, shows_needs}.all();
   }
 
   std::string needs() const {
@@ -82,7 +82,7 @@ struct StepPrinter {
 
   std::string operator()(const Read& read) const {
     return "read " + read.source->describe() + "\n" +
-           (engine != nullptr ? indented(read.source->explain(request_of(plan, *engine))) : "") +
+           (host != nullptr ? indented(read.source->explain(request_of(plan, *host))) : "") +
            (read.conditions.empty() ? ""
                                     : "keep, as they are read, rows where " +
                                           list_exprs(read.conditions, " and ") + "\n");
@@ -182,7 +182,7 @@ struct StepPrinter {
 
 }  // namespace
 
-std::string print(const Plan& plan, Engine& engine) { return StepPrinter{plan, &engine}.all(); }
+std::string print(const Plan& plan, Host& host) { return StepPrinter{plan, &host}.all(); }
 
 std::string print_steps(const Plan& plan) { return StepPrinter{plan, nullptr}.all(); }
 

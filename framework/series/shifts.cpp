@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "columns/storage.h"
-#include "expr/functions.h"
+#include "expr/functions/functions.h"
 #include "series/function.h"
 
 namespace quern::detail {

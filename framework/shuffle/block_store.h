@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "columns/wire.h"
 #include "quern/batch.h"
 #include "shuffle/workspace.h"

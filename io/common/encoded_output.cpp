@@ -5,7 +5,7 @@
 #include <array>
 
 #include "columns/names.h"
-#include "connector/engine.h"
+#include "connector/host.h"
 #include "files/compress.h"
 #include "kernels/format_value.h"
 
@@ -107,10 +107,10 @@ class EncodingSink final : public Sink {
 }  // namespace
 
 OpenedOutput encoded_output(const OutputRequest& request, std::unique_ptr<Encoder> encoder) {
-  Cluster& cluster = request.engine.cluster();
+  Host& host = request.host;
   return {std::make_shared<EncodingSink>(std::move(encoder), compression_of(request.path).compress,
-                                         open_destination(cluster, request.path, request.is_input),
-                                         cluster.rank() == 0)};
+                                         open_destination(host, request.path, request.is_input),
+                                         host.rank() == 0)};
 }
 
 Format encoded_format(std::string_view name, std::vector<std::string_view> extensions,

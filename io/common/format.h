@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/encoder.h"
+#include "connector/host.h"
 #include "expr/expr.h"
 #include "files/destination.h"
 #include "files/listing.h"
@@ -18,8 +19,6 @@
 #include "quern/write.h"
 
 namespace quern::detail {
-
-class Engine;
 
 /// For a format whose files hold those of another.
 struct Envelope {
@@ -31,7 +30,7 @@ struct Envelope {
 };
 
 struct InputRequest {
-  Engine& engine;
+  Host& host;
   const std::vector<std::string>& inputs;
   std::istream* stream;  ///< if given, it takes the place of the inputs
   const ReadOptions& options;
@@ -51,7 +50,7 @@ struct OpenedInput {
 };
 
 struct OutputRequest {
-  Engine& engine;
+  Host& host;
   const std::string& path;
   const WriteOptions& options;
   std::function<bool(const std::string& path)> is_input;

@@ -7,18 +7,6 @@
 
 namespace quern::detail {
 
-void rethrow_for_input(std::string_view input) {
-  try {
-    throw;
-  } catch (const Error& error) {
-    const Error own = error.for_input(input, reading_settings);
-    if (own.marked() == error.marked()) {
-      throw;  // Its type may tell that all ranks have it.
-    }
-    throw Error(own);
-  }
-}
-
 Digest digest_of(const ReadOptions& options) {
   Digester digester;
   const auto add = [&](const auto& optional) {

@@ -19,8 +19,4 @@ constexpr auto reading_settings = std::to_array<std::string_view>(
 /// Of all that decides which rows the files give. What a plan shows, such as formulas, is left out.
 Digest digest_of(const ReadOptions& options);
 
-/// Rethrows the Error that is being handled, with the reading options that it names marked as those
-/// of `input`. A job's second input has options of its own.
-[[noreturn]] void rethrow_for_input(std::string_view input);
-
 }  // namespace quern::detail

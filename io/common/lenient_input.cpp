@@ -4,14 +4,14 @@
 
 #include "columns/storage.h"
 #include "common/input_settings.h"
-#include "connector/engine.h"
+#include "connector/host.h"
 
 namespace quern::detail {
 
-LenientInput::LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files)
-    : engine_(engine), options_(std::move(options)), listed_(files) {
+LenientInput::LenientInput(Host& host, ReadOptions options, const std::vector<InputFile>& files)
+    : host_(host), options_(std::move(options)), listed_(files) {
   if (!options_.rejects.empty()) {
-    rejects_.emplace(engine, options_, files);
+    rejects_.emplace(host, options_, files);
   }
 }
 
@@ -30,7 +30,7 @@ std::string LenientInput::fingerprint() const {
              : files + "the options of reading have the hash " + digest_of(options_).text() + "\n";
 }
 
-void LenientInput::expect_files_unchanged() const { expect_unchanged(listed_, engine_.team()); }
+void LenientInput::expect_files_unchanged() const { expect_unchanged(listed_, host_); }
 
 void LenientInput::relax(const std::string& column, Column& values, Faults& faults,
                          LazyScan& scan) const {

@@ -11,7 +11,7 @@ namespace quern::detail {
 class LenientInput : public CuttingSource {
  public:
   /// The rejects may not be written over one of `files`.
-  LenientInput(Engine& engine, ReadOptions options, const std::vector<InputFile>& files);
+  LenientInput(Host& host, ReadOptions options, const std::vector<InputFile>& files);
 
   const ReadOptions& options() const { return options_; }
 
@@ -27,11 +27,11 @@ class LenientInput : public CuttingSource {
   void relax(const std::string& column, Column& values, Faults& faults, LazyScan& scan) const;
 
  protected:
-  Engine& engine() const { return engine_; }
+  Host& host() const { return host_; }
   bool sets_aside_in(const std::string& path) const { return rejects_ && rejects_->is_at(path); }
 
  private:
-  Engine& engine_;
+  Host& host_;
   ReadOptions options_;
   std::vector<InputFile> listed_;
   std::optional<RejectFile> rejects_;

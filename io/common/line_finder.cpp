@@ -1,6 +1,6 @@
 #include "common/line_finder.h"
 
-#include "connector/engine.h"
+#include "connector/host.h"
 #include "files/text.h"
 
 namespace quern::detail {
@@ -37,15 +37,10 @@ void LineFinder::cut_pieces(const FilePart& place, std::vector<FilePart>& pieces
 }
 
 std::vector<std::uint64_t> LineFinder::count_lines_in(const std::vector<FilePart>& pieces) const {
-  Cluster& cluster = engine_.cluster();
-  std::vector<std::uint64_t> own((pieces.size() + cluster.size() - 1 - cluster.rank()) /
-                                 cluster.size());
-  engine_.team().for_each(own.size(), [&](std::size_t index, std::size_t) {
-    const FilePart& piece = pieces[index * cluster.size() + cluster.rank()];
-    const InputFile& file = files_.files()[piece.file];
-    own[index] = count_lines(FileText(file, file.size), piece.begin, piece.end);
+  return host_.share_out(pieces.size(), [&](std::size_t index) {
+    const InputFile& file = files_.files()[pieces[index].file];
+    return count_lines(FileText(file, file.size), pieces[index].begin, pieces[index].end);
   });
-  return gather_dealt(cluster, own, pieces.size());
 }
 
 }  // namespace quern::detail

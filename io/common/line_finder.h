@@ -3,17 +3,16 @@
 #include <span>
 #include <vector>
 
+#include "connector/host.h"
 #include "connector/splits.h"
 #include "files/input_files.h"
 
 namespace quern::detail {
 
-class Engine;
-
 /// Finds the lines of positions in regular files. It goes on from the last that it found.
 class LineFinder {
  public:
-  LineFinder(Engine& engine, const InputFiles& files) : engine_(engine), files_(files) {}
+  LineFinder(Host& host, const InputFiles& files) : host_(host), files_(files) {}
 
   /// Of positions that ascend. Collective.
   std::vector<Place> locate(std::span<const std::uint64_t> positions);
@@ -22,7 +21,7 @@ class LineFinder {
   void cut_pieces(const FilePart& place, std::vector<FilePart>& pieces);
   std::vector<std::uint64_t> count_lines_in(const std::vector<FilePart>& pieces) const;
 
-  Engine& engine_;
+  Host& host_;
   const InputFiles& files_;
   FilePart located_{};
   std::uint64_t located_line_ = 1;

@@ -7,46 +7,18 @@
 #include <utility>
 
 #include "columns/building.h"
-#include "connector/engine.h"
+#include "columns/descriptor.h"
+#include "connector/host.h"
+#include "quern/launch.h"
 #include "quern/write.h"
-#include "shuffle/block_store.h"
 
 namespace quern::detail {
 
 namespace fs = std::filesystem;
 
-/// A Source whose positions are its blocks.
-class RejectFile::Rows final : public Source {
- public:
-  explicit Rows(Workspace& workspace)
-      : store_(workspace), builder_(Building::start(schema_, [this](const Batch& rows) {
-          blocks_.push_back(store_.put(rows));
-        })) {}
-
-  BatchBuilder& builder() { return builder_; }
-
-  Schema schema() const override { return schema_; }
-  std::uint64_t size() const override { return blocks_.size(); }
-  std::uint64_t bytes_per_position() const override { return 256 * batch_rows; }
-
-  void read(Split split, Scan& scan) const override {
-    for (std::uint64_t block = split.begin; block < split.end; ++block) {
-      scan.emit(store_.get(blocks_[block]));
-    }
-  }
-
- private:
-  Schema schema_ = {
-      {"file", Type::Text}, {"line", Type::Int64}, {"cause", Type::Text}, {"text", Type::Text}};
-  BlockStore store_;
-  std::vector<Block> blocks_;
-  BatchBuilder builder_;
-};
-
-RejectFile::RejectFile(Engine& engine, const ReadOptions& options,
-                       const std::vector<InputFile>& inputs)
-    : engine_(engine), path_(options.rejects), most_(options.max_rejects) {
-  if (engine.cluster().rank() != 0) {
+RejectFile::RejectFile(Host& host, const ReadOptions& options, const std::vector<InputFile>& inputs)
+    : host_(host), path_(options.rejects), most_(options.max_rejects) {
+  if (host.rank() != 0) {
     return;
   }
   if (is_among(path_, inputs) || fs::is_directory(path_)) {
@@ -66,7 +38,8 @@ bool RejectFile::is_at(const std::string& path) const {
 }
 
 void RejectFile::start() {
-  rows_ = std::make_shared<Rows>(engine_.workspace());
+  rows_ = host_.spool(schema_);
+  builder_.emplace(Building::start(schema_, [this](const Batch& rows) { rows_->add(rows); }));
   count_ = 0;
 }
 
@@ -76,12 +49,12 @@ void RejectFile::add(const Place& place, std::string_view cause, std::string_vie
                                    setting("max_rejects"), *most_))
         .at(place.text());
   }
-  rows_->builder().add({place.file, place.line, spelled(cause, engine_.settings().speller), text});
+  builder_->add({place.file, place.line, spelled(cause, host_.settings().speller), text});
 }
 
 void RejectFile::commit() {
-  Building::flush(rows_->builder());
-  Context alone(std::make_shared<Cluster>(), {.threads = 1, .memory = engine_.settings().memory});
+  Building::flush(*builder_);
+  Context alone = context_alone({.threads = 1, .memory = host_.settings().memory});
   write(read(alone, std::exchange(rows_, nullptr)), path_, {"csv"});
 }
 

@@ -3,19 +3,18 @@
 #include <memory>
 #include <optional>
 
+#include "connector/host.h"
 #include "connector/splits.h"
 #include "files/listing.h"
 #include "quern/read.h"
 
 namespace quern::detail {
 
-class Engine;
-
 /// Collects bad rows in blocks that spill, and writes them out as a job of their own.
 class RejectFile final : public RejectLog {
  public:
   /// Throws if the file could not be written, so that no work is lost to that.
-  RejectFile(Engine& engine, const ReadOptions& options, const std::vector<InputFile>& inputs);
+  RejectFile(Host& host, const ReadOptions& options, const std::vector<InputFile>& inputs);
 
   /// Whether `path` names this file, which need not exist yet.
   bool is_at(const std::string& path) const;
@@ -25,12 +24,13 @@ class RejectFile final : public RejectLog {
   void commit() override;
 
  private:
-  class Rows;
-
-  Engine& engine_;
+  Host& host_;
   std::string path_;
   std::optional<std::uint64_t> most_;
-  std::shared_ptr<Rows> rows_;
+  Schema schema_ = {
+      {"file", Type::Text}, {"line", Type::Int64}, {"cause", Type::Text}, {"text", Type::Text}};
+  std::shared_ptr<Spool> rows_;
+  std::optional<BatchBuilder> builder_;
   std::uint64_t count_ = 0;
 };
 

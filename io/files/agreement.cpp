@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <array>
 
-#include "cluster/descriptor.h"
-#include "cluster/machine.h"
+#include "columns/descriptor.h"
 #include "columns/dictionary.h"
+#include "connector/host.h"
 
 namespace quern::detail {
 namespace {
@@ -34,17 +34,17 @@ std::string glance_at(const std::string& path) {
 }
 
 // All ranks look at a few files, as a look at all would take ranks times files.
-void expect_same_files(Cluster& cluster, const std::vector<InputFile>& files) {
+void expect_same_files(Host& host, const std::vector<InputFile>& files) {
   constexpr std::size_t most = 8;
-  const std::size_t count = cluster.size() > 1 ? std::min(files.size(), most) : 0;
+  const std::size_t count = host.ranks() > 1 ? std::min(files.size(), most) : 0;
   for (std::size_t i = 0; i < count; ++i) {
     const InputFile& file = files[(files.size() - 1) * i / std::max<std::size_t>(count - 1, 1)];
     const std::string own = file.is_regular ? glance_at(file.path) : "";
-    if (const std::string first = cluster.broadcast(own); own != first) {
+    if (const std::string first = host.broadcast(own); own != first) {
       throw Error(
           fmt::format("the ranks see different files at {}: rank 0 finds {}, but rank {} on "
                       "{} finds {}",
-                      printable(file.path), first, cluster.rank(), host_name(), own),
+                      printable(file.path), first, host.rank(), host.node_name(), own),
           "put the input on a file system that all ranks share");
     }
   }
@@ -52,9 +52,8 @@ void expect_same_files(Cluster& cluster, const std::vector<InputFile>& files) {
 
 }  // namespace
 
-std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::string>& inputs) {
-  std::vector<InputFile> files =
-      cluster.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>();
+std::vector<InputFile> share_listing(Host& host, const std::vector<std::string>& inputs) {
+  std::vector<InputFile> files = host.rank() == 0 ? list_inputs(inputs) : std::vector<InputFile>();
   Bytes bytes;
   for (const InputFile& file : files) {
     put_text(bytes, file.path);
@@ -62,15 +61,15 @@ std::vector<InputFile> share_listing(Cluster& cluster, const std::vector<std::st
     put(bytes, std::array{file.is_regular, file.is_repeat, file.is_standard_input});
     put(bytes, file.watch ? file.watch->listed() : FileState());
   }
-  bytes = cluster.broadcast(std::move(bytes));
-  for (WireReader in(bytes); cluster.rank() != 0 && !in.done();) {
+  bytes = host.broadcast(std::move(bytes));
+  for (WireReader in(bytes); host.rank() != 0 && !in.done();) {
     files.push_back({std::string(in.get_text()), in.get<std::uint64_t>(), in.get<bool>(),
                      in.get<bool>(), in.get<bool>()});
     if (const auto listed = in.get<FileState>(); files.back().is_regular) {
       files.back().watch = std::make_shared<FileWatch>(listed, FileWatch::Witness::OtherRank);
     }
   }
-  expect_same_files(cluster, files);
+  expect_same_files(host, files);
   return files;
 }
 

@@ -103,20 +103,20 @@ Target find_target(const std::string& path, const IsInput& is_input) {
 
 }  // namespace
 
-std::unique_ptr<Destination> open_destination(Cluster& cluster, const std::string& path,
+std::unique_ptr<Destination> open_destination(Host& host, const std::string& path,
                                               const IsInput& is_input) {
   const std::string name = path == "-" ? "standard output" : path;
   Target target;
-  if (cluster.rank() == 0) {
+  if (host.rank() == 0) {
     try {
       target = find_target(path, is_input);
     } catch (const Error& error) {
       throw error.at(name);
     }
   }
-  const std::string file = cluster.broadcast(target.file);
+  const std::string file = host.broadcast(target.file);
   return file.empty() ? output_stream(std::move(target.stream), name)
-                      : output_file(cluster, file, name);
+                      : output_file(host, file, name);
 }
 
 }  // namespace quern::detail

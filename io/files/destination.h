@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "cluster/cluster.h"
+#include "connector/host.h"
 
 namespace quern::detail {
 
@@ -34,9 +34,9 @@ class Destination {
 };
 
 /// The destination for `path`, where "-" is standard output. It refuses a folder, and a file for
-/// which `is_input` is true. Collective; call it inside `Engine::together`, as only rank 0 looks.
+/// which `is_input` is true. Collective; call it inside `Host::together`, as only rank 0 looks.
 std::unique_ptr<Destination> open_destination(
-    Cluster& cluster, const std::string& path,
+    Host& host, const std::string& path,
     const std::function<bool(const std::string& path)>& is_input);
 
 }  // namespace quern::detail

@@ -7,7 +7,7 @@
 #include <ctime>
 #include <thread>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 
 namespace quern::detail {
 namespace {

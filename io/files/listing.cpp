@@ -10,10 +10,10 @@
 #include <memory>
 #include <set>
 
-#include "cluster/descriptor.h"
-#include "cluster/team.h"
+#include "columns/descriptor.h"
 #include "columns/names.h"
 #include "columns/rows.h"
+#include "connector/host.h"
 
 namespace quern::detail {
 namespace {
@@ -166,12 +166,15 @@ void expect_as_listed(const InputFile& file) {
   }
 }
 
-void expect_unchanged(const std::vector<InputFile>& files, Team& team) {
-  team.for_each(files.size(), [&](std::size_t i, std::size_t) {
+void expect_unchanged(const std::vector<InputFile>& files, Host& host) {
+  const auto failure = host.try_each(files.size(), [&](std::size_t i) {
     if (files[i].watch && files[i].watch->is_seen()) {
       expect_as_listed(files[i]);
     }
   });
+  if (failure) {
+    std::rethrow_exception(failure->exception);
+  }
 }
 
 bool is_among(const std::string& path, const std::vector<InputFile>& files) {

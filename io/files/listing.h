@@ -5,12 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "connector/host.h"
 #include "files/file_watch.h"
 #include "quern/column.h"
 
 namespace quern::detail {
-
-class Team;
 
 struct InputFile {
   std::string path;
@@ -39,7 +38,7 @@ std::string fingerprint_of(const std::vector<InputFile>& files);
 void expect_as_listed(const InputFile& file);
 
 /// The same for all of `files` that this rank has listed or read.
-void expect_unchanged(const std::vector<InputFile>& files, Team& team);
+void expect_unchanged(const std::vector<InputFile>& files, Host& host);
 
 /// Whether `path` is one of `files`, by whatever name. On the rank that listed them.
 bool is_among(const std::string& path, const std::vector<InputFile>& files);

@@ -25,8 +25,8 @@ std::string hidden_name() {
 
 class OutputFile final : public Destination {
  public:
-  OutputFile(Cluster& cluster, const std::string& path, std::string name)
-      : cluster_(cluster),
+  OutputFile(Host& host, const std::string& path, std::string name)
+      : host_(host),
         path_(path),
         folder_(path.substr(0, path.rfind('/') + 1)),
         name_(std::move(name)) {}
@@ -34,15 +34,15 @@ class OutputFile final : public Destination {
   void start() override {
     file_ = Descriptor();
     // Every rank removes the name on a signal, as a launcher may kill the others outright.
-    temporary_ = std::make_unique<TemporaryName>(cluster_.broadcast(folder_ + hidden_name()));
-    if (cluster_.rank() == 0) {
+    temporary_ = std::make_unique<TemporaryName>(host_.broadcast(folder_ + hidden_name()));
+    if (host_.rank() == 0) {
       create();
     }
-    cluster_.barrier();
-    if (cluster_.rank() != 0) {
+    host_.min(0);  // No rank goes on before rank 0 has made the file.
+    if (host_.rank() != 0) {
       file_ = Descriptor(open(temporary_->c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
     }
-    is_shared_ = cluster_.min(file_.is_open() ? 1 : 0) == 1;
+    is_shared_ = host_.min(file_.is_open() ? 1 : 0) == 1;
   }
 
   // A folder that some rank cannot see is still good enough for rank 0.
@@ -70,7 +70,7 @@ class OutputFile final : public Destination {
     if (file_.is_open()) {
       check(sync(file_), "cannot write");
     }
-    if (cluster_.rank() != 0) {
+    if (host_.rank() != 0) {
       file_ = Descriptor();
     }
   }
@@ -101,7 +101,7 @@ class OutputFile final : public Destination {
   void create() {
     // Rows that replace a file are private until they get its permissions.
     const mode_t mode = access(path_.c_str(), F_OK) == 0 ? 0600 : 0666;
-    if (cluster_.size() == 1) {
+    if (host_.ranks() == 1) {
       file_ = Descriptor(open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
     }
     is_nameless_ = file_.is_open() && access(descriptor_path().c_str(), F_OK) == 0;
@@ -125,7 +125,7 @@ class OutputFile final : public Destination {
     fchmod(file_.get(), old.st_mode & allowed);
   }
 
-  Cluster& cluster_;
+  Host& host_;
   std::string path_;
   std::string folder_;  // ends in a slash
   std::string name_;
@@ -137,9 +137,8 @@ class OutputFile final : public Destination {
 
 }  // namespace
 
-std::unique_ptr<Destination> output_file(Cluster& cluster, const std::string& path,
-                                         std::string name) {
-  return std::make_unique<OutputFile>(cluster, path, std::move(name));
+std::unique_ptr<Destination> output_file(Host& host, const std::string& path, std::string name) {
+  return std::make_unique<OutputFile>(host, path, std::move(name));
 }
 
 }  // namespace quern::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "files/destination.h"
 
 namespace quern::detail {

@@ -2,7 +2,7 @@
 
 #include "columns/calendar.h"
 #include "kernels/format_value.h"
-#include "kernels/time_pattern.h"
+#include "kernels/time/time_pattern.h"
 #include "quern/error.h"
 
 namespace quern::detail {

@@ -9,7 +9,7 @@
 #include <map>
 #include <mutex>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 
 namespace quern::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "files/listing.h"
 #include "quern/detail/storage.h"
 

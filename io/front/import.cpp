@@ -7,7 +7,6 @@
 #include "expr/conversion.h"
 #include "formats/database/address.h"
 #include "formats/database/load.h"
-#include "plan/build.h"
 #include "quern/error.h"
 #include "quern/table.h"
 #include "table/definition.h"
@@ -25,8 +24,7 @@ namespace {
 
 // A new table's types stay, so a stray word must not make a column of numbers text.
 Dataset as_meant(const Dataset& rows) {
-  return detail::then(rows, [](detail::Engine& /*engine*/, detail::Plan input) {
-    Schema schema = input.schema();
+  return detail::with_columns(rows, [](detail::Engine& /*engine*/, Schema schema) {
     std::vector<detail::ExprPtr> values;
     for (Field& field : schema) {
       values.push_back(detail::column_expr(schema, values.size()));
@@ -35,7 +33,7 @@ Dataset as_meant(const Dataset& rows) {
         field = {field.name, field.meant, field.hidden};
       }
     }
-    return detail::project(std::move(input), {std::move(values), std::move(schema)});
+    return detail::Selected{std::move(values), std::move(schema)};
   });
 }
 

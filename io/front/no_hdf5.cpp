@@ -2,10 +2,10 @@
 
 #include "formats/hdf5/plain_file.h"
 #include "quern/table.h"
+#include "table/commits/versions.h"
 #include "table/definition.h"
 #include "table/import.h"
 #include "table/source.h"
-#include "table/versions.h"
 
 namespace quern {
 namespace {

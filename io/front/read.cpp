@@ -16,8 +16,7 @@
 #include "files/input_files.h"
 #include "files/path_template.h"
 #include "front/typed_input.h"
-#include "kernels/time_pattern.h"
-#include "plan/build.h"
+#include "kernels/time/time_pattern.h"
 
 namespace quern {
 namespace {
@@ -42,7 +41,7 @@ std::vector<InputFile> list_files(const InputRequest& request) {
   std::ranges::transform(request.inputs, paths.begin(),
                          [](const std::string& input) { return file_and_part(input).first; });
   auto files = request.stream != nullptr ? std::vector(1, InputFile{"stream", 0, false})
-                                         : share_listing(request.engine.cluster(), paths);
+                                         : share_listing(request.host, paths);
   for (std::size_t i = 0; request.options.on_file && i < files.size(); ++i) {
     request.options.on_file(files[i].path, file_stem(files[i].path));
   }
@@ -80,9 +79,7 @@ Input open_checked(Context& context, std::vector<std::string> inputs, std::istre
                        })->open(request);
   Dataset rows = read(context, opened.source);
   if (opened.condition) {
-    rows = then(rows, [column = *opened.condition](Engine&, const Plan& input) {
-      return filter(input, column_expr(input.schema(), column));
-    });
+    rows = where_column(rows, *opened.condition);
   }
   rows = apply_rules(opened.declared ? as_declared(rows, *opened.declared) : rows, options.schema,
                      constants);
@@ -98,7 +95,7 @@ Input open_input(Context& context, const std::vector<std::string>& inputs, std::
       check_input(options);
       input = open_checked(context, inputs, stream, with_formulas_typed(options));
     } catch (const Error&) {
-      rethrow_for_input(options.input_name);
+      rethrow_for_input(options.input_name, reading_settings);
     }
   });
   return *input;

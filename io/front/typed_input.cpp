@@ -7,11 +7,10 @@
 #include "api/recipe.h"
 #include "columns/calendar.h"
 #include "common/column_names.h"
-#include "connector/row_binder.h"
+#include "exec/engine.h"
 #include "expr/conversion.h"
-#include "kernels/date_spelling.h"
 #include "kernels/parse_value.h"
-#include "plan/build.h"
+#include "kernels/time/date_spelling.h"
 
 namespace quern::detail {
 namespace {
@@ -142,7 +141,7 @@ void apply_types(std::vector<Declared>& columns, const ReadOptions& options) {
 
 ExprPtr bind(Engine& engine, const Schema& schema, const Declared& column) {
   const Field& field = schema[column.source];
-  const ExprPtr value = substitute(row_binder(engine, {{"x", field.type, false, field.bits}})
+  const ExprPtr value = substitute(engine.row_binder({{"x", field.type, false, field.bits}})
                                        .bind(parse_expression(column.reading)),
                                    {column_expr(schema, column.source)});
   ExprPtr typed = column.type ? converted(value, *column.type, column.name) : value;
@@ -170,8 +169,8 @@ Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
           reading_of_numbers(values_of(rows, field), column.name, column.type == Type::Time);
     }
   }
-  return then(rows, [columns, first_hidden = visible.size()](Engine& engine, Plan input) {
-    const Schema& schema = input.schema();
+  return with_columns(rows, [columns, first_hidden = visible.size()](Engine& engine,
+                                                                     const Schema& schema) {
     Selected selected;
     for (const Declared& column : columns) {
       selected.values.push_back(bind(engine, schema, column));
@@ -182,7 +181,7 @@ Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
       selected.values.push_back(column_expr(schema, i));
       selected.schema.push_back(schema[i]);
     }
-    return project(std::move(input), std::move(selected));
+    return selected;
   });
 }
 

@@ -13,8 +13,7 @@
 #include "columns/names.h"
 #include "common/encoded_output.h"
 #include "front/typed_input.h"
-#include "kernels/time_pattern.h"
-#include "plan/build.h"
+#include "kernels/time/time_pattern.h"
 
 namespace quern {
 namespace detail {
@@ -147,9 +146,8 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
                                             .create({engine, path, options, is_input});
     Dataset rows = options.schema.empty() ? dataset : detail::as_laid_out(dataset, options);
     if (output.fit) {
-      rows = then(rows, [&output](detail::Engine&, detail::Plan all) {
-        const detail::Plan visible = without_hidden(std::move(all));
-        return project(visible, output.fit(visible.schema()));
+      rows = with_columns(detail::visible(rows), [&output](detail::Engine&, const Schema& schema) {
+        return output.fit(schema);
       });
     }
     summary = write(

@@ -3,7 +3,7 @@
 
 #include "api/recipe.h"
 #include "quern/table.h"
-#include "table/manifest.h"
+#include "table/commits/manifest.h"
 
 namespace quern::detail {
 

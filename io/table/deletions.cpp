@@ -3,12 +3,12 @@
 #include <bit>
 
 #include "api/run.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "expr/loops.h"
 #include "table/levels.h"
-#include "table/open_part.h"
-#include "table/part_image.h"
-#include "table/part_writer.h"
+#include "table/parts/open_part.h"
+#include "table/parts/part_image.h"
+#include "table/parts/part_writer.h"
 
 namespace quern::detail {
 namespace {

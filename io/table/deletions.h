@@ -3,7 +3,7 @@
 #include <map>
 
 #include "quern/dataset.h"
-#include "table/transaction.h"
+#include "table/commits/transaction.h"
 
 namespace quern::detail {
 

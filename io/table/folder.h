@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "files/file_watch.h"
-#include "table/manifest.h"
+#include "table/commits/manifest.h"
 
 namespace quern::detail {
 

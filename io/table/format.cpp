@@ -1,15 +1,15 @@
 #include <algorithm>
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "format_list.h"
+#include "table/commits/versions.h"
 #include "table/source.h"
-#include "table/versions.h"
 
 namespace quern::detail {
 namespace {
 
 bool claims_table(const InputRequest& request) {
-  Cluster& cluster = request.engine.cluster();
+  Cluster& cluster = Engine::behind(request.host).cluster();
   const auto is_table = [](const std::string& input) {
     return !input.empty() && TableFolder(input).has_manifests();
   };
@@ -23,10 +23,11 @@ OpenedInput open_table(const InputRequest& request) {
                 "import the others into it, or join them with " + setting("join"));
   }
   const TableFolder folder(request.inputs[0]);
-  Manifest manifest = share_newest(request.engine.cluster(), folder);
+  Manifest manifest = share_newest(Engine::behind(request.host).cluster(), folder);
   expect_table(manifest, folder);
   expect_no_leniency(request.options);
-  return {table_source(request.engine, folder, std::move(manifest), false), request.options};
+  return {table_source(Engine::behind(request.host), folder, std::move(manifest), false),
+          request.options};
 }
 
 }  // namespace

@@ -6,15 +6,15 @@
 #include <algorithm>
 
 #include "api/recipe.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "expr/loops.h"
 #include "plan/build.h"
 #include "quern/table.h"
+#include "table/commits/manifest_text.h"
 #include "table/definition.h"
 #include "table/deletions.h"
 #include "table/levels.h"
-#include "table/manifest_text.h"
-#include "table/part_writer.h"
+#include "table/parts/part_writer.h"
 #include "table/source.h"
 
 namespace quern::detail {

@@ -6,11 +6,11 @@
 #include <set>
 
 #include "cluster/deal.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "quern/table.h"
+#include "table/commits/versions.h"
 #include "table/definition.h"
 #include "table/levels.h"
-#include "table/versions.h"
 
 namespace quern {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "connector/row_binder.h"
+#include "exec/engine.h"
 #include "expr/cast.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
@@ -115,7 +115,7 @@ std::string plain_word(std::string_view text) {
 }  // namespace
 
 ExprPtr bind_level(Engine& engine, const Schema& schema, const Level& level) {
-  const ExprPtr value = row_binder(engine, schema).bind(parse_expression(level.expression));
+  const ExprPtr value = engine.row_binder(schema).bind(parse_expression(level.expression));
   return level.type == Type::Float64 && value->type == Type::Int64 ? cast_expr(value, level.type)
                                                                    : value;
 }

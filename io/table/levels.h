@@ -4,7 +4,7 @@
 #include <string>
 
 #include "quern/dataset.h"
-#include "table/manifest.h"
+#include "table/commits/manifest.h"
 
 namespace quern::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table/manifest.h"
+#include "table/commits/manifest.h"
 
 namespace quern::detail {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "quern/detail/storage.h"
 
 namespace quern::detail {

@@ -9,10 +9,10 @@
 
 #include "api/recipe.h"
 #include "columns/dictionary.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "shuffle/sort.h"
+#include "table/commits/manifest_text.h"
 #include "table/definition.h"
-#include "table/manifest_text.h"
 #include "table/splits.h"
 
 namespace quern::detail {
@@ -92,7 +92,8 @@ class TableSource final : public CuttingSource {
   std::unique_ptr<Splits> cut(const ScanRequest& request) override {
     constexpr std::uint64_t usual_rows = 1 << 16;
     auto parts = std::make_unique<OpenParts>(table_, request, engine_.settings().memory);
-    ChunkList list = list_chunks(engine_, *parts, request.cluster);
+    Cluster alone;
+    ChunkList list = list_chunks(engine_, *parts, request.is_alone ? alone : engine_.cluster());
     const std::uint64_t given = engine_.settings().split_size;
     const std::uint64_t bytes =
         given != 0 ? given : engine_.settings().memory / 64 / engine_.most_threads();

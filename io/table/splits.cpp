@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
@@ -106,8 +106,7 @@ class TableSplits final : public Splits {
     }
     const std::uint64_t rows =
         splits_.empty() ? 0 : std::ranges::max_element(splits_, {}, &Stretch::rows)->rows;
-    const std::uint64_t room =
-        request.engine.settings().memory / 16 / request.engine.most_threads();
+    const std::uint64_t room = request.host.settings().memory / 16 / request.host.most_threads();
     return std::clamp<std::uint64_t>(
         room / (rows * row_bytes(table_.whole_schema, request.columns) + 1), 1, 8);
   }

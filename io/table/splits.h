@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table/chunk_list.h"
+#include "table/parts/chunk_list.h"
 
 namespace quern::detail {
 

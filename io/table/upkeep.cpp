@@ -6,13 +6,13 @@
 #include <set>
 
 #include "cluster/deal.h"
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "quern/table.h"
 #include "table/definition.h"
 #include "table/deletions.h"
 #include "table/levels.h"
-#include "table/open_part.h"
-#include "table/part_writer.h"
+#include "table/parts/open_part.h"
+#include "table/parts/part_writer.h"
 #include "table/source.h"
 
 namespace quern {

@@ -26,12 +26,8 @@ auto for_own_input(const PriceOptions& options, Work work) {
   constexpr auto own_options = std::to_array<std::string_view>({"role", "where", "names"});
   try {
     return work();
-  } catch (const Error& error) {
-    const Error own = error.for_input(options.read.input_name, own_options);
-    if (own.marked() == error.marked()) {
-      throw;  // Its type may tell that all ranks have it.
-    }
-    throw Error(own);
+  } catch (const Error&) {
+    rethrow_for_input(options.read.input_name, own_options);
   }
 }
 

@@ -40,6 +40,7 @@ class Quern:
     is_doubled: bool = False  # a second process does the same at the same time
     kernels: str = ""  # an instruction set, which is left out on a CPU that lacks it
     is_yardstick: bool = False  # it does other work than the subject, so its answer differs
+    program: Path | None = None  # another build than the one that is measured
 
 
 @dataclass(frozen=True)

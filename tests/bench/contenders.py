@@ -49,7 +49,8 @@ def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools)
         words = shlex.split(f"{contender.arguments} {output} --quiet --threads {threads}")
         arguments = [Template(word).substitute(files) for word in words]
         kernels = ["env", f"QUERN_KERNELS={contender.kernels}"] if contender.kernels else []
-        return [*kernels, *(launcher if contender.ranks else []), str(tools.quern), *arguments]
+        program = str(contender.program or tools.quern)
+        return [*kernels, *(launcher if contender.ranks else []), program, *arguments]
     if isinstance(contender, Shell):
         return ["sh", "-c", "exec " + Template(contender.script).substitute(files)]
     literals = {name: repr(str(path)) for name, path in files.items()}

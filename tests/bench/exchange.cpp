@@ -6,7 +6,7 @@
 
 #include <chrono>
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 
 namespace {
 

@@ -110,7 +110,7 @@ def compare_answers(case: Case, outputs: list[Path]) -> None:
     for peer, output in zip(case.peers, outputs[1:], strict=True):
         if is_yardstick(peer):
             continue
-        if isinstance(peer, Quern) or case.database:
+        if (isinstance(peer, Quern) and not case.stores) or case.database:
             if not filecmp.cmp(outputs[0], output, shallow=False):
                 sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
         elif not case.stores and (
@@ -184,6 +184,7 @@ def parse_arguments() -> argparse.Namespace:
     add("cases", nargs="*", metavar="CASE", help="names or patterns such as 'yearly-*' (all)")
     add("--list", action="store_true", help="print the cases' names")
     add("--quern", type=Path, default=HERE.parents[1] / "build" / "quern", help="(build/quern)")
+    add("--before", type=Path, help="another build of quern, to run in place of the peers")
     add("--python", type=Path, help="a Python with polars and duckdb (install_peers.sh makes one)")
     add("--threads", type=int, default=2, help="threads, and CPUs to run on (2)")
     add("--runs", type=int, default=5, help="timed runs of each contender (5)")
@@ -216,6 +217,9 @@ def main() -> None:
     data = Data(arguments.scale, VALUES.get(arguments.values, {}))
     for whole in cases:
         case = replace(whole, peers=[peer for peer in whole.peers if can_run(peer, tools)])
+        if arguments.before:
+            earlier = replace(whole.subject, name="before", program=arguments.before.resolve())
+            case = replace(whole, peers=[earlier])
         with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as folder:
             inputs = make_inputs(case, Path(folder), data, tools)
             results = run_case(case, inputs, Path(folder), arguments.runs, tools)

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "optimizer/rules.h"
 #include "support/layouts.h"
 #include "support/random.h"

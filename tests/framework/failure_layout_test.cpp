@@ -5,7 +5,7 @@
 
 #include <stdexcept>
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "quern/error.h"
 #include "support/files.h"
 #include "support/layouts.h"

@@ -1,4 +1,4 @@
-#include "kernels/time_pattern.h"
+#include "kernels/time/time_pattern.h"
 
 #include <gtest/gtest.h>
 

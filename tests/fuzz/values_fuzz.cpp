@@ -5,11 +5,11 @@
 
 #include "columns/calendar.h"
 #include "fuzz/target.h"
-#include "kernels/date_spelling.h"
 #include "kernels/format_value.h"
 #include "kernels/number_spelling.h"
 #include "kernels/parse_value.h"
-#include "kernels/time_pattern.h"
+#include "kernels/time/date_spelling.h"
+#include "kernels/time/time_pattern.h"
 #include "quern/error.h"
 
 namespace quern::test {

@@ -9,9 +9,11 @@
 #include <filesystem>
 #include <future>
 
+#include "exec/engine.h"
 #include "files/output_file.h"
 #include "files/output_stream.h"
 #include "files/temporary_name.h"
+#include "quern/launch.h"
 #include "quern/write.h"
 #include "support/files.h"
 #include "support/layouts.h"
@@ -110,8 +112,8 @@ TEST(OutputFile, AFailedWriteLeavesTheEarlierOne) {
 TEST(OutputFile, ASignalLeavesNothing) {
   const std::string folder = temp_folder();
   const int status = in_child([&] {
-    detail::Cluster alone;
-    const auto file = detail::output_file(alone, folder + "/out.csv", "out.csv");
+    Context alone = context_alone();
+    const auto file = detail::output_file(alone.engine(), folder + "/out.csv", "out.csv");
     file->start();
     file->write(0, "a\n");
     const detail::TemporaryName named(folder + "/.named");

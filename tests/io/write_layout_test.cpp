@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "quern/read.h"
 #include "quern/write.h"
 #include "support/files.h"

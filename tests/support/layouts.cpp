@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "connector/engine.h"
+#include "exec/engine.h"
 #include "quern/communicator.h"
 #include "quern/error.h"
 #include "support/text_sink.h"

@@ -9,7 +9,7 @@
 #include <limits>
 
 #include "expr/binder.h"
-#include "expr/functions.h"
+#include "expr/functions/functions.h"
 
 namespace quern::test {
 namespace {

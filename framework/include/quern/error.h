@@ -87,6 +87,10 @@ class Error : public std::runtime_error {
   Kind kind_;
 };
 
+/// Rethrows the Error that is being handled, as `Error::for_input` makes it.
+[[noreturn]] void rethrow_for_input(std::string_view input,
+                                    std::span<const std::string_view> options);
+
 /// An Error's marked message. Of any other exception, `what()` with nothing that counts as a mark.
 std::string marked_message(const std::exception& exception);
 

@@ -12,6 +12,9 @@ namespace quern {
 /// QUERN_NO_MPI=1 does the same. `context_on` is not affected.
 void turn_off_mpi();
 
+/// A context on this process alone, which may stand beside one on all ranks.
+Context context_alone(const Settings& settings = {});
+
 /// As `run`, for work that needs no ranks: it never starts MPI. Of the ranks that an MPI launcher
 /// has started, rank 0 does the work, and the others return 0 at once.
 int run_alone(const std::function<void(Context&)>& job, const Speller& speller = {});

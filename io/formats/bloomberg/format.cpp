@@ -18,7 +18,7 @@ void check_reply(const ReadOptions& options) {
 OpenedInput open_reply(const InputRequest& request) {
   const ReadOptions options = for_replies(request.options);
   return find_format("csv")->open(
-      {request.engine, request.inputs, request.stream, options, request.files,
+      {request.host, request.inputs, request.stream, options, request.files,
        Envelope{
            [options](StreamPtr file) { return unwrap_reply(std::move(file), options); },
            reply_columns,

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "formats/csv/layout.h"
-#include "kernels/date_spelling.h"
-#include "kernels/time_pattern.h"
+#include "kernels/time/date_spelling.h"
+#include "kernels/time/time_pattern.h"
 #include "quern/read.h"
 
 namespace quern::detail {

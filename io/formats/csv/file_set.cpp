@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "connector/splits.h"
-#include "formats/csv/dialects.h"
-#include "formats/csv/footer.h"
-#include "formats/csv/sniff.h"
+#include "formats/csv/guess/dialects.h"
+#include "formats/csv/guess/footer.h"
+#include "formats/csv/guess/sniff.h"
 #include "kernels/cursor.h"
 
 namespace quern::detail {

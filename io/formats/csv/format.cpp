@@ -1,15 +1,15 @@
 
 #include "common/encoded_output.h"
 #include "format_list.h"
-#include "formats/csv/dialects.h"
 #include "formats/csv/encoder.h"
+#include "formats/csv/guess/dialects.h"
 #include "formats/csv/input.h"
 
 namespace quern::detail {
 namespace {
 
 OpenedInput open_csv(const InputRequest& request) {
-  const auto input = std::make_shared<CsvInput>(request.engine, request.files(), request.options,
+  const auto input = std::make_shared<CsvInput>(request.host, request.files(), request.options,
                                                 request.stream, request.envelope);
   return {.source = input, .specs = [input](const ReadOptions& options) {
             input->sample_all_over();

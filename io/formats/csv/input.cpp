@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "columns/storage.h"
-#include "connector/engine.h"
-#include "formats/csv/dialects.h"
+#include "connector/host.h"
 #include "formats/csv/file_rows.h"
-#include "formats/csv/headers.h"
-#include "formats/csv/sample.h"
+#include "formats/csv/guess/dialects.h"
+#include "formats/csv/guess/headers.h"
+#include "formats/csv/guess/sample.h"
 #include "formats/csv/stream_text.h"
 #include "kernels/parse_value.h"
 #include "quern/error.h"
@@ -49,11 +49,10 @@ void hold_as_text(Spelling& spelling, Type numbers) {
 
 }  // namespace
 
-CsvInput::CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptions& options,
+CsvInput::CsvInput(Host& host, std::vector<InputFile> files, const ReadOptions& options,
                    std::istream* stream, const std::optional<Envelope>& envelope)
-    : LenientInput(engine, options, files), files_(std::move(files), options, stream, envelope) {
-  Cluster& cluster = engine.cluster();
-  const Headers headers = read_headers(files_, cluster, engine.team());
+    : LenientInput(host, options, files), files_(std::move(files), options, stream, envelope) {
+  const Headers headers = read_headers(files_, host);
   description_ = headers.description;
   columns_ = declare_columns(envelope ? envelope->columns(headers.names) : headers.names, options);
   for (ColumnFormat& column : columns_) {
@@ -70,7 +69,7 @@ CsvInput::CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptio
 
 void CsvInput::share_spellings(const std::function<bool()>& infer) {
   Bytes bytes;
-  if (engine().cluster().rank() == 0) {
+  if (host().rank() == 0) {
     put(bytes, infer());
     put(bytes, files_.can_be_reread());
     for (const ColumnFormat& column : columns_) {
@@ -78,7 +77,7 @@ void CsvInput::share_spellings(const std::function<bool()>& infer) {
       put_text(bytes, column.odd_value);
     }
   }
-  bytes = engine().cluster().broadcast(std::move(bytes));
+  bytes = host().broadcast(std::move(bytes));
   WireReader in(bytes);
   may_sample_more_ = in.get<bool>() && std::ranges::all_of(files_.files(), &InputFile::is_regular);
   can_start_over_ = in.get<bool>();
@@ -96,13 +95,9 @@ void CsvInput::sample_all_over() {
   if (!may_sample_more_) {
     return;
   }
-  Cluster& cluster = engine().cluster();
-  const std::size_t count = files_.files().size();
-  std::vector<std::uint64_t> own((count + cluster.size() - 1 - cluster.rank()) / cluster.size());
-  engine().team().for_each(own.size(), [&](std::size_t index, std::size_t) {
-    own[index] = StreamText::measure(files_, index * cluster.size() + cluster.rank());
-  });
-  share_spellings([&, sizes = gather_dealt(cluster, own, count)] {
+  const std::vector<std::uint64_t> sizes = host().share_out(
+      files_.files().size(), [&](std::size_t file) { return StreamText::measure(files_, file); });
+  share_spellings([&] {
     infer_spellings(files_, sizes, columns_);
     return false;
   });

@@ -4,14 +4,13 @@
 #include <memory>
 
 #include "common/lenient_input.h"
+#include "connector/host.h"
 #include "connector/splits.h"
 #include "formats/csv/file_set.h"
 #include "formats/csv/machine.h"
 #include "formats/csv/values.h"
 
 namespace quern::detail {
-
-class Engine;
 
 /// By split size, the true state at the start of each split.
 using SettledStates = std::map<std::uint64_t, std::vector<State>>;
@@ -20,7 +19,7 @@ using SettledStates = std::map<std::uint64_t, std::vector<State>>;
 class CsvInput final : public LenientInput {
  public:
   /// Reads the headers and a sample. Collective.
-  CsvInput(Engine& engine, std::vector<InputFile> files, const ReadOptions& options,
+  CsvInput(Host& host, std::vector<InputFile> files, const ReadOptions& options,
            std::istream* stream, const std::optional<Envelope>& envelope);
 
   const FileSet& files() const { return files_; }

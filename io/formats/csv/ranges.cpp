@@ -17,7 +17,7 @@ class CsvRanges final : public RangeSplits {
       : RangeSplits(input, request),
         input_(input),
         files_(input.files()),
-        lines_(request.engine, files_),
+        lines_(request.host, files_),
         settled_(settled) {
     own_shape().guesses_starts = true;
   }

@@ -22,7 +22,7 @@ OpenedInput open_database(const InputRequest& request) {
         "a database must be the only input",
         "join the others with " + setting("join") + ", or unite tables with " + setting("sql"));
   }
-  return {database_source(request.engine, request.inputs[0], request.options), request.options};
+  return {database_source(request.host, request.inputs[0], request.options), request.options};
 }
 
 void check_database_output(const std::string& path, const WriteOptions& options) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "columns/storage.h"
-#include "connector/engine.h"
+#include "connector/host.h"
 #include "formats/database/column_types.h"
 #include "formats/database/sink.h"
 #include "formats/database/upserter.h"
@@ -73,7 +73,7 @@ SqlTarget look_at(const Database& database, const SqlAddress& address, ImportMod
 }
 
 // Rank 0's. Collective.
-SqlTarget shared(Cluster& cluster, const SqlTarget& own) {
+SqlTarget shared(Host& host, const SqlTarget& own) {
   Bytes bytes;
   put(bytes, own.flavour);
   put_text(bytes, own.table.schema);
@@ -86,7 +86,7 @@ SqlTarget shared(Cluster& cluster, const SqlTarget& own) {
     put(bytes, std::array{column.has_default, column.is_required});
     put_text(bytes, column.example);
   }
-  bytes = cluster.broadcast(std::move(bytes));
+  bytes = host.broadcast(std::move(bytes));
   WireReader in(bytes);
   SqlTarget target{in.get<SqlFlavour>(), {std::string(in.get_text()), std::string(in.get_text())}};
   target.key.resize(in.get<std::size_t>());
@@ -127,12 +127,12 @@ OpenedOutput start_load(const OutputRequest& request) {
         .at(address.shown);
   }
   address.placed([&] {
-    if (request.engine.cluster().rank() == 0) {
+    if (request.host.rank() == 0) {
       load->database = Database::open(address, SqlAccess::Write);
       load->target = look_at(*load->database, address, mode, request.options.key);
     }
   });
-  load->target = shared(request.engine.cluster(), load->target);
+  load->target = shared(request.host, load->target);
   load->sink = database_sink(load->database.get(), address, load->target, mode);
   return {{load, load->sink.get()},
           [load, mode](const Schema& schema) {
@@ -141,17 +141,17 @@ OpenedOutput start_load(const OutputRequest& request) {
           mode == ImportMode::Upsert ? load->target.key : Names()};
 }
 
-std::optional<Schema> database_schema(Engine& engine, const std::string& url) {
+std::optional<Schema> database_schema(Host& host, const std::string& url) {
   SqlTarget target;
-  engine.together([&] {
+  host.together([&] {
     check_load(url);
     const SqlAddress address(url);
     address.placed([&] {
-      if (engine.cluster().rank() == 0) {
+      if (host.rank() == 0) {
         target = table_as_it_is(*Database::open(address, SqlAccess::Write), address);
       }
     });
-    target = shared(engine.cluster(), target);
+    target = shared(host, target);
   });
   Schema schema;
   for (const SqlColumn& column : target.columns) {

@@ -3,10 +3,9 @@
 #include <optional>
 
 #include "common/format.h"
+#include "connector/host.h"
 
 namespace quern::detail {
-
-class Engine;
 
 /// Throws a usage Error unless `url` names a table.
 void check_load(const std::string& url);
@@ -16,6 +15,6 @@ OpenedOutput start_load(const OutputRequest& request);
 
 /// The types that a load should give that table's columns; Type::Null for any that takes several.
 /// Nothing if there is no such table. Collective.
-std::optional<Schema> database_schema(Engine& engine, const std::string& url);
+std::optional<Schema> database_schema(Host& host, const std::string& url);
 
 }  // namespace quern::detail

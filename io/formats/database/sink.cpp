@@ -9,7 +9,7 @@
 #include "columns/wire.h"
 #include "formats/database/column_types.h"
 #include "formats/database/row_sender.h"
-#include "formats/database/sqlite_times.h"
+#include "formats/database/servers/sqlite_times.h"
 #include "formats/database/upserter.h"
 
 namespace quern::detail {

@@ -6,7 +6,7 @@
 
 #include "columns/storage.h"
 #include "common/lenient_input.h"
-#include "connector/engine.h"
+#include "connector/host.h"
 #include "formats/database/column_types.h"
 #include "formats/database/database.h"
 #include "formats/database/read_cell.h"
@@ -55,17 +55,17 @@ bool must_come_as_text(const SqlType& own, std::optional<StoredType> asked, SqlF
 
 class SqlInput final : public LenientInput {
  public:
-  SqlInput(Engine& engine, const SqlAddress& address, const ReadOptions& options)
-      : LenientInput(engine, options, files_of(address)), address_(address) {
+  SqlInput(Host& host, const SqlAddress& address, const ReadOptions& options)
+      : LenientInput(host, options, files_of(address)), address_(address) {
     Bytes bytes;
-    if (engine.cluster().rank() == 0) {
+    if (host.rank() == 0) {
       for (const Field& field : address.placed([this] { return find_columns(); })) {
         put_text(bytes, field.name);
         put(bytes, field.type);
         put(bytes, field.bits);
       }
     }
-    bytes = engine.cluster().broadcast(std::move(bytes));
+    bytes = host.broadcast(std::move(bytes));
     for (WireReader in(bytes); !in.done();) {
       schema_.push_back(
           {std::string(in.get_text()), in.get<Type>(), false, in.get<std::uint8_t>()});
@@ -320,14 +320,14 @@ std::unique_ptr<Splits> SqlInput::cut(const ScanRequest& request) {
 
 }  // namespace
 
-std::shared_ptr<Source> database_source(Engine& engine, const std::string& url,
+std::shared_ptr<Source> database_source(Host& host, const std::string& url,
                                         const ReadOptions& options) {
   const SqlAddress address(url);
   if (address.table.name.empty() == options.sql.empty()) {
     throw Error::usage("a database as input needs either ?table=NAME or " + setting("sql", "QUERY"))
         .at(address.shown);
   }
-  return std::make_shared<SqlInput>(engine, address, options);
+  return std::make_shared<SqlInput>(host, address, options);
 }
 
 }  // namespace quern::detail

@@ -10,7 +10,6 @@
 #include "columns/calendar.h"
 #include "columns/names.h"
 #include "columns/utf8.h"
-#include "connector/row_binder.h"
 #include "expr/conversion.h"
 #include "expr/loops.h"
 #include "files/digits.h"

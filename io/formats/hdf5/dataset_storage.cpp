@@ -8,7 +8,7 @@
 #include <array>
 #include <cmath>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 #include "formats/hdf5/outside_files.h"
 
 namespace quern::detail {

@@ -1,6 +1,6 @@
 
 #include "common/encoded_output.h"
-#include "connector/engine.h"
+#include "connector/host.h"
 #include "files/agreement.h"
 #include "format_list.h"
 #include "formats/hdf5/plain_file.h"
@@ -10,11 +10,11 @@ namespace {
 
 OpenedInput open_hdf5(const InputRequest& request) {
   expect_no_leniency(request.options);
-  Cluster& cluster = request.engine.cluster();
+  Host& host = request.host;
   std::vector<Hdf5Input> all;
   for (const std::string& input : request.inputs) {
     const auto [path, object] = file_and_part(input);
-    for (const InputFile& file : share_listing(cluster, {path})) {
+    for (const InputFile& file : share_listing(host, {path})) {
       if (!has_extension_of(*find_format("hdf5"), file.path)) {
         throw Error(
             printable(file.path) + " is text, but other inputs are HDF5 files or lie in a table",
@@ -23,7 +23,7 @@ OpenedInput open_hdf5(const InputRequest& request) {
       all.push_back({file, object});
     }
   }
-  return {hdf5_source(cluster, std::move(all)), request.options};
+  return {hdf5_source(host, std::move(all)), request.options};
 }
 
 void check_hdf5_output(const std::string& path, const WriteOptions& /*options*/) {
@@ -37,10 +37,10 @@ OpenedOutput create_hdf5(const OutputRequest& request) {
     std::unique_ptr<Destination> destination;
     std::unique_ptr<Sink> sink;
   };
-  Cluster& cluster = request.engine.cluster();
+  Host& host = request.host;
   const auto file = std::make_shared<File>();
-  file->destination = open_destination(cluster, request.path, request.is_input);
-  file->sink = hdf5_sink(*file->destination, printable(request.path), cluster.rank() == 0);
+  file->destination = open_destination(host, request.path, request.is_input);
+  file->sink = hdf5_sink(*file->destination, printable(request.path), host.rank() == 0);
   return {{file, file->sink.get()}};
 }
 

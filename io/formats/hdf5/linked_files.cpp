@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "cluster/descriptor.h"
+#include "columns/descriptor.h"
 
 namespace quern::detail {
 namespace {

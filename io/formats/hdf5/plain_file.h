@@ -24,6 +24,6 @@ struct Hdf5Input {
 };
 
 /// The rows of one input after another, whose columns are matched by name. Collective.
-std::shared_ptr<Source> hdf5_source(Cluster& cluster, std::vector<Hdf5Input> inputs);
+std::shared_ptr<Source> hdf5_source(Host& host, std::vector<Hdf5Input> inputs);
 
 }  // namespace quern::detail

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "columns/rows.h"
-#include "connector/engine.h"
+#include "connector/host.h"
 #include "connector/splits.h"
 #include "files/listing.h"
 #include "formats/hdf5/attributes.h"
@@ -145,12 +145,12 @@ std::vector<StoredColumn> open_columns(const Hdf5Input& input, LinkedFiles& file
 class Hdf5Source final : public Source {
  public:
   // Rank 0 looks at the files, and the other ranks take its word.
-  Hdf5Source(Cluster& cluster, std::vector<Hdf5Input> inputs) : inputs_(std::move(inputs)) {
+  Hdf5Source(Host& host, std::vector<Hdf5Input> inputs) : inputs_(std::move(inputs)) {
     for (const Hdf5Input& input : inputs_) {
       linked_.emplace_back(input.file);
     }
     Bytes bytes;
-    for (std::size_t i = 0; cluster.rank() == 0 && i < inputs_.size(); ++i) {
+    for (std::size_t i = 0; host.rank() == 0 && i < inputs_.size(); ++i) {
       with_columns(i, [&](const std::vector<StoredColumn>& columns) {
         put(bytes, columns[0].rows());
         add_fields(columns);
@@ -162,7 +162,7 @@ class Hdf5Source final : public Source {
       put(bytes, field.type);
       put(bytes, field.bits);
     }
-    bytes = cluster.broadcast(std::move(bytes));
+    bytes = host.broadcast(std::move(bytes));
     WireReader in(bytes);
     while (starts_.size() <= inputs_.size()) {
       starts_.push_back(starts_.back() + in.get<std::uint64_t>());
@@ -208,16 +208,16 @@ class Hdf5Source final : public Source {
   class Ranges final : public RangeSplits {
    public:
     Ranges(const Hdf5Source& files, const ScanRequest& request)
-        : RangeSplits(files, request), files_(files), team_(request.engine.team()) {}
+        : RangeSplits(files, request), files_(files), host_(request.host) {}
 
     void finish() override {
       files_.close_files();
-      expect_unchanged(files_.all_files(), team_);
+      expect_unchanged(files_.all_files(), host_);
     }
 
    private:
     const Hdf5Source& files_;
-    Team& team_;
+    Host& host_;
   };
 
   std::vector<InputFile> all_files() const {
@@ -317,8 +317,8 @@ class Hdf5Source final : public Source {
 
 }  // namespace
 
-std::shared_ptr<Source> hdf5_source(Cluster& cluster, std::vector<Hdf5Input> inputs) {
-  return std::make_shared<Hdf5Source>(cluster, std::move(inputs));
+std::shared_ptr<Source> hdf5_source(Host& host, std::vector<Hdf5Input> inputs) {
+  return std::make_shared<Hdf5Source>(host, std::move(inputs));
 }
 
 }  // namespace quern::detail

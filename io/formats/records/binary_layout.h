@@ -13,7 +13,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/time_pattern.h"
+#include "kernels/time/time_pattern.h"
 #include "quern/column_spec.h"
 
 namespace quern::detail {

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "columns/calendar.h"
-#include "connector/row_binder.h"
 #include "expr/loops.h"
 #include "formats/records/binary.h"
 #include "formats/records/binary_layout.h"

@@ -80,8 +80,8 @@ class DescribedLines final : public Records, private TextRows {
 /// The named items, and then a hidden column for the assertions.
 class DescribedText final : public RecordFormat {
  public:
-  DescribedText(Engine& engine, const ReadOptions& options)
-      : program_(engine, read_format_file(options.format_file)), nulls_(options.nulls) {
+  DescribedText(Host& host, const ReadOptions& options)
+      : program_(host, read_format_file(options.format_file)), nulls_(options.nulls) {
     for (std::size_t item = 0; item < program_.file.items.size(); ++item) {
       if (!program_.file.items[item].name.empty()) {
         shown_.push_back(item);
@@ -146,8 +146,8 @@ class DescribedText final : public RecordFormat {
 
 }  // namespace
 
-std::unique_ptr<RecordFormat> described_format(Engine& engine, const ReadOptions& options) {
-  return std::make_unique<DescribedText>(engine, options);
+std::unique_ptr<RecordFormat> described_format(Host& host, const ReadOptions& options) {
+  return std::make_unique<DescribedText>(host, options);
 }
 
 }  // namespace quern::detail

@@ -49,13 +49,12 @@ OpenedInput open_records(const InputRequest& request) {
   const ReadOptions& options = request.options;
   const bool are_lines = !is_binary(options);
   std::unique_ptr<const RecordFormat> format =
-      are_lines ? described_format(request.engine, options) : binary_format(options);
+      are_lines ? described_format(request.host, options) : binary_format(options);
   // Like a schema's checks, the assertions are a filter, so a row that another one drops is not
   // bad.
   const auto condition = are_lines ? std::optional(format->columns().size() - 1) : std::nullopt;
-  return {
-      record_source(request.engine, std::move(format), request.files(), options, request.stream),
-      are_lines ? options : as_read_from_records(options), condition};
+  return {record_source(request.host, std::move(format), request.files(), options, request.stream),
+          are_lines ? options : as_read_from_records(options), condition};
 }
 
 OpenedOutput create_records(const OutputRequest& request) {

@@ -71,7 +71,7 @@ class RecordFormat {
 
 /// The rows of `files`, split by position unless a file or the format needs a stream. `stream`, if
 /// given, stands for the one file.
-std::shared_ptr<Source> record_source(Engine& engine, std::unique_ptr<const RecordFormat> format,
+std::shared_ptr<Source> record_source(Host& host, std::unique_ptr<const RecordFormat> format,
                                       std::vector<InputFile> files, const ReadOptions& options,
                                       std::istream* stream);
 

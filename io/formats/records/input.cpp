@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "connector/engine.h"
+#include "connector/host.h"
 
 namespace quern::detail {
 namespace {
@@ -23,16 +23,16 @@ Error cut_off(std::uint64_t have, std::uint64_t want, std::string_view what) {
 
 }  // namespace
 
-RecordInput::RecordInput(Engine& engine, std::unique_ptr<const RecordFormat> format,
+RecordInput::RecordInput(Host& host, std::unique_ptr<const RecordFormat> format,
                          std::vector<InputFile> files, const ReadOptions& options,
                          std::istream* stream)
-    : LenientInput(engine, options, files),
+    : LenientInput(host, options, files),
       format_(std::move(format)),
       framing_(format_->framing()),
       files_(std::move(files), framing_.record_bytes == 0 ? options.encoding : "UTF-8", stream) {
   // A short pipe is kept whole, so that it serves for more than one job.
   constexpr std::uint64_t kept_bytes = 8 << 20;
-  for (std::size_t file = 0; engine.cluster().rank() == 0 && file < files_.files().size(); ++file) {
+  for (std::size_t file = 0; host.rank() == 0 && file < files_.files().size(); ++file) {
     if (!files_.files()[file].is_regular) {
       const StreamPtr peek = files_.open_decoded(file, true);
       for (std::string bytes;
@@ -138,11 +138,10 @@ Fault RecordInput::too_long() const {
           setting("max_row_size") + " raises it"};
 }
 
-std::shared_ptr<Source> record_source(Engine& engine, std::unique_ptr<const RecordFormat> format,
+std::shared_ptr<Source> record_source(Host& host, std::unique_ptr<const RecordFormat> format,
                                       std::vector<InputFile> files, const ReadOptions& options,
                                       std::istream* stream) {
-  return std::make_shared<RecordInput>(engine, std::move(format), std::move(files), options,
-                                       stream);
+  return std::make_shared<RecordInput>(host, std::move(format), std::move(files), options, stream);
 }
 
 }  // namespace quern::detail

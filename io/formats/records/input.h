@@ -12,8 +12,8 @@ constexpr std::size_t record_block_bytes = 128 << 10;
 /// Files of one RecordFormat, however they are cut up.
 class RecordInput final : public LenientInput {
  public:
-  RecordInput(Engine& engine, std::unique_ptr<const RecordFormat> format,
-              std::vector<InputFile> files, const ReadOptions& options, std::istream* stream);
+  RecordInput(Host& host, std::unique_ptr<const RecordFormat> format, std::vector<InputFile> files,
+              const ReadOptions& options, std::istream* stream);
 
   const InputFiles& files() const { return files_; }
   const RecordFormat& format() const { return *format_; }

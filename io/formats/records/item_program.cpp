@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "connector/row_binder.h"
+#include "connector/host.h"
 #include "connector/splits.h"
 #include "expr/cast.h"
 #include "expr/loops.h"
@@ -29,8 +29,8 @@ ExprPtr as_real(const ExprPtr& value) {
 
 class Compiler {
  public:
-  Compiler(Engine& engine, ItemProgram& program)
-      : engine_(engine), program_(program), items_(program.file.items), weights_(items_.size()) {
+  Compiler(Host& host, ItemProgram& program)
+      : host_(host), program_(program), items_(program.file.items), weights_(items_.size()) {
     program.compiled.resize(items_.size());
   }
 
@@ -60,7 +60,7 @@ class Compiler {
     const Schema as_read = {{"v", item.working_type()}};
     for (const Assertion* assertion : item.assertions) {
       out.conditions.push_back(
-          row_binder(engine_, as_read).bind(parse_expression(assertion->condition)));
+          host_.row_binder(as_read).bind(parse_expression(assertion->condition)));
     }
     std::size_t weight = 1;
     for (const ItemCall& call : item.calls) {
@@ -156,13 +156,13 @@ class Compiler {
                            : cast_expr(value, type));
     }
     const ExprPtr formula =
-        row_binder(engine_, wanted).bind(parse_expression(call.converter->formula));
+        host_.row_binder(wanted).bind(parse_expression(call.converter->formula));
     step.formula = substitute(cast_expr(formula, item.working_type()), values);
     step.slot = call.converter->looks_back ? std::optional(program_.slots++) : std::nullopt;
     return step;
   }
 
-  Engine& engine_;
+  Host& host_;
   ItemProgram& program_;
   const std::vector<FormatItem>& items_;
   std::vector<std::size_t> weights_;  // the texts that an item joins; 0 until it is compiled
@@ -171,8 +171,8 @@ class Compiler {
 
 }  // namespace
 
-ItemProgram::ItemProgram(Engine& engine, FormatFile parsed) : file(std::move(parsed)) {
-  Compiler(engine, *this).compile_all();
+ItemProgram::ItemProgram(Host& host, FormatFile parsed) : file(std::move(parsed)) {
+  Compiler(host, *this).compile_all();
 }
 
 }  // namespace quern::detail

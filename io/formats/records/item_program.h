@@ -2,12 +2,11 @@
 
 // A format file's assertions and converters, compiled to expressions.
 
+#include "connector/host.h"
 #include "expr/expr.h"
 #include "formats/records/format_file.h"
 
 namespace quern::detail {
-
-class Engine;
 
 struct ItemStep {
   /// One row of a literal, or else the item whose values these are.
@@ -35,7 +34,7 @@ struct CompiledItem {
 
 struct ItemProgram {
   /// A mistake, such as a cycle, is a usage Error that gives its line.
-  ItemProgram(Engine& engine, FormatFile parsed);
+  ItemProgram(Host& host, FormatFile parsed);
 
   FormatFile file;
   std::vector<CompiledItem> compiled;  ///< by item

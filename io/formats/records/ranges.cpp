@@ -16,7 +16,7 @@ class RecordRanges final : public RangeSplits {
         input_(input),
         files_(input.files()),
         record_bytes_(input.framing().record_bytes),
-        lines_(request.engine, files_),
+        lines_(request.host, files_),
         heads_(files_.files().size()) {}
 
   void finish() override { input_.expect_files_unchanged(); }

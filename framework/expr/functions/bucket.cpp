@@ -1,0 +1,221 @@
+// bucket(t, PERIOD, ZONE, HOURS): the start of the period that holds a time.
+
+#include <algorithm>
+#include <limits>
+
+#include "expr/functions/functions.h"
+#include "expr/functions/zone_argument.h"
+#include "expr/loops.h"
+#include "quern/clock.h"
+
+namespace quern::detail {
+namespace {
+
+using Int = std::int64_t;
+using MaybeInt = std::optional<Int>;
+
+// Periods count from 1970-01-01, and whole weeks from the Monday after it.
+Int first_day_of_period(Int day, Period period) {
+  if (period.months == 0) {
+    constexpr Int monday = 4;
+    const Int days = period.nanos / nanos_per_day;
+    return day - floor_mod(day - (days % 7 == 0 ? monday : 0), days);
+  }
+  const CivilDate date = to_civil(day);
+  const Int month = Int{date.year} * 12 + date.month - 1;
+  const Int first = month - floor_mod(month - 1970 * 12, period.months);
+  return first < 12 ? first_day - 1
+                    : to_days({static_cast<std::uint32_t>(first / 12),
+                               static_cast<std::uint32_t>(first % 12 + 1), 1});
+}
+
+/// Cuts the readings of one clock.
+struct Grid {
+  Period period;
+  std::optional<Hours> hours;
+
+  // Empty outside the hours. The close counts as the last moment before it.
+  MaybeInt since_open(Int clock) const {
+    const Int since = floor_mod(floor_mod(clock, nanos_per_day) - hours->open, nanos_per_day);
+    return since > hours->length ? MaybeInt() : since;
+  }
+
+  /// For periods below a day: how long ago the period began.
+  MaybeInt age(Int clock) const {
+    if (!hours) {
+      return floor_mod(clock, period.nanos);
+    }
+    const MaybeInt since = since_open(clock);
+    const Int closing = since == hours->length ? 1 : 0;
+    return since ? MaybeInt((*since - closing) % period.nanos + closing) : since;
+  }
+
+  /// Hours that run past midnight belong to the day on which they end.
+  MaybeInt day(Int clock) const {
+    if (!hours) {
+      return floor_div(clock, nanos_per_day);
+    }
+    const MaybeInt since = since_open(clock);
+    return since ? MaybeInt(floor_div(clock - *since + hours->length - 1, nanos_per_day)) : since;
+  }
+};
+
+// The latest instant at which the zone's clock showed, or jumped over, the start of a period.
+MaybeInt start_in_zone(const Grid& grid, ZoneOffsets& offsets, Int instant) {
+  const Int offset = offsets.at(instant);
+  const MaybeInt age = grid.age(instant + offset);
+  if (!age) {
+    return age;
+  }
+  const Int start = instant - *age;
+  const Int earlier_offset = offsets.at(start);
+  if (earlier_offset == offset) {
+    return start;
+  }
+  const Int change = offsets.change_between(start, instant);
+  const Int on_earlier_clock = start + offset - earlier_offset;
+  return on_earlier_clock >= change
+             ? change
+             : start_in_zone(grid, offsets, change - 1).value_or(on_earlier_clock);
+}
+
+// Times within days of the ends of their range are faults.
+constexpr Int time_limit = std::numeric_limits<Int>::max() - 3 * nanos_per_day;
+
+// `start_of` gives nothing for a null.
+template <class StartOf>
+Column tabulate_starts(Type type, const Column& times, const std::string& overflow, Faults& faults,
+                       StartOf start_of) {
+  Column out = Storage::uninitialized(type, times.size());
+  const std::span<Int> starts = out.ints();
+  const Int* values = values_of<Int>(times);
+  for (std::size_t row = 0; row < starts.size(); ++row) {
+    if (values[row] > time_limit || values[row] < -time_limit) {
+      starts[row] = add_fault(faults, row, overflow);
+    } else if (const MaybeInt start = start_of(values[row])) {
+      starts[row] = *start;
+    } else {
+      out.set_null(row);
+    }
+  }
+  return out;
+}
+
+// Times mostly come in order, so all rows up to the end of a period share one division.
+Column starts_on_one_clock(const Grid& grid, const Column& times, const std::string& overflow,
+                           Faults& faults) {
+  Column out = Storage::uninitialized(times.type(), times.size());
+  const std::span<Int> starts = out.ints();
+  const Int* values = values_of<Int>(times);
+  for (std::size_t row = 0; row < starts.size();) {
+    const Int time = values[row];
+    if (time > time_limit || time < -time_limit) {
+      starts[row] = add_fault(faults, row, overflow);
+      ++row;
+    } else if (const MaybeInt age = grid.age(time)) {
+      const Int start = time - *age;
+      const Int end = grid.hours ? start : std::min(start + grid.period.nanos, time_limit);
+      const Int shown = times.type() == Type::Time && start < 0 ? start + nanos_per_day : start;
+      do {
+        starts[row++] = shown;
+      } while (row < starts.size() && values[row] >= std::max(start, -time_limit) &&
+               values[row] < end);
+    } else {
+      out.set_null(row++);
+    }
+  }
+  return out;
+}
+
+ExprPtr bucket_by_days(Call& call, Grid grid, std::optional<absl::TimeZone> zone) {
+  ExprPtr day;
+  if (zone || grid.hours) {
+    day = call.make(
+        Type::Date, [=, overflow = overflow_in(call, Type::Date)](const Batch& in, Faults& faults) {
+          ZoneOffsets offsets(zone.value_or(absl::UTCTimeZone()));
+          return tabulate_starts(Type::Date, in[0], overflow, faults,
+                                 [&](Int time) { return grid.day(time + offsets.at(time)); });
+        });
+  } else {
+    call.cast(0, Type::Date);
+    day = call.arguments()[0];
+  }
+  return make_checked(call.with({day}), Type::Date, [period = grid.period](Int number) {
+    const Int first = first_day_of_period(number, period);
+    return first < first_day ? MaybeInt() : first;
+  });
+}
+
+ExprPtr bucket_below_a_day(const Call& call, Grid grid, std::optional<absl::TimeZone> zone) {
+  const Type type = call.type(0);
+  return call.make(type, [=, overflow = overflow_in(call, type)](const Batch& in, Faults& faults) {
+    if (zone) {
+      ZoneOffsets offsets(*zone);
+      return tabulate_starts(type, in[0], overflow, faults,
+                             [&](Int time) { return start_in_zone(grid, offsets, time); });
+    }
+    return starts_on_one_clock(grid, in[0], overflow, faults);
+  });
+}
+
+Period period_argument(Call& call) {
+  const std::string_view text = call.constant(1, Type::Text).text(0);
+  const auto period = parse_period(text);
+  if (!period) {
+    call.fail_at(1, in_quotes(text) + " is not a period",
+                 "write a count from 1 and then ns, us, ms, s, m, h, d, w, mo or y, as in '5m'");
+  }
+  if (period->is_below_a_day()) {
+    if (call.type(0) == Type::Date) {
+      call.fail_at(1, "a date has no time of day to cut", "m is minutes, and mo is months");
+    }
+  } else if (call.type(0) == Type::Time) {
+    call.fail_at(1, "a time of day needs a period below 1d");
+  } else if (period->nanos % nanos_per_day != 0) {
+    call.fail_at(1, "a period of more than a day must be whole days");
+  }
+  return *period;
+}
+
+Hours hours_argument(Call& call) {
+  const std::string_view text = call.constant(3, Type::Text).text(0);
+  const auto hours = parse_hours(text);
+  if (!hours) {
+    call.fail_at(3, in_quotes(text) + " is not a range of hours", "write it like '09:30-16:00'");
+  }
+  if (call.type(0) == Type::Date) {
+    call.fail_at(3, "a date has no hours");
+  }
+  return *hours;
+}
+
+ExprPtr define_bucket(Call& call) {
+  call.expect_count(2, 4);
+  const Type type = call.convert_to_temporal(0);
+  Grid grid{period_argument(call), {}};
+  const ExprPtr offset =
+      call.size() > 2 && call.type(2) == Type::Int64 ? shared(call.arguments()[2]) : nullptr;
+  std::optional<absl::TimeZone> zone;
+  if (call.size() > 2 && call.type(2) != Type::Null) {
+    zone = offset ? zone : zone_argument(call, 2);
+    if (type != Type::Instant) {
+      call.fail_at(2, "only an instant can be cut by a zone's clock");
+    }
+  }
+  if (call.size() > 3) {
+    grid.hours = hours_argument(call);
+  }
+  const ExprPtr time = call.arguments()[0];
+  Call cut = call.with({offset ? shift_by_offset(call.with({time, offset})) : time});
+  const bool is_below_a_day = grid.period.is_below_a_day();
+  const ExprPtr start =
+      is_below_a_day ? bucket_below_a_day(cut, grid, zone) : bucket_by_days(cut, grid, zone);
+  return shaped(offset && is_below_a_day ? shift_by_offset(call.with({start, offset})) : start,
+                zone || offset || grid.hours ? Expr::Shape::Other : Expr::Shape::Rising);
+}
+
+}  // namespace
+
+void add_bucket(Functions& functions) { functions["bucket"] = define_bucket; }
+
+}  // namespace quern::detail

@@ -1,0 +1,73 @@
+#include "common/stream_cutting.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace quern::detail {
+namespace {
+
+class FileStreams final : public StreamSplits {
+ public:
+  FileStreams(const LenientInput& input, const InputFiles& files, OpenStream open)
+      : StreamSplits(input.traits().streams),
+        input_(input),
+        files_(files),
+        open_(std::move(open)) {}
+
+  std::size_t owner(std::uint64_t stream, std::size_t ranks) const override {
+    return files_.owner(stream, ranks);
+  }
+  std::unique_ptr<ChunkStream> open(std::uint64_t stream) const override { return open_(stream); }
+  void finish() override { input_.expect_files_unchanged(); }
+
+ private:
+  const LenientInput& input_;
+  const InputFiles& files_;
+  OpenStream open_;
+};
+
+}  // namespace
+
+void StreamWindow::open(StreamPtr stream, std::string_view start) {
+  stream_ = std::move(stream);
+  held_.append(start.data(), start.size());
+}
+
+void StreamWindow::fill(std::size_t bytes) {
+  std::size_t size = held_.size();
+  held_.resize(std::max(size, bytes));
+  while (stream_ && size < bytes) {
+    std::size_t got = 0;
+    try {
+      got = stream_->read(held_.data() + size, bytes - size);
+    } catch (const Error& error) {
+      failure_ = error;
+    }
+    size += got;
+    done_ += got == 0 ? std::exchange(stream_, nullptr)->position() : 0;
+  }
+  held_.resize(size);
+}
+
+Buffer StreamWindow::take(std::size_t bytes) {
+  Buffer rest;
+  rest.append(held_.data() + bytes, held_.size() - bytes);
+  held_.resize(bytes);
+  return std::exchange(held_, std::move(rest));
+}
+
+Place CountedChunk::locate(std::uint64_t position) {
+  if (position < located_) {
+    located_ = 0;
+    place_.line = first_line_;
+  }
+  place_.line += lines_between(std::exchange(located_, position), position);
+  return place_;
+}
+
+std::unique_ptr<Splits> file_streams(const LenientInput& input, const InputFiles& files,
+                                     OpenStream open) {
+  return std::make_unique<FileStreams>(input, files, std::move(open));
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,455 @@
+#include "table/parts/part_writer.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "api/run.h"
+#include "checkpoint/checkpoint.h"
+#include "columns/utf8.h"
+#include "exec/engine.h"
+#include "expr/loops.h"
+#include "kernels/format_value.h"
+#include "shuffle/sort.h"
+#include "table/commits/manifest_text.h"
+#include "table/levels.h"
+#include "table/parts/part_image.h"
+#include "table/splits.h"
+
+namespace quern::detail {
+namespace {
+
+constexpr std::uint64_t most_partitions = 100'000;
+
+std::uint64_t table_row_bytes(const TableDefinition& definition) {
+  return row_bytes(definition.whole_schema(), std::vector<bool>(definition.width(), true));
+}
+
+// Long texts would make the manifest as large as the table.
+Batch shortened(const Batch& bounds, std::size_t columns) {
+  constexpr std::size_t longest = 64;
+  constexpr std::string_view last_character = "\xF4\x8F\xBF\xBF";
+  Batch out(2);
+  for (const ColumnPtr& column : std::span(bounds.columns()).first(columns)) {
+    std::string bound;
+    const auto shorten = [&](std::size_t row) {
+      const std::string_view text = column->text(row);
+      std::size_t end = std::min(longest, text.size());
+      while (end < text.size() && (is_continuation(text[end]) || text[end] == last_character[0])) {
+        ++end;
+      }
+      bound = text.substr(0, end);
+      bound += row == 1 && end < text.size() ? last_character : "";
+      return std::optional<std::string_view>(bound);
+    };
+    out.add(column->type() == Type::Text && !column->is_null(0) ? share(tabulate_text(2, shorten))
+                                                                : column);
+  }
+  return out;
+}
+
+/// The rows of one file.
+struct Draft {
+  Batch key;
+  std::uint64_t split = 0;  // that it starts in
+  std::vector<Batch> pieces = {};
+  std::uint64_t rows = 0;
+};
+
+struct Written {
+  /// Its order: the saves before it, the split that it starts in, and its place in the round.
+  std::array<std::uint64_t, 3> place;
+  Batch key;
+  Batch ends;  // the sort columns of its first and last row
+  Part part;
+};
+
+void put_written(Bytes& out, const Written& written) {
+  put(out, written.place);
+  put_batch(out, written.key);
+  put_batch(out, written.ends);
+  put_file(out, written.part.file);
+  put(out, written.part.rows);
+  put(out, written.part.longest_run);
+  put_batch(out, written.part.bounds);
+  put(out, written.part.indexes.size());
+  for (const StoredFile& index : written.part.indexes) {
+    put_file(out, index);
+  }
+}
+
+// With no writer or layer.
+Written get_written(WireReader& in) {
+  Written written{
+      in.get<decltype(Written::place)>(),
+      in.get_batch(),
+      in.get_batch(),
+      {get_file(in), "", 0, in.get<std::uint64_t>(), in.get<std::uint64_t>(), in.get_batch()}};
+  written.part.indexes.resize(in.get<std::size_t>());
+  std::ranges::generate(written.part.indexes, [&in] { return get_file(in); });
+  return written;
+}
+
+/// A round gives each rank consecutive splits. They become files when it ends, or, if rounds may be
+/// joined, when there is a file's worth for each thread.
+class PartWriter {
+ public:
+  PartWriter(Transaction& transaction, const NewLayer& layer, bool joins_rounds,
+             Checkpoint* checkpoint)
+      : transaction_(transaction),
+        engine_(transaction.engine()),
+        definition_(transaction.next().definition),
+        layer_(layer),
+        checkpoint_(checkpoint),
+        schema_(definition_.whole_schema()),
+        levels_(leading_keys(definition_.levels.size())),
+        least_rows_(joins_rounds
+                        ? rows_per_file(engine_, definition_) * engine_.most_threads() * 7 / 8
+                        : 0) {}
+
+  void add(const Task& task, const Batch& batch) {
+    const std::scoped_lock lock(mutex_);
+    held_[task.split].push_back(batch);
+    held_rows_ += batch.rows();
+  }
+
+  /// Collective.
+  void end_round() {
+    if (held_rows_ >= least_rows_) {
+      flush();
+    }
+  }
+
+  /// Collective.
+  void flush() {
+    held_rows_ = 0;
+    const std::vector<Draft> drafts = cut_into_files(by_partition());
+
+    partitions_ += engine_.cluster().sum(std::exchange(new_partitions_, 0));
+    if (partitions_ > most_partitions) {
+      throw Error(
+          fmt::format("the rows fall into more than the limit of {} partitions", most_partitions),
+          "choose a coarser " + setting("partition"));
+    }
+    engine_.team().for_each(drafts.size(),
+                            [&](std::size_t i, std::size_t) { finish(write(drafts[i], i)); });
+  }
+
+  /// Writes the files that a checkpoint holds into the table again: a run that ends leaves none
+  /// there. Collective.
+  void restore() {
+    checkpoint_->restore(SavedKind::Part, [this](std::string_view bytes, std::size_t) {
+      WireReader in(bytes);
+      Written written = get_written(in);
+      if (layer_.on_partition) {
+        layer_.on_partition(written.key);
+      }
+      const std::string folder = partition_folder(definition_, written.key);
+      written.part.file = transaction_.write(folder, "rows", in.get_text());
+      for (StoredFile& index : written.part.indexes) {
+        index = transaction_.write(folder, "index", in.get_text());
+      }
+      const std::scoped_lock lock(mutex_);
+      put_written(written_, written);
+    });
+  }
+
+  /// Of all ranks, in order. Collective.
+  std::vector<Written> gather() const {
+    std::vector<Written> all;
+    for (const Bytes& theirs : engine_.cluster().all_gather(written_)) {
+      for (WireReader in(theirs); !in.done();) {
+        all.push_back(get_written(in));
+        all.back().part.writer = layer_.writer;
+        all.back().part.layer = transaction_.base().version + 1;
+      }
+    }
+    std::ranges::sort(all, {}, &Written::place);
+    return all;
+  }
+
+ private:
+  std::vector<Draft> by_partition() {
+    std::vector<Draft> drafts;
+    for (const auto& [split, batches] : std::exchange(held_, {})) {
+      for (const Batch& batch : batches) {
+        const Batch keys = columns_of(batch, definition_.level_column(0), levels_.size());
+        const RowList starts = compare_rows(keys, 0, keys, keys.rows() - 1, levels_) == 0
+                                   ? RowList{0}
+                                   : key_starts(keys, levels_);
+        for (std::size_t i = 0; i < starts.size(); ++i) {
+          if (drafts.empty() || compare_rows(drafts.back().key, 0, keys, starts[i], levels_) != 0) {
+            drafts.push_back({slice(keys, starts[i], 1), split});
+          }
+          const std::size_t count =
+              (i + 1 < starts.size() ? starts[i + 1] : batch.rows()) - starts[i];
+          drafts.back().pieces.push_back(
+              slice(columns_of(batch, 0, definition_.row_column()), starts[i], count));
+          drafts.back().rows += count;
+        }
+      }
+    }
+    new_partitions_ = drafts.empty() ? 0 : drafts.size() - 1;
+    return drafts;
+  }
+
+  std::vector<Draft> cut_into_files(const std::vector<Draft>& partitions) const {
+    const std::uint64_t usual = rows_per_file(engine_, definition_);
+    std::vector<Draft> drafts;
+    for (const Draft& partition : partitions) {
+      if (layer_.on_partition) {
+        layer_.on_partition(partition.key);
+      }
+      const std::uint64_t share =
+          partition.rows / std::max<std::uint64_t>((partition.rows + usual / 2) / usual, 1) + 1;
+      drafts.push_back({partition.key, partition.split});
+      for (const Batch& piece : partition.pieces) {
+        if (drafts.back().rows >= share) {
+          drafts.push_back({partition.key, partition.split});
+        }
+        drafts.back().pieces.push_back(piece);
+        drafts.back().rows += piece.rows();
+      }
+    }
+    return drafts;
+  }
+
+  // Also checks a unique key.
+  std::uint64_t longest_run(const std::vector<Batch>& pieces) const {
+    const SortKeys all = leading_keys(definition_.order.size());
+    const SortKeys first = leading_keys(1);
+    std::uint64_t longest = 0;
+    std::uint64_t run = 0;
+    Batch before;
+    for (const Batch& piece : std::span(pieces).first(all.empty() ? 0 : pieces.size())) {
+      const Batch keys = pick_columns(piece, definition_.order);
+      const auto goes_on = [&](const SortKeys& columns) {
+        return before.rows() != 0 && compare_rows(before, before.rows() - 1, keys, 0, columns) == 0;
+      };
+      if (definition_.is_unique && (goes_on(all) || key_starts(keys, all).size() != keys.rows())) {
+        std::size_t row = 0;
+        while (!goes_on(all) && compare_rows(keys, row, keys, row + 1, all) != 0) {
+          ++row;
+        }
+        throw repeated_key(definition_, keys, row);
+      }
+      RowList starts = key_starts(keys, first);
+      starts.push_back(static_cast<std::uint32_t>(keys.rows()));
+      for (std::size_t i = 1; i < starts.size(); ++i) {
+        run = (i == 1 && goes_on(first) ? run : 0) + starts[i] - starts[i - 1];
+        longest = std::max(longest, run);
+      }
+      before = keys;
+    }
+    return longest;
+  }
+
+  Written write(const Draft& draft, std::size_t number) const {
+    const std::uint64_t run = longest_run(draft.pieces);
+    const Schema stored(schema_.begin(),
+                        schema_.begin() + static_cast<std::ptrdiff_t>(definition_.row_column()));
+    const PartImage image =
+        part_image(draft.pieces, stored, {chunk_rows_of(definition_), definition_.is_by_rows});
+    const Batch& last = draft.pieces.back();
+    Written written{
+        {checkpoint_ != nullptr ? checkpoint_->state().saves : 0, draft.split, number},
+        draft.key,
+        pick_columns(
+            concat(std::array{slice(draft.pieces[0], 0, 1), slice(last, last.rows() - 1, 1)}),
+            definition_.order),
+        {transaction_.write(partition_folder(definition_, draft.key), "rows", image.bytes), "", 0,
+         draft.rows, run, shortened(image.bounds, definition_.schema.size())}};
+    const Batch rows = definition_.indexes.empty() ? Batch() : concat(draft.pieces);
+    for (const TableIndex& index : definition_.indexes) {
+      written.part.indexes.push_back(write_index(transaction_, draft.key, rows, index));
+    }
+    return written;
+  }
+
+  void finish(const Written& written) {
+    if (checkpoint_ != nullptr) {
+      Bytes bytes;
+      put_written(bytes, written);
+      put_text(bytes, transaction_.folder().read(written.part.file.path).value());
+      for (const StoredFile& index : written.part.indexes) {
+        put_text(bytes, transaction_.folder().read(index.path).value());
+      }
+      checkpoint_->put(SavedKind::Part, bytes);
+    }
+    const std::scoped_lock lock(mutex_);
+    put_written(written_, written);
+  }
+
+  Transaction& transaction_;
+  Engine& engine_;
+  const TableDefinition& definition_;
+  const NewLayer& layer_;
+  Checkpoint* checkpoint_;
+  Schema schema_;
+  SortKeys levels_;
+  std::uint64_t least_rows_;
+  std::uint64_t held_rows_ = 0;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::vector<Batch>> held_;  // by split
+  std::uint64_t new_partitions_ = 0;
+  std::uint64_t partitions_ = 1;  // at least
+  Bytes written_;
+};
+
+// The names of a transaction's files hold its token, so the table shows whether a run committed.
+void expect_target(Checkpoint& checkpoint, Transaction& transaction, const NewLayer& layer) {
+  const std::string& receipt = checkpoint.state().receipt;
+  bool has_receipt = false;
+  std::uint64_t last = 0;
+  for (const Partition& partition : transaction.base().partitions) {
+    for (const Part& part : partition.parts) {
+      last = std::max(last, part.writer == layer.writer ? part.layer : 0);
+      has_receipt =
+          has_receipt || (!receipt.empty() && part.file.path.find(receipt) != std::string::npos);
+    }
+  }
+  checkpoint.expect_target(fmt::format("the writer last added rows in version {} of the table\n{}",
+                                       last, definition_text(transaction.next().definition)),
+                           has_receipt, transaction.token());
+}
+
+/// The files become part of the table only when the transaction commits.
+class LayerSink final : public BatchSink {
+ public:
+  LayerSink(Transaction& transaction, const NewLayer& layer)
+      : transaction_(transaction), layer_(layer) {}
+
+  Intake prepare(const Schema& /*schema*/, const Saving& saving) override {
+    if (layer_.on_start) {
+      layer_.on_start();
+    }
+    if (saving.checkpoint != nullptr) {
+      expect_target(*saving.checkpoint, transaction_, layer_);
+    }
+    Engine& engine = transaction_.engine();
+    const TableDefinition& definition = transaction_.next().definition;
+    Checkpoint* checkpoint = saving.is_offered ? saving.checkpoint : nullptr;
+    Intake intake{.columns = std::vector<bool>(definition.width(), true),
+                  .saves = saving.is_offered};
+    intake.columns[definition.import_column()] = layer_.keeps_imports;
+    intake.columns[definition.row_column()] = false;
+    // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
+    if (SortKeys keys = file_order(); !keys.empty() || engine.cluster().size() > 1 ||
+                                      (checkpoint != nullptr && checkpoint->has(SavedKind::Run))) {
+      intake.sorted_by = std::move(keys);
+      intake.round_bytes =
+          rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
+    }
+    writer_ = std::make_unique<PartWriter>(transaction_, layer_, !intake.sorted_by, checkpoint);
+    if (checkpoint != nullptr) {
+      writer_->restore();
+      checkpoint->on_save([this] { writer_->flush(); });
+    }
+    return intake;
+  }
+
+  void consume(const Task& task, const Batch& batch) override { writer_->add(task, batch); }
+  bool end_round() override {
+    writer_->end_round();
+    return true;
+  }
+  bool holds_rounds() const override { return true; }
+
+  void flush() override {
+    writer_->flush();
+    const TableDefinition& definition = transaction_.next().definition;
+    const std::vector<Written> files = writer_->gather();
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      if (i != 0 && definition.is_unique &&
+          compare_rows(files[i - 1].ends, 1, files[i].ends, 0,
+                       leading_keys(definition.order.size())) == 0) {
+        throw repeated_key(definition, files[i].ends, 0);
+      }
+      transaction_.next().at(files[i].key).parts.push_back(files[i].part);
+    }
+  }
+
+ private:
+  SortKeys file_order() const {
+    const TableDefinition& definition = transaction_.next().definition;
+    SortKeys keys = definition.row_order();
+    keys.resize(keys.size() - (layer_.keeps_imports ? 0 : 1));
+    for (std::size_t level = definition.levels.size(); level-- > 0;) {
+      keys.insert(keys.begin(), {definition.level_column(level)});
+    }
+    return keys;
+  }
+
+  Transaction& transaction_;
+  const NewLayer& layer_;
+  std::unique_ptr<PartWriter> writer_;
+};
+
+}  // namespace
+
+std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition) {
+  constexpr std::uint64_t most_rows = 1 << 20;
+  constexpr std::uint64_t most_bytes = 256 << 20;
+  return std::min(std::min(engine.settings().memory / 24 / engine.most_threads(), most_bytes) /
+                          table_row_bytes(definition) +
+                      1,
+                  most_rows);
+}
+
+Summary write_layer(Transaction& transaction, const Dataset& rows, const NewLayer& layer) {
+  LayerSink sink(transaction, layer);
+  return run_job(rows, sink);
+}
+
+StoredFile write_index(Transaction& transaction, const Batch& key, const Batch& rows,
+                       const TableIndex& index) {
+  constexpr std::size_t chunk_rows = 4096;
+  const TableDefinition& definition = transaction.next().definition;
+  std::vector<ColumnPtr> columns = rows.columns();
+  columns.resize(definition.width());
+  columns[definition.row_column()] =
+      share(tabulate(Type::Int64, rows.rows(), [](std::size_t row) { return row; }));
+  SortKeys keys;
+  for (const std::size_t column : index.on) {
+    keys.push_back({column});
+  }
+  const Batch entries = sorted(
+      keep_columns(Batch(rows.rows(), std::move(columns)), definition.columns_of(index)), keys);
+  return transaction.write(
+      partition_folder(definition, key), "index",
+      part_image({&entries, 1}, definition.whole_schema(), {chunk_rows}).bytes);
+}
+
+std::string key_text(const TableDefinition& definition, const Batch& keys, std::size_t row) {
+  std::vector<std::string> parts;
+  for (const std::size_t column : definition.order) {
+    const Column& values = keys[parts.size()];
+    const std::string text =
+        values.type() == Type::Text ? in_quotes(values.text(row)) : value_text(values, row);
+    parts.push_back(fmt::format("{} = {}", printable(definition.schema[column].name),
+                                values.is_null(row) ? "null" : text));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+Error repeated_key(const TableDefinition& definition, const Batch& keys, std::size_t row) {
+  return Error("the input has more than one row with the key " + key_text(definition, keys, row),
+               "leave all but one out; or, for a new table that allows such rows, use " +
+                   setting("sort_by") + " and not " + setting("key"));
+}
+
+void put_file(Bytes& out, const StoredFile& file) {
+  put_text(out, file.path);
+  put(out, file.bytes);
+  put(out, file.checksum);
+  put(out, file.seal);
+}
+
+StoredFile get_file(WireReader& in) {
+  return {std::string(in.get_text()), in.get<std::uint64_t>(), in.get<std::uint64_t>(),
+          in.get<std::optional<std::uint64_t>>()};
+}
+
+}  // namespace quern::detail
