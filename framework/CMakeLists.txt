@@ -1,7 +1,7 @@
 # The folders from the bottom up. Each sees the public headers and the folders that it names.
 quern_add_layer(columns LIBRARIES PkgConfig::xxhash)
 quern_add_layer(kernels SEES columns LIBRARIES FastFloat::fast_float hwy::hwy absl::time)
-quern_add_layer(expr SEES kernels LIBRARIES PkgConfig::re2)
+quern_add_layer(expr SEES kernels LIBRARIES PkgConfig::re2 absl::time)
 if(quern_has_MPI)
   quern_add_layer(cluster SEES kernels LIBRARIES MPI::MPI_CXX OpenMP::OpenMP_CXX WITHOUT no_mpi.cpp)
 else()
@@ -16,6 +16,7 @@ quern_add_layer(plan SEES connector series)
 quern_add_layer(optimizer SEES plan)
 quern_add_layer(exec SEES optimizer checkpoint)
 quern_add_layer(api SEES exec LIBRARIES ${CMAKE_DL_LIBS})
+quern_add_layer(sql SEES api)
 set_source_files_properties(api/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUERN_VERSION="${PROJECT_VERSION}")
 

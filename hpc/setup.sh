@@ -5,7 +5,7 @@ set -euo pipefail
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libopenmpi-dev openmpi-bin
-  libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
+  libcli11-dev libedit-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libabsl-dev libre2-dev tzdata
   libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
   gnuplot-nox fontconfig fonts-dejavu-core fonts-wqy-microhei

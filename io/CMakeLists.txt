@@ -42,6 +42,6 @@ foreach(client ${quern_databases})
   target_compile_definitions(quern_layer_database PRIVATE QUERN_HAS_${name})
 endforeach()
 
-quern_add_layer(front SEES table database LIBRARIES tomlplusplus::tomlplusplus ${front_layer})
+quern_add_layer(front SEES table database sql LIBRARIES tomlplusplus::tomlplusplus ${front_layer})
 quern_add_library(io)
 target_link_libraries(quern_io PUBLIC quern::framework)

@@ -12,6 +12,8 @@
 
 namespace quern::detail {
 
+struct ByValues;
+
 /// A call of an aggregate function, with its types settled.
 struct Aggregate {
   Type type = Type::Null;
@@ -22,6 +24,24 @@ struct Aggregate {
   /// As in an Expr. Whoever binds the call sets it.
   Digest operation = {};
   bool is_users = false;
+  /// If set, its state is the distinct values of its one argument, as a ValueCounts saves them.
+  std::shared_ptr<const ByValues> by_values = {};
+  /// Whether its state grows with its rows.
+  bool holds_rows = false;
+  /// Whether it is shown rows with a null argument, and does not skip them.
+  bool handles_nulls = false;
+};
+
+/// What an aggregate makes of a group's distinct values. They come in any order and any number of
+/// parts, so the group need not fit in memory.
+struct ByValues {
+  enum class Kind : std::uint8_t { Count, Mode, Quantile, Other };
+
+  Kind kind = Kind::Other;
+  Aggregate rest;
+  /// The arguments of `rest`, from the columns that `ValueCounts::for_each_batch` gives.
+  std::function<Batch(const Batch& ranked)> arguments_of;
+  double quantile = 0;
 };
 
 using Aggregates = std::map<std::string, std::function<Aggregate(Call&)>, std::less<>>;
@@ -50,7 +70,21 @@ void add_extremes(Aggregates& aggregates);
 void add_statistics(Aggregates& aggregates);
 void add_distributions(Aggregates& aggregates);
 void add_repeats(Aggregates& aggregates);
+void add_product(Aggregates& aggregates);
+void add_string_agg(Aggregates& aggregates);
 
-Aggregates built_in_aggregates();
+const Aggregates& built_in_aggregates();
+
+/// A built-in one, for arguments that suit it.
+Aggregate aggregate_of(const std::string& name, std::vector<ExprPtr> arguments);
+
+/// The same, of the distinct rows of its arguments.
+Aggregate of_distinct(const Aggregate& aggregate);
+
+/// The states of so many groups with no rows.
+Batch empty_states(const Aggregate& aggregate, std::size_t groups);
+
+/// The value that lies `share` of the way between two, rounded once.
+double interpolate(double below, double above, double share);
 
 }  // namespace quern::detail

@@ -189,7 +189,12 @@ void add_extremes(Aggregates& aggregates) {
     aggregates[greater ? "max" : "min"] = definition(1, 1, greater, false);
     aggregates[greater ? "last" : "first"] = definition(1, 2, greater, greater);
     aggregates[greater ? "arg_max" : "arg_min"] = definition(2, 2, greater, false);
+    aggregates[greater ? "bool_or" : "bool_and"] = [greater](Call& call) {
+      call.convert_all({Type::Bool});
+      return definition(1, 1, greater, false)(call);
+    };
   }
+  aggregates["any_value"] = aggregates["first"];
 }
 
 }  // namespace quern::detail

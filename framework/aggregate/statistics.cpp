@@ -1,4 +1,4 @@
-// var, std, cov, corr and weighted_mean.
+// Variances, covariances, regressions and weighted_mean.
 
 #include "aggregate/statistics.h"
 
@@ -133,9 +133,15 @@ Aggregate define(Call& call) {
 }  // namespace
 
 void add_statistics(Aggregates& aggregates) {
-  aggregates["var"] = define<Covariance<1>>;
-  aggregates["std"] = define<Deviation>;
-  aggregates["cov"] = define<Covariance<2>>;
+  aggregates["var"] = aggregates["var_samp"] = aggregates["variance"] = define<Covariance<1>>;
+  aggregates["std"] = aggregates["stddev"] = aggregates["stddev_samp"] = define<Deviation>;
+  aggregates["cov"] = aggregates["covar_samp"] = define<Covariance<2>>;
+  aggregates["var_pop"] = define<PopulationCovariance<1>>;
+  aggregates["stddev_pop"] = define<PopulationCovariance<1, true>>;
+  aggregates["covar_pop"] = define<PopulationCovariance<2>>;
+  aggregates["regr_slope"] = define<Beta>;
+  aggregates["regr_intercept"] = define<Intercept>;
+  aggregates["regr_r2"] = define<Determination>;
   aggregates["corr"] = define<Correlation>;
   aggregates["weighted_mean"] = define<WeightedMean>;
 }

@@ -100,6 +100,43 @@ struct Beta : Statistic<2, 2> {
   }
 };
 
+/// Divided by n. If `IsRoot`, the deviation.
+template <std::size_t Columns, bool IsRoot = false>
+struct PopulationCovariance : Statistic<Columns, 1> {
+  static double of(const auto& sums) {
+    if (sums.count() == 0 || sums.infinite_part() != 0) {
+      return no_result;
+    }
+    const auto count = static_cast<double>(sums.count());
+    const Scaled spread = sums.spread(0);
+    const Scaled covariance{spread.fraction / (count * count), spread.exponent};
+    return to_double(IsRoot ? square_root(covariance) : covariance);
+  }
+};
+
+struct Intercept : Statistic<2, 2> {
+  static double of(const auto& sums) {
+    return std::fma(-Beta::of(sums), to_double(sums.sum(1)), to_double(sums.sum(0))) /
+           static_cast<double>(sums.count());
+  }
+};
+
+/// A line fits a constant first column perfectly.
+struct Determination : Statistic<2, 3> {
+  static double of(const auto& sums) {
+    if (sums.infinite_part() != 0 || sums.spread(1).fraction == 0) {
+      return no_result;
+    }
+    const Scaled both = sums.spread(0);
+    const Scaled a = sums.spread(1);
+    const Scaled b = sums.spread(2);
+    return b.fraction == 0 ? 1
+                           : std::min(ratio({both.fraction * both.fraction, 2 * both.exponent},
+                                            {a.fraction * b.fraction, a.exponent + b.exponent}),
+                                      1.0);
+  }
+};
+
 struct WeightedMean : Statistic<2, 1> {
   static double of(const auto& sums) {
     const double infinite = sums.infinite_part();

@@ -289,6 +289,11 @@ void add_sums(Aggregates& aggregates) {
     return Aggregate{Type::Int64, call.arguments(), [] { return std::make_unique<Count>(); }};
   };
   aggregates["sum"] = aggregates["mean"] = aggregates["avg"] = define_sum;
+  aggregates["count_if"] = [](Call& call) {
+    call.convert_all({Type::Bool});
+    Call sum = call.as("sum", call.arguments());
+    return define_sum(sum);
+  };
 }
 
 }  // namespace quern::detail

@@ -6,6 +6,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -26,6 +27,12 @@ std::uint64_t key_of(std::uint64_t word, Type type) {
     ordered = word == sign_bit ? 0 : flip_negative_float(ordered);
   }
   return static_cast<std::uint64_t>(ordered) ^ sign_bit;
+}
+
+// Of a text, its number.
+std::int64_t word_of(std::uint64_t key, Type type) {
+  const auto ordered = static_cast<std::int64_t>(type == Type::Text ? key : key ^ sign_bit);
+  return type == Type::Float64 ? flip_negative_float(ordered) : ordered;
 }
 
 void put_number(Bytes& out, std::uint64_t number) {
@@ -49,9 +56,45 @@ std::uint64_t take_number(std::string_view& in) {
 
 }  // namespace
 
-double ValueCounts::float_of(const Entry& entry) {
-  return std::bit_cast<double>(
-      flip_negative_float(static_cast<std::int64_t>(entry.key() ^ sign_bit)));
+void ValueCounts::for_each_batch(const std::function<void(const Batch&, RowSpan)>& on_batch) {
+  const Batch texts = texts_.keys();
+  std::array<std::vector<std::int64_t>, 4> columns;
+  RowList groups;
+  const auto flush = [&] {
+    Batch ranked(groups.size());
+    ranked.add(type_ == Type::Text ? take(texts[0], RowList(columns[0].begin(), columns[0].end()))
+                                   : Storage::retyped(int_column(columns[0]), type_));
+    for (const std::vector<std::int64_t>& numbers : std::span(columns).subspan(1)) {
+      ranked.add(int_column(numbers));
+    }
+    on_batch(ranked, groups);
+    groups.clear();
+    std::ranges::for_each(columns, &std::vector<std::int64_t>::clear);
+  };
+  for_each_group([&](std::uint32_t group, std::span<const Entry> entries) {
+    std::int64_t total = 0;
+    for (const Entry& entry : entries) {
+      total += entry.count();
+    }
+    std::int64_t below = 0;
+    for (std::size_t i = 0; i < entries.size(); below += entries[i++].count()) {
+      if (i != 0 && entries[i].key() == entries[i - 1].key()) {
+        columns[1].back() += entries[i].count();
+        continue;
+      }
+      if (groups.size() == batch_rows) {
+        flush();
+      }
+      groups.push_back(group);
+      columns[0].push_back(word_of(entries[i].key(), type_));
+      columns[1].push_back(entries[i].count());
+      columns[2].push_back(below);
+      columns[3].push_back(total);
+    }
+  });
+  if (!groups.empty()) {
+    flush();
+  }
 }
 
 void ValueCounts::fold() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,13 @@ class ValueCounts {
   Column save(std::size_t groups);
   void merge(const Column& states, RowSpan groups);
 
+  /// Passes on each distinct value once, with its group. The columns are the value, how often it
+  /// occurs, how many of the group's values are less unless it is text, and how many the group has.
+  void for_each_batch(const std::function<void(const Batch& ranked, RowSpan groups)>& on_batch);
+
+  std::size_t bytes() const { return entries_.capacity() * sizeof(Entry) + texts_.bytes(); }
+
+ private:
   /// Calls `on_group(group, entries)` for each group with values. Numbers come in ascending order.
   template <class OnGroup>
   void for_each_group(OnGroup on_group) {
@@ -45,12 +53,6 @@ class ValueCounts {
     }
   }
 
-  /// The value of an entry, if the type is float64.
-  static double float_of(const Entry& entry);
-
-  std::size_t bytes() const { return entries_.capacity() * sizeof(Entry) + texts_.bytes(); }
-
- private:
   void append(std::uint32_t group, std::uint64_t key, std::uint64_t count);
   void merge_texts(const Column& states, RowSpan groups);
   void fold();

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "api/binding.h"
 #include "api/recipe.h"
 #include "expr/cast.h"
 #include "expr/conversion.h"
@@ -10,6 +9,7 @@
 #include "kernels/format_value.h"
 #include "kernels/parse_value.h"
 #include "kernels/time/time_pattern.h"
+#include "plan/build.h"
 
 namespace quern::detail {
 namespace {

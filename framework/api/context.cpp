@@ -12,22 +12,6 @@
 #include "quern/launch.h"
 
 namespace quern {
-namespace {
-
-// A message may hold anything that the caller's code threw; only its line ends reach the terminal.
-void print_error(const Error& error, const Speller& speller) {
-  std::string message = "quern: ";
-  const std::string text = spelled(error.marked(), speller);
-  std::string_view rest = text;
-  for (std::size_t end = 0; end != std::string_view::npos; rest.remove_prefix(end + 1)) {
-    end = rest.find('\n');
-    message += printable(rest.substr(0, end)) + "\n";
-  }
-  std::fputs(message.c_str(), stderr);
-}
-
-}  // namespace
-
 Context::Context(const Settings& settings)
     : Context(std::make_shared<detail::Cluster>(detail::Cluster::from_launcher()), settings) {}
 
@@ -82,7 +66,7 @@ int run(const std::function<void(Context&)>& job, const Speller& speller) {
       return 0;
     }
     if (!context || context->rank() == 0) {
-      print_error(error, speller);
+      std::fputs(report_of(error, speller).c_str(), stderr);
     }
     return error.kind() == Error::Kind::Usage ? 2 : 1;
   }

@@ -1,7 +1,9 @@
 #include "quern/dataset.h"
 
-#include "api/bind_steps.h"
+#include "api/bind/groups.h"
+#include "api/bind/steps.h"
 #include "api/run.h"
+#include "plan/build.h"
 #include "plan/print.h"
 
 namespace quern {
@@ -12,12 +14,17 @@ using detail::then;
 
 namespace {
 
+Dataset selection(const Dataset& rows, detail::SelectBlock block) {
+  return then(rows, [block = std::move(block)](Engine& engine, const Plan& input) {
+    return bind_block(engine, input, block);
+  });
+}
+
 Dataset aggregate_by(const Dataset& rows, std::vector<detail::Item> keys,
                      std::string_view columns) {
-  return then(rows, [keys = std::move(keys), items = detail::parse_columns(columns)](Engine& engine,
-                                                                                     Plan input) {
-    return bind_groups(engine, std::move(input), keys, items);
-  });
+  return selection(rows, {.groups = detail::SelectBlock::Groups::Yes,
+                          .keys = std::move(keys),
+                          .columns = detail::parse_columns(columns)});
 }
 
 }  // namespace
@@ -50,8 +57,11 @@ Dataset Dataset::expect(std::string_view condition, std::string_view columns,
       *this, [syntax = detail::parse_expression(condition), items = detail::parse_columns(columns),
               explain = std::move(explain)](Engine& engine, const Plan& input) {
         const detail::Binder binder = engine.row_binder(input.schema());
-        return passing(input, detail::Expect{binder.bind_condition(syntax),
-                                             bind_selection(binder, items).values, explain});
+        std::vector<detail::ExprPtr> shown;
+        for (const detail::Item& item : detail::Names(input.schema()).expand_stars(items)) {
+          shown.push_back(binder.bind(item.syntax));
+        }
+        return passing(input, detail::Expect{binder.bind_condition(syntax), shown, explain});
       });
 }
 
@@ -60,15 +70,14 @@ Dataset Dataset::watch(std::string_view keys, std::string_view aggregates,
   const Dataset groups = group_by(keys).aggregate(aggregates);
   return then(*this, [keys = detail::parse_columns(keys), items = detail::parse_columns(aggregates),
                       check = std::move(check), groups](Engine& engine, const Plan& input) {
-    return passing(input, detail::Watch{bind_grouping(engine, input.schema(), keys, items), check,
+    return passing(input, detail::Watch{bind_grouping(engine, input, keys, items), check,
                                         [groups] { return collect(groups); }});
   });
 }
 
 Dataset Dataset::select(std::string_view columns) const {
-  return then(*this, [items = detail::parse_columns(columns)](Engine& engine, Plan input) {
-    return bind_select(engine, std::move(input), items);
-  });
+  return selection(*this, {.groups = detail::SelectBlock::Groups::IfAggregated,
+                           .columns = detail::parse_columns(columns)});
 }
 
 Grouped Dataset::group_by(std::string_view keys) const { return {*this, keys}; }
@@ -94,17 +103,15 @@ Series Dataset::over(std::string_view keys, std::string_view along) const {
 }
 
 Dataset Series::select(std::string_view columns) const {
-  return then(rows_, [over = detail::parse_over(keys_, along_),
-                      items = detail::parse_columns(columns)](Engine& engine, Plan input) {
-    return bind_series(engine, std::move(input), over, items);
-  });
+  return selection(rows_, {.series = detail::parse_over(keys_, along_),
+                           .columns = detail::parse_columns(columns)});
 }
 
 Dataset Series::reduce(Schema schema, ReduceFunction function) const {
   rows_.recipe()->engine().note_user_code(&function.target_type());
   return then(rows_, [over = detail::parse_over(keys_, along_), schema = std::move(schema),
-                      function = std::move(function)](Engine& engine, Plan input) {
-    return bind_reduce(engine, std::move(input), over, schema, function);
+                      function = std::move(function)](Engine& engine, const Plan& input) {
+    return bind_reduce(engine, input, over, schema, function);
   });
 }
 
@@ -133,8 +140,8 @@ Dataset Dataset::union_all(const Dataset& more) const {
 }
 
 Dataset Dataset::order_by(std::string_view keys) const {
-  return then(*this, [items = detail::parse_order(keys)](Engine& engine, Plan input) {
-    return bind_order(engine, std::move(input), items);
+  return then(*this, [items = detail::parse_order(keys)](Engine& engine, const Plan& input) {
+    return bind_order(engine, input, items);
   });
 }
 

@@ -5,7 +5,7 @@
 #include "columns/names.h"
 #include "columns/rows.h"
 #include "exec/engine.h"
-#include "expr/tokens.h"
+#include "expr/syntax/tokens.h"
 
 namespace quern {
 namespace {
@@ -15,7 +15,7 @@ using detail::RowList;
 
 // Frees the name of whatever it meant, and returns it as the parser spells it.
 std::string claim_name(detail::Engine& engine, std::string_view name, bool has_code) {
-  const auto tokens = detail::tokenize(name);
+  const auto tokens = detail::tokenize({std::string(name)});
   if (tokens[0].kind != detail::Token::Kind::Word || tokens[0].text != name ||
       detail::is_keyword(name)) {
     throw Error::usage(in_quotes(name) + " cannot be the name of a function");
@@ -117,7 +117,10 @@ void define_aggregate(Context& context, std::string_view name, AggregateFunction
   }
   context.engine().aggregates()[key] = [function = std::move(function)](Call& call) {
     call.convert_all(function.arguments);
-    return detail::Aggregate{function.result, call.arguments(), function.make};
+    return detail::Aggregate{.type = function.result,
+                             .arguments = call.arguments(),
+                             .make = function.make,
+                             .handles_nulls = function.handles_nulls};
   };
 }
 

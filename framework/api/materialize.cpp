@@ -1,73 +1,15 @@
-// Each rank keeps the splits that it made, and later reads them again.
+// Rows that outlive their job, as a Source.
 
 #include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "api/run.h"
-#include "plan/build.h"
-#include "shuffle/block_store.h"
+#include "exec/keep.h"
 
 namespace quern {
 namespace detail {
 namespace {
-
-struct KeptRows {
-  struct Entry {
-    std::uint64_t split;  // as it was numbered when it was made
-    std::uint64_t rank;
-    std::uint64_t rows;
-  };
-
-  KeptRows(Workspace& workspace, Schema columns) : schema(std::move(columns)), store(workspace) {}
-
-  Schema schema;
-  BlockStore store;
-  std::map<std::uint64_t, std::pair<std::uint64_t, std::vector<Block>>>
-      own;                 // rows and blocks, by split
-  std::vector<Entry> all;  // of all ranks, in order
-};
-
-class Keeper final : public BatchSink {
- public:
-  explicit Keeper(Engine& engine) : engine_(engine) {}
-
-  const std::shared_ptr<KeptRows>& kept() const { return kept_; }
-
-  Intake prepare(const Schema& schema, const Saving& /*saving*/) override {
-    kept_ = std::make_shared<KeptRows>(engine_.workspace(), schema);
-    return {};
-  }
-
-  void consume(const Task& task, const Batch& batch) override {
-    Block block = kept_->store.put(batch);
-    const std::scoped_lock lock(mutex_);
-    auto& [rows, blocks] = kept_->own[task.split];
-    rows += batch.rows();
-    blocks.push_back(std::move(block));
-  }
-
-  // So that the splits are small enough for any later job.
-  bool holds_rounds() const override { return true; }
-
-  void flush() override {
-    Bytes own;
-    for (const auto& [split, content] : kept_->own) {
-      put(own, KeptRows::Entry{split, engine_.cluster().rank(), content.first});
-    }
-    for (const Bytes& theirs : engine_.cluster().all_gather(own)) {
-      for (WireReader in(theirs); !in.done();) {
-        kept_->all.push_back(in.get<KeptRows::Entry>());
-      }
-    }
-    std::ranges::sort(kept_->all, {}, &KeptRows::Entry::split);
-  }
-
- private:
-  Engine& engine_;
-  std::mutex mutex_;
-  std::shared_ptr<KeptRows> kept_;
-};
 
 class KeptSplits final : public Splits {
  public:

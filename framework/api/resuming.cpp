@@ -30,7 +30,7 @@ Checkpoint* Resuming::start_job(const Recipe& recipe) {
   if (std::exchange(is_taken_, true)) {
     return nullptr;
   }
-  if (recipe.sources().size() != 1) {
+  if (any_step(recipe.plan(), [](const Plan& step) { return step.inputs().size() > 1; })) {
     throw cannot_resume("it joins inputs");
   }
   Engine& engine = recipe.engine();

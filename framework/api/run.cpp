@@ -54,6 +54,7 @@ bool attempt(Job& job, const Recipe& recipe, BatchSink& sink) {
   job.cluster().expect_agreement(Digester().add(digest_of(plan)).add(sink.kind()).digest().low,
                                  "plans");
   job.reviews.clear();
+  job.kept.clear();
   if (job.checkpoint != nullptr) {
     start_saving(job);
   }

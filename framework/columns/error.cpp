@@ -161,6 +161,18 @@ std::vector<Setting> Error::settings() const {
   return all;
 }
 
+// A message may hold anything that the caller's code threw; only its line ends reach the terminal.
+std::string report_of(const Error& error, const Speller& speller) {
+  std::string message = "quern: ";
+  const std::string text = spelled(error.marked(), speller);
+  std::string_view rest = text;
+  for (std::size_t end = 0; end != std::string_view::npos; rest.remove_prefix(end + 1)) {
+    end = rest.find('\n');
+    message += printable(rest.substr(0, end)) + "\n";
+  }
+  return message;
+}
+
 void rethrow_for_input(std::string_view input, std::span<const std::string_view> options) {
   try {
     throw;

@@ -19,13 +19,15 @@ struct TypeName {
 
 // A type's first name is its own.
 constexpr auto type_names = std::to_array<TypeName>({
-    {"bool", Type::Bool},           {"int64", Type::Int64},     {"float64", Type::Float64},
-    {"text", Type::Text},           {"date", Type::Date},       {"time", Type::Time},
-    {"timestamp", Type::Timestamp}, {"instant", Type::Instant}, {"int8", Type::Int64, 8},
-    {"int16", Type::Int64, 16},     {"int32", Type::Int64, 32}, {"float32", Type::Float64, 32},
-    {"boolean", Type::Bool},        {"int", Type::Int64},       {"integer", Type::Int64},
-    {"bigint", Type::Int64},        {"float", Type::Float64},   {"double", Type::Float64},
-    {"varchar", Type::Text},        {"string", Type::Text},
+    {"bool", Type::Bool},           {"int64", Type::Int64},         {"float64", Type::Float64},
+    {"text", Type::Text},           {"date", Type::Date},           {"time", Type::Time},
+    {"timestamp", Type::Timestamp}, {"instant", Type::Instant},     {"int8", Type::Int64, 8},
+    {"int16", Type::Int64, 16},     {"int32", Type::Int64, 32},     {"float32", Type::Float64, 32},
+    {"boolean", Type::Bool},        {"int", Type::Int64},           {"integer", Type::Int64},
+    {"bigint", Type::Int64},        {"float", Type::Float64},       {"double", Type::Float64},
+    {"varchar", Type::Text},        {"string", Type::Text},         {"real", Type::Float64, 32},
+    {"smallint", Type::Int64, 16},  {"timestamptz", Type::Instant}, {"datetime", Type::Timestamp},
+    {"char", Type::Text},
 });
 
 }  // namespace

@@ -102,6 +102,20 @@ Binder Engine::row_binder(const Schema& schema) const {
     if (!is_series && !is_aggregate(syntax)) {
       return nullptr;
     }
+    if (syntax.clause("over") != nullptr) {
+      throw syntax.point_at(
+          Error("a window cannot stand here",
+                syntax.source->is_sql
+                    ? "it may in select, qualify and order by"
+                    : "select it under a name, and use that name in " + setting("having")));
+    }
+    if (syntax.source->is_sql) {
+      throw syntax.point_at(
+          is_series
+              ? Error(syntax.text + " needs a window", "add over (partition by ... order by ...)")
+              : Error(syntax.text + " is an aggregate, where a value of one row is needed",
+                      "a condition on groups goes in having"));
+    }
     // An earlier step's "count(*)" is a column of that name.
     // Letter case counts within quotes.
     const std::string name = syntax.written();

@@ -26,6 +26,7 @@ void run_step(Job& job, const Plan& plan, const MapRows& step, Consumer& consume
 void run_step(Job& job, const Plan& plan, const Reduce& step, Consumer& consumer);
 void run_step(Job& job, const Plan& plan, const Expect& step, Consumer& consumer);
 void run_step(Job& job, const Plan& plan, const Watch& step, Consumer& consumer);
+void run_step(Job& job, const Plan& plan, const Keep& step, Consumer& consumer);
 
 /// The rows of a Read that may lie within `range`, on the calling thread alone.
 void scan_range(Job& job, const Schema& schema, const Read& read, const Bounds& range,

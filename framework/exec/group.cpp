@@ -2,6 +2,7 @@
 
 #include "checkpoint/saved_runs.h"
 #include "exec/execute.h"
+#include "exec/large_groups.h"
 #include "exec/rounds.h"
 #include "plan/needs.h"
 #include "shuffle/merge.h"
@@ -27,16 +28,18 @@ class GroupBy {
       group_each_split(consumer);
       return;
     }
-    Runs runs(job_.workspace(), leading_keys(grouping_.keys.size()), 0, plan_.needs().limit);
-    runs.combine_with([this](const Batch& same) { return combine_partials(grouping_, same); });
-    combine(runs);
+    auto runs = std::make_unique<Runs>(job_.workspace(), leading_keys(grouping_.keys.size()), 0,
+                                       plan_.needs().limit);
+    combine(*runs);
+    const Partials all = within_memory(job_, {grouping_, std::move(runs)});
+    all.runs->combine_with([&](const Batch& same) { return combine_partials(all.grouping, same); });
     job_.recorder().start_phase("merge groups");
-    Merge merge(runs, job_.cluster(), job_.team());
+    Merge merge(*all.runs, job_.cluster(), job_.team());
     run_merge(job_, merge, consumer, [&](std::size_t slice, const Task& task) {
       if (const Batch partials = merge.take_slice(slice); partials.rows() != 0) {
         job_.recorder().count_rows(partials.rows());
         Faults faults;
-        const Batch results = finish_partials(grouping_, partials, faults);
+        const Batch results = finish_partials(all.grouping, partials, faults);
         push(consumer, task, results, faults);
       }
     });

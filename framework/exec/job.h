@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "connector/scan.h"
@@ -9,6 +10,8 @@
 #include "quern/error.h"
 
 namespace quern::detail {
+
+struct KeptRows;
 
 /// What a step has left to do once its job has ended. All ranks do it, and it may run other jobs.
 struct Review {
@@ -40,6 +43,8 @@ class Job {
   /// Whether it must leave a pipe whole for a later job.
   bool is_peek = false;
   std::vector<Review> reviews;
+  /// What its Keep steps have made so far, by token.
+  std::map<const void*, std::shared_ptr<const KeptRows>> kept;
 
  private:
   Engine& engine_;

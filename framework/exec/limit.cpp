@@ -7,10 +7,15 @@
 namespace quern::detail {
 namespace {
 
-/// Holds a round's rows until the ranks know how many each split has, and passes on the first.
+/// Holds a round's rows until the ranks know how many each split has, and passes on those
+/// that are among the first `rows` after `offset` others.
 class Limiter final : public Consumer {
  public:
-  Limiter(Job& job, Consumer& next, std::uint64_t rows) : job_(job), next_(next), wanted_(rows) {}
+  Limiter(Job& job, Consumer& next, std::uint64_t offset, std::uint64_t rows)
+      : job_(job),
+        next_(next),
+        skipped_(offset),
+        wanted_(offset + std::min(rows, no_limit - offset)) {}
 
   void consume(const Task& task, const Batch& batch) override {
     const std::scoped_lock lock(mutex_);
@@ -41,6 +46,7 @@ class Limiter final : public Consumer {
     std::vector<Batch> batches;
     std::uint64_t rows = 0;
     std::uint64_t split = 0;
+    std::uint64_t skipped = 0;  // among `rows`
   };
 
   // This rank's splits up to `last`, with the rows of each that are within the limit. Collective.
@@ -60,9 +66,11 @@ class Limiter final : public Consumer {
     std::vector<Held> splits;
     for (const auto& [split, rows] : counts) {
       const std::uint64_t taken = std::min(rows, wanted_);
+      const std::uint64_t skipped = std::min(rows, skipped_);
       wanted_ -= taken;
-      if (const auto found = held_.find(split); found != held_.end() && taken != 0) {
-        splits.push_back({std::move(found->second.batches), taken, split});
+      skipped_ -= skipped;
+      if (const auto found = held_.find(split); found != held_.end() && taken > skipped) {
+        splits.push_back({std::move(found->second.batches), taken, split, skipped});
       }
     }
     held_.clear();
@@ -70,11 +78,12 @@ class Limiter final : public Consumer {
   }
 
   void push_split(const Held& held, const Task& task) const {
-    std::uint64_t left = held.rows;
+    std::uint64_t first = 0;
     for (const Batch& batch : held.batches) {
-      const std::size_t count = std::min<std::uint64_t>(left, batch.rows());
-      push(next_, task, slice(batch, 0, count));
-      left -= count;
+      const std::uint64_t begin = std::clamp(held.skipped, first, first + batch.rows());
+      const std::uint64_t end = std::clamp(held.rows, first, first + batch.rows());
+      push(next_, task, slice(batch, begin - first, end - begin));
+      first += batch.rows();
     }
   }
 
@@ -86,7 +95,8 @@ class Limiter final : public Consumer {
 
   Job& job_;
   Consumer& next_;
-  std::uint64_t wanted_;
+  std::uint64_t skipped_;  // still to be
+  std::uint64_t wanted_;   // likewise, with those
   std::mutex mutex_;
   std::map<std::uint64_t, Held> held_;
 };
@@ -95,7 +105,7 @@ class Limiter final : public Consumer {
 
 void run_step(Job& job, const Plan& plan, const Limit& step, Consumer& consumer) {
   if (const std::uint64_t rows = std::min(step.rows, plan.needs().limit); rows != 0) {
-    Limiter limiter(job, consumer, rows);
+    Limiter limiter(job, consumer, step.offset, rows);
     execute(job, plan.input(), limiter);
   }
 }

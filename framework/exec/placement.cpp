@@ -99,7 +99,9 @@ bool suits_look_up(Engine& engine, const SortedPieces& left, const SortedPieces&
 Plan placed_join(const Plan& plan, Join step, Engine& engine) {
   const auto left = sorted_pieces(plan.inputs()[0], step.left_keys);
   const auto right = sorted_pieces(plan.inputs()[1], step.right_keys);
-  step.looks_up = left && right && !step.keeps_right() && suits_look_up(engine, *left, *right);
+  step.looks_up = left && right && !step.keeps_right() &&
+                  std::ranges::count(step.matches_null, true) == 0 &&
+                  suits_look_up(engine, *left, *right);
   return plan.with(std::move(step));
 }
 

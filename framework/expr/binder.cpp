@@ -5,6 +5,7 @@
 
 #include "columns/names.h"
 #include "expr/cast.h"
+#include "expr/decimal.h"
 #include "kernels/parse_value.h"
 
 namespace quern::detail {
@@ -26,23 +27,26 @@ Column literal_value(const Syntax& syntax) {
 }
 
 ExprPtr bind_name(const Syntax& syntax, const Schema& schema) {
+  if (!syntax.table.empty()) {
+    throw syntax.point_at(Error("there is no table " + in_quotes(syntax.table),
+                                "a name with a dot needs double quotes"));
+  }
   try {
     return column_expr(schema, syntax.column ? *syntax.column : field_index(schema, syntax.text));
   } catch (const Error& error) {
-    const bool maybe_text =
-        syntax.written().starts_with('"') && !std::string_view(error.what()).ends_with('?');
-    throw syntax.point_at(
-        Error(error.marked(), maybe_text ? "text goes in single quotes, and names in double" : ""));
+    throw at_name(syntax, error);
   }
 }
 
 // What to write for a function that there is not.
 std::string instead_of(const std::string& name, const std::vector<std::string>& known) {
-  for (const auto& [foreign, way] : {std::pair("log", "ln is the natural logarithm"),
-                                     {"if", "write case when A then B else C end"},
-                                     {"iif", "write case when A then B else C end"},
-                                     {"date_trunc", "write bucket(time, '1mo')"},
-                                     {"time_bucket", "write bucket(time, '5m')"}}) {
+  for (const auto& [foreign, way] : {std::pair("iif", "write if(condition, a, b)"),
+                                     {"nvl", "write coalesce(a, b)"},
+                                     {"now", "today() is the date"},
+                                     {"unnest", "quern has no lists"},
+                                     {"date_add", "write t + interval 3 day"},
+                                     {"dateadd", "write t + interval 3 day"},
+                                     {"grouping", "grouping takes keys of a group by"}}) {
     if (name == foreign) {
       return way;
     }
@@ -61,6 +65,31 @@ bool orders_argument(std::string_view function, std::size_t argument) {
 }
 
 }  // namespace
+
+Error at_name(const Syntax& name, const Error& error) {
+  const bool maybe_text =
+      name.written().starts_with('"') && !std::string_view(error.what()).ends_with('?');
+  return name.point_at(
+      Error(error.marked(), maybe_text ? "text goes in single quotes, and names in double" : ""));
+}
+
+ExprPtr as_condition(const Syntax& syntax, ExprPtr value) {
+  const Syntax place{Syntax::Kind::Call, "where",    {},         syntax.source,
+                     syntax.begin,       syntax.end, syntax.mark};
+  Call call(place, {std::move(value)});
+  call.convert(0, Type::Bool);
+  return call.arguments()[0];
+}
+
+Call call_of(const Syntax& call, const std::function<ExprPtr(const Syntax&)>& bind) {
+  std::vector<ExprPtr> arguments;
+  arguments.reserve(call.arguments.size());
+  for (const Syntax& argument : call.arguments) {
+    const ExprPtr value = bind(argument);
+    arguments.push_back(orders_argument(call.text, arguments.size()) ? for_ordering(value) : value);
+  }
+  return {call, std::move(arguments)};
+}
 
 std::optional<std::size_t> offered_column(const Syntax& call, const Schema& schema) {
   std::string name = call.text + "(";
@@ -88,6 +117,7 @@ ExprPtr Binder::bind(const Syntax& syntax) const {
   switch (syntax.kind) {
     case Syntax::Kind::Name: return bind_name(syntax, schema);
     case Syntax::Kind::Star: throw syntax.point_at(Error("* stands alone, or in count(*)"));
+    case Syntax::Kind::Subquery: throw syntax.point_at(Error("a subquery cannot stand here"));
     case Syntax::Kind::Call: break;
     default: return constant_expr(literal_value(syntax), syntax.written());
   }
@@ -99,65 +129,19 @@ ExprPtr Binder::bind(const Syntax& syntax) const {
     throw syntax.point_at(Error("there is no function " + in_quotes(syntax.text),
                                 instead_of(syntax.text, known_functions)));
   }
-  Call call = bind_arguments(syntax);
+  if (!syntax.clauses.empty()) {
+    const Syntax& clause = syntax.clauses[0];
+    throw clause.point_at(
+        Error(syntax.text + " is a function of one row, and takes no " + in_quotes(clause.text)));
+  }
+  if (const std::optional<double> exact = exact_constant(syntax)) {
+    Column value(Type::Float64);
+    value.append_float(*exact);
+    return constant_expr(std::move(value), syntax.in_short());
+  }
+  Call call = call_of(syntax, [this](const Syntax& part) { return bind(part); });
   const std::vector<ExprPtr> arguments = call.arguments();
   return passing_on(definition->second(call), syntax.text, arguments);
-}
-
-ExprPtr Binder::bind_condition(const Syntax& syntax) const {
-  const Syntax place{Syntax::Kind::Call, "where",    {},         syntax.source,
-                     syntax.begin,       syntax.end, syntax.mark};
-  Call call(place, {bind(syntax)});
-  call.convert(0, Type::Bool);
-  return call.arguments()[0];
-}
-
-Call Binder::bind_arguments(const Syntax& call) const {
-  std::vector<ExprPtr> arguments;
-  arguments.reserve(call.arguments.size());
-  for (const Syntax& argument : call.arguments) {
-    const ExprPtr value = bind(argument);
-    arguments.push_back(orders_argument(call.text, arguments.size()) ? for_ordering(value) : value);
-  }
-  return {call, std::move(arguments)};
-}
-
-std::string Binder::name_of(const Item& item) const {
-  if (!item.alias.empty()) {
-    return item.alias;
-  }
-  if (item.syntax.kind != Syntax::Kind::Name) {
-    return item.syntax.written();
-  }
-  const auto index = item.syntax.column ? item.syntax.column : find_field(schema, item.syntax.text);
-  return index ? schema[*index].name : item.syntax.text;
-}
-
-std::vector<Item> Binder::expand_stars(const std::vector<Item>& items) const {
-  std::vector<Item> expanded;
-  for (const Item& item : items) {
-    if (item.syntax.kind != Syntax::Kind::Star) {
-      expanded.push_back(item);
-      continue;
-    }
-    std::vector<bool> is_excluded(schema.size());
-    for (const Syntax& name : item.syntax.arguments) {
-      is_excluded[bind_name(name, schema)->column] = true;
-    }
-    for (std::size_t i = 0; i < schema.size(); ++i) {
-      if (!schema[i].hidden && !is_excluded[i]) {
-        Syntax& name = expanded.emplace_back(item).syntax;
-        name.kind = Syntax::Kind::Name;
-        name.text = schema[i].name;
-        name.column = i;
-        name.arguments.clear();
-      }
-    }
-  }
-  if (expanded.empty() && !items.empty() && !items[0].syntax.arguments.empty()) {
-    throw items[0].syntax.point_at(Error("this leaves no column"));
-  }
-  return expanded;
 }
 
 }  // namespace quern::detail

@@ -12,6 +12,15 @@ namespace quern::detail {
 /// "utc_offset(time)" for one of its columns. The one that `call` means, if any.
 std::optional<std::size_t> offered_column(const Syntax& call, const Schema& schema);
 
+/// `error`, which says that there is no such column, at the name.
+Error at_name(const Syntax& name, const Error& error);
+
+/// `value`, which `syntax` gave, as a boolean.
+ExprPtr as_condition(const Syntax& syntax, ExprPtr value);
+
+/// The call with its arguments as `bind` gives them, and as their type orders them if it does.
+Call call_of(const Syntax& call, const std::function<ExprPtr(const Syntax&)>& bind);
+
 /// Gives names their meaning: columns of one schema, and functions.
 struct Binder {
   const Schema& schema;
@@ -23,14 +32,7 @@ struct Binder {
   std::vector<std::string> known_functions = {};
 
   ExprPtr bind(const Syntax& syntax) const;
-  ExprPtr bind_condition(const Syntax& syntax) const;
-  Call bind_arguments(const Syntax& call) const;
-
-  /// The name of a selected column: its alias, the column's own name, or else what was written.
-  std::string name_of(const Item& item) const;
-
-  /// `items` with the visible columns in place of each `*`.
-  std::vector<Item> expand_stars(const std::vector<Item>& items) const;
+  ExprPtr bind_condition(const Syntax& syntax) const { return as_condition(syntax, bind(syntax)); }
 };
 
 }  // namespace quern::detail

@@ -29,7 +29,7 @@ Type text_read_beside(const Expr& text, Type other) {
 }  // namespace
 
 Call::Call(const Syntax& syntax, std::vector<ExprPtr> arguments)
-    : syntax_(syntax), arguments_(std::move(arguments)) {
+    : syntax_(syntax), name_(syntax.text), arguments_(std::move(arguments)) {
   Digester digester;
   digester.add(name());
   for (const ExprPtr& argument : arguments_) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "expr/expr.h"
-#include "expr/syntax.h"
+#include "expr/syntax/syntax.h"
 
 namespace quern::detail {
 
@@ -19,8 +19,8 @@ class Call {
 
   Call(const Syntax& syntax, std::vector<ExprPtr> arguments);
 
-  const std::string& name() const { return syntax_.text; }
-  std::string written() const { return syntax_.written(); }
+  const std::string& name() const { return name_; }
+  std::string written() const { return syntax_.in_short(); }
   const std::vector<ExprPtr>& arguments() const { return arguments_; }
   std::size_t size() const { return arguments_.size(); }
   Type type(std::size_t i) const { return arguments_[i]->type; }
@@ -58,8 +58,10 @@ class Call {
   void swap_arguments() { std::swap(arguments_[0], arguments_[1]); }
 
   /// A call in the same place with other arguments, to define one function by another.
-  Call with(std::vector<ExprPtr> arguments) const {
-    return {syntax_, std::move(arguments), origin_};
+  Call with(std::vector<ExprPtr> arguments) const { return as(name_, std::move(arguments)); }
+  /// The same for a definition that goes by its name.
+  Call as(std::string name, std::vector<ExprPtr> arguments) const {
+    return {syntax_, std::move(name), std::move(arguments), origin_};
   }
 
   /// Readies an argument that the definition uses several times.
@@ -84,10 +86,15 @@ class Call {
     std::size_t made = 0;
   };
 
-  Call(const Syntax& syntax, std::vector<ExprPtr> arguments, std::shared_ptr<Origin> origin)
-      : syntax_(syntax), arguments_(std::move(arguments)), origin_(std::move(origin)) {}
+  Call(const Syntax& syntax, std::string name, std::vector<ExprPtr> arguments,
+       std::shared_ptr<Origin> origin)
+      : syntax_(syntax),
+        name_(std::move(name)),
+        arguments_(std::move(arguments)),
+        origin_(std::move(origin)) {}
 
   const Syntax& syntax_;
+  std::string name_;
   std::vector<ExprPtr> arguments_;
   std::shared_ptr<Origin> origin_;
 };

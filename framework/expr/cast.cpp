@@ -153,9 +153,11 @@ ExprPtr for_ordering(const ExprPtr& value) {
 ExprPtr passing_on(const ExprPtr& result, std::string_view function,
                    const std::vector<ExprPtr>& arguments) {
   constexpr auto pass_first = std::to_array<std::string_view>(
-      {"min", "max", "first", "last", "arg_min", "arg_max", "lag", "lead", "fill_forward", "nullif",
-       "trim", "replace", "upper", "lower"});
-  constexpr auto pass_any = std::to_array<std::string_view>({"coalesce", "case", "case of"});
+      {"min",   "max",          "first",     "last", "arg_min",     "arg_max",    "lag",
+       "lead",  "fill_forward", "nullif",    "trim", "ltrim",       "rtrim",      "replace",
+       "upper", "lower",        "any_value", "mode", "first_value", "last_value", "nth_value"});
+  constexpr auto pass_any =
+      std::to_array<std::string_view>({"coalesce", "ifnull", "case", "case of", "if"});
   const std::size_t passed =
       std::ranges::count(pass_any, function) != 0
           ? arguments.size()

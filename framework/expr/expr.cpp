@@ -4,6 +4,9 @@
 #include <map>
 #include <set>
 
+#include "columns/rows.h"
+#include "kernels/format_value.h"
+
 namespace quern::detail {
 namespace {
 
@@ -15,23 +18,36 @@ ExprPtr sealed(Expr expr) {
     digester.add(*expr.constant);
   }
   expr.height = 1;
+  expr.has_parameter = expr.kind == Expr::Kind::Parameter;
   for (const ExprPtr& argument : expr.arguments) {
     digester.add(argument->digest);
     expr.height = std::max(expr.height, argument->height + 1);
+    expr.has_parameter = expr.has_parameter || argument->has_parameter;
     expr.calls_user = expr.calls_user || argument->calls_user;
   }
   expr.digest = digester.digest();
   return std::make_shared<const Expr>(std::move(expr));
 }
 
-void mark_columns(const Expr& expr, std::vector<bool>& used, std::set<Digest>& seen) {
+template <class OnColumn>
+void for_each_column(const Expr& expr, std::set<Digest>& seen, const OnColumn& on_column) {
   if (expr.kind == Expr::Kind::Column) {
-    used[expr.column] = true;
+    on_column(expr.column);
   } else if (!expr.is_shared || seen.insert(expr.digest).second) {
     for (const ExprPtr& argument : expr.arguments) {
-      mark_columns(*argument, used, seen);
+      for_each_column(*argument, seen, on_column);
     }
   }
+}
+
+ExprPtr leaf_expr(Expr::Kind kind, const Field& field, std::size_t number) {
+  return sealed({.kind = kind,
+                 .type = field.type,
+                 .text = field.name,
+                 .column = number,
+                 .bits = field.bits,
+                 .meant = field.meant,
+                 .keeps_spelling = field.keeps_spelling});
 }
 
 ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace,
@@ -54,15 +70,20 @@ ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
 }  // namespace
 
 ExprPtr column_expr(const Schema& schema, std::size_t column) {
-  const Field& field = schema[column];
-  return sealed({.kind = Expr::Kind::Column,
-                 .type = field.type,
-                 .text = field.name,
-                 .column = column,
-                 .bits = field.bits,
-                 .meant = field.meant,
-                 .keeps_spelling = field.keeps_spelling});
+  return leaf_expr(Expr::Kind::Column, schema[column], column);
 }
+
+ExprPtr parameter_expr(const Field& field, std::size_t number) {
+  return leaf_expr(Expr::Kind::Parameter, field, number);
+}
+
+ExprPtr int_constant(std::int64_t value, Type type) {
+  Column column = int_column({&value, 1}, type);
+  std::string text = value_text(column, 0);
+  return constant_expr(std::move(column), std::move(text));
+}
+
+ExprPtr null_constant(Type type) { return constant_expr(null_column(type, 1), "null"); }
 
 ExprPtr constant_expr(Column value, std::string text) {
   const Type type = value.type();
@@ -125,7 +146,14 @@ bool depends_on_all(const Batch& /*arguments*/, std::size_t /*argument*/, std::s
 
 void mark_columns(const Expr& expr, std::vector<bool>& used) {
   std::set<Digest> seen;
-  mark_columns(expr, used, seen);
+  for_each_column(expr, seen, [&](std::size_t column) { used[column] = true; });
+}
+
+std::vector<std::size_t> columns_in(const ExprPtr& expr) {
+  std::set<Digest> seen;
+  std::set<std::size_t> columns;
+  for_each_column(*expr, seen, [&](std::size_t column) { columns.insert(column); });
+  return {columns.begin(), columns.end()};
 }
 
 void mark_columns(const std::vector<ExprPtr>& exprs, std::vector<bool>& used) {
@@ -154,6 +182,14 @@ ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
 ExprPtr substitute(const ExprPtr& expr, const std::vector<ExprPtr>& columns) {
   return rewrite(expr, [&](const ExprPtr& part) {
     return part->kind == Expr::Kind::Column ? shared(columns[part->column]) : nullptr;
+  });
+}
+
+ExprPtr moved(const ExprPtr& expr, const std::function<std::size_t(std::size_t)>& place) {
+  return rewrite(expr, [&](const ExprPtr& part) {
+    return part->kind == Expr::Kind::Column
+               ? leaf_expr(part->kind, part->field(part->text), place(part->column))
+               : nullptr;
   });
 }
 

@@ -23,7 +23,8 @@ using ExprPtr = std::shared_ptr<const Expr>;
 
 /// An expression whose names and types are settled. It never changes, and threads share it.
 struct Expr {
-  enum class Kind { Column, Constant, Call };
+  /// A Parameter stands for a value from outside, numbered by `column`, until that replaces it.
+  enum class Kind { Column, Constant, Call, Parameter };
 
   /// What is known of a call besides its kernel, so that filters can be taken apart.
   enum class Shape {
@@ -31,7 +32,8 @@ struct Expr {
     Rising,  ///< never gives less for a greater argument
     Less,    ///< < or <=
     Equal,
-    In,  ///< its one argument is among `list`
+    Same,  ///< equal, or both null
+    In,    ///< its one argument is among `list`
     And,
     Or,
     Not,
@@ -62,7 +64,8 @@ struct Expr {
   Digest digest = {};
   /// Whether it stands in several places, and so is computed once for all.
   bool is_shared = false;
-  bool calls_user = false;  ///< anywhere within it
+  bool calls_user = false;     ///< anywhere within it
+  bool has_parameter = false;  ///< likewise
   std::size_t height = 1;
 
   /// For a column of its values.
@@ -73,6 +76,9 @@ struct Expr {
 
 ExprPtr column_expr(const Schema& schema, std::size_t column);
 ExprPtr constant_expr(Column value, std::string text);
+ExprPtr int_constant(std::int64_t value, Type type = Type::Int64);
+ExprPtr null_constant(Type type);
+ExprPtr parameter_expr(const Field& field, std::size_t number);
 
 /// A call; or its value, if all arguments are constants and it has one. Kernels that may differ in
 /// any result must differ in `operation`.
@@ -126,6 +132,9 @@ inline Batch evaluate(const std::vector<ExprPtr>& exprs, const Batch& batch, Fau
 void mark_columns(const Expr& expr, std::vector<bool>& used);
 void mark_columns(const std::vector<ExprPtr>& exprs, std::vector<bool>& used);
 
+/// The same as a list, ascending.
+std::vector<std::size_t> columns_in(const ExprPtr& expr);
+
 std::vector<Type> types_of(const std::vector<ExprPtr>& exprs);
 
 /// `expr` with each part replaced for which `replace` gives one. It does not look inside those.
@@ -133,6 +142,9 @@ ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
 
 /// `expr` with `columns[c]` in place of each column c.
 ExprPtr substitute(const ExprPtr& expr, const std::vector<ExprPtr>& columns);
+
+/// `expr` for rows in which its columns stand at `place(c)`.
+ExprPtr moved(const ExprPtr& expr, const std::function<std::size_t(std::size_t)>& place);
 
 /// The value of a call whose arguments are constants, if it has one; else `expr`.
 ExprPtr folded(const ExprPtr& expr);

@@ -24,13 +24,13 @@ Plan drop_sorts(const Plan& plan) {
   if (is_needless(plan)) {
     return drop_sorts(plan.input().with(plan.needs()));
   }
-  Plan result = plan;
-  for (std::size_t i = 0; i < plan.inputs().size(); ++i) {
-    Needs needs = plan.inputs()[i].needs();
+  std::vector<Plan> inputs = plan.inputs();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    Needs needs = inputs[i].needs();
     needs.order = order_needed(plan, i);
-    result = result.with_input(i, drop_sorts(plan.inputs()[i].with(std::move(needs))));
+    inputs[i] = drop_sorts(inputs[i].with(std::move(needs)));
   }
-  return result;
+  return plan.with_inputs(std::move(inputs));
 }
 
 }  // namespace quern::detail

@@ -14,6 +14,20 @@ Plan counted_filter(Plan input, ExprPtr condition, std::string reason);
 
 Plan project(Plan input, Selected selected);
 Plan without_hidden(Plan input);
+/// The listed columns.
+Plan pick(Plan input, const std::vector<std::size_t>& columns);
+/// The first `count` columns.
+Plan first_columns(Plan input, std::size_t count);
+
+/// Its columns are named by the texts of the keys and by `names`.
+Plan aggregation(Plan input, Grouping grouping, const std::vector<std::string>& names);
+/// One of each set of equal rows, however many columns they have.
+Plan distinct_rows(Plan input);
+/// Few enough values for a key, which are equal where all of `values` are, nulls included.
+std::vector<ExprPtr> as_key(std::vector<ExprPtr> values);
+
+/// The rows in series of equal `keys`, with one more column that numbers them in each.
+Plan numbered_within(Plan input, const std::vector<ExprPtr>& keys);
 
 Plan join(Plan left, Plan right, Join step);
 Plan asof_join(Plan left, Plan right, AsofJoin step);

@@ -17,6 +17,7 @@ void for_each_expression(PlanStep& step, const Visit& visit) {
   std::visit(Cases{[&](Read& read) { all(read.conditions); },
                    [&](Filter& filter) { all(filter.conditions); },
                    [&](Project& project) { all(project.values); },
+                   [&](Join& join) { all(join.conditions); },
                    [&](Aggregation& groups) { of_grouping(groups.grouping); },
                    [&](Watch& watch) { of_grouping(watch.grouping); },
                    [&](Window& window) {

@@ -4,7 +4,8 @@
 
 namespace quern::detail {
 
-/// All that a step computes from a batch of its input, or a Read from its rows. Some may be null.
+/// All that a step computes from a batch of its input, a Read from its rows, or a Join from
+/// pairs. Some may be null.
 std::vector<ExprPtr> expressions_of(const Plan& plan);
 
 /// The step with `exprs` in the places of those.

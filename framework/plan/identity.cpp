@@ -40,13 +40,14 @@ void add_step(Digester& digester, const PlanStep& step) {
             },
             [&](const Join& join) {
               digester.add(join.kind).add(join.left_keys).add(join.right_keys);
+              digester.add(std::vector<char>(join.matches_null.begin(), join.matches_null.end()));
             },
             [&](const AsofJoin& join) {
               digester.add(join.left_keys).add(join.right_keys);
               digester.add(join.rule.is_strict).add(join.rule.tolerance.value_or(no_limit));
             },
             [&](const Sort& sort) { add_keys(digester, sort.keys); },
-            [&](const Limit& limit) { digester.add(limit.rows); },
+            [&](const Limit& limit) { digester.add(limit.rows).add(limit.offset); },
             [&](const Reduce& reduce) { add_order(digester.add(reduce.width), reduce.order); },
             [](const auto&) {}},
       step);
@@ -70,12 +71,18 @@ bool is_users_step(const PlanStep& step) {
 
 }  // namespace
 
-Digest digest_of(const Plan& plan) {
+Digest digest_of_step(const Plan& plan) {
   Digester digester;
   add_step(digester.add(plan.schema()), plan.step());
   for (const ExprPtr& expr : expressions_of(plan)) {
     digester.add(expr ? expr->digest : Digest());
   }
+  return digester.digest();
+}
+
+Digest digest_of(const Plan& plan) {
+  Digester digester;
+  digester.add(digest_of_step(plan));
   for (const Plan& input : plan.inputs()) {
     digester.add(digest_of(input));
   }

@@ -22,6 +22,16 @@ bool goes_by_order(const Grouping& grouping) {
   return std::ranges::any_of(grouping.aggregates, &Aggregate::needs_order);
 }
 
+std::vector<bool> columns_of_pairs(const Plan& plan) {
+  const Join& join = *plan.as<Join>();
+  const std::size_t width = plan.input().schema().size();
+  std::vector<bool> used = plan.needs().columns;
+  used.resize(join.gives_pairs() ? used.size() : width);
+  used.resize(width + plan.inputs()[1].schema().size());
+  mark_columns(join.conditions, used);
+  return used;
+}
+
 // Turns `wanted` into what the functions that it calls for need as input.
 std::vector<const SeriesColumn*> functions_for(const Window& window, std::vector<bool>& wanted) {
   std::vector<const SeriesColumn*> needed;
@@ -41,11 +51,9 @@ std::vector<bool> columns_needed(const Plan& plan, std::size_t input) {
   const std::vector<bool>& own = plan.needs().columns;
   const std::size_t width = plan.inputs()[input].schema().size();
   std::vector<bool> used(width);
-  const auto passes_from = [&](std::size_t first) {
-    std::copy_n(own.begin() + static_cast<std::ptrdiff_t>(first), width, used.begin());
-  };
-  const auto joins = [&](const auto& join, std::size_t numbers) {
-    passes_from(input == 0 ? 0 : plan.input().schema().size() + numbers);
+  const auto joins = [&](const auto& join, const std::vector<bool>& of_both) {
+    const auto first = static_cast<std::ptrdiff_t>(input == 0 ? 0 : plan.input().schema().size());
+    std::copy_n(of_both.begin() + first, width, used.begin());
     for (const std::size_t key : input == 0 ? join.left_keys : join.right_keys) {
       used[key] = true;
     }
@@ -68,11 +76,14 @@ std::vector<bool> columns_needed(const Plan& plan, std::size_t input) {
                      mark_keys(window.order.keys, used);
                      mark_keys(window.order.along, used);
                    },
-                   [&](const Join& join) { joins(join, 1); },
-                   [&](const AsofJoin& join) { joins(join, 0); },
+                   [&](const Join& join) { joins(join, columns_of_pairs(plan)); },
+                   [&](const AsofJoin& join) { joins(join, own); },
                    [&](const Sort& sort) {
                      used = own;
                      mark_keys(sort.keys, used);
+                   },
+                   [&](const Keep& keep) {
+                     used = (keep.is_unified ? plan.input() : plan).needs().columns;
                    },
                    [&](const MapRows&) { used.flip(); }, [&](const Reduce&) { used.flip(); },
                    [&](const Expect& expect) {
@@ -97,21 +108,29 @@ bool order_needed(const Plan& plan, std::size_t input) {
   if (const auto* watch = plan.as<Watch>(); watch != nullptr && goes_by_order(watch->grouping)) {
     return true;
   }
+  const auto* join = plan.as<Join>();
+  if (join != nullptr && input == 1 && !join->gives_pairs()) {
+    return false;
+  }
   const bool keeps_order = is_row_wise(plan) || plan.as<Union>() != nullptr ||
-                           (plan.as<Join>() != nullptr && input == 0);
+                           plan.as<Keep>() != nullptr || join != nullptr;
   return !keeps_order || plan.needs().order;
 }
 
 // Only of a step that gives at least a row for each, in their order, or else none at all.
 std::uint64_t rows_needed(const Plan& plan, std::size_t input) {
   if (const auto* limit = plan.as<Limit>()) {
-    return std::min(limit->rows, plan.needs().limit);
+    return limit->offset + std::min({limit->rows, plan.needs().limit, no_limit - limit->offset});
   }
   const auto* join = plan.as<Join>();
+  const bool keeps_joined =
+      join != nullptr &&
+      (join->kind == Join::Kind::Inner
+           ? join->left_keys.empty() && join->conditions.empty()
+           : input == 0 && (join->kind == Join::Kind::Left || join->kind == Join::Kind::Mark));
   const bool keeps_each = plan.as<Project>() != nullptr || plan.as<Expect>() != nullptr ||
                           plan.as<Watch>() != nullptr || plan.as<Union>() != nullptr ||
-                          (join != nullptr && (join->left_keys.empty() ||
-                                               (join->kind == Join::Kind::Left && input == 0)));
+                          keeps_joined;
   return keeps_each ? plan.needs().limit : no_limit;
 }
 

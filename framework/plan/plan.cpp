@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "plan/estimates.h"
+
 namespace quern::detail {
 namespace {
 
@@ -30,6 +32,7 @@ SortKeys order_of(const PlanStep& step, const std::vector<Plan>& inputs) {
   return std::visit(
       Cases{[&](const Filter&) { return as_input(); }, [&](const Limit&) { return as_input(); },
             [&](const Expect&) { return as_input(); }, [&](const Watch&) { return as_input(); },
+            [&](const Keep&) { return as_input(); },
             [&](const Project& project) { return projected(as_input(), project.values); },
             [](const Aggregation& groups) { return leading_keys(groups.grouping.keys.size()); },
             [](const Reduce& reduce) { return leading_keys(reduce.order.keys.size()); },
@@ -43,37 +46,6 @@ SortKeys order_of(const PlanStep& step, const std::vector<Plan>& inputs) {
       step);
 }
 
-std::uint64_t capped(long double rows) { return static_cast<std::uint64_t>(std::min(rows, 1e18L)); }
-
-// With no statistics of columns, a filter keeps half, a group has ten rows, and a key is unique.
-std::uint64_t rows_of(const PlanStep& step, const std::vector<Plan>& inputs) {
-  const std::uint64_t first = inputs.empty() ? 0 : inputs.front().rows();
-  const std::uint64_t last = inputs.empty() ? 0 : inputs.back().rows();
-  const auto filtered = [](std::uint64_t rows, std::size_t conditions) {
-    return rows >> std::min<std::size_t>(conditions, 8);
-  };
-  return std::visit(
-      Cases{[&](const Read& read) { return filtered(read.traits->rows, read.conditions.size()); },
-            [&](const Filter& filter) { return filtered(first, filter.conditions.size()); },
-            [&](const Aggregation& groups) {
-              return groups.grouping.keys.empty() ? 1 : first / 10 + 1;
-            },
-            [&](const Limit& limit) { return std::min(first, limit.rows); },
-            [&](const Union&) {
-              return capped(std::transform_reduce(inputs.begin(), inputs.end(), 0.0L, std::plus(),
-                                                  [](const Plan& input) { return input.rows(); }));
-            },
-            [&](const Join& join) {
-              if (join.kind == Join::Kind::Semi || join.kind == Join::Kind::Anti) {
-                return filtered(first, 1);
-              }
-              return join.left_keys.empty() ? capped(static_cast<long double>(first) * last)
-                                            : std::max(first, last);
-            },
-            [&](const auto&) { return first; }},
-      step);
-}
-
 }  // namespace
 
 Plan::Plan(PlanStep step, std::vector<Plan> inputs, const Schema& schema)
@@ -84,7 +56,11 @@ Plan::Plan(PlanStep step, std::vector<Plan> inputs, const Schema& schema)
 
 Plan::Plan(Node node) {
   node.order = order_of(node.step, node.inputs);
-  node.rows = rows_of(node.step, node.inputs);
+  node.rows = estimate_rows(node.step, node.inputs);
+  for (const Plan& input : node.inputs) {
+    node.steps = std::min(node.steps + input.steps(), no_limit / 2);
+    node.height = std::max(node.height, input.height() + 1);
+  }
   node_ = std::make_shared<const Node>(std::move(node));
 }
 
@@ -99,7 +75,11 @@ Plan Plan::with(Needs needs) const {
 Plan Plan::with_input(std::size_t index, Plan input) const {
   std::vector<Plan> all = inputs();
   all[index] = std::move(input);
-  return Plan(Node{step(), std::move(all), node_->schema, needs()});
+  return with_inputs(std::move(all));
+}
+
+Plan Plan::with_inputs(std::vector<Plan> inputs) const {
+  return Plan(Node{step(), std::move(inputs), node_->schema, needs()});
 }
 
 bool any_step(const Plan& plan, const std::function<bool(const Plan&)>& test) {

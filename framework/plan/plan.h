@@ -36,6 +36,11 @@ class Plan {
   /// A guess at their number, from the inputs alone.
   std::uint64_t rows() const { return node_->rows; }
 
+  /// How many steps it has, with a shared one counted for each use; and the most that follow each
+  /// other.
+  std::uint64_t steps() const { return node_->steps; }
+  std::size_t height() const { return node_->height; }
+
   /// Whether one is a copy of the other.
   bool is(const Plan& other) const { return node_ == other.node_; }
 
@@ -43,6 +48,7 @@ class Plan {
   Plan with(PlanStep step) const;
   Plan with(Needs needs) const;
   Plan with_input(std::size_t index, Plan input) const;
+  Plan with_inputs(std::vector<Plan> inputs) const;
 
  private:
   struct Node {
@@ -52,6 +58,8 @@ class Plan {
     Needs needs;
     SortKeys order = {};
     std::uint64_t rows = 0;
+    std::uint64_t steps = 1;
+    std::size_t height = 1;
   };
 
   explicit Plan(Node node);

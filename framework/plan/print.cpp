@@ -33,7 +33,8 @@ std::string list_columns(const Schema& schema, const std::vector<std::size_t>& c
 std::string list_keys(const Schema& schema, const SortKeys& keys) {
   std::string list;
   for (const SortKey& key : keys) {
-    add_to_list(list, schema[key.column].name + (key.descending ? " desc" : ""));
+    add_to_list(list, schema[key.column].name + (key.descending ? " desc" : "") +
+                          (key.nulls_first ? " nulls first" : ""));
   }
   return list;
 }
@@ -128,11 +129,17 @@ struct StepPrinter {
   }
 
   std::string operator()(const Join& join) const {
-    constexpr std::array kinds = {"", "", "", "", "semi ", "anti "};
+    constexpr std::array kinds = {"", "left ", "right ", "full ", "semi ", "anti ", "mark "};
+    std::string on = list_columns(plan.input().schema(), join.left_keys);
+    if (!join.conditions.empty()) {
+      add_to_list(on, "", " and ");
+      on += list_exprs(join.conditions, " and ");
+    }
     return fmt::format(
         "{}join{}, {}\n{}",
-        join.left_keys.empty() ? "cross " : kinds[static_cast<std::size_t>(join.kind)],
-        join.left_keys.empty() ? "" : " on " + list_columns(plan.schema(), join.left_keys),
+        on.empty() && join.kind == Join::Kind::Inner ? "cross "
+                                                     : kinds[static_cast<std::size_t>(join.kind)],
+        on.empty() ? "" : " on " + on,
         join.looks_up ? "with no shuffle, by looking up each split's keys in"
                       : "by broadcast if the right side is small and else by shuffle, with",
         indented(of_input(1)));
@@ -159,7 +166,12 @@ struct StepPrinter {
   }
 
   std::string operator()(const Limit& limit) const {
-    return fmt::format("keep the first {} rows\n", limit.rows);
+    return (limit.offset == 0 ? "" : fmt::format("skip {} rows\n", limit.offset)) +
+           (limit.rows == no_limit ? "" : fmt::format("keep the first {} rows\n", limit.rows));
+  }
+
+  std::string operator()(const Keep& /*step*/) const {
+    return "hold these rows, which are made once for all steps that use them\n";
   }
 
   std::string operator()(const MapRows& /*map*/) const {

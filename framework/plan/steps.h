@@ -56,19 +56,32 @@ struct Window {
   bool is_local = false;
 };
 
-/// The left's columns and one of its row numbers, then the same for the right. Keys have equal
-/// types, and with none each row matches each.
+/// The left's columns and then the right's, in the left's order. Two rows match if their keys,
+/// which have equal types, are equal, and all conditions hold.
 struct Join {
-  /// Semi gives each left row that has a match once, and Anti each that has none.
-  enum class Kind : std::uint8_t { Inner, Left, Right, Full, Semi, Anti };
+  /// The last three give the left's columns alone, and each row at most once: Semi those that have
+  /// a match, Anti the others, and Mark all, with one more column that tells which they are.
+  enum class Kind : std::uint8_t { Inner, Left, Right, Full, Semi, Anti, Mark };
 
   Kind kind = Kind::Inner;
-  std::vector<std::size_t> left_keys;
-  std::vector<std::size_t> right_keys;
+  std::vector<std::size_t> left_keys = {};
+  std::vector<std::size_t> right_keys = {};
+  /// For each key, whether a null matches a null.
+  std::vector<bool> matches_null = {};
+  /// Of the left's columns and then the right's.
+  std::vector<ExprPtr> conditions = {};
+  /// Whether its order is of no concern, so that `order_joins` may move it and swap its sides.
+  bool is_free = false;
+  /// What that expects, if it knows better than the inputs' sizes tell.
+  std::optional<std::uint64_t> rows = {};
   /// Whether each split of the left looks its keys up in the right, which is stored in their order.
   bool looks_up = false;
 
-  bool keeps_left() const { return kind == Kind::Left || kind == Kind::Full || kind == Kind::Anti; }
+  bool gives_pairs() const { return kind < Kind::Semi; }
+  /// Whether rows of that side that match nothing show in the result.
+  bool keeps_left() const {
+    return kind != Kind::Inner && kind != Kind::Right && kind != Kind::Semi;
+  }
   bool keeps_right() const { return kind == Kind::Right || kind == Kind::Full; }
 };
 
@@ -95,6 +108,14 @@ struct Sort {
 
 struct Limit {
   std::uint64_t rows = 0;
+  std::uint64_t offset = 0;
+};
+
+/// The rows of its input, which a job computes once for all steps that have the same token.
+struct Keep {
+  std::shared_ptr<const void> token = std::make_shared<char>();
+  /// Whether its input has what all of them need, which then stays so.
+  bool is_unified = false;
 };
 
 struct MapRows {
@@ -125,7 +146,7 @@ struct Watch {
 };
 
 using PlanStep = std::variant<Read, Filter, Project, Aggregation, Window, Join, AsofJoin, Union,
-                              Sort, Limit, MapRows, Reduce, Expect, Watch>;
+                              Sort, Limit, MapRows, Reduce, Expect, Watch, Keep>;
 
 /// For `std::visit`.
 template <class... Each>

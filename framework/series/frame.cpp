@@ -9,9 +9,7 @@
 #include "quern/error.h"
 
 namespace quern::detail {
-namespace {
 
-// The latest time that is too early for the window at `time`, in the units of its type.
 Int128 cutoff(std::int64_t time, Type type, Period span) {
   const bool is_date = type == Type::Date;
   if (span.months == 0) {
@@ -28,8 +26,6 @@ Int128 cutoff(std::int64_t time, Type type, Period span) {
   const std::int64_t day = to_days({year, month, std::min(date.day, days_in_month(year, month))});
   return time - Int128{today - day} * (is_date ? 1 : nanos_per_day);
 }
-
-}  // namespace
 
 void Frame::append_rows(const Batch& batch) {
   const std::size_t held = rows();

@@ -8,11 +8,8 @@
 
 namespace quern::detail {
 
-/// How far back a moving window reaches: a number of rows, or else a span of time.
-struct Extent {
-  std::size_t rows = 0;
-  Period span = {};
-};
+/// The latest time that is too early for the window at `time`, in the units of its type.
+Int128 cutoff(std::int64_t time, Type type, Period span);
 
 /// Holds the rows that windows still need, and finds where each window begins.
 /// With a span, the last argument is the time, which ascends, with nulls last.

@@ -19,6 +19,7 @@ SeriesFunctions built_in_series_functions() {
   add_shifts(functions);
   add_running(functions);
   add_moving(functions);
+  add_window_functions(functions);
   return functions;
 }
 

@@ -14,6 +14,8 @@
 #include "aggregate/exact_number.h"
 #include "columns/rows.h"
 #include "columns/wire.h"
+#include "quern/clock.h"
+#include "series/tape/frames.h"
 
 namespace quern::detail {
 
@@ -59,13 +61,23 @@ class SeriesState {
   virtual void load(WireReader& in) = 0;
 };
 
+/// How far back a moving window reaches: a number of rows, or else a span of time.
+struct Extent {
+  std::size_t rows = 0;
+  Period span = {};
+};
+
 /// A call of a series function, with its types settled.
 struct SeriesFunction {
   Type type = Type::Null;
   std::vector<ExprPtr> arguments;
+  /// Empty if it needs a tape.
   std::function<std::unique_ptr<SeriesState>()> make;
   /// If set, it is shown each series from its last row to its first.
   bool runs_backward = false;
+  /// The rows that its state holds. If they outgrow memory, it runs on a tape instead.
+  Extent extent = {};
+  std::function<std::unique_ptr<TapeState>(const Tape&)> on_tape = {};
   /// As in an Expr. The scope sets them.
   Digest operation = {};
   bool is_users = false;
@@ -77,12 +89,20 @@ class SeriesScope {
   struct Along {
     ExprPtr value;
     bool descending;
+    bool nulls_first;
   };
 
   virtual ~SeriesScope() = default;
 
   /// What orders each series. If it is empty, the order is the input's.
   virtual const std::vector<Along>& along() const = 0;
+
+  /// For the functions that go by one. It has no keys yet.
+  virtual FrameRule frame() const = 0;
+
+  /// Whether the rows must come out in their series anyway, so that passes against those may be
+  /// worth it. They keep a long series spread over all ranks.
+  virtual bool takes_passes() const = 0;
 
   /// Has `function` computed, and returns the column of its results.
   virtual ExprPtr add(SeriesFunction function, std::string text) = 0;
@@ -97,6 +117,14 @@ SeriesFunctions built_in_series_functions();
 void add_shifts(SeriesFunctions& functions);
 void add_running(SeriesFunctions& functions);
 void add_moving(SeriesFunctions& functions);
+void add_window_functions(SeriesFunctions& functions);
+
+/// `row_number()` and `cumsum` of integers, for the engine's own use.
+SeriesFunction row_numbers();
+SeriesFunction running_sum(const ExprPtr& integers);
+
+/// The aggregate of each row's frame.
+ExprPtr over_frame(Aggregate aggregate, const std::string& text, SeriesScope& scope);
 
 /// Sets a row of an int64 column to `sum`, or to null with a fault if that does not fit.
 void write_sum(Column& out, std::size_t row, Int128 sum, const std::string& written,

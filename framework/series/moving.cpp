@@ -2,6 +2,8 @@
 // moving_beta. A Frame says which rows a window has, and a tally follows them as they come and go.
 
 #include "columns/calendar.h"
+#include "expr/compose.h"
+#include "expr/loops.h"
 #include "series/frame.h"
 #include "series/tallies.h"
 
@@ -118,7 +120,9 @@ Extent take_extent(Call& call, const SeriesScope& scope, std::vector<ExprPtr>& a
   }
   const std::vector<SeriesScope::Along>& along = scope.along();
   // A column with no values has no type, and no row of it has a window.
-  const Type type = along.size() == 1 && !along[0].descending ? along[0].value->type : Type::Text;
+  const Type type = along.size() == 1 && !along[0].descending && !along[0].nulls_first
+                        ? along[0].value->type
+                        : Type::Text;
   if (type < Type::Date && type != Type::Null) {
     call.fail_at(last, "a span needs rows in the order of time",
                  "give " + setting("along") +
@@ -135,6 +139,56 @@ Extent take_extent(Call& call, const SeriesScope& scope, std::vector<ExprPtr>& a
   return {0, *span};
 }
 
+FrameRule frame_of(Extent extent, const std::vector<ExprPtr>& arguments) {
+  const FrameEdge own_row{FrameEdge::Kind::Rows};
+  if (extent.rows != 0) {
+    return {{FrameEdge::Kind::Rows, 1 - static_cast<std::int64_t>(extent.rows)}, own_row};
+  }
+  const Type type = arguments.back()->type;
+  const auto too_early = [type, span = extent.span](const Batch& in, Faults&) {
+    return map_values<std::int64_t>(type, in[0], [&](std::int64_t time) {
+      return std::max<Int128>(cutoff(time, type, span), std::numeric_limits<std::int64_t>::min());
+    });
+  };
+  const ExprPtr time = column_expr({{"", type}}, 0);
+  return {{FrameEdge::Kind::Value, 0, time, call_expr("cutoff", type, "", {time}, too_early), true},
+          own_row,
+          {{arguments.size() - 1}}};
+}
+
+// The same results by the aggregate of that name. A window of rows needs a value in each.
+auto moving_on_tape(const Call& call, Extent extent, const std::vector<ExprPtr>& arguments) {
+  Schema schema;
+  for (std::size_t i = 0; i + 1 < call.size(); ++i) {
+    schema.push_back({"", call.type(i)});
+  }
+  const std::vector<ExprPtr> values = all_columns(schema).values;
+  const std::string name =
+      call.name() == "moving_beta" ? "regr_slope" : call.name().substr(sizeof "moving");
+  Call plain = call.as(name, values);
+  const Aggregate aggregate = built_in_aggregates().at(name)(plain);
+  const Aggregate count = aggregate_of("count", {applied("=", {values.front(), values.back()})});
+  return [=, rule = frame_of(extent, arguments)](const Tape& tape) {
+    const auto compute = [least = extent.rows, results_of = aggregate_frames(tape, aggregate),
+                          counts_of = aggregate_frames(tape, count)](const Frames& rows,
+                                                                     Faults& faults) {
+      const Column counts = counts_of(rows, faults);
+      Column results = results_of(rows, faults);
+      const auto is_short = [&](std::size_t row) {
+        return std::cmp_less(counts.ints()[row], least);
+      };
+      for (std::size_t row = 0; row < results.size(); ++row) {
+        if (is_short(row)) {
+          results.set_null(row);
+        }
+      }
+      std::erase_if(faults, [&](const Fault& fault) { return is_short(fault.row); });
+      return results;
+    };
+    return over_frames(tape, rule, aggregate.type, compute);
+  };
+}
+
 template <class Tally>
 ExprPtr add_window(Call& call, SeriesScope& scope, Type type, const Tally& tally) {
   std::vector<ExprPtr> arguments = call.arguments();
@@ -142,7 +196,8 @@ ExprPtr add_window(Call& call, SeriesScope& scope, Type type, const Tally& tally
   const auto make = [types = types_of(arguments), extent, tally] {
     return std::make_unique<Moving<Tally>>(types, extent, tally);
   };
-  return scope.add({type, std::move(arguments), make}, call.written());
+  return scope.add({type, arguments, make, false, extent, moving_on_tape(call, extent, arguments)},
+                   call.written());
 }
 
 template <class Formula>

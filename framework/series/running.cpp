@@ -1,5 +1,5 @@
 // Functions of all rows so far: cumsum, cumprod, ema, cummin, cummax, fill_forward, row_number and
-// rank.
+// the ranks.
 
 #include <cmath>
 
@@ -138,10 +138,11 @@ class Carry final : public SeriesState {
   Batch held_;
 };
 
-/// The number of each row; or with `ties`, of the first row whose arguments are the same.
+/// The number of each row; or with `ties`, of the first row whose arguments are the same; or if
+/// those are `dense`, of the run of such rows.
 class Numbering final : public SeriesState {
  public:
-  explicit Numbering(bool ties) : ties_(ties) {}
+  Numbering(bool ties, bool dense) : ties_(ties), dense_(dense) {}
 
   Column run(const Stretch& stretch, Faults& /*faults*/) override {
     const Batch& in = stretch.arguments;
@@ -155,7 +156,7 @@ class Numbering final : public SeriesState {
                              (row == 0 ? compare_rows(in, 0, last_, 0, keys)
                                        : compare_rows(in, row, in, row - 1, keys)) == 0;
         ++count_;
-        numbers[row] = number_ = is_tied ? number_ : count_;
+        numbers[row] = number_ = is_tied ? number_ : dense_ && count_ != 1 ? number_ + 1 : count_;
       }
     });
     last_ = slice(in, in.rows() - 1, 1);
@@ -176,6 +177,7 @@ class Numbering final : public SeriesState {
 
  private:
   bool ties_;
+  bool dense_;
   Int count_ = 0;
   Int number_ = 0;
   Batch last_;
@@ -191,10 +193,12 @@ ExprPtr add_fold(Call& call, SeriesScope& scope, Step step, Int least = 1) {
   return scope.add({call.type(0), {call.arguments()[0]}, make}, call.written());
 }
 
+constexpr auto add_integer = [](Totals& totals, Int x) { totals.integer += x; };
+
 ExprPtr define_cumsum(Call& call, SeriesScope& scope) {
   call.expect_count(1);
   if (convert_to_summand(call, 0) == Type::Int64) {
-    return add_fold<Int>(call, scope, [](Totals& totals, Int x) { totals.integer += x; });
+    return add_fold<Int>(call, scope, add_integer);
   }
   return add_fold<double>(call, scope, [](Totals& totals, double x) {
     totals.sum.add(x);
@@ -243,23 +247,38 @@ ExprPtr define_carry(Call& call, SeriesScope& scope) {
 
 ExprPtr define_numbering(Call& call, SeriesScope& scope) {
   call.expect_count(0);
-  const bool ties = call.name() == "rank";
+  const bool ties = call.name() != "row_number";
   std::vector<ExprPtr> keys;
   for (std::size_t i = 0; ties && i < scope.along().size(); ++i) {
     keys.push_back(scope.along()[i].value);
   }
-  const auto make = [ties] { return std::make_unique<Numbering>(ties); };
+  const auto make = [ties, dense = call.name() == "dense_rank"] {
+    return std::make_unique<Numbering>(ties, dense);
+  };
   return scope.add({Type::Int64, std::move(keys), make}, call.written());
 }
 
 }  // namespace
+
+SeriesFunction row_numbers() {
+  return {.type = Type::Int64,
+          .arguments = {},
+          .make = [] { return std::make_unique<Numbering>(false, false); },
+          .operation = digest_of_bytes("row_number")};
+}
+
+SeriesFunction running_sum(const ExprPtr& integers) {
+  return {Type::Int64, {integers}, [] {
+            return std::make_unique<Fold<Int, decltype(add_integer)>>(add_integer, 1, "a count");
+          }};
+}
 
 void add_running(SeriesFunctions& functions) {
   functions["cumsum"] = define_cumsum;
   functions["cumprod"] = define_cumprod;
   functions["ema"] = define_ema;
   functions["cummin"] = functions["cummax"] = functions["fill_forward"] = define_carry;
-  functions["row_number"] = functions["rank"] = define_numbering;
+  functions["row_number"] = functions["rank"] = functions["dense_rank"] = define_numbering;
 }
 
 }  // namespace quern::detail

@@ -95,7 +95,22 @@ ExprPtr define_shift(Call& call, SeriesScope& scope, bool is_ahead) {
   const auto make = [distance] {
     return std::make_unique<Shift>(static_cast<std::size_t>(distance));
   };
-  return scope.add({call.type(0), std::move(arguments), make, is_ahead}, call.written());
+  const bool looks_ahead = is_ahead && !scope.takes_passes();
+  const FrameEdge edge{FrameEdge::Kind::Rows, looks_ahead ? distance : -distance};
+  const auto on_tape = [edge, type = call.type(0),
+                        has_default = call.size() > 2](const Tape& tape) {
+    return over_frames(tape, {edge, edge}, type, pick_from_frames(tape, 1, has_default));
+  };
+  SeriesFunction function{call.type(0),
+                          std::move(arguments),
+                          make,
+                          is_ahead && !looks_ahead,
+                          {static_cast<std::size_t>(distance)},
+                          on_tape};
+  if (looks_ahead) {
+    function.make = nullptr;
+  }
+  return scope.add(std::move(function), call.written());
 }
 
 Call beside_earlier_value(Call& call, SeriesScope& scope) {

@@ -13,7 +13,19 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   return hash ^ hash >> 29;
 }
 
-// Equal on all ranks for equal keys: -0 is 0, and a long text is its bytes and not its offset.
+// The rows of each of `count` partitions.
+std::vector<RowList> deal_rows(const Batch& keys, std::size_t count) {
+  std::vector<RowList> dealt(count);
+  std::uint32_t row = 0;
+  for (const std::uint64_t hash : hash_rows(keys)) {
+    dealt[(mix(hash, 0) >> 32) * count >> 32].push_back(row++);
+  }
+  return dealt;
+}
+
+}  // namespace
+
+// -0 is 0, and a long text is its bytes and not its offset.
 std::vector<std::uint64_t> hash_rows(const Batch& keys) {
   std::vector<std::uint64_t> hashes(keys.rows());
   for (const ColumnPtr& column : keys.columns()) {
@@ -32,18 +44,6 @@ std::vector<std::uint64_t> hash_rows(const Batch& keys) {
   }
   return hashes;
 }
-
-// The rows of each of `count` partitions.
-std::vector<RowList> deal_rows(const Batch& keys, std::size_t count) {
-  std::vector<RowList> dealt(count);
-  std::uint32_t row = 0;
-  for (const std::uint64_t hash : hash_rows(keys)) {
-    dealt[(mix(hash, 0) >> 32) * count >> 32].push_back(row++);
-  }
-  return dealt;
-}
-
-}  // namespace
 
 Partitions::Partitions(Workspace& workspace, Cluster& cluster, Team& team,
                        std::vector<std::size_t> keys, std::size_t count)

@@ -10,6 +10,9 @@
 
 namespace quern::detail {
 
+/// Equal for equal keys, on every rank.
+std::vector<std::uint64_t> hash_rows(const Batch& keys);
+
 /// Deals rows to partitions by the hash of their keys, so that equal keys meet on one thread.
 /// Each rank keeps `count()` of the partitions, in blocks that spill.
 class Partitions {

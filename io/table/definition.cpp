@@ -10,7 +10,7 @@
 #include "columns/offsets.h"
 #include "expr/cast.h"
 #include "expr/conversion.h"
-#include "expr/syntax.h"
+#include "expr/syntax/syntax.h"
 #include "plan/build.h"
 #include "table/levels.h"
 

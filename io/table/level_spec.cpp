@@ -7,7 +7,7 @@
 #include <array>
 
 #include "columns/names.h"
-#include "expr/syntax.h"
+#include "expr/syntax/syntax.h"
 #include "kernels/format_value.h"
 #include "kernels/parse_value.h"
 #include "shuffle/sort.h"

@@ -57,7 +57,8 @@ std::vector<std::string> inputs_among(const Command& command,
   for (const std::string& word : words) {
     if (!options_ended && word == "--") {
       options_ended = true;
-    } else if (!options_ended && word.size() > 1 && word[0] == '-') {
+    } else if (!options_ended && word.size() > 1 && word[0] == '-' &&
+               word.find('\n') == std::string::npos) {
       fail_unknown_option(command, word);
     } else if (!command.add_input) {
       throw Error::usage(command.name + " takes no input, but was given " + in_quotes(word),
@@ -119,7 +120,7 @@ bool apply_arguments(const Command& command, std::span<const std::string> words)
     }
   }
   const std::vector<std::string>& inputs = given[inputs_key].values;
-  if (command.add_input && inputs.empty()) {
+  if (command.add_input && command.needs_input && inputs.empty()) {
     throw Error::usage(command.name + (command.input_name == "DIR"
                                            ? " needs a folder"
                                            : " needs an input: a file, a folder or a quoted glob"),

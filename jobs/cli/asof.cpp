@@ -6,8 +6,8 @@
 #include "cli/input_options.h"
 #include "cli/job.h"
 #include "cli/report.h"
-#include "cli/values.h"
 #include "quern/error.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 namespace {

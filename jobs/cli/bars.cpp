@@ -4,8 +4,8 @@
 
 #include "cli/plot/pictures.h"
 #include "cli/stock_job.h"
-#include "cli/values.h"
 #include "quern/clock.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 

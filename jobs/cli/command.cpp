@@ -19,4 +19,11 @@ std::string label_of(const Option& option) {
 
 std::string see_help(const Command& command) { return "see quern " + command.name + " --help"; }
 
+Setter store_clause(std::string& target, Clause clause) {
+  return [&target, clause](const std::string& text) {
+    check_syntax(text, clause);
+    target = text;
+  };
+}
+
 }  // namespace quern::cli

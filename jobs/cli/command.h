@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "quern/context.h"
+#include "quern/options.h"
 
 namespace quern::cli {
-
-/// Takes an option's value, which is empty for a flag. Throws a usage Error if it is bad.
-using Setter = std::function<void(const std::string& value)>;
 
 struct Option {
   std::string name;        ///< without the dashes
@@ -43,7 +41,11 @@ struct Command {
   std::function<void(const Option& option, const std::string& value)> on_option = {};
   /// If not, it runs on one process, and without MPI.
   bool uses_ranks = true;
+  bool needs_input = true;
 };
+
+/// Checks the syntax too. `target` must outlive it.
+Setter store_clause(std::string& target, Clause clause);
 
 std::vector<Option> all_options(const Command& command);
 
@@ -60,6 +62,7 @@ Command bars_command();
 Command asof_command();
 Command risk_command();
 Command query_command();
+Command sql_command();
 Command schema_command();
 Command import_command();
 Command status_command();

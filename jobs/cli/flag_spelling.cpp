@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "quern/sql.h"
+
 namespace quern::cli {
 namespace {
 
@@ -32,6 +34,9 @@ std::string flag_of(const Setting& named) {
 }  // namespace
 
 std::string flag_spelling(const Setting& named) {
+  if (named.input == sql_input) {
+    return sql_spelling(named);
+  }
   const std::string flag = flag_of(named);
   switch (named.form) {
     case Setting::Form::Word:

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "cli/job.h"
-#include "cli/values.h"
 #include "quern/error.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include "cli/input_options.h"
 #include "cli/job.h"
 #include "cli/table_options.h"
-#include "cli/values.h"
 #include "quern/error.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 namespace {

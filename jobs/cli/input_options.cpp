@@ -1,7 +1,10 @@
 #include "cli/input_options.h"
 
-#include "cli/values.h"
+#include <algorithm>
+
+#include "cli/flag_spelling.h"
 #include "quern/error.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 namespace {
@@ -14,6 +17,16 @@ void add_role(stocks::Roles& roles, const std::string& text) {
 }
 
 }  // namespace
+
+OptionGroup reading_options(ReadOptions& options) {
+  OptionGroup group{"Reading", {}};
+  for (ReadOption& option : options_of(options)) {
+    std::ranges::replace(option.name, '_', '-');
+    group.options.push_back({option.name, option.value_name, spelled(option.help, flag_spelling),
+                             option.set, option.repeats});
+  }
+  return group;
+}
 
 OptionGroup right_twins(OptionGroup group, const std::string& input_option, std::string& given) {
   for (Option& option : group.options) {

@@ -17,10 +17,9 @@
 #include "cli/progress_bar.h"
 #include "cli/progress_log.h"
 #include "cli/report.h"
-#include "cli/table_options.h"
-#include "cli/values.h"
 #include "quern/error.h"
 #include "quern/launch.h"
+#include "quern/options.h"
 #include "quern/schema_file.h"
 
 namespace quern::cli {
@@ -186,7 +185,7 @@ std::function<void()> Job::carry_out(const Plan& plan, Summary& summary) const {
   return {};
 }
 
-void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
+void Job::run(Context& context, const std::function<std::optional<Plan>()>& make_plan) const {
   const auto start = std::chrono::steady_clock::now();
   check_output(output_, write_options_);
   refuse_shared_paths(written_);
@@ -209,6 +208,16 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   } else if (!quiet_) {
     settings.on_progress = ProgressLog();
   }
+  if (is_stop_asked_ != nullptr) {
+    settings.on_progress = [this, show = settings.on_progress](const Progress& now) {
+      if (*is_stop_asked_) {
+        throw Error("stopped");
+      }
+      if (show) {
+        show(now);
+      }
+    };
+  }
   context.configure(settings);
   if (!context.warning().empty()) {
     note(context, "warning: " + context.warning());
@@ -219,8 +228,12 @@ void Job::run(Context& context, const std::function<Plan()>& make_plan) const {
   std::string if_empty;
   std::function<void()> afterwards;
   try {
-    const Plan plan = make_plan();
+    const std::optional<Plan> made = make_plan();
     bar->clear();
+    if (!made) {
+      return;
+    }
+    const Plan& plan = *made;
     if (explain_) {
       show(context, plan.result.explain());
       return;

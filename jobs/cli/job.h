@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "cli/command.h"
@@ -44,7 +46,12 @@ class Job {
 
   /// Checks the options, and only then calls `make_plan`. Writes its result, or explains it.
   /// Collective.
-  void run(Context& context, const std::function<Plan()>& make_plan) const;
+  void run(Context& context, const std::function<std::optional<Plan>()>& make_plan) const;
+
+  /// Has later runs throw once `*is_asked` is set.
+  void stop_when(const std::atomic<bool>* is_asked) { is_stop_asked_ = is_asked; }
+
+  bool explains() const { return explain_; }
 
   /// Prints a line on standard error, on rank 0 and unless the job is quiet.
   void note(const Context& context, const std::string& line) const;
@@ -68,6 +75,7 @@ class Job {
   bool explain_ = false;
   bool stats_ = false;
   bool quiet_ = false;
+  const std::atomic<bool>* is_stop_asked_ = nullptr;
 };
 
 }  // namespace quern::cli

@@ -60,6 +60,7 @@ std::vector<Command> all_commands() {
                                    asof_command(),
                                    risk_command(),
                                    query_command(),
+                                   sql_command(),
                                    schema_command(),
                                    generate_prices_command(),
                                    generate_trades_command(),

@@ -4,7 +4,7 @@
 
 #include "cli/plot/pictures.h"
 #include "cli/stock_job.h"
-#include "cli/values.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 

@@ -5,8 +5,8 @@
 
 #include "cli/input_options.h"
 #include "cli/job.h"
-#include "cli/values.h"
 #include "quern/error.h"
+#include "quern/options.h"
 #include "quern/read.h"
 
 namespace quern::cli {

@@ -3,7 +3,7 @@
 #include "cli/config.h"
 #include "cli/input_options.h"
 #include "cli/report.h"
-#include "cli/values.h"
+#include "quern/options.h"
 #include "quern/schema_file.h"
 
 namespace quern::cli {

@@ -5,9 +5,9 @@
 
 #include "cli/command.h"
 #include "cli/report.h"
-#include "cli/values.h"
 #include "quern/checkpoint.h"
 #include "quern/error.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "cli/input_options.h"
 #include "cli/plot/gnuplot.h"
 #include "cli/report.h"
-#include "cli/values.h"
 #include "quern/error.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include "cli/report.h"
 #include "cli/table_options.h"
 #include "cli/table_report.h"
-#include "cli/values.h"
 #include "quern/clock.h"
 #include "quern/error.h"
+#include "quern/options.h"
 #include "quern/schema_file.h"
 
 namespace quern::cli {

@@ -1,9 +1,7 @@
 #include "cli/table_options.h"
 
-#include <map>
-
-#include "cli/values.h"
 #include "quern/error.h"
+#include "quern/options.h"
 
 namespace quern::cli {
 namespace {
@@ -16,17 +14,6 @@ TableLayout parse_layout(const std::string& text) {
 }
 
 }  // namespace
-
-ImportMode parse_mode(const std::string& text) {
-  const std::map<std::string, ImportMode> modes = {{"safe", ImportMode::Safe},
-                                                   {"append", ImportMode::Append},
-                                                   {"replace", ImportMode::Replace},
-                                                   {"upsert", ImportMode::Upsert}};
-  if (!modes.contains(text)) {
-    throw Error::usage("the mode is safe, append, replace or upsert, not " + in_quotes(text));
-  }
-  return modes.at(text);
-}
 
 OptionGroup arrangement_options(TableOptions& options) {
   return {"A new table",

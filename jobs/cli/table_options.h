@@ -5,8 +5,6 @@
 
 namespace quern::cli {
 
-ImportMode parse_mode(const std::string& text);
-
 OptionGroup arrangement_options(TableOptions& options);
 
 }  // namespace quern::cli

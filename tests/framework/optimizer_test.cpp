@@ -1,6 +1,9 @@
 // Each rule by itself: a plan in, a plan out.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
+
+#include <regex>
 
 #include "api/recipe.h"
 #include "optimizer/rules.h"
@@ -8,6 +11,7 @@
 #include "plan/identity.h"
 #include "plan/print.h"
 #include "quern/functions.h"
+#include "quern/sql.h"
 #include "support/table.h"
 #include "support/text_sink.h"
 
@@ -42,21 +46,94 @@ TEST_F(Optimizer, PushesFiltersPastSelectionsAndSorts) {
 }
 
 TEST_F(Optimizer, PushesAFilterOnlyIntoASideThatGetsNoNulls) {
-  const auto pushed = [&](JoinKind kind) {
-    return print_steps(
-        push_filters(plan_of(abc().join(ad(), "a", {kind}).where("b > 0 and d > 0"))));
+  const auto pushed = [&](JoinKind kind, const char* condition) {
+    const std::string steps = print_steps(
+        push_filters(plan_of(abc().join(ad(), "a", {kind}).where(condition).select("b"))));
+    return std::regex_replace(steps, std::regex(", by broadcast.*|compute.*\n"), "");
   };
-  const std::string join =
-      "join on a, by broadcast if the right side is small and else by shuffle, with\n  read a "
-      "source\n";
+  const char* keeps_nulls = "b is null and d is null";
   const std::string read = "read a source\n";
+  const std::string join = "join on a\n  " + read;
   const std::string as_read = "keep, as they are read, rows where ";
-  EXPECT_EQ(pushed(JoinKind::Inner),
-            read + as_read + "b > 0\n" + join + "  " + as_read + "d > 0\n");
-  EXPECT_EQ(pushed(JoinKind::Left), read + as_read + "b > 0\n" + join + "keep rows where d > 0\n");
-  EXPECT_EQ(pushed(JoinKind::Right),
-            read + join + "  " + as_read + "d > 0\nkeep rows where b > 0\n");
-  EXPECT_EQ(pushed(JoinKind::Full), read + join + "keep rows where b > 0 and d > 0\n");
+  EXPECT_EQ(pushed(JoinKind::Inner, keeps_nulls),
+            read + as_read + "b is null\n" + join + "  " + as_read + "d is null\n");
+  EXPECT_EQ(pushed(JoinKind::Left, keeps_nulls),
+            read + as_read + "b is null\nleft " + join + "keep rows where d is null\n");
+  EXPECT_EQ(pushed(JoinKind::Right, keeps_nulls),
+            read + "right " + join + "  " + as_read + "d is null\nkeep rows where b is null\n");
+  EXPECT_EQ(pushed(JoinKind::Full, keeps_nulls),
+            read + "full " + join + "keep rows where b is null and d is null\n");
+  // These drop the rows that the join would fill with nulls.
+  EXPECT_EQ(pushed(JoinKind::Full, "b > 0 and d + 1 is not null"),
+            pushed(JoinKind::Inner, "b > 0 and d + 1 is not null"));
+  EXPECT_EQ(pushed(JoinKind::Full, "b > 0"), pushed(JoinKind::Left, "b > 0"));
+}
+
+TEST_F(Optimizer, PushesAFilterOfKeysPastGroupsAndSeries) {
+  const std::string early = "read a source\nkeep, as they are read, rows where a > 1\n";
+  for (const Dataset& rows : {abc().group_by("a").aggregate("sum(b) as x"),
+                              abc().over("a", "c").select("a, lag(b) as x")}) {
+    const std::string steps = print_steps(push_filters(plan_of(rows.where("a > 1 and x > 1"))));
+    EXPECT_TRUE(steps.starts_with(early) && steps.ends_with("keep rows where x > 1\n")) << steps;
+  }
+}
+
+TEST_F(Optimizer, SharesAGroupingButNotAScan) {
+  const auto keeps = [](const Dataset& rows) {
+    const std::string steps = print_steps(share_subplans(plan_of(rows)));
+    const std::regex line("hold these rows");
+    return std::distance(std::sregex_iterator(steps.begin(), steps.end(), line), {});
+  };
+  const Dataset rows = abc();
+  const auto sums = [](const Dataset& of, const char* sum) {
+    return of.group_by("a").aggregate(sum);
+  };
+  EXPECT_EQ(keeps(rows.union_all(rows)), 0);
+  EXPECT_EQ(keeps(sums(rows, "sum(b) as x").union_all(sums(rows, "sum(b) as x"))), 2);
+  EXPECT_EQ(keeps(sums(rows, "sum(b) as x").union_all(sums(rows, "sum(c) as x"))), 0);
+  EXPECT_EQ(keeps(sums(rows, "sum(b) as x").union_all(sums(abc(), "sum(b) as x"))), 0);
+}
+
+class JoinOrder : public Optimizer {
+ protected:
+  static Table table_of(const std::string& name, std::size_t rows) {
+    return Table({{name, Column(Type::Int64, rows)}, {name + "2", Column(Type::Int64, rows)}});
+  }
+
+  std::string steps_of(const std::string& query) {
+    const Tables tables = {
+        {"big", big_.rows(context)}, {"mid", mid_.rows(context)}, {"small", small_.rows(context)}};
+    return std::regex_replace(print_steps(plan_of(sql(context, query, tables))),
+                              std::regex(", by broadcast.*|(compute|combine|shuffle).*\n"), "");
+  }
+
+ private:
+  Table big_ = table_of("b", 100'000);
+  Table mid_ = table_of("m", 10'000);
+  Table small_ = table_of("s", 100);
+};
+
+TEST_F(JoinOrder, DoesNotDependOnHowTheTablesAreWritten) {
+  std::array<std::string, 3> tables = {"big", "mid", "small"};
+  do {
+    EXPECT_EQ(
+        steps_of(fmt::format("select b from {} where s = m2 and m = b2", fmt::join(tables, ", "))),
+        "read a source\njoin on b2\n  read a source\n  join on m2\n    read a source\n");
+  } while (std::ranges::next_permutation(tables).found);
+}
+
+TEST_F(JoinOrder, FindsAKeyInEverySideOfAnOr) {
+  EXPECT_TRUE(steps_of("select b from small, big where (b = s and s2 = 1) or (b2 > 1 and b = s)")
+                  .starts_with("read a source\njoin on b and "));
+}
+
+TEST_F(JoinOrder, TurnsSubqueriesIntoJoinsThatReadEachTableOnce) {
+  EXPECT_EQ(
+      steps_of("select b from big where not exists (select * from mid where m = b and m2 <> b2)"),
+      "read a source\nanti join on b and m2 <> b2\n  read a source\n");
+  const std::string scalar = steps_of("select (select avg(m2) from mid where m = b) from big");
+  EXPECT_TRUE(scalar.starts_with("read a source\nleft join on b\n  read a source\n")) << scalar;
+  EXPECT_EQ(scalar.find("join", scalar.find("join") + 1), std::string::npos) << scalar;
 }
 
 TEST_F(Optimizer, PushesAFilterIntoBothSidesOfAUnionButNotPastALimit) {

@@ -21,13 +21,15 @@ using detail::RowSpan;
 class Scope final : public detail::SeriesScope {
  public:
   Scope(const std::string& text, const Batch& in)
-      : along_{{detail::column_expr(Schema(3, {"t", in[2].type()}), 2), false}} {
+      : along_{{detail::column_expr(Schema(3, {"t", in[2].type()}), 2), false, false}} {
     const detail::Syntax syntax = detail::parse_expression(text);
     detail::Call call = bind_call(syntax, in[0].type(), in[1].type());
     detail::built_in_series_functions().at(syntax.text)(call, *this);
   }
 
   const std::vector<Along>& along() const override { return along_; }
+  detail::FrameRule frame() const override { return {}; }
+  bool takes_passes() const override { return true; }
   detail::ExprPtr add(detail::SeriesFunction added, std::string /*text*/) override {
     function = std::move(added);
     return nullptr;

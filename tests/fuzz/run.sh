@@ -4,7 +4,7 @@
 # minutes by default. The inputs that it learns, and any finding, stay in build-fuzz.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
-target=${1:?name a target: csv, values, expression, format_file or bloomberg}
+target=${1:?name a target: csv, values, expression, sql, format_file or bloomberg}
 
 hpc/setup.sh --tests --fuzz
 CC=$PWD/.linters/bin/clang CXX=$PWD/.linters/bin/clang++ cmake --preset fuzz --log-level=WARNING

@@ -41,7 +41,6 @@ MISTAKES = {
     "--over shut --along date": '--over: there is no column "shut"',
     "--over symbol --along shut": '--along: there is no column "shut"',
     "--along date --select 'lag(shut)'": '--select: there is no column "shut"',
-    "--select close --having 'date is null' --order-by date": "--having: there is no column",
     "--select close --order-by shut": '--order-by: there is no column "shut"',
     "--select close --order-by 'date, 2'": "--order-by: this key is a constant",
     "--group-by symbol --order-by date": '--order-by: "date" is neither a key',

@@ -98,7 +98,8 @@ Column hard_values(Random& random, Type type, std::size_t rows) {
 detail::Call bind_call(const detail::Syntax& syntax, Type x, Type y) {
   static const detail::Functions functions = detail::built_in_functions();
   const Schema schema{{"x", x}, {"y", y}};
-  return detail::Binder{schema, functions}.bind_arguments(syntax);
+  const detail::Binder binder{schema, functions};
+  return call_of(syntax, [&](const detail::Syntax& part) { return binder.bind(part); });
 }
 
 std::vector<std::uint32_t> complete_rows(const Batch& batch, std::span<const std::uint32_t> rows) {

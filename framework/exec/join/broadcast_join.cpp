@@ -29,15 +29,17 @@ Batch gather_right(JoinRun& run) {
     }
   }
   const Batch rows = all.view();
-  return rows.rows() == 0 ? rows : take(rows, sort_rows(rows, {{run.right.types.size() - 1}}));
+  return rows.rows() == 0 || !run.rule.step.gives_pairs()
+             ? rows
+             : sorted(rows, {{run.rule.right.types.size()}});
 }
 
 /// Joins each left batch, and notes how far the left side has come.
 class Prober final : public Consumer {
  public:
   Prober(const JoinRun& run, Joiner& joiner, Consumer& next)
-      : needed_(run.left.needed()),
-        limit_(run.needs.limit),
+      : needed_(run.rule.left.needed),
+        limit_(run.needs().limit),
         joiner_(joiner),
         next_(next),
         numbers_(run.job.team().threads()),
@@ -49,12 +51,13 @@ class Prober final : public Consumer {
     ends_[task.thread] = std::max(ends_[task.thread], task.split + 1);
     const Batch left = numbered(batch, needed_, numbers_, task);
     const std::size_t step =
-        limit_ == no_limit ? left.rows() : 1 + batch_rows / (1 + joiner_.table().most_matches());
+        limit_ == no_limit ? left.rows() : 1 + batch_rows / (1 + joiner_.most_matches());
     for (std::size_t begin = 0; begin < left.rows() && made < limit_; begin += step) {
-      std::vector<bool> is_matched(std::min(step, left.rows() - begin));
+      const std::size_t count = std::min(step, left.rows() - begin);
+      LeftMatches matches(count);
       try {
-        joiner_.join(step >= left.rows() ? left : slice(left, begin, is_matched.size()), is_matched,
-                     true, [&](const Batch& rows, RowSpan origins) {
+        joiner_.join(step >= left.rows() ? left : slice(left, begin, count), matches, true,
+                     [&](const Batch& rows, RowSpan origins) {
                        push_selected(next_, task, rows, origins, {});
                        made += rows.rows();
                      });
@@ -93,10 +96,10 @@ class Prober final : public Consumer {
 
 // The right rows are dealt to the ranks a batch at a time. Returns those of each of this rank's
 // batches that no rank has matched.
-std::vector<RowList> find_unmatched(Cluster& cluster, const JoinTable& table) {
+std::vector<RowList> find_unmatched(Cluster& cluster, const Joiner& joiner) {
   std::vector<Bytes> outgoing(cluster.size());
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    put(outgoing[row / batch_rows % cluster.size()], table.was_matched(row));
+  for (std::size_t row = 0; row < joiner.right_rows(); ++row) {
+    put(outgoing[row / batch_rows % cluster.size()], joiner.was_matched(row));
   }
   const std::vector<Bytes> flags = cluster.exchange(std::move(outgoing));
   std::vector<RowList> batches((flags[0].size() + batch_rows - 1) / batch_rows);
@@ -112,7 +115,7 @@ std::vector<RowList> find_unmatched(Cluster& cluster, const JoinTable& table) {
 
 void push_unmatched(Job& job, const Joiner& joiner, std::uint64_t first_split, Consumer& consumer) {
   Cluster& cluster = job.cluster();
-  const std::vector<RowList> batches = find_unmatched(cluster, joiner.table());
+  const std::vector<RowList> batches = find_unmatched(cluster, joiner);
   const std::size_t most = cluster.max(batches.size());
   const std::size_t per_round = job.workspace().slices;
   for (std::size_t first = 0; first < most; first += per_round) {
@@ -131,7 +134,7 @@ void push_unmatched(Job& job, const Joiner& joiner, std::uint64_t first_split, C
 void stream(const JoinRun& run, Joiner& joiner, Consumer& consumer) {
   Prober prober(run, joiner, consumer);
   execute(run.job, run.left_input, prober);
-  if (run.right.keeps_unmatched && prober.wants_more()) {
+  if (run.rule.step.keeps_right() && prober.wants_more()) {
     push_unmatched(run.job, joiner, run.job.cluster().max(prober.next_split()), consumer);
   }
 }
@@ -139,16 +142,14 @@ void stream(const JoinRun& run, Joiner& joiner, Consumer& consumer) {
 }  // namespace
 
 void broadcast_join(JoinRun& run) {
-  const Batch right_rows = gather_right(run);
-  if (Joiner joiner(run.left, run.right, right_rows);
-      !run.consumer.holds_rounds() || run.needs.limit <= small_limit ||
-      joiner.table().most_matches() <= most_matches_in_a_round) {
+  Joiner joiner(run.rule, gather_right(run));
+  if (!run.consumer.holds_rounds() || run.needs().limit <= small_limit ||
+      joiner.most_matches() <= most_matches_in_a_round) {
     stream(run, joiner, run.consumer);
     return;
   }
-  Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs.limit);
+  Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs().limit);
   Collector collector([&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
-  Joiner joiner(run.left, run.right, right_rows);
   stream(run, joiner, collector);
   push_sorted(run.job, runs, "sort joined rows", run.width(), run.consumer);
 }

@@ -15,23 +15,26 @@ namespace quern::detail {
 /// One run of a join, whose right side has been read.
 struct JoinRun {
   Job& job;
-  const Plan& left_input;
-  JoinSide left;
-  JoinSide right;
-  const Needs& needs;
+  const Plan& plan;
+  Plan left_input;
+  JoinRule rule;
   Consumer& consumer;
   const BlockStore& store;
-  std::vector<Block> right_blocks;  ///< this rank's
+  std::vector<Block> right_blocks = {};  ///< this rank's
 
-  /// Makes both sides give their row numbers, and returns the keys that restore the join's order.
+  const Needs& needs() const { return plan.needs(); }
+  std::size_t width() const { return plan.schema().size(); }
+
+  /// Makes the output give its rows' numbers, and returns the keys that restore the join's order.
   SortKeys number_rows() {
-    left.wanted.back() = true;
-    right.wanted.back() = true;
-    return {{left.types.size() - 1}, {width() - 1}};
+    rule.gives_numbers = true;
+    return rule.step.gives_pairs() ? SortKeys{{width()}, {width() + 1}} : SortKeys{{width()}};
   }
-
-  std::size_t width() const { return left.types.size() + right.types.size(); }
 };
+
+/// Has the scans of the left side drop most rows whose keys the right side lacks, if that is small.
+/// Which rows those are does not depend on the layout. Collective.
+void filter_by_keys(JoinRun& run, std::uint64_t right_rows);
 
 /// Gives every rank the whole right side, and streams the left past it. Collective.
 void broadcast_join(JoinRun& run);

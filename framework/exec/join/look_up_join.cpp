@@ -32,13 +32,13 @@ void look_up(const JoinRun& run, const PickedFrom& right, const Bounds& range,
   const std::size_t width = right.schema->size();
   const auto spread = [&](const Batch& keys) {
     std::vector<ColumnPtr> columns(width);
-    for (std::size_t i = 0; i < run.right.keys.size(); ++i) {
-      columns[right.columns[run.right.keys[i]]] = keys.columns()[i];
+    for (std::size_t i = 0; i < run.rule.right.keys.size(); ++i) {
+      columns[right.columns[run.rule.right.keys[i]]] = keys.columns()[i];
     }
     return Batch(keys.rows(), std::move(columns));
   };
   std::vector<bool> wanted(width);
-  for (std::size_t i = 0; const bool is_needed : run.right.needed()) {
+  for (std::size_t i = 0; const bool is_needed : run.rule.right.needed) {
     wanted[right.columns[i]] = wanted[right.columns[i]] || is_needed;
     ++i;
   }
@@ -51,29 +51,29 @@ void look_up(const JoinRun& run, const PickedFrom& right, const Bounds& range,
 }  // namespace
 
 void look_up_join(JoinRun& run, const PickedFrom& right) {
-  const std::vector<bool> needed = run.right.needed();
-  std::vector<Type> types(run.left.keys.size());
-  std::ranges::transform(run.left.keys, types.begin(),
-                         [&](std::size_t key) { return run.left.types[key]; });
+  const std::vector<bool> needed = run.rule.right.needed;
+  std::vector<Type> types(run.rule.left.keys.size());
+  std::ranges::transform(run.rule.left.keys, types.begin(),
+                         [&](std::size_t key) { return run.rule.left.types[key]; });
   const auto join_split = [&](const Task& task, const Batch& left) {
-    const Batch keys = pick_columns(left, run.left.keys);
+    const Batch keys = pick_columns(left, run.rule.left.keys);
     KeyTable sought(types);
     sought.insert(keys);
     BatchBuffer found;
     look_up(run, right, bounds_of(keys), [&](const Batch& rows) {
-      const RowList numbers = sought.find(pick_columns(rows, run.right.keys));
+      const RowList numbers = sought.find(pick_columns(rows, run.rule.right.keys));
       RowList kept = all_rows(rows.rows());
       std::erase_if(kept, [&](std::uint32_t row) { return numbers[row] == KeyTable::missing; });
       Batch matching = take(keep_columns(rows, needed), kept);
       matching.add(nullptr);  // The order needs no numbers.
       found.append(matching);
     });
-    std::vector<bool> is_matched(left.rows());
-    Joiner(run.left, run.right, found.view())
-        .join(left, is_matched, true,
-              [&](const Batch& rows, RowSpan) { push(run.consumer, task, rows); });
+    LeftMatches matches(left.rows());
+    Joiner(run.rule, found.view()).join(left, matches, true, [&](const Batch& rows, RowSpan) {
+      push(run.consumer, task, rows);
+    });
   };
-  for_whole_splits(run.job, run.left_input, run.left.needed(), run.consumer, join_split);
+  for_whole_splits(run.job, run.left_input, run.rule.left.needed, run.consumer, join_split);
 }
 
 }  // namespace quern::detail

@@ -46,20 +46,20 @@ void join_partition(const JoinRun& run, Partitions& left, Partitions& right, std
                     const std::function<void(const Batch&)>& on_rows) {
   const std::vector<Block> left_blocks = left.take(index);
   std::vector<Block> right_blocks = right.take(index);
-  std::vector<std::vector<bool>> is_matched(left_blocks.size());
+  std::vector<LeftMatches> matches(left_blocks.size(), LeftMatches(0));
   const std::size_t chunk_bytes = run.job.workspace().table_bytes / run.job.most_threads();
   do {
-    Joiner joiner(run.left, run.right, take_blocks(right.store(), right_blocks, chunk_bytes));
+    Joiner joiner(run.rule, take_blocks(right.store(), right_blocks, chunk_bytes));
     for (std::size_t i = 0; i < left_blocks.size(); ++i) {
       const Batch rows = left.store().get(left_blocks[i]);
-      is_matched[i].resize(rows.rows());
+      matches[i].is_matched.resize(rows.rows());
       run.job.recorder().count_rows(right_blocks.empty() ? rows.rows() : 0);
-      joiner.join(rows, is_matched[i], right_blocks.empty(),
+      joiner.join(rows, matches[i], right_blocks.empty(),
                   [&](const Batch& joined, RowSpan) { on_rows(joined); });
     }
     RowList unmatched;
-    for (std::uint32_t row = 0; run.right.keeps_unmatched && row < joiner.table().rows(); ++row) {
-      if (!joiner.table().was_matched(row)) {
+    for (std::uint32_t row = 0; run.rule.step.keeps_right() && row < joiner.right_rows(); ++row) {
+      if (!joiner.was_matched(row)) {
         unmatched.push_back(row);
       }
     }
@@ -73,10 +73,10 @@ void join_partition(const JoinRun& run, Partitions& left, Partitions& right, std
 void join_partitions(JoinRun& run, std::uint64_t right_bytes, Consumer& consumer) {
   Job& job = run.job;
   const std::size_t count = count_partitions(job, right_bytes);
-  Partitions right(job.workspace(), job.cluster(), job.team(), run.right.keys, count);
-  Partitions left(job.workspace(), job.cluster(), job.team(), run.left.keys, count);
+  Partitions right(job.workspace(), job.cluster(), job.team(), run.rule.right.keys, count);
+  Partitions left(job.workspace(), job.cluster(), job.team(), run.rule.left.keys, count);
   deal_right(run, right);
-  collect_partitions(job, run.left_input, run.left.needed(), left);
+  collect_partitions(job, run.left_input, run.rule.left.needed, left);
   job.recorder().start_phase("join");
   run_round(
       job, consumer, count, [&](std::size_t index) { return job.cluster().rank() * count + index; },
@@ -89,11 +89,11 @@ void join_partitions(JoinRun& run, std::uint64_t right_bytes, Consumer& consumer
 }  // namespace
 
 void shuffle_join(JoinRun& run, std::uint64_t right_bytes) {
-  if (!run.needs.order && !run.consumer.holds_rounds()) {
+  if (!run.needs().order && !run.consumer.holds_rounds()) {
     join_partitions(run, right_bytes, run.consumer);
     return;
   }
-  Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs.limit);
+  Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs().limit);
   Collector collector([&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
   join_partitions(run, right_bytes, collector);
   push_sorted(run.job, runs, "sort joined rows", run.width(), run.consumer);

@@ -70,7 +70,8 @@ ExprPtr define_add(Call& call) {
   }
   const std::size_t temporal = is_temporal(call.type(0)) ? 0 : 1;
   if (call.type(temporal) > Type::Time) {
-    call.fail("only days or a time of day can be added, and only to a date");
+    call.fail("only days or a time of day can be added, and only to a date",
+              "add an interval, as in t + interval 5 minute");
   }
   call.convert(1 - temporal, partner_type(call, temporal));
   if (call.type(0) == Type::Int64 || call.type(1) == Type::Int64) {
@@ -87,19 +88,41 @@ ExprPtr define_multiply(Call& call) {
                             : on_floats(call, std::multiplies());
 }
 
+void null_where_zero(Column& out, const Column& divisors) {
+  const auto values = divisors.ints();
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (values[row] == 0) {
+      out.set_null(row);
+    }
+  }
+}
+
+// Towards zero. Of floats it is the plain quotient, as in DuckDB.
+ExprPtr define_whole_quotient(Call& call) {
+  if (!are_integers(call)) {
+    return define_divide(call);
+  }
+  const std::string cause = overflow_in(call, Type::Int64);
+  return call.make(Type::Int64, [cause](const Batch& in, Faults& faults) {
+    Column out =
+        tabulate(Type::Int64, in.rows(), [&, a = in[0].ints(), b = in[1].ints()](std::size_t row) {
+          const bool overflows = b[row] == -1 && a[row] == std::numeric_limits<Int>::min();
+          return overflows ? add_fault(faults, row, cause) : b[row] == 0 ? 0 : a[row] / b[row];
+        });
+    null_where_zero(out, in[1]);
+    return out;
+  });
+}
+
 ExprPtr define_remainder(Call& call) {
+  call.expect_count(2);
   if (!are_integers(call)) {
     return on_floats(call, [](double a, double b) { return std::fmod(a, b); });
   }
   return call.make(Type::Int64, [](const Batch& in, Faults&) {
     Column out = map_values<Int>(Type::Int64, in[0], in[1],
                                  [](Int a, Int b) { return b == 0 || b == -1 ? 0 : a % b; });
-    const auto divisors = in[1].ints();
-    for (std::size_t row = 0; row < in.rows(); ++row) {
-      if (divisors[row] == 0) {
-        out.set_null(row);
-      }
-    }
+    null_where_zero(out, in[1]);
     return out;
   });
 }
@@ -148,7 +171,8 @@ void add_arithmetic(Functions& functions) {
   functions["-"] = define_subtract;
   functions["*"] = define_multiply;
   functions["/"] = define_divide;
-  functions["%"] = define_remainder;
+  functions["//"] = define_whole_quotient;
+  functions["%"] = functions["mod"] = define_remainder;
   functions["unary -"] = define_negate;
 }
 

@@ -56,6 +56,8 @@ std::string_view recased(std::string_view text, bool to_upper, std::string& out)
   return out;
 }
 
+}  // namespace
+
 ExprPtr define_recase(Call& call) {
   call.convert_all({Type::Text});
   if (unicode_locale() == nullptr) {
@@ -68,8 +70,6 @@ ExprPtr define_recase(Call& call) {
     });
   });
 }
-
-}  // namespace
 
 void add_case_functions(Functions& functions) {
   functions["upper"] = define_recase;

@@ -58,6 +58,28 @@ bool would_round(const Expr& integer, const Expr& other) {
           integer.constant->ints()[0] < -exact_limit);
 }
 
+void make_comparable(Call& call) {
+  const auto& operands = call.arguments();
+  if (!would_round(*operands[0], *operands[1]) && !would_round(*operands[1], *operands[0])) {
+    call.unify();
+  }
+}
+
+// Two nulls hold equal values.
+ExprPtr define_same(Call& call) {
+  make_comparable(call);
+  const auto kernel = [](const Batch& in, Faults& faults) {
+    Column out = compare<std::equal_to<>>(in, faults);
+    const std::span<Int> same = out.ints();
+    const bool has_nulls = in[0].may_have_nulls() || in[1].may_have_nulls();
+    for (std::size_t row = 0; has_nulls && row < same.size(); ++row) {
+      same[row] &= in[0].is_null(row) == in[1].is_null(row) ? 1 : 0;
+    }
+    return out;
+  };
+  return shaped(call.make(Type::Bool, kernel, depends_on_all), Expr::Shape::Same);
+}
+
 ExprPtr compare_first_with(const Call& call, std::size_t i, std::string_view symbol) {
   Call pair = call.with({call.arguments()[0], call.arguments()[i]});
   return define_comparison(pair, symbol);
@@ -124,10 +146,7 @@ ExprPtr define_in(Call& call) {
 }  // namespace
 
 ExprPtr define_comparison(Call& call, std::string_view symbol) {
-  const auto& operands = call.arguments();
-  if (!would_round(*operands[0], *operands[1]) && !would_round(*operands[1], *operands[0])) {
-    call.unify();
-  }
+  make_comparable(call);
   if (symbol.starts_with('>')) {
     call.swap_arguments();
   }
@@ -148,6 +167,7 @@ void add_comparisons(Functions& functions) {
   }
   functions["between"] = define_between;
   functions["in"] = define_in;
+  functions["is not distinct from"] = define_same;
 }
 
 }  // namespace quern::detail

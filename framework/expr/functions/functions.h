@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expr/call.h"
+#include "kernels/time/time_pattern.h"
 
 namespace quern::detail {
 
@@ -16,6 +17,11 @@ void add_match_functions(Functions& functions);
 void add_time_functions(Functions& functions);
 void add_zone_functions(Functions& functions);
 void add_bucket(Functions& functions);
+void add_casts(Functions& functions);
+void add_search_functions(Functions& functions);
+void add_interval_functions(Functions& functions);
+void add_date_parts(Functions& functions);
+void add_strftime(Functions& functions);
 
 inline Functions built_in_functions() {
   Functions functions;
@@ -30,6 +36,11 @@ inline Functions built_in_functions() {
   add_time_functions(functions);
   add_zone_functions(functions);
   add_bucket(functions);
+  add_casts(functions);
+  add_search_functions(functions);
+  add_interval_functions(functions);
+  add_date_parts(functions);
+  add_strftime(functions);
   return functions;
 }
 
@@ -42,6 +53,10 @@ ExprPtr define_today(Call& call, std::int64_t day);
 ExprPtr define_subtract(Call& call);
 ExprPtr define_divide(Call& call);
 ExprPtr define_comparison(Call& call, std::string_view symbol);
+ExprPtr define_recase(Call& call);
+/// Of an argument that is text or a number, and one that is the pattern.
+ExprPtr parsed_by(Call& call, const TimePattern& pattern);
+
 /// `and` if `decider` is false, `or` if it is true.
 ExprPtr connect(std::vector<ExprPtr> conditions, bool decider, std::string text);
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "columns/rows.h"
-#include "expr/cast.h"
 #include "expr/functions/functions.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
@@ -226,9 +225,17 @@ void add_logic(Functions& functions) {
   functions["coalesce"] = define_coalesce;
   functions["nullif"] = define_nullif;
   functions["assert"] = define_assert;
-  functions["cast"] = [](Call& call) {
-    call.cast(0, type_named(call.constant(1, Type::Text).text(0)).value_or(Type::Text));
-    return as_plain_text(call.arguments()[0]);
+  functions["if"] = [](Call& call) {
+    call.expect_count(3);
+    return define_case(call);
+  };
+  functions["ifnull"] = [](Call& call) {
+    call.expect_count(2);
+    return define_coalesce(call);
+  };
+  functions["row"] = [](Call& call) -> ExprPtr {
+    call.fail("a row of values can stand only before in (QUERY)",
+              "write (a, b) in (values (1, 2), (3, 4))");
   };
 }
 

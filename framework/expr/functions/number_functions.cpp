@@ -87,6 +87,26 @@ ExprPtr define_round(Call& call) {
                                              : round_kernel<double>(type, cause));
 }
 
+ExprPtr define_sign(Call& call) {
+  call.expect_count(1);
+  call.convert_to_number(0);
+  call.convert(0, Type::Float64);
+  return call.make(Type::Int64, [](const Batch& in, Faults&) {
+    return map_values<double>(Type::Int64, in[0], [](double x) { return Int{x > 0} - Int{x < 0}; });
+  });
+}
+
+double common_logarithm(double x, double /*unused*/) { return x > 0 ? std::log10(x) : no_value; }
+
+ExprPtr define_log(Call& call) {
+  call.expect_count(1, 2);
+  return call.size() == 1
+             ? on_floats(call, 1, common_logarithm)
+             : on_floats(call, 2, [](double base, double x) {
+                 return base == 1 ? no_value : common_logarithm(x, 0) / common_logarithm(base, 0);
+               });
+}
+
 template <class Get>
 Column extremes(const Batch& in, bool greatest, Get get) {
   Column out(in[0].type(), in.rows());
@@ -128,7 +148,9 @@ void add_number_functions(Functions& functions) {
   functions["abs"] = define_abs;
   functions["round"] = define_round;
   functions["floor"] = to_whole([](double x) { return std::floor(x); });
-  functions["ceil"] = to_whole([](double x) { return std::ceil(x); });
+  functions["trunc"] = to_whole([](double x) { return std::trunc(x); });
+  functions["sign"] = define_sign;
+  functions["ceil"] = functions["ceiling"] = to_whole([](double x) { return std::ceil(x); });
   functions["sqrt"] = [](Call& call) {
     return on_floats(call, 1, [](double x, double) { return std::sqrt(x); });
   };
@@ -138,7 +160,12 @@ void add_number_functions(Functions& functions) {
   functions["ln"] = [](Call& call) {
     return on_floats(call, 1, [](double x, double) { return x > 0 ? std::log(x) : no_value; });
   };
-  functions["pow"] = [](Call& call) {
+  functions["log"] = define_log;
+  functions["log10"] = [](Call& call) { return on_floats(call, 1, common_logarithm); };
+  functions["log2"] = [](Call& call) {
+    return on_floats(call, 1, [](double x, double) { return x > 0 ? std::log2(x) : no_value; });
+  };
+  functions["pow"] = functions["power"] = [](Call& call) {
     return on_floats(
         call, 2, [](double x, double y) { return x == 0 && y < 0 ? no_value : std::pow(x, y); });
   };

@@ -1,26 +1,14 @@
 // Functions that cut and join text. They count characters, from 1.
 
-#include <fmt/format.h>
-
-#include "columns/names.h"
 #include "expr/functions/characters.h"
 #include "expr/functions/functions.h"
+#include "expr/functions/lengthening.h"
 #include "expr/loops.h"
 
 namespace quern::detail {
 namespace {
 
 using Int = std::int64_t;
-using MaybeText = std::optional<std::string_view>;
-
-/// The bytes that lpad or replace may add to a text. A whole batch of such texts must fit in
-/// memory.
-constexpr std::size_t max_growth = 65'536;
-
-std::string too_long(const Call& call) {
-  return fmt::format("{} would lengthen a text by more than the limit of {} bytes",
-                     in_quotes(call.written()), max_growth);
-}
 
 ExprPtr define_length(Call& call) {
   call.convert_all({Type::Text});
@@ -31,11 +19,50 @@ ExprPtr define_length(Call& call) {
   });
 }
 
+std::string_view last_character(std::string_view text) {
+  std::size_t begin = text.size() - 1;
+  while (begin != 0 && is_continuation(text[begin])) {
+    --begin;
+  }
+  return text.substr(begin);
+}
+
 ExprPtr define_trim(Call& call) {
-  call.convert_all({Type::Text});
-  return call.make(Type::Text, [](const Batch& in, Faults&) {
-    return tabulate_text(
-        in.rows(), [&texts = in[0]](std::size_t row) { return trim_spaces(texts.text(row)); });
+  call.convert_all({Type::Text, Type::Text}, 1);
+  const bool at_start = call.name() != "rtrim";
+  const bool at_end = call.name() != "ltrim";
+  return call.make(Type::Text, [=](const Batch& in, Faults&) {
+    return tabulate_text(in.rows(), [&](std::size_t row) {
+      std::string_view text = in[0].text(row);
+      const std::string_view dropped = in.columns().size() == 2 ? in[1].text(row) : " ";
+      const auto drops = [&](std::string_view character) {
+        return dropped.find(character) != std::string_view::npos;
+      };
+      while (at_start && !text.empty() && drops(first_characters(text, 1))) {
+        text = skip_characters(text, 1);
+      }
+      while (at_end && !text.empty() && drops(last_character(text))) {
+        text.remove_suffix(last_character(text).size());
+      }
+      return text;
+    });
+  });
+}
+
+// A negative count tells how many to leave out at the other end.
+ExprPtr define_end(Call& call) {
+  call.convert_all({Type::Text, Type::Int64});
+  return call.make(Type::Text, [is_left = call.name() == "left"](const Batch& in, Faults&) {
+    return tabulate_text(in.rows(), [&, counts = in[1].ints()](std::size_t row) {
+      const std::string_view text = in[0].text(row);
+      if (is_left && counts[row] >= 0) {
+        return first_characters(text, static_cast<std::size_t>(counts[row]));
+      }
+      const auto length = static_cast<Int>(count_characters(text));
+      const Int kept = std::clamp<Int>(counts[row] + (counts[row] < 0 ? length : 0), 0, length);
+      return is_left ? first_characters(text, static_cast<std::size_t>(kept))
+                     : skip_characters(text, static_cast<std::size_t>(length - kept));
+    });
   });
 }
 
@@ -86,7 +113,8 @@ MaybeText replaced(std::string_view text, std::string_view from, std::string_vie
   return out.append(rest);
 }
 
-MaybeText padded(std::string_view text, Int width, std::string_view fill, std::string& out) {
+MaybeText padded(std::string_view text, Int width, std::string_view fill, bool is_left,
+                 std::string& out) {
   const auto wanted = static_cast<std::size_t>(std::max<Int>(width, 0));
   const std::size_t length = count_characters(text);
   const std::size_t fill_length = count_characters(fill);
@@ -98,25 +126,11 @@ MaybeText padded(std::string_view text, Int width, std::string_view fill, std::s
   if (copies > max_growth || copies * fill.size() + last.size() > max_growth) {
     return std::nullopt;
   }
-  out.clear();
+  out = is_left ? "" : text;
   for (std::size_t i = 0; i < copies; ++i) {
     out += fill;
   }
-  return out.append(last).append(text);
-}
-
-template <class Build>
-ExprPtr lengthening(const Call& call, Build build) {
-  return call.make(Type::Text, [build, cause = too_long(call)](const Batch& in, Faults& faults) {
-    std::string buffer;
-    return tabulate_text(in.rows(), [&](std::size_t row) {
-      const MaybeText text = build(in, row, buffer);
-      if (!text) {
-        add_fault(faults, row, cause);
-      }
-      return text;
-    });
-  });
+  return out.append(last).append(is_left ? text : "");
 }
 
 ExprPtr define_replace(Call& call) {
@@ -126,14 +140,15 @@ ExprPtr define_replace(Call& call) {
   });
 }
 
-ExprPtr define_lpad(Call& call) {
+ExprPtr define_pad(Call& call) {
   if (call.size() != 0 && call.type(0) == Type::Int64) {
     call.cast(0, Type::Text);
   }
   call.convert_all({Type::Text, Type::Int64, Type::Text}, 1);
-  return lengthening(call, [](const Batch& in, std::size_t row, std::string& buffer) {
+  const bool is_left = call.name() == "lpad";
+  return lengthening(call, [is_left](const Batch& in, std::size_t row, std::string& buffer) {
     const std::string_view fill = in.columns().size() == 3 ? in[2].text(row) : " ";
-    return padded(in[0].text(row), values_of<Int>(in[1])[row], fill, buffer);
+    return padded(in[0].text(row), values_of<Int>(in[1])[row], fill, is_left, buffer);
   });
 }
 
@@ -161,10 +176,11 @@ ExprPtr define_concat(Call& call) {
 
 void add_text_functions(Functions& functions) {
   functions["length"] = define_length;
-  functions["trim"] = define_trim;
-  functions["substr"] = define_substr;
+  functions["left"] = functions["right"] = define_end;
+  functions["trim"] = functions["ltrim"] = functions["rtrim"] = define_trim;
+  functions["substr"] = functions["substring"] = define_substr;
   functions["replace"] = define_replace;
-  functions["lpad"] = define_lpad;
+  functions["lpad"] = functions["rpad"] = define_pad;
   functions["concat"] = define_concat;
   functions["||"] = define_concat;
 }

@@ -60,10 +60,7 @@ ExprPtr define_parse_time(Call& call) {
   if (call.type(0) != Type::Int64) {
     call.convert(0, Type::Text);
   }
-  const TimePattern pattern = pattern_argument(call, true);
-  return call.make(pattern.type(), [pattern](const Batch& in, Faults& faults) {
-    return (in[0].type() == Type::Text ? parse_texts : parse_numbers)(in[0], pattern, faults);
-  });
+  return parsed_by(call, pattern_argument(call, true));
 }
 
 ExprPtr define_format_time(Call& call) {
@@ -127,6 +124,13 @@ ExprPtr define_from_epoch(Call& call) {
 }
 
 }  // namespace
+
+ExprPtr parsed_by(Call& call, const TimePattern& pattern) {
+  call.keep(1);
+  return call.make(pattern.type(), [pattern](const Batch& in, Faults& faults) {
+    return (in[0].type() == Type::Text ? parse_texts : parse_numbers)(in[0], pattern, faults);
+  });
+}
 
 void add_time_functions(Functions& functions) {
   functions["parse_time"] = define_parse_time;

@@ -87,6 +87,9 @@ class Error : public std::runtime_error {
   Kind kind_;
 };
 
+/// The lines that tell a user of an error, in the words of `speller`.
+std::string report_of(const Error& error, const Speller& speller = {});
+
 /// Rethrows the Error that is being handled, as `Error::for_input` makes it.
 [[noreturn]] void rethrow_for_input(std::string_view input,
                                     std::span<const std::string_view> options);

@@ -8,5 +8,6 @@
 #include "quern/error.h"
 #include "quern/functions.h"
 #include "quern/read.h"
+#include "quern/sql.h"
 #include "quern/table.h"
 #include "quern/write.h"

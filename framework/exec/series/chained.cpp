@@ -1,0 +1,44 @@
+#include <utility>
+
+#include "exec/series/series.h"
+
+namespace quern::detail {
+
+SeriesSlice take_series(Merge& merge, std::size_t index, const SortKeys& keys) {
+  SeriesSlice slice;
+  slice.rows = merge.take_slice(index);
+  if (slice.rows.rows() != 0) {
+    const std::optional<Batch> next = merge.next_key(index);
+    slice.starts = key_starts(slice.rows, keys);
+    slice.goes_on = next && compare_rows(slice.rows, slice.rows.rows() - 1, *next, 0, keys) == 0;
+  }
+  return slice;
+}
+
+void run_chained(Job& job, Runs& runs, const SortKeys& keys,
+                 const std::vector<SeriesWork>& functions, Consumer& consumer,
+                 const OnSeries& on_slice) {
+  std::vector<SeriesChain> chains;
+  chains.reserve(functions.size());
+  for (const SeriesWork& work : functions) {
+    chains.emplace_back(work.column->function, work.column->index, job.cluster(), job.team());
+  }
+  Merge merge(runs, job.cluster(), job.team());
+  std::vector<SeriesSlice> slices(merge.slices());
+  const auto compute = [&] {
+    job.team().for_each(slices.size(), [&](std::size_t i, std::size_t) {
+      slices[i] = take_series(merge, i, keys);
+    });
+    for (SeriesChain& chain : chains) {
+      chain.run_round(slices);
+    }
+  };
+  const auto push_slice = [&](std::size_t i, const Task& task) {
+    if (const SeriesSlice slice = std::exchange(slices[i], {}); slice.rows.rows() != 0) {
+      on_slice(task, slice);
+    }
+  };
+  run_merge(job, merge, consumer, push_slice, compute);
+}
+
+}  // namespace quern::detail
