@@ -20,6 +20,7 @@ dependencies:
   - fmt
   - libabseil
   - libdeflate
+  - libedit
   - libhwy
   - libiconv
   - nlohmann_json

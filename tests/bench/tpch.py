@@ -55,7 +55,8 @@ def generate(scale: float) -> None:
 
 
 def quern_command(number: int, output: str, tools: Tools, *more: str) -> list[str]:
-    tables = [f"--table={table}={table}.csv" for table in TABLES]
+    """By RFC 4180, since the spaces at the ends of a comment are part of the answers."""
+    tables = ["--dialect=default", *(f"--table={table}={table}.csv" for table in TABLES)]
     return [str(tools.quern), "sql", f"--file=q{number}.sql", *tables, "--quiet", "-o", output, *more]
 
 

@@ -288,6 +288,9 @@ class Generator:
             word = self.rng.choice(words + (["intersect all", "except all"] if self.is_rich else []))
             text += f" {word} {self.select(kinds, replace(sight, depth=min(sight.depth, 1)))}"
         if self.chance(0.12):
-            limit = f" limit {self.rng.randint(0, 5)} offset {self.rng.choice((0, 0, 1, 2))}"
+            # Within an exists, SQLite 3.40 drops a distinct that an offset depends on.
+            offset = self.rng.choice((0, 0, 1, 2))
+            offset *= self.is_rich or not text.startswith("select distinct")
+            limit = f" limit {self.rng.randint(0, 5)} offset {offset}"
             text += self.ordered(len(kinds)) + limit
         return text

@@ -186,7 +186,7 @@ class Functions(SqlCase):
         self.check({text: float(value) for text, value in exact.items()})
 
     def test_numbers(self):
-        self.check({"-7 // 2": -3, "7 // 0": "", "sign(-2.5)": -1, "trunc(-2.7)": -2, "mod(-7, 3)": -1, "log(1000)": 3,
+        self.check({"-7 // 2": -3, "7 // 0": "", "pi()": math.pi, "sign(-2.5)": -1, "trunc(-2.7)": -2, "mod(-7, 3)": -1, "log(1000)": 3,
                     "log(2, 8)": 3, "log2(0)": "", "power(2, 10)": 1024, "1.005::decimal(5, 2)": 1.01, "0.1::real": 0.1,
                     "try_cast('x' as int)": "", "try_cast(300 as int8)": "", "if(null, 1, 2)": 2, "ifnull(null, 3)": 3})  # fmt: skip
         self.assertIn("does not fit decimal(3, 1)", self.mistake("select 99.96::decimal(3, 1)"))
@@ -220,6 +220,7 @@ class Functions(SqlCase):
             "time_bucket(interval 2 week, d)": lambda d: d - datetime.timedelta((d - datetime.date(2000, 1, 3)).days % 14),
             "last_day(d)": lambda d: d.replace(day=calendar.monthrange(d.year, d.month)[1]),
             "extract(dow from d)": lambda d: d.isoweekday() % 7,
+            "dayofweek(d) + 10 * week(d)": lambda d: d.isoweekday() % 7 + 10 * d.isocalendar().week,
             "date_part('doy', d)": lambda d: d.timetuple().tm_yday,
             "date_diff('month', date '2024-01-31', d)": lambda d: (d.year - 2024) * 12 + d.month - 1,
             "epoch(d)::bigint": lambda d: (d - epoch).days * 86400,

@@ -35,7 +35,7 @@ ExprPtr part_of_minute(Call& call, std::int64_t unit) {
   });
 }
 
-ExprPtr define_date_part(Call& call) {
+ExprPtr part_of_last_argument(Call& call, const std::string& written) {
   static const std::map<std::string, std::string_view> formulas = {
       {"year", "year(t)"},
       {"quarter", "quarter(t)"},
@@ -55,13 +55,12 @@ ExprPtr define_date_part(Call& call) {
       {"decade", "year(t) // 10"},
       {"century", "(year(t) + 99) // 100"}};
   static const Functions functions = built_in_functions();
-  call.expect_count(2);
-  const std::string written(call.constant(0, Type::Text).text(0));
+  const std::size_t last = call.size() - 1;
   std::string part = lower(written);
   part.resize(part.size() - (part.ends_with('s') ? 1 : 0));
-  const bool is_time = call.convert_to_temporal(1) == Type::Time;
+  const bool is_time = call.convert_to_temporal(last) == Type::Time;
   if (part == "millisecond" || part == "microsecond") {
-    Call own = call.with({call.arguments()[1]});
+    Call own = call.with({call.arguments()[last]});
     return part_of_minute(own, part == "millisecond" ? 1'000'000 : 1'000);
   }
   const auto formula = formulas.find(part);
@@ -72,11 +71,17 @@ ExprPtr define_date_part(Call& call) {
   if (is_time && part != "hour" && part != "minute" && part != "second" && part != "epoch") {
     call.fail_at(0, "a time of day has no " + part);
   }
-  const Schema schema = {{"t", call.type(1)}};
-  const auto value = std::make_shared<Expr>(*folded(substitute(
-      Binder{schema, functions}.bind(parse_expression(formula->second)), {call.arguments()[1]})));
+  const Schema schema = {{"t", call.type(last)}};
+  const auto value = std::make_shared<Expr>(
+      *folded(substitute(Binder{schema, functions}.bind(parse_expression(formula->second)),
+                         {call.arguments()[last]})));
   value->text = call.written();
   return value;
+}
+
+ExprPtr define_date_part(Call& call) {
+  call.expect_count(2);
+  return part_of_last_argument(call, std::string(call.constant(0, Type::Text).text(0)));
 }
 
 ExprPtr define_make_date(Call& call) {
@@ -113,6 +118,10 @@ ExprPtr define_last_day(Call& call) {
 
 void add_date_parts(Functions& functions) {
   functions["date_part"] = functions["datepart"] = define_date_part;
+  functions["week"] = functions["dayofweek"] = functions["dayofyear"] = [](Call& call) {
+    call.expect_count(1);
+    return part_of_last_argument(call, call.name());
+  };
   functions["epoch"] = define_epoch;
   functions["make_date"] = define_make_date;
   functions["last_day"] = define_last_day;

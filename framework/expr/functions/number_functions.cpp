@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "columns/rows.h"
 #include "expr/functions/functions.h"
@@ -150,6 +151,11 @@ void add_number_functions(Functions& functions) {
   functions["floor"] = to_whole([](double x) { return std::floor(x); });
   functions["trunc"] = to_whole([](double x) { return std::trunc(x); });
   functions["sign"] = define_sign;
+  functions["pi"] = [](Call& call) {
+    call.expect_count(0);
+    return constant_expr(tabulate(Type::Float64, 1, [](std::size_t) { return std::numbers::pi; }),
+                         call.written());
+  };
   functions["ceil"] = functions["ceiling"] = to_whole([](double x) { return std::ceil(x); });
   functions["sqrt"] = [](Call& call) {
     return on_floats(call, 1, [](double x, double) { return std::sqrt(x); });

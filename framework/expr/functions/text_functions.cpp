@@ -175,7 +175,7 @@ ExprPtr define_concat(Call& call) {
 }  // namespace
 
 void add_text_functions(Functions& functions) {
-  functions["length"] = define_length;
+  functions["length"] = functions["char_length"] = define_length;
   functions["left"] = functions["right"] = define_end;
   functions["trim"] = functions["ltrim"] = functions["rtrim"] = define_trim;
   functions["substr"] = functions["substring"] = define_substr;

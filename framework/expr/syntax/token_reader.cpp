@@ -122,7 +122,7 @@ void TokenReader::refuse(std::string_view feature, std::string_view instead) con
 }
 
 std::string TokenReader::likely_slip() const {
-  if (next_ == 0 || peek().kind != Token::Kind::Word) {
+  if (next_ == 0) {
     return "";
   }
   const Token& before = tokens_[next_ - 1];
@@ -135,6 +135,9 @@ std::string TokenReader::likely_slip() const {
                  : suggest(lower(token.text), clauses);
     };
     return meant(peek()).empty() ? meant(before) : meant(peek());
+  }
+  if (peek().kind != Token::Kind::Word) {
+    return "";
   }
   if (equal_ignoring_case(before.text, "distinct")) {
     return setting("group_by") + " gives the distinct keys";
