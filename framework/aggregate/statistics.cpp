@@ -142,7 +142,7 @@ void add_statistics(Aggregates& aggregates) {
   aggregates["regr_slope"] = define<Beta>;
   aggregates["regr_intercept"] = define<Intercept>;
   aggregates["regr_r2"] = define<Determination>;
-  aggregates["corr"] = define<Correlation>;
+  aggregates["corr"] = define<Pearson>;
   aggregates["weighted_mean"] = define<WeightedMean>;
 }
 

@@ -81,7 +81,7 @@ struct Deviation : Statistic<1, 1> {
   static double of(const auto& sums) { return to_double(square_root(covariance_of(sums))); }
 };
 
-struct Correlation : Statistic<2, 3> {
+struct Pearson : Statistic<2, 3> {
   static double of(const auto& sums) {
     if (sums.infinite_part() != 0) {
       return no_result;

@@ -97,7 +97,7 @@ void unpack_value(std::string_view& in, Column& out) {
 
 }  // namespace
 
-ExprPtr applied(std::string_view function, std::vector<ExprPtr> arguments) {
+ExprPtr applied(std::string_view function, const std::vector<ExprPtr>& arguments) {
   static const Functions functions = built_in_functions();
   const auto script = std::make_shared<const Script>(Script{spelling_of(function, arguments)});
   const Syntax place{Syntax::Kind::Call, std::string(function), {}, script, 0, script->text.size()};

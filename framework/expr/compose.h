@@ -8,7 +8,7 @@
 namespace quern::detail {
 
 /// A built-in function or operator, such as "coalesce" or "<=". The arguments must suit it.
-ExprPtr applied(std::string_view function, std::vector<ExprPtr> arguments);
+ExprPtr applied(std::string_view function, const std::vector<ExprPtr>& arguments);
 
 ExprPtr bool_constant(bool value);
 

@@ -52,8 +52,9 @@ MaybeFraction written_number(std::string_view text) {
   }
   std::optional<Long> top = 0;
   for (const char c : text.substr(0, e)) {
-    if (top && c >= '0' && c <= '9' && (top = times(*top, 10))) {
-      *top += text[0] == '-' ? '0' - c : c - '0';
+    if (top && c >= '0' && c <= '9') {
+      top = times(*top, 10);
+      top = top ? std::optional(*top + (text[0] == '-' ? '0' - c : c - '0')) : top;
     }
   }
   std::optional<Long> bottom = 1;

@@ -307,7 +307,7 @@ Plan with_small_side_right(const Plan& plan) {
   step.kind = step.kind == Join::Kind::Full ? step.kind
               : step.keeps_left()           ? Join::Kind::Right
                                             : Join::Kind::Left;
-  return pick(join(right, left, std::move(step)), places);
+  return pick(join(right, left, std::move(step)), places);  // NOLINT(*-suspicious-call-argument)
 }
 
 Plan with_joins_ordered(const Plan& plan) {

@@ -48,7 +48,7 @@ void add_factors(const ExprPtr& choice, std::vector<ExprPtr>& out) {
     std::erase_if(sides[i], [&](const ExprPtr& part) { return common.contains(part->digest); });
     rests.push_back(all_hold(sides[i]));
   }
-  out.push_back(common.empty() ? choice : any_holds(std::move(rests)));
+  out.push_back(common.empty() ? choice : any_holds(rests));
 }
 
 enum class JoinSides : std::uint8_t { Neither, Left, Right, Both };

@@ -223,7 +223,7 @@ void add_moving(SeriesFunctions& functions) {
   functions["moving_mean"] = define_statistic<Mean>;
   functions["moving_var"] = define_statistic<Covariance<1>>;
   functions["moving_std"] = define_statistic<Deviation>;
-  functions["moving_corr"] = define_statistic<Correlation>;
+  functions["moving_corr"] = define_statistic<Pearson>;
   functions["moving_beta"] = define_statistic<Beta>;
   functions["moving_min"] = functions["moving_max"] = define_extreme;
 }

@@ -270,9 +270,9 @@ Plan with_aggregates(const Plan& rows, const std::vector<ExprPtr>& values, const
   const auto theirs = [&](std::size_t column) {
     return on_right(rows, column_expr(marked.schema(), column));
   };
-  std::vector<ExprPtr> conditions;
+  std::vector<ExprPtr> conditions(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
-    conditions.push_back(applied("is not distinct from", {values[i], theirs(i)}));
+    conditions[i] = applied("is not distinct from", {values[i], theirs(i)});
   }
   Selected selected = all_columns(rows.schema());
   for (std::size_t column = values.size();

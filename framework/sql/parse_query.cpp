@@ -266,9 +266,11 @@ void SqlParser::add_order_and_limit(Select& select) {
     if (!select.offset && accept("offset")) {
       select.offset = expression();
       accept_rows();
-    } else if (!has_limit && (has_limit = accept("limit"))) {
+    } else if (!has_limit && accept("limit")) {
+      has_limit = true;
       select.limit = accept("all") ? std::nullopt : std::optional(expression());
-    } else if (!has_limit && (has_limit = accept("fetch", "first") || accept("fetch", "next"))) {
+    } else if (!has_limit && (accept("fetch", "first") || accept("fetch", "next"))) {
+      has_limit = true;
       select.limit = is("row") || is("rows") ? implied(Syntax::Kind::Number, "1") : expression();
       accept_rows();
       if (is("with")) {

@@ -68,7 +68,7 @@ Plan QueryBinder::of_view(const View& view) {
   return state_.views.emplace(&view, plan).first->second;
 }
 
-std::uint64_t QueryBinder::count_of(const Syntax& syntax) {
+std::uint64_t QueryBinder::count_of(const Syntax& syntax) const {
   const Schema none;
   const ExprPtr count = state_.engine.row_binder(none).bind(syntax);
   if (!count->constant || count->type != Type::Int64 || count->constant->is_null(0) ||
@@ -98,7 +98,8 @@ Plan QueryBinder::bind(const SetOperation& operation) {
           Error(fmt::format("the sides of this {} have {} and {} columns", operation.place.text,
                             sides[0].schema().size(), width)));
     }
-    if ((steps += sides.back().steps()) > max_plan_steps) {
+    steps += sides.back().steps();
+    if (steps > max_plan_steps) {
       break;  // which the caller refuses
     }
   }

@@ -45,7 +45,7 @@ class QueryBinder final : public Surroundings {
   Plan bind(const Select& select);
   Plan bind(const SetOperation& operation);
   Plan bind(const Values& values);
-  std::uint64_t count_of(const Syntax& syntax);
+  std::uint64_t count_of(const Syntax& syntax) const;
 
   // In from.cpp.
   Relation bind(const From& from);

@@ -50,6 +50,18 @@ void refuse_shared_paths(const std::map<std::string, std::string>& paths_by_opti
   }
 }
 
+// The job then ends at its next report of progress.
+void watch_for_stop(const std::atomic<bool>& is_asked, Settings& settings) {
+  settings.on_progress = [&is_asked, show = settings.on_progress](const Progress& now) {
+    if (is_asked) {
+      throw Error("stopped");
+    }
+    if (show) {
+      show(now);
+    }
+  };
+}
+
 }  // namespace
 
 OptionGroup Job::output_options() {
@@ -209,14 +221,7 @@ void Job::run(Context& context, const std::function<std::optional<Plan>()>& make
     settings.on_progress = ProgressLog();
   }
   if (is_stop_asked_ != nullptr) {
-    settings.on_progress = [this, show = settings.on_progress](const Progress& now) {
-      if (*is_stop_asked_) {
-        throw Error("stopped");
-      }
-      if (show) {
-        show(now);
-      }
-    };
+    watch_for_stop(*is_stop_asked_, settings);
   }
   context.configure(settings);
   if (!context.warning().empty()) {

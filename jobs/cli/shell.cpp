@@ -119,7 +119,7 @@ void run_shell(const std::function<void(const std::string&)>& run) {
     if (line ? text.empty() && asks_to_leave(*line) : !is_interrupted) {
       return;
     }
-    text = line ? text + *line : "";
+    text = line ? text.append(*line) : "";
     if (!is_complete_sql(text)) {
       continue;
     }

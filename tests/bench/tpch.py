@@ -57,7 +57,16 @@ def generate(scale: float) -> None:
 def quern_command(number: int, output: str, tools: Tools, *more: str) -> list[str]:
     """By RFC 4180, since the spaces at the ends of a comment are part of the answers."""
     tables = ["--dialect=default", *(f"--table={table}={table}.csv" for table in TABLES)]
-    return [str(tools.quern), "sql", f"--file=q{number}.sql", *tables, "--quiet", "-o", output, *more]
+    return [
+        str(tools.quern),
+        "sql",
+        f"--file=q{number}.sql",
+        *tables,
+        "--quiet",
+        "-o",
+        output,
+        *more,
+    ]
 
 
 def is_same_value(ours: str, theirs: str) -> bool:
@@ -124,7 +133,9 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: tools.threads])
     print(f"{versions(tools)}; {tools.threads} threads; seconds (peak MB)")
     print(f"query {'quern':>15} {'duckdb':>15}")
-    ratios = [run_query(number, arguments.runs, tools) for number in arguments.queries or range(1, 23)]
+    ratios = [
+        run_query(number, arguments.runs, tools) for number in arguments.queries or range(1, 23)
+    ]
     print(f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x")
 
 

@@ -17,9 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from random_sql import COLUMNS, FLOAT, INT, TEXT, Generator, Value, random_tables
-
 sys.path.append(str(Path(__file__).resolve().parents[1]))
+from jobs.random_sql import COLUMNS, FLOAT, INT, TEXT, Generator, Value, random_tables
 from support import cli
 
 Rows = collections.Counter[tuple[float | str | None, ...]]
@@ -36,8 +35,13 @@ class Difference:
     def __str__(self) -> str:
         if isinstance(self.ours, str):
             return f"seed {self.seed}: {self.query}\n{self.ours}"
-        only = [list((a - b).items())[:5] for a, b in ((self.ours, self.theirs), (self.theirs, self.ours))]
-        return f"seed {self.seed}: {self.query}\n  only quern: {only[0]}\n  only the other: {only[1]}"
+        only = [
+            list((a - b).items())[:5]
+            for a, b in ((self.ours, self.theirs), (self.theirs, self.ours))
+        ]
+        return (
+            f"seed {self.seed}: {self.query}\n  only quern: {only[0]}\n  only the other: {only[1]}"
+        )
 
 
 def as_rows(rows: Iterable[Sequence[Any]]) -> Rows:
@@ -95,7 +99,9 @@ def run_in_quern(
     return outputs
 
 
-def compare(engine: str, seed: int, count: int, folder: Path, options: Sequence[str] = ()) -> tuple[int, list[Difference]]:
+def compare(
+    engine: str, seed: int, count: int, folder: Path, options: Sequence[str] = ()
+) -> tuple[int, list[Difference]]:
     """Returns how many of the queries the other engine could answer, and where quern differs."""
     rng = random.Random(seed)
     tables = random_tables(rng)
@@ -126,7 +132,9 @@ def main() -> None:
     answered = differing = 0
     with tempfile.TemporaryDirectory(prefix="quern-sql-") as folder:
         while answered < arguments.queries:
-            count, differences = compare(arguments.engine, arguments.seed, 100, Path(folder), options)
+            count, differences = compare(
+                arguments.engine, arguments.seed, 100, Path(folder), options
+            )
             for difference in differences:
                 print(difference, flush=True)
             answered, differing = answered + count, differing + len(differences)

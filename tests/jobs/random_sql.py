@@ -174,7 +174,10 @@ class Generator:
         if kind != TEXT:
             makers += [lambda: call("sum")]
         if kind == INT:
-            makers += [lambda: f"count(*){ending}{over}", lambda: call("count", self.rng.choice(present))]
+            makers += [
+                lambda: f"count(*){ending}{over}",
+                lambda: call("count", self.rng.choice(present)),
+            ]
         if kind == FLOAT:
             makers += [lambda: f"(round({call('avg', self.rng.choice((INT, FLOAT)))} * 8) / 8)"]
         if kind == FLOAT and self.is_rich:
@@ -199,7 +202,9 @@ class Generator:
     def window(self, kind: str, sight: Sight, by_position: bool) -> str:
         values = sight.own + sight.aggregates
         partition = f"partition by {self.rng.choice(values)[0]} " if self.chance(0.6) else ""
-        keys = self.rng.sample(values, len(values) if by_position else self.rng.randint(0, min(2, len(values))))
+        keys = self.rng.sample(
+            values, len(values) if by_position else self.rng.randint(0, min(2, len(values)))
+        )
         order = ", ".join(text + self.direction() for text, _ in keys)
         spec = partition + (f"order by {order}" if keys else "")
         value = self.column(kind, values)
@@ -215,7 +220,9 @@ class Generator:
         if kind == INT and self.chance(0.3):
             return f"{self.rng.choice(('rank', 'dense_rank'))}() over ({spec})"
         if kind == FLOAT and self.chance(0.2):
-            return f"(round({self.rng.choice(('percent_rank', 'cume_dist'))}() over ({spec}) * 8) / 8)"
+            return (
+                f"(round({self.rng.choice(('percent_rank', 'cume_dist'))}() over ({spec}) * 8) / 8)"
+            )
         has_distances = len(keys) == 1 and keys[0][1] != TEXT
         frame = self.frame("range", has_distances) if keys and self.chance(0.6) else ""
         return self.aggregate(kind, sight, f" over ({spec}{frame})")
@@ -246,14 +253,18 @@ class Generator:
             more, theirs = self.table(sight)
             on = self.tie(own, theirs)
             if self.chance(0.4):
-                on += f" {self.rng.choice(('and', 'and', 'or'))} {self.test(Sight(own + theirs), 1)}"
+                on += (
+                    f" {self.rng.choice(('and', 'and', 'or'))} {self.test(Sight(own + theirs), 1)}"
+                )
             kinds = ("cross", "inner", "left", "left", "right", "full")
             how = self.rng.choice((*kinds, "semi", "anti") if self.is_rich else kinds)
             text += f" {how} join {more}" + ("" if how == "cross" else f" on {on}")
             conditions += [f"({on})"] if how == "cross" else []
             own = own if how in ("semi", "anti") else own + theirs
         sight = replace(sight, own=own)
-        conditions += [self.tie(own, sight.outer) for _ in range(2) if sight.outer and self.chance(0.45)]
+        conditions += [
+            self.tie(own, sight.outer) for _ in range(2) if sight.outer and self.chance(0.45)
+        ]
         conditions += [self.test(sight) for _ in range(self.rng.choice((0, 0, 1, 1, 2)))]
         return f"from {text}" + (" where " + " and ".join(conditions) if conditions else ""), sight
 
@@ -263,9 +274,13 @@ class Generator:
         names = ", ".join(text for text, _ in keys)
         if self.is_rich and self.chance(0.3):
             aggregates.append((f"grouping({names})", INT))
-            names = f"{self.rng.choice(('rollup', 'cube', 'grouping sets'))} ({names})"
+            # In a correlated subquery of no rows, DuckDB 1.5 loses the empty set's row.
+            word = self.rng.choice(("rollup", "cube", "grouping sets"))
+            names = f"{'grouping sets' if sight.outer else word} ({names})"
         sight = replace(sight, own=keys, aggregates=aggregates)
-        return f" group by {names}" + (f" having {self.test(sight)}" if self.chance(0.4) else ""), sight
+        return f" group by {names}" + (
+            f" having {self.test(sight)}" if self.chance(0.4) else ""
+        ), sight
 
     def select(self, kinds: list[str], sight: Sight) -> str:
         source, sight = self.source(sight)
@@ -285,7 +300,9 @@ class Generator:
         text = self.select(kinds, sight)
         if self.chance(0.15):
             words = ["union", "union all", "intersect", "except"]
-            word = self.rng.choice(words + (["intersect all", "except all"] if self.is_rich else []))
+            word = self.rng.choice(
+                words + (["intersect all", "except all"] if self.is_rich else [])
+            )
             text += f" {word} {self.select(kinds, replace(sight, depth=min(sight.depth, 1)))}"
         if self.chance(0.12):
             # Within an exists, SQLite 3.40 drops a distinct that an offset depends on.

@@ -2,8 +2,8 @@
 
 import random
 
-from compare_sql import compare, run_in_quern, write_tables
-from random_sql import Generator, random_tables
+from jobs.compare_sql import compare, run_in_quern, write_tables
+from jobs.random_sql import Generator, random_tables
 from support import cli
 
 

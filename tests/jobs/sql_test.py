@@ -64,10 +64,15 @@ class Statements(SqlCase):
         self.sql("copy 'sectors.csv' to 'sqlite:x.db?table=s' (key symbol)")
         found = sqlite3.connect(self.folder / "x.db").execute("select * from s").fetchall()
         self.assertEqual(found, [("KO", "Food"), ("XOM", "Energy")])
-        self.assertEqual(self.rows("select count(*) from 'sqlite:x.db?table=s' a, 'sqlite:x.db?table=s' b"), ["4"])
+        self.assertEqual(
+            self.rows("select count(*) from 'sqlite:x.db?table=s' a, 'sqlite:x.db?table=s' b"),
+            ["4"],
+        )
 
     def test_a_view_keeps_the_meaning_that_it_had(self):
-        script = "create view v as select 1 as x; create or replace view v as select x + 1 as x from v;"
+        script = (
+            "create view v as select 1 as x; create or replace view v as select x + 1 as x from v;"
+        )
         self.assertEqual(self.rows(script + "from v"), ["2"])
         self.assertIn('no table "v"', self.mistake(script + "drop view v; from v"))
 
@@ -86,7 +91,8 @@ class Inputs(SqlCase):
     def test_a_pipe_may_stand_in_several_places(self):
         rows = 1_500_000
         text = "x\n" + "".join(f"{i}\n" for i in range(rows))
-        query = "create view v as from '-'; select count(*) as n from v where x > (select avg(x) from v)"
+        query = """create view v as from '-';
+            select count(*) as n from v where x > (select avg(x) from v)"""
         self.assertEqual(self.sql(query, input=text), f"n\n{rows // 2}\n")
 
     def test_a_bad_row_is_set_aside_once(self):
@@ -102,23 +108,34 @@ class Inputs(SqlCase):
         self.assertIn("--date-format", self.mistake("from t", "--table", "t=us.csv"))
 
     def test_reading_options(self):
-        query = "from read(['sectors.csv', 'sectors.csv'], header = false, names = ['a', 'b'], skip = 2)"
+        query = """from read(['sectors.csv', 'sectors.csv'],
+            header = false, names = ['a', 'b'], skip = 2)"""
         self.assertEqual(self.sql(query), "a,b\nXOM,Energy\nXOM,Energy\n")
-        self.assertIn('"delimiter"', self.mistake("from read_csv('prices.csv', delim = ';')", status=2))
+        self.assertIn(
+            '"delimiter"', self.mistake("from read_csv('prices.csv', delim = ';')", status=2)
+        )
 
     def test_each_table_offers_its_own_file(self):
-        query = "select distinct s.file_name() from 'prices.csv' join 'sectors.csv' s using (symbol)"
+        query = (
+            "select distinct s.file_name() from 'prices.csv' join 'sectors.csv' s using (symbol)"
+        )
         self.assertEqual(self.rows(query), ["sectors.csv"])
         self.assertIn("ambiguous", self.mistake(query.replace("s.file", "file")))
 
     def test_the_keys_of_a_small_side_skip_a_tables_chunks(self):
-        self.output("generate", "prices", "--symbols=400", "--days=1000", "-o", "p.csv", cwd=self.folder)
+        self.output(
+            "generate", "prices", "--symbols=400", "--days=1000", "-o", "p.csv", cwd=self.folder
+        )
         self.output("import", "p.csv", "--into=db", "--key=symbol,date", cwd=self.folder)
         symbol = self.rows("select symbol from 'p.csv' limit 1")[0]
-        query = f"select count(*) as n from (values ('{symbol}')) v(symbol) join 'db' using (symbol)"
+        query = (
+            f"select count(*) as n from (values ('{symbol}')) v(symbol) join 'db' using (symbol)"
+        )
         result = cli.run("sql", query, cwd=self.folder)
         self.assertEqual(result.stdout, "n\n1000\n")
-        self.assertLess(int(re.search(r"read ([\d,]+)", result.stderr)[1].replace(",", "")), 200_000)
+        self.assertLess(
+            int(re.search(r"read ([\d,]+)", result.stderr)[1].replace(",", "")), 200_000
+        )
 
 
 class Language(SqlCase):
@@ -131,15 +148,21 @@ class Language(SqlCase):
             ("left", "a.t <= b.t", ["1 2", "2 2", "4 ", "#N/A "]),
         ):
             query = f"select a.t, b.t from {sides.format(how, condition)} order by 1"
-            self.assertEqual([pair.replace("#N/A", "") for pair in self.rows(query)], [pair.replace("#N/A", "") for pair in pairs])
+            self.assertEqual(
+                [pair.replace("#N/A", "") for pair in self.rows(query)],
+                [pair.replace("#N/A", "") for pair in pairs],
+            )
 
     def test_using_gives_one_column(self):
-        query = "from 'sectors.csv' s {} join (select 'F' as symbol, 1 as n) f using (symbol) order by 1"
+        query = """from 'sectors.csv' s {} join (select 'F' as symbol, 1 as n) f using (symbol)
+            order by 1"""
         self.assertEqual(self.sql(query.format("right")), "symbol,sector,n\nF,,1\n")
         self.assertEqual(self.rows(query.format("full")), ["F  1", "KO Food ", "XOM Energy "])
 
     def test_distinct_on_keeps_the_first_in_order(self):
-        query = "select distinct on (symbol) symbol, close from 'prices.csv' order by symbol, date desc"
+        query = (
+            "select distinct on (symbol) symbol, close from 'prices.csv' order by symbol, date desc"
+        )
         self.assertEqual(self.rows(query), ["IBM 158", "KO 61"])
 
     def test_wide_rows_can_be_distinct(self):
@@ -155,8 +178,12 @@ class Language(SqlCase):
         self.assertEqual(self.rows(query), ["XOM "])
 
     def test_an_empty_grouping_set_has_a_row_of_no_rows(self):
-        query = "select grouping(symbol), count(*) from 'prices.csv' where false group by rollup (symbol)"
+        query = """select grouping(symbol), count(*) from 'prices.csv' where false
+            group by rollup (symbol)"""
         self.assertEqual(self.rows(query), ["1 0"])
+        groups = "select 1 from 'prices.csv' p where p.symbol = s.symbol group by rollup (date)"
+        query = f"select symbol, (select count(*) from ({groups})) from 'sectors.csv' s order by 1"
+        self.assertEqual(self.rows(query), ["KO 4", "XOM 1"])
 
     def test_a_frame_of_times_does_not_go_round_at_midnight(self):
         times = "(values (time '00:01'), (time '00:03'), (time '23:59')) v(t)"
@@ -178,29 +205,70 @@ class Language(SqlCase):
 class Functions(SqlCase):
     def check(self, cases):
         values = next(csv.reader(self.sql("select " + ", ".join(cases)).splitlines()[1:]))
-        self.assertEqual(dict(zip(cases, values, strict=True)), {k: str(v) for k, v in cases.items()})
+        self.assertEqual(
+            dict(zip(cases, values, strict=True)), {k: str(v) for k, v in cases.items()}
+        )
 
     def test_constants_are_exact(self):
-        texts = ["0.06 + 0.01", "0.3 / 0.1 + 0.5", "1.1 * 1.1", "1 / 3 + 0.1", "-(0.7 - 1e-3) * 3", "0.7 % 0.2"]
-        exact = {text: eval(re.sub(r"[\d.]+(e-\d)?", r"F('\g<0>')", text), {"F": Fraction}) for text in texts}
+        texts = [
+            "0.06 + 0.01",
+            "0.3 / 0.1 + 0.5",
+            "1.1 * 1.1",
+            "1 / 3 + 0.1",
+            "-(0.7 - 1e-3) * 3",
+            "0.7 % 0.2",
+        ]
+        exact = {
+            text: eval(re.sub(r"[\d.]+(e-\d)?", r"F('\g<0>')", text), {"F": Fraction})
+            for text in texts
+        }
         self.check({text: float(value) for text, value in exact.items()})
 
     def test_numbers(self):
-        self.check({"-7 // 2": -3, "7 // 0": "", "pi()": math.pi, "sign(-2.5)": -1, "trunc(-2.7)": -2, "mod(-7, 3)": -1, "log(1000)": 3,
-                    "log(2, 8)": 3, "log2(0)": "", "power(2, 10)": 1024, "1.005::decimal(5, 2)": 1.01, "0.1::real": 0.1,
-                    "try_cast('x' as int)": "", "try_cast(300 as int8)": "", "if(null, 1, 2)": 2, "ifnull(null, 3)": 3})  # fmt: skip
+        self.check(
+            {
+                "-7 // 2": -3,
+                "7 // 0": "",
+                "pi()": math.pi,
+                "sign(-2.5)": -1,
+                "trunc(-2.7)": -2,
+                "mod(-7, 3)": -1,
+                "log(1000)": 3,
+                "log(2, 8)": 3,
+                "log2(0)": "",
+                "power(2, 10)": 1024,
+                "1.005::decimal(5, 2)": 1.01,
+                "0.1::real": 0.1,
+                "try_cast('x' as int)": "",
+                "try_cast(300 as int8)": "",
+                "if(null, 1, 2)": 2,
+                "ifnull(null, 3)": 3,
+            }
+        )
         self.assertIn("does not fit decimal(3, 1)", self.mistake("select 99.96::decimal(3, 1)"))
 
     def test_text(self):
-        self.check({"left('héllo', 2)": "hé", "right('héllo', -1)": "éllo", "left('abc', -9) || '.'": ".",
-                    "trim(leading 'é' from 'ééaé')": "aé", "rtrim('a.,', ',.')": "a", "rpad('a', 4, 'xy')": "axyx",
-                    "strpos('héllo', 'l')": 3, "position('z' in 'a')": 0, "split_part('a,b,c', ',', -1)": "c",
-                    "split_part('a,,c', ',', 2) || '.'": ".", "substring('héllo' from 2 for 2)": "él",
-                    "'É_' ilike 'é!_' escape '!'": "true", "'ab' like 'a!_' escape '!'": "false",
-                    "ends_with('ab', 'b') and starts_with('ab', 'a') and contains('ab', '')": "true",
-                    "regexp_matches('Ab', '^a', 'i')": "true",
-                    r"regexp_replace('abab', 'a(b)', '\1')": re.sub("a(b)", r"\1", "abab", count=1),
-                    "regexp_replace('aéb', '', '-', 'g')": re.sub("", "-", "aéb")})  # fmt: skip
+        self.check(
+            {
+                "left('héllo', 2)": "hé",
+                "right('héllo', -1)": "éllo",
+                "left('abc', -9) || '.'": ".",
+                "trim(leading 'é' from 'ééaé')": "aé",
+                "rtrim('a.,', ',.')": "a",
+                "rpad('a', 4, 'xy')": "axyx",
+                "strpos('héllo', 'l')": 3,
+                "position('z' in 'a')": 0,
+                "split_part('a,b,c', ',', -1)": "c",
+                "split_part('a,,c', ',', 2) || '.'": ".",
+                "substring('héllo' from 2 for 2)": "él",
+                "'É_' ilike 'é!_' escape '!'": "true",
+                "'ab' like 'a!_' escape '!'": "false",
+                "ends_with('ab', 'b') and starts_with('ab', 'a') and contains('ab', '')": "true",
+                "regexp_matches('Ab', '^a', 'i')": "true",
+                r"regexp_replace('abab', 'a(b)', '\1')": re.sub("a(b)", r"\1", "abab", count=1),
+                "regexp_replace('aéb', '', '-', 'g')": re.sub("", "-", "aéb"),
+            }
+        )
 
     def test_dates_agree_with_python(self):
         days = [datetime.date(2023, 12, 25) + datetime.timedelta(i) for i in range(0, 440, 3)]
@@ -209,20 +277,28 @@ class Functions(SqlCase):
 
         def months_later(day, count):
             year, month = divmod(day.year * 12 + day.month - 1 + count, 12)
-            return datetime.date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+            return datetime.date(
+                year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1])
+            )
 
         cases = {
             "d + interval '1 year 2 months'": lambda d: months_later(d, 14),
             "d - 3 * interval 1 month": lambda d: months_later(d, -3),
             "d + interval 36 hour": lambda d: f"{d + datetime.timedelta(1)} 12:00:00",
             "date_trunc('week', d)": lambda d: d - datetime.timedelta(d.weekday()),
-            "date_trunc('quarter', d)": lambda d: d.replace(month=(d.month - 1) // 3 * 3 + 1, day=1),
-            "time_bucket(interval 2 week, d)": lambda d: d - datetime.timedelta((d - datetime.date(2000, 1, 3)).days % 14),
+            "date_trunc('quarter', d)": lambda d: d.replace(
+                month=(d.month - 1) // 3 * 3 + 1, day=1
+            ),
+            "time_bucket(interval 2 week, d)": lambda d: (
+                d - datetime.timedelta((d - datetime.date(2000, 1, 3)).days % 14)
+            ),
             "last_day(d)": lambda d: d.replace(day=calendar.monthrange(d.year, d.month)[1]),
             "extract(dow from d)": lambda d: d.isoweekday() % 7,
             "dayofweek(d) + 10 * week(d)": lambda d: d.isoweekday() % 7 + 10 * d.isocalendar().week,
             "date_part('doy', d)": lambda d: d.timetuple().tm_yday,
-            "date_diff('month', date '2024-01-31', d)": lambda d: (d.year - 2024) * 12 + d.month - 1,
+            "date_diff('month', date '2024-01-31', d)": lambda d: (
+                (d.year - 2024) * 12 + d.month - 1
+            ),
             "epoch(d)::bigint": lambda d: (d - epoch).days * 86400,
             f"strftime(d, '{pattern}')": lambda d: d.strftime(pattern),
             "strptime(strftime(d, '%-d.%-m.%y'), '%d.%m.%y')": lambda d: f"{d} 00:00:00",
@@ -244,18 +320,27 @@ class Functions(SqlCase):
             "regr_intercept(y, x)": line.intercept,
             "regr_r2(y, x)": statistics.correlation(xs, ys) ** 2,
             "count_if(x > 1)": sum(x > 1 for x in xs),
-            "percentile_cont(0.25) within group (order by y)": statistics.quantiles(ys, method="inclusive")[0],
+            "percentile_cont(0.25) within group (order by y)": statistics.quantiles(
+                ys, method="inclusive"
+            )[0],
         }
         values = self.rows(f"select product(-x), {', '.join(cases)} from 'xy.csv'")[0].split()
-        self.assertAlmostEqual(float(values[0]) / float(math.prod(map(Fraction, xs))), 1, delta=3e-16)
+        self.assertAlmostEqual(
+            float(values[0]) / float(math.prod(map(Fraction, xs))), 1, delta=3e-16
+        )
         for (name, expected), value in zip(cases.items(), values[1:], strict=True):
             self.assertAlmostEqual(float(value) / expected, 1, delta=1e-11, msg=name)
 
     def test_aggregates_that_go_by_an_order(self):
-        query = """select string_agg(symbol, '+'), string_agg(distinct symbol), string_agg(close order by date desc, close),
-            first(close order by volume desc nulls first), product(volume), bool_and(close > 60), bool_or(close > 60)
+        query = """select string_agg(symbol, '+'), string_agg(distinct symbol),
+            string_agg(close order by date desc, close),
+            first(close order by volume desc nulls first),
+            product(volume), bool_and(close > 60), bool_or(close > 60)
             from 'prices.csv'"""
-        self.assertEqual(self.rows(query), ["KO+IBM+KO+IBM+KO IBM,KO 61,59.5,158,60,160.5 158 2400000000 false true"])
+        self.assertEqual(
+            self.rows(query),
+            ["KO+IBM+KO+IBM+KO IBM,KO 61,59.5,158,60,160.5 158 2400000000 false true"],
+        )
 
 
 class Mistakes(SqlCase):
@@ -325,10 +410,14 @@ class Mistakes(SqlCase):
 
     def test_below_the_limits_long_texts_work(self):
         union = " union all ".join(f"select {i} as x" for i in range(2000))
-        self.assertEqual(self.output("sql", input=f"select sum(x) as s from ({union})"), "s\n1999000\n")
+        self.assertEqual(
+            self.output("sql", input=f"select sum(x) as s from ({union})"), "s\n1999000\n"
+        )
         tables = ", ".join(f"(values (1)) t{i}(x)" for i in range(60))
         keys = " and ".join(f"t{i}.x = t{i + 1}.x" for i in range(59))
-        self.assertEqual(self.output("sql", input=f"select count(*) as n from {tables} where {keys}"), "n\n1\n")
+        self.assertEqual(
+            self.output("sql", input=f"select count(*) as n from {tables} where {keys}"), "n\n1\n"
+        )
 
 
 class Shell(SqlCase):
@@ -336,7 +425,11 @@ class Shell(SqlCase):
         self.process, self.terminal = pty.fork()
         if self.process == 0:
             os.chdir(self.folder)
-            os.execve(cli.QUERN, ["quern", "sql"], os.environ | {"XDG_STATE_HOME": str(self.folder), "TERM": "xterm"})
+            os.execve(
+                cli.QUERN,
+                ["quern", "sql"],
+                os.environ | {"XDG_STATE_HOME": str(self.folder), "TERM": "xterm"},
+            )
         self.addCleanup(os.close, self.terminal)
         self.type("")
 

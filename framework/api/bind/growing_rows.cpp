@@ -101,6 +101,7 @@ Plan GrowingRows::with_totals() const {
   std::vector<ExprPtr> values = columns_.values();
   for (const Totals& totals : totals_) {
     std::vector<std::string> names;
+    names.reserve(totals.columns.size());
     for (const std::size_t index : totals.columns) {
       names.push_back(schema()[index].name);
     }
@@ -109,9 +110,9 @@ Plan GrowingRows::with_totals() const {
     const auto result = [&](std::size_t index) {
       return on_right(rows, column_expr(groups.schema(), index));
     };
-    std::vector<ExprPtr> conditions;
+    std::vector<ExprPtr> conditions(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      conditions.push_back(applied("is not distinct from", {keys[i], result(i)}));
+      conditions[i] = applied("is not distinct from", {keys[i], result(i)});
     }
     for (std::size_t i = 0; i < totals.columns.size(); ++i) {
       values[totals.columns[i]] = result(keys.size() + i);

@@ -228,10 +228,9 @@ ExprPtr WindowBinder::bind_aggregate_call(const Syntax& call, const WindowParts&
   const bool goes_by_order = aggregate.needs_order && !window.over.along.empty();
   ExprPtr value;
   if (is_whole && !goes_by_order && (window.is_written || aggregate.by_values)) {
-    std::vector<ExprPtr> keys;
-    for (const Item& key : window.over.keys) {
-      keys.push_back(scope_.bind(key.syntax));
-    }
+    std::vector<ExprPtr> keys(window.over.keys.size());
+    std::ranges::transform(window.over.keys, keys.begin(),
+                           [&](const Item& key) { return scope_.bind(key.syntax); });
     std::ranges::for_each(without_input_order(window.over.along),
                           [&](const Item& key) { scope_.bind(key.syntax); });
     value = scope_.rows().add_of_all(as_key(std::move(keys)), aggregate, call.written());

@@ -41,7 +41,8 @@ class KeyBits {
     Bytes own;
     for (const Bytes& theirs : cluster.exchange(std::move(outgoing))) {
       own.resize(theirs.size());
-      std::ranges::transform(own, theirs, own.begin(), std::bit_or<char>());
+      std::ranges::transform(own, theirs, own.begin(),
+                             [](char a, char b) { return static_cast<char>(a | b); });
     }
     words_.clear();
     for (const Bytes& stretch : cluster.all_gather(own)) {

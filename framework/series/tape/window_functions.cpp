@@ -43,7 +43,7 @@ ExprPtr define_pick(Call& call, SeriesScope& scope) {
 // `value` gets a row's place in its series, that of its first peer and after its last, and the
 // length of the series.
 template <class Value>
-ExprPtr add_by_place(const Call& call, SeriesScope& scope, FrameEdge peers, Type type,
+ExprPtr add_by_place(const Call& call, SeriesScope& scope, const FrameEdge& peers, Type type,
                      Value value) {
   const auto compute = [type, value](const Frames& rows, Faults&) {
     return tabulate(type, rows.frames.size(), [&](std::size_t i) {
