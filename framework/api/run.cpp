@@ -55,6 +55,7 @@ bool attempt(Job& job, const Recipe& recipe, BatchSink& sink) {
                                  "plans");
   job.reviews.clear();
   job.kept.clear();
+  job.scanned.clear();
   if (job.checkpoint != nullptr) {
     start_saving(job);
   }

@@ -26,7 +26,8 @@ struct Fault {
   std::optional<Retyping> retyping = {};
   /// A column of text whose value is not of the type that was asked for.
   std::optional<Field> misread = {};
-  /// The value has two readings. Its row is not bad, so it may be neither set aside nor mended.
+  /// The value has two readings, or comes of two joined rows. Its row may not be bad, so it may be
+  /// neither set aside nor mended.
   bool is_doubt = false;
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "connector/scan.h"
+#include "connector/splits.h"
 #include "exec/engine.h"
 #include "exec/recorder.h"
 #include "quern/error.h"
@@ -19,6 +20,13 @@ struct Review {
   std::function<void()> after_success = {};
   /// May throw a better error.
   std::function<void(const Error&)> after_failure = {};
+};
+
+/// An input that a job has begun to read.
+struct Scanned {
+  Source* source;
+  Schema schema;
+  SourceTraits traits;
 };
 
 /// The state of one job on this rank.
@@ -43,6 +51,7 @@ class Job {
   /// Whether it must leave a pipe whole for a later job.
   bool is_peek = false;
   std::vector<Review> reviews;
+  std::vector<Scanned> scanned;
   /// What its Keep steps have made so far, by token.
   std::map<const void*, std::shared_ptr<const KeptRows>> kept;
 

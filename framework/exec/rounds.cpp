@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/misread.h"
 #include "expr/loops.h"
 #include "shuffle/merge.h"
 
@@ -59,7 +60,9 @@ bool run_round(Job& job, Consumer& consumer, std::size_t count,
     return consumer.end_round();
   }
   if (!consumer.end_early(first_failed)) {
-    if (failure && split_of(failure->task) == first_failed) {
+    const bool is_own = failure && split_of(failure->task) == first_failed;
+    start_over_if_misread(job, is_own ? failure->exception : nullptr);
+    if (is_own) {
       std::rethrow_exception(failure->exception);
     }
     job.cluster().barrier();  // throws the failed rank's error

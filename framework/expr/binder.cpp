@@ -1,11 +1,14 @@
 #include "expr/binder.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 #include "columns/names.h"
 #include "expr/cast.h"
 #include "expr/decimal.h"
+#include "expr/syntax/tokens.h"
 #include "kernels/parse_value.h"
 
 namespace quern::detail {
@@ -23,6 +26,13 @@ Column literal_value(const Syntax& syntax) {
   }
   Column value(type, 1);
   parse_into(value, 0, syntax.text);
+  if (type == Type::Float64 && syntax.text.find_first_of(".eE") == std::string::npos &&
+      !fmt::format("{:.0f}", value.floats()[0])
+           .ends_with(syntax.text.substr(syntax.text.find_first_not_of("+-0")))) {
+    throw syntax.point_at(
+        Error("this number does not fit int64, and a float would lose digits of it",
+              "write a code in single quotes; for the nearest float, add .0"));
+  }
   return value;
 }
 
@@ -39,10 +49,14 @@ ExprPtr bind_name(const Syntax& syntax, const Schema& schema) {
 }
 
 // What to write for a function that there is not.
-std::string instead_of(const std::string& name, const std::vector<std::string>& known) {
+std::string instead_of(const std::string& name, std::vector<std::string> known) {
   for (const auto& [foreign, way] : {std::pair("iif", "write if(condition, a, b)"),
                                      {"nvl", "write coalesce(a, b)"},
                                      {"now", "today() is the date"},
+                                     {"len", "write length(s)"},
+                                     {"max_by", "write arg_max(x, by)"},
+                                     {"min_by", "write arg_min(x, by)"},
+                                     {"concat_ws", "write concat(a, ',', b)"},
                                      {"unnest", "quern has no lists"},
                                      {"date_add", "write t + interval 3 day"},
                                      {"dateadd", "write t + interval 3 day"},
@@ -51,6 +65,7 @@ std::string instead_of(const std::string& name, const std::vector<std::string>& 
       return way;
     }
   }
+  std::erase_if(known, is_keyword);  // such as "in", which is no function to its users
   return suggest(name, known);
 }
 

@@ -7,6 +7,7 @@
 
 #include "columns/storage.h"
 #include "expr/cast.h"
+#include "expr/loops.h"
 #include "kernels/parse_value.h"
 
 namespace quern::detail {
@@ -24,6 +25,24 @@ Type text_read_beside(const Expr& text, Type other) {
     return own == Type::Int64 ? own : Type::Float64;
   }
   return other == Type::Date && own == Type::Timestamp ? own : other;
+}
+
+// Whether it is null only because a column has no values, and so has no type of its own to insist
+// on.
+bool is_of_empty_column(const Expr& value, std::size_t depth = 0) {
+  constexpr std::size_t deepest = 4;
+  return value.kind == Expr::Kind::Column
+             ? value.type == Type::Null
+             : depth < deepest && !value.depends_on &&
+                   std::ranges::any_of(value.arguments, [&](const ExprPtr& part) {
+                     return is_of_empty_column(*part, depth + 1);
+                   });
+}
+
+// It still reads the column, in which a late value may yet show the type.
+ExprPtr untyped(const ExprPtr& value) {
+  return call_expr("untyped", Type::Null, value->text, {value},
+                   [](const Batch& in, Faults&) { return null_column(Type::Null, in.rows()); });
 }
 
 }  // namespace
@@ -120,8 +139,13 @@ Type Call::unify(const std::vector<std::size_t>& indices) {
       cast(i, Type::Instant);
     }
   }
+  const bool has_time =
+      std::ranges::any_of(indices, [this](std::size_t i) { return is_temporal(type(i)); });
   Type common = Type::Null;
   for (const std::size_t i : indices) {
+    if (has_time && is_number(type(i)) && is_of_empty_column(*arguments_[i])) {
+      arguments_[i] = untyped(arguments_[i]);
+    }
     if (type(i) == Type::Text) {
       continue;
     }

@@ -30,8 +30,31 @@ ExprPtr as_whole_number(const ExprPtr& value) {
                    });
 }
 
+// As a condition, `a = b or (a is null and b is null)` is `a is not distinct from b`.
+ExprPtr as_sameness(const ExprPtr& choice) {
+  for (std::size_t i = 0; choice->arguments.size() == 2 && i < 2; ++i) {
+    const ExprPtr& equal = choice->arguments[i];
+    const std::vector<ExprPtr> nulls = conjuncts(choice->arguments[1 - i]);
+    const auto is_tested = [&](const ExprPtr& value) {
+      return std::ranges::any_of(nulls, [&](const ExprPtr& test) {
+        return test->shape == Expr::Shape::IsNull && test->arguments[0]->digest == value->digest;
+      });
+    };
+    if (equal->shape == Expr::Shape::Equal && nulls.size() == 2 &&
+        equal->arguments[0]->digest != equal->arguments[1]->digest &&
+        std::ranges::all_of(equal->arguments, is_tested)) {
+      return applied("is not distinct from", equal->arguments);
+    }
+  }
+  return nullptr;
+}
+
 // (a and b) or (a and c) is a and (b or c).
 void add_factors(const ExprPtr& choice, std::vector<ExprPtr>& out) {
+  if (const ExprPtr same = as_sameness(choice)) {
+    out.push_back(same);
+    return;
+  }
   std::vector<std::vector<ExprPtr>> sides(choice->arguments.size());
   std::ranges::transform(choice->arguments, sides.begin(), conjuncts);
   std::set<Digest> common;

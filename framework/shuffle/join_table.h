@@ -14,6 +14,13 @@ class JoinTable {
 
   std::size_t most_matches() const { return most_matches_; }
 
+  /// Their numbers are those below this.
+  std::size_t keys() const { return keys_.size(); }
+  /// How many rows the keys before have, of what `rows_of` gave for a key.
+  std::size_t place_of(RowSpan rows) const {
+    return static_cast<std::size_t>(rows.data() - by_key_.data());
+  }
+
   /// A number for each row of keys, to give to `rows_of`.
   RowList find(const Batch& keys) const { return keys_.find(keys); }
 

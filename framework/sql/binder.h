@@ -8,14 +8,9 @@
 
 namespace quern::detail {
 
-/// A view means what it did when it was made, so each knows those that there were.
-struct View;
+/// The statement that made it. The names in it are looked up whenever it is used.
+using View = Statement;
 using Views = std::map<std::string, std::shared_ptr<const View>>;  ///< by name, in lower case
-
-struct View {
-  Statement statement;
-  std::shared_ptr<const Views> earlier;
-};
 
 /// Where the tables come from that a statement does not define.
 class Catalog {

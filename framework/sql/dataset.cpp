@@ -82,10 +82,10 @@ Dataset dataset_of(Engine& engine, const QueryPtr& query, const Views& views,
       }));
 }
 
-void check_view(Engine& engine, const View& view, const TableOpeners& openers) {
+void check_view(Engine& engine, const View& view, const Views& views, const TableOpeners& openers) {
   OpenTables tables(openers);
   StatementState state{engine, tables};
-  QueryBinder(state, *view.earlier).of_view(view);
+  QueryBinder(state, views).of_view(view);
 }
 
 Dataset text_rows(Engine& engine, const std::vector<std::string>& names,

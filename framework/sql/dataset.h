@@ -17,7 +17,7 @@ Dataset dataset_of(Engine& engine, const QueryPtr& query, const Views& views,
                    const TableOpeners& openers);
 
 /// Throws if the view could not be selected from. Collective.
-void check_view(Engine& engine, const View& view, const TableOpeners& openers);
+void check_view(Engine& engine, const View& view, const Views& views, const TableOpeners& openers);
 
 /// Columns of text.
 Dataset text_rows(Engine& engine, const std::vector<std::string>& names,

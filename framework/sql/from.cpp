@@ -7,6 +7,7 @@
 #include "plan/build.h"
 #include "plan/joins.h"
 #include "sql/query_binder.h"
+#include "sql/subquery.h"
 
 namespace quern::detail {
 namespace {
@@ -31,8 +32,36 @@ Names side_by_side(const Relation& left, const Relation& right) {
   return names;
 }
 
-bool has_subquery(const Syntax& syntax) {
-  return any_part(syntax, [](const Syntax& part) { return part.kind == Syntax::Kind::Subquery; });
+std::vector<const Syntax*> outermost_subqueries(const Syntax& syntax) {
+  if (syntax.kind == Syntax::Kind::Subquery) {
+    return {&syntax};
+  }
+  std::vector<const Syntax*> all;
+  for (const Syntax& part : syntax.arguments) {
+    std::ranges::copy(outermost_subqueries(part), std::back_inserter(all));
+  }
+  return all;
+}
+
+// 0 for the left, which has `width` columns, and 1 for the right.
+std::size_t side_used_by(const Syntax& subquery, const Correlation& correlation, const Names& names,
+                         std::size_t width) {
+  std::array<bool, 2> uses = {};
+  for (const ExprPtr& value : correlation.values) {
+    std::ranges::for_each(columns_in(value),
+                          [&](std::size_t column) { uses[column < width ? 0 : 1] = true; });
+  }
+  any_part(subquery, [&](const Syntax& part) {
+    if (const Names::Entry* entry = names.find(part)) {
+      uses[entry->column < width ? 0 : 1] = true;
+    }
+    return false;
+  });
+  if (uses[0] && uses[1]) {
+    throw subquery.point_at(Error(
+        "quern's SQL lacks subqueries that use both sides of an outer, semi, anti or asof join"));
+  }
+  return uses[1] ? 1 : 0;
 }
 
 std::vector<Syntax> common_names(const Syntax& place, const Relation& left, const Relation& right) {
@@ -155,42 +184,52 @@ Relation QueryBinder::bind(const From& from) {
           Names(plan.schema(), from.alias.name.empty() ? default_alias(from) : from.alias.name)};
 }
 
-// A part with a subquery filters the side whose rows never stand alone, and may use only that.
-std::vector<ExprPtr> QueryBinder::bind_on(const FromJoin& join, Relation& left, Relation& right) {
+// Each subquery becomes a column of the side whose columns it uses.
+void QueryBinder::compute_beside(const Syntax& on, Relation& left, Relation& right) {
+  const std::size_t width = left.plan.schema().size();
   const Names names = side_by_side(left, right);
   Scope both(state_.engine, detail::join(left.plan, right.plan, {}), names, this);
-  std::vector<ExprPtr> conditions;
-  for (const Syntax& part : join.on->is_call("and") ? join.on->arguments : std::vector{*join.on}) {
-    if (!has_subquery(part)) {
-      conditions.push_back(as_condition(part, both.bind(part)));
-      continue;
+  std::array<Scope, 2> sides = {Scope(state_.engine, left.plan, left.names, this),
+                                Scope(state_.engine, right.plan, right.names, this)};
+  std::array selected = {all_columns(left.plan.schema()), all_columns(right.plan.schema())};
+  std::vector<std::tuple<const Syntax*, std::size_t, std::size_t>> columns;
+  for (const Syntax* subquery : outermost_subqueries(on)) {
+    Outer outer{both};
+    const Plan plan = without_hidden(within(*this, &outer).bind(*subquery->query));
+    const std::size_t side = side_used_by(*subquery, outer.correlation, names, width);
+    for (ExprPtr& value : outer.correlation.values) {
+      value = moved(value, [&](std::size_t column) { return column - side * width; });
     }
-    if (join.kind == Join::Kind::Full || join.is_asof) {
-      throw part.point_at(
-          Error("quern's SQL lacks subqueries in the condition of a full or asof join"));
-    }
-    Relation& own = join.kind == Join::Kind::Right ? left : right;
-    Names reach = own.names;
-    for (Names::Entry entry : (&own == &left ? right : left).names.entries) {
-      entry.why_not =
-          "in an outer, semi or anti join, a condition with a subquery may use only the side that "
-          "is matched";
-      reach.entries.push_back(std::move(entry));
-    }
-    Scope side(state_.engine, own.plan, reach, this);
-    side.keep_where(part);
-    own.plan = first_columns(side.rows().plan(), own.plan.schema().size());
+    const ExprPtr value = Subquery(*subquery, plan, outer.correlation, sides[side]).value();
+    expect_modest(sides[side].rows().plan(), *subquery);
+    columns.emplace_back(subquery, side, selected[side].values.size());
+    selected[side].values.push_back(value);
+    selected[side].schema.push_back(value->field(subquery->in_short()));
   }
-  return conditions;
+  left.plan = project(sides[0].rows().plan(), selected[0]);
+  right.plan = project(sides[1].rows().plan(), selected[1]);
+  for (const auto& [subquery, side, column] : columns) {
+    const ExprPtr value = column_expr(selected[side].schema, column);
+    computed_[place_of_call(*subquery)] = side == 0 ? value : on_right(left.plan, value);
+  }
+}
+
+std::vector<ExprPtr> QueryBinder::bind_on(const FromJoin& join, Relation& left, Relation& right) {
+  if (!outermost_subqueries(*join.on).empty()) {
+    compute_beside(*join.on, left, right);
+  }
+  const Names names = side_by_side(left, right);
+  Scope both(state_.engine, detail::join(left.plan, right.plan, {}), names, this);
+  return conjuncts(as_condition(*join.on, both.bind(*join.on)));
 }
 
 Relation QueryBinder::bind_join(const Syntax& place, const FromJoin& join) {
   Relation left = bind(*join.left);
   Relation right = bind(*join.right);
-  const Names names = side_by_side(left, right);
   const bool is_inner = join.kind == Join::Kind::Inner && !join.is_asof;
   std::vector<ExprPtr> conditions =
       join.on && !is_inner ? bind_on(join, left, right) : std::vector<ExprPtr>();
+  const Names names = side_by_side(left, right);
   std::vector<UsedColumn> used;
   const std::vector<Syntax> used_names =
       join.is_natural ? common_names(place, left, right) : join.using_names;

@@ -60,12 +60,13 @@ Plan QueryBinder::bind(const Query& query) {
 }
 
 Plan QueryBinder::of_view(const View& view) {
-  if (const auto known = state_.views.find(&view); known != state_.views.end()) {
-    return known->second;
+  auto [known, is_new] = state_.views.try_emplace(&view);
+  if (is_new) {
+    known->second = renamed(QueryBinder(state_, views_).bind(*view.query), view.view.columns);
   }
-  const Plan plan = renamed(QueryBinder(state_, *view.earlier).bind(*view.statement.query),
-                            view.statement.view.columns);
-  return state_.views.emplace(&view, plan).first->second;
+  return known->second ? *known->second
+                       : throw view.place.point_at(
+                             Error("this view is made of itself", "give the new one another name"));
 }
 
 std::uint64_t QueryBinder::count_of(const Syntax& syntax) const {
@@ -175,6 +176,9 @@ ExprPtr QueryBinder::outer_column(const Syntax& name) {
 }
 
 ExprPtr QueryBinder::value_of(const Syntax& subquery, Scope& scope) {
+  if (const auto known = computed_.find(place_of_call(subquery)); known != computed_.end()) {
+    return known->second;
+  }
   Outer outer{scope};
   const Plan plan = without_hidden(within(*this, &outer).bind(*subquery.query));
   ExprPtr value = Subquery(subquery, plan, outer.correlation, scope).value();

@@ -14,7 +14,7 @@ struct Relation {
 struct StatementState {
   Engine& engine;
   Catalog& catalog;
-  std::map<const View*, Plan> views = {};
+  std::map<const View*, std::optional<Plan>> views = {};  ///< with no plan while it is bound
   std::size_t parameters = 0;
   std::size_t depth = 0;
 };
@@ -51,13 +51,15 @@ class QueryBinder final : public Surroundings {
   Relation bind(const From& from);
   Plan named_table(const Syntax& name);
   Relation bind_join(const Syntax& place, const FromJoin& join);
+  void compute_beside(const Syntax& on, Relation& left, Relation& right);
   std::vector<ExprPtr> bind_on(const FromJoin& join, Relation& left, Relation& right);
 
   StatementState& state_;
   const Views& views_;
   const QueryBinder* parent_ = nullptr;
   Outer* outer_ = nullptr;
-  std::map<std::string, Plan> common_tables_;  // by name, in lower case
+  std::map<std::pair<const Script*, std::size_t>, ExprPtr> computed_;  // subqueries, by place
+  std::map<std::string, Plan> common_tables_;                          // by name, in lower case
 };
 
 /// Throws if a plan is past the limits of size. A view or a name of `with` counts for each use.

@@ -10,6 +10,13 @@
 
 namespace quern::detail {
 
+/// The rows of one file, which all inputs that name it share.
+struct RejectedRows;
+
+/// Has later jobs add to what the host's files of rejects now hold, for as long as the result
+/// lives.
+std::vector<std::shared_ptr<RejectedRows>> keep_rejected_rows(Host& host);
+
 /// Collects bad rows in blocks that spill, and writes them out as a job of their own.
 class RejectFile final : public RejectLog {
  public:
@@ -27,11 +34,7 @@ class RejectFile final : public RejectLog {
   Host& host_;
   std::string path_;
   std::optional<std::uint64_t> most_;
-  Schema schema_ = {
-      {"file", Type::Text}, {"line", Type::Int64}, {"cause", Type::Text}, {"text", Type::Text}};
-  std::shared_ptr<Spool> rows_;
-  std::optional<BatchBuilder> builder_;
-  std::uint64_t count_ = 0;
+  std::shared_ptr<RejectedRows> rows_;  // on rank 0
 };
 
 }  // namespace quern::detail

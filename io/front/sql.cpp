@@ -5,6 +5,7 @@
 
 #include "columns/names.h"
 #include "columns/utf8.h"
+#include "common/rejects.h"
 #include "front/sql_options.h"
 #include "sql/dataset.h"
 
@@ -19,11 +20,13 @@ class SqlSession::State {
   std::optional<SqlResult> run(std::string_view text, std::string_view name) {
     const std::vector<Statement> statements = detail::parse_statements(text, printable(name));
     std::optional<SqlResult> result;
+    std::vector<std::shared_ptr<detail::RejectedRows>> rejected;
     context_.engine().together([&] {
       for (const Statement& statement : statements) {
         if (result && !result->path.empty()) {
           options_.copy ? options_.copy(*result)
                         : void(write(result->rows, result->path, result->options));
+          rejected = keep_rejected_rows(context_.engine());
         }
         result = carry_out(statement);
       }
@@ -70,26 +73,36 @@ class SqlSession::State {
     return openers;
   }
 
+  static void check_copy(const Statement& copy, const WriteOptions& writing) {
+    try {
+      check_output(copy.path, writing);
+    } catch (const Error& error) {
+      const bool lacks_format =
+          std::ranges::count(error.settings(), "output_format", &Setting::name) != 0;
+      throw copy.place.point_at(Error::usage(
+          error.marked(), lacks_format ? "in copy, that is (format csv) after the path" : ""));
+    }
+  }
+
   void change_views(const Statement& statement) {
     constexpr std::size_t most_views = 1000;
     const std::string key = detail::lower(statement.place.text);
     const bool creates = statement.kind == Statement::Kind::CreateView;
-    if (views_->contains(key) == creates && !statement.is_lenient) {
+    if (views_.contains(key) == creates && !statement.is_lenient) {
       throw statement.place.point_at(
           creates ? Error("there is a view of this name already", "write create or replace view")
                   : Error("there is no view " + in_quotes(statement.place.text)));
     }
-    if (creates && ++views_made_ > most_views) {
-      throw statement.place.point_at(Error("more than the limit of 1,000 views have been made"));
+    if (creates && views_.size() == most_views && !views_.contains(key)) {
+      throw statement.place.point_at(Error("there are more than the limit of 1,000 views"));
     }
-    auto changed = std::make_shared<detail::Views>(*views_);
-    changed->erase(key);
+    detail::Views changed = views_;
+    changed.erase(key);
     if (creates) {
-      const auto view = std::make_shared<const detail::View>(detail::View{statement, views_});
-      check_view(context_.engine(), *view, openers_for(statement));
-      changed->emplace(key, view);
+      changed[key] = std::make_shared<const Statement>(statement);
+      check_view(context_.engine(), *changed[key], changed, openers_for(statement));
     }
-    views_ = changed;
+    views_ = std::move(changed);
   }
 
   std::optional<SqlResult> carry_out(const Statement& statement) {
@@ -100,10 +113,10 @@ class SqlSession::State {
     }
     const WriteOptions writing = detail::copy_options(statement.options);
     if (statement.kind == Statement::Kind::Copy) {
-      check_output(statement.path, writing);
+      check_copy(statement, writing);
     }
     detail::Engine& engine = context_.engine();
-    const Dataset rows = dataset_of(engine, statement.query, *views_, openers_for(statement));
+    const Dataset rows = dataset_of(engine, statement.query, views_, openers_for(statement));
     std::vector<std::vector<std::string>> lines;
     if (statement.kind == Statement::Kind::Describe) {
       for (const Field& field : rows.schema()) {
@@ -123,8 +136,7 @@ class SqlSession::State {
 
   Context& context_;
   SqlOptions options_;
-  std::shared_ptr<const detail::Views> views_ = std::make_shared<const detail::Views>();
-  std::size_t views_made_ = 0;
+  detail::Views views_;
   std::map<std::vector<std::string>, Dataset> pipes_;
 };
 

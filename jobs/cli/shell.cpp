@@ -90,11 +90,12 @@ class LineEditor {
   const char* prompt_ = "";
 };
 
-// While the shell waits for a line, the signal must end that read. At other times it must end none.
+// While the shell waits for a line, the signal must end that read. At other times it must end none,
+// and a second one ends the process, in case a round is long.
 void catch_interrupts(bool is_waiting) {
   struct sigaction action {};
   action.sa_handler = [](int) { is_interrupted = true; };
-  action.sa_flags = is_waiting ? 0 : SA_RESTART;
+  action.sa_flags = is_waiting ? 0 : static_cast<int>(SA_RESTART | SA_RESETHAND);
   sigaction(SIGINT, &action, nullptr);
   is_interrupted = false;
 }

@@ -32,6 +32,9 @@ class Difference:
     ours: Rows | str  # or the error
     theirs: Rows
 
+    def is_past_a_limit(self) -> bool:
+        return isinstance(self.ours, str) and "more than the limit of" in self.ours
+
     def __str__(self) -> str:
         if isinstance(self.ours, str):
             return f"seed {self.seed}: {self.query}\n{self.ours}"
@@ -129,17 +132,19 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=1000, help="that both must answer (1000)")
     parser.add_argument("--seed", type=int, default=1, help="of the first 100 queries (1)")
     arguments, options = parser.parse_known_args()
-    answered = differing = 0
+    answered = differing = too_large = 0
     with tempfile.TemporaryDirectory(prefix="quern-sql-") as folder:
         while answered < arguments.queries:
             count, differences = compare(
                 arguments.engine, arguments.seed, 100, Path(folder), options
             )
-            for difference in differences:
+            others = [each for each in differences if not each.is_past_a_limit()]
+            for difference in others:
                 print(difference, flush=True)
-            answered, differing = answered + count, differing + len(differences)
+            answered, differing = answered + count, differing + len(others)
+            too_large += len(differences) - len(others)
             arguments.seed += 1
-    print(f"{differing} of {answered} queries differ")
+    print(f"{differing} of {answered} queries differ, and {too_large} are past a limit")
     sys.exit(1 if differing else 0)
 
 

@@ -256,6 +256,9 @@ class Generator:
                 on += (
                     f" {self.rng.choice(('and', 'and', 'or'))} {self.test(Sight(own + theirs), 1)}"
                 )
+            if sight.depth > 0 and self.chance(0.1):
+                side = Sight(self.rng.choice((own, theirs)), depth=1)
+                on += f" and {self.subquery_test(self.kind(), side)}"
             kinds = ("cross", "inner", "left", "left", "right", "full")
             how = self.rng.choice((*kinds, "semi", "anti") if self.is_rich else kinds)
             text += f" {how} join {more}" + ("" if how == "cross" else f" on {on}")

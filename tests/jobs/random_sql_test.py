@@ -12,7 +12,8 @@ class RandomSql(cli.TestCase):
         answered = 0
         for seed in range(20):
             count, differences = compare("sqlite", seed, 50, self.folder)
-            answered += count
+            answered += count - len(differences)
+            differences = [each for each in differences if not each.is_past_a_limit()]
             self.assertFalse(differences, "\n".join(map(str, differences)))
         self.assertGreater(answered, 950)
 

@@ -6,6 +6,7 @@ import datetime
 import math
 import os
 import pty
+import random
 import re
 import select
 import signal
@@ -69,12 +70,12 @@ class Statements(SqlCase):
             ["4"],
         )
 
-    def test_a_view_keeps_the_meaning_that_it_had(self):
-        script = (
-            "create view v as select 1 as x; create or replace view v as select x + 1 as x from v;"
-        )
-        self.assertEqual(self.rows(script + "from v"), ["2"])
-        self.assertIn('no table "v"', self.mistake(script + "drop view v; from v"))
+    def test_a_view_follows_the_views_that_it_uses(self):
+        script = """create view v as select 1 as x; create view w as from v;
+            create or replace view v as select 2 as x;"""
+        self.assertEqual(self.rows(script + "from w"), ["2"])
+        self.assertIn('no table "v"', self.mistake(script + "drop view v; from w"))
+        self.assertIn("of itself", self.mistake(script + "create or replace view v as from w"))
 
     def test_describe(self):
         self.assertEqual(self.rows("describe 'sectors.csv'"), ["symbol text", "sector text"])
@@ -100,6 +101,39 @@ class Inputs(SqlCase):
         query = "select count(*) from t a join t b using (k)"
         self.assertEqual(self.rows(query, "--table", "t=bad.csv", "--rejects", "r.csv"), ["1"])
         self.assertEqual(len((self.folder / "r.csv").read_text().splitlines()), 2)
+
+    def test_all_inputs_and_statements_share_the_rejects(self):
+        for name in "abc":
+            self.file(f"{name}.csv", f"k,x\n1,2\n{name},3,4\n")
+        script = "copy (from 'a.csv') to 'out.csv'; from 'b.csv' union all from 'c.csv'"
+        self.sql(script, "--rejects=r.csv")
+        with (self.folder / "r.csv").open() as file:
+            self.assertEqual(
+                [row["text"] for row in csv.DictReader(file)], ["a,3,4", "b,3,4", "c,3,4"]
+            )
+
+    def test_a_bad_number_after_a_join_has_its_row_in_any_memory(self):
+        self.file("v.csv", "k,v\n" + "".join(f"{i},{'x' if i == 70 else i}\n" for i in range(900)))
+        self.file("k.csv", "k\n" + "".join(f"{i}\n" for i in range(900)))
+        for tables in ("'v.csv' left join 'k.csv'", "'k.csv' left join 'v.csv'"):
+            for memory in ("--memory=2K", "--memory=1G"):
+                query = f"select sum(v) from {tables} using (k)"
+                self.assertIn("v.csv:72", self.mistake(query, memory))
+                total = self.rows(query, memory, "--rejects=r.csv")
+                self.assertEqual(total, [str(sum(range(900)) - 70)])
+                query = f"select sum(9223372036854775000 + k) from {tables} using (k)"
+                self.assertIn("overflow", self.mistake(query, memory, "--rejects=r.csv"))
+
+    def test_a_declared_number_is_ordered_as_one(self):
+        self.file("a.csv", "a\n1\nx\n4\n")
+        self.assertIn("a.csv:3", self.mistake("from read('a.csv', type = 'a=int64') where a > 0"))
+
+    def test_a_column_with_no_values_may_hold_dates(self):
+        self.file("none.csv", "day\n")
+        query = (
+            "select count(*) from 'prices.csv', 'none.csv' where date between day - 5 and day + 5"
+        )
+        self.assertEqual(self.rows(query), ["0"])
 
     def test_a_remedy_is_spelt_as_sql_takes_it(self):
         self.file("us.csv", "day\n03/04/2024\n")
@@ -152,6 +186,46 @@ class Language(SqlCase):
                 [pair.replace("#N/A", "") for pair in self.rows(query)],
                 [pair.replace("#N/A", "") for pair in pairs],
             )
+
+    def test_joins_by_a_range_agree_with_sqlite(self):
+        rng = random.Random(1)
+        other = sqlite3.connect(":memory:")
+        for name in "ab":
+            starts = [rng.randint(-150, 150) for _ in range(300)]
+            rows = [(i, i % 3, s, s + rng.choice((0, 2, 9)), s / 4) for i, s in enumerate(starts)]
+            rows += [(300, 0, None, 5, None), (301, 1, 5, None, -0.0), (302, 2, -99, 99, 0.0)]
+            other.execute(f"create table {name} (i, k, s, e, x)")
+            other.executemany(f"insert into {name} values (?, ?, ?, ?, ?)", rows)
+            with (self.folder / f"{name}.csv").open("w") as file:
+                csv.writer(file).writerows(["iksex", *rows])
+        for on in (
+            "a.s between b.s and b.e",
+            "a.k = b.k and b.s > a.s and b.s <= a.e + 3",
+            "a.x >= b.x and a.x <= b.x",
+            "a.s > b.e + 250",
+            "b.x > a.x + 60",
+            "a.s = b.s or (b.s is null and a.s is null)",
+        ):
+            for query in (
+                f"select a.i, coalesce(b.i, -1) from a left join b on {on} order by 1, 2",
+                f"select i from a where not exists (select 1 from b where {on}) order by 1",
+            ):
+                expected = [" ".join(map(str, row)) for row in other.execute(query)]
+                for memory in ("--memory=64K", "--memory=1G"):
+                    found = self.rows(query, memory, "--table=a=a.csv", "--table=b=b.csv")
+                    self.assertEqual(found, expected, query)
+
+    def test_a_date_may_lie_beyond_all_timestamps(self):
+        query = (
+            "select timestamp '2024-01-01 10:00' between date '0001-01-01' and date '9999-12-31'"
+        )
+        self.assertEqual(self.rows(query), ["true"])
+
+    def test_an_alias_may_hide_a_column(self):
+        query = "select -close as CLOSE from 'prices.csv' order by close limit 1"
+        self.assertEqual(self.rows(query), ["-160.5"])
+        query = "select month(date) as date, count(*) from 'prices.csv' group by 1 having date > 1"
+        self.assertEqual(self.rows(query), ["2 1"])
 
     def test_using_gives_one_column(self):
         query = """from 'sectors.csv' s {} join (select 'F' as symbol, 1 as n) f using (symbol)
@@ -387,6 +461,7 @@ class Mistakes(SqlCase):
             ("interval 1 day", "no value by itself"),
             ("(select sum(p.close))", "outer query"),
             ("sum(close) over (rows between 1 following and current row)", "starts after its end"),
+            ("12345678901234567891", "would lose digits"),
             ("sum(sum(close))", "is an aggregate"),
         ):
             self.assertIn(cause, self.mistake(f"select {columns} from 'prices.csv' p"))

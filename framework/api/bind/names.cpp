@@ -153,7 +153,16 @@ void Names::expand_star(const Item& star, std::vector<Item>& out) const {
     name.table = name.table.empty() ? star.syntax.table : name.table;
     const std::size_t before = excluded.size();
     for (const Entry& entry : entries) {
-      if (name.source->is_sql && is_in_reach(entry, name) && entry.name == name.text) {
+      const auto is_exact_beside = [&](const Entry& other) {
+        return other.table == entry.table && other.name == name.text && other.name != entry.name;
+      };
+      if (name.source->is_sql && is_in_reach(entry, name) &&
+          equal_ignoring_case(entry.name, name.text) &&
+          std::ranges::none_of(entries, is_exact_beside)) {
+        if (!is_in_reach(entry, star.syntax)) {
+          throw name.point_at(Error("this is not one of the columns of the *",
+                                    "after using, leave out the table's name"));
+        }
         excluded.insert(&entry);  // of every table
       }
     }

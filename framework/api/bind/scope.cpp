@@ -176,8 +176,9 @@ ExprPtr Scope::intercept(const Syntax& syntax) {
 
 ExprPtr Scope::bind_name(const Syntax& name) {
   if (const auto alias = prefer_ == Prefer::Alias ? find_alias(name) : std::nullopt) {
-    // A column that is spelt exactly so comes before a value that is not.
+    // A column that is spelt exactly so comes before a value that is not, but for SQL's bare names.
     if (aliases_[*alias].name == name.text ||
+        (name.source->is_sql && !name.written().starts_with('"')) ||
         std::ranges::count(names_.entries, name.text, &Names::Entry::name) == 0) {
       return bind_selected(*alias);
     }
@@ -203,6 +204,9 @@ ExprPtr Scope::bind_name(const Syntax& name) {
   if (equal_ignoring_case(name.written(), "current_date")) {
     Call today(name, {});
     return engine_.functions().at("today")(today);
+  }
+  if (equal_ignoring_case(name.written(), "current_timestamp")) {
+    throw name.point_at(Error("quern's SQL lacks current_timestamp", "today() is the date"));
   }
   std::vector<std::string> aliases;
   for (const Alias& alias : std::span(aliases_).first(usable_aliases_)) {
@@ -263,6 +267,22 @@ std::optional<std::size_t> Scope::find_alias(const Syntax& name) {
   return found;
 }
 
+// Among groups, a name that cannot be the column may be the selected value, as after
+// "year(date) as date".
+ExprPtr Scope::bind_condition(const Syntax& condition, Prefer prefer) {
+  try {
+    return as_condition(condition, bind(condition, prefer));
+  } catch (const Error&) {
+    const bool has_alias = any_part(condition, [this](const Syntax& part) {
+      return part.kind == Syntax::Kind::Name && find_alias(part);
+    });
+    if (!is_of_groups_ || prefer == Prefer::Alias || !has_alias) {
+      throw;
+    }
+    return as_condition(condition, bind(condition, Prefer::Alias));
+  }
+}
+
 // Conditions with subqueries come last, so that those see few rows.
 void Scope::keep_where(const Syntax& condition, Prefer prefer) {
   const auto keep = [&](std::vector<ExprPtr> conditions) {
@@ -277,8 +297,7 @@ void Scope::keep_where(const Syntax& condition, Prefer prefer) {
   });
   std::vector<ExprPtr> plain;
   for (auto part = parts.begin(); part != later; ++part) {
-    std::ranges::move(conjuncts(as_condition(**part, bind(**part, prefer))),
-                      std::back_inserter(plain));
+    std::ranges::move(conjuncts(bind_condition(**part, prefer)), std::back_inserter(plain));
   }
   if (!plain.empty()) {
     keep(std::move(plain));

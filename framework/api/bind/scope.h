@@ -87,6 +87,7 @@ class Scope {
 
   ExprPtr intercept(const Syntax& syntax);
   ExprPtr bind_name(const Syntax& name);
+  ExprPtr bind_condition(const Syntax& condition, Prefer prefer);
   ExprPtr column_of_rows(const Syntax& syntax, std::size_t column);
   ExprPtr written_key(const Syntax& syntax) const;
   ExprPtr in_groups(const ExprPtr& value);

@@ -63,6 +63,8 @@ class Prober final : public Consumer {
                      });
       } catch (RowError& error) {
         error.fault.row += static_cast<std::uint32_t>(begin);
+        // The right row may be the bad one, and a shuffle could not set either aside.
+        error.fault.is_doubt = true;
         throw;
       }
     }

@@ -66,6 +66,7 @@ Joiner::Joiner(const JoinRule& rule, const Batch& right_rows)
       right_rows_(right_rows.rows()),
       rows_(right_rows_ != 0 ? right_rows : null_rows(rule.right, rule.right.needed, 0)),
       table_(pick_columns(rows_, rule.right.keys), key_types(rule.right), rule.step.matches_null),
+      band_(Band::of(rule.step.conditions, rule.left.types.size(), rows_, table_)),
       was_matched_(rule.step.keeps_right() ? right_rows_ : 0) {
   if (rule.step.keeps_left() && rule.step.gives_pairs()) {
     std::vector<ColumnPtr> nulls;
@@ -86,6 +87,16 @@ void Joiner::join(const Batch& left_rows, LeftMatches& matches, bool is_last,
   if (is_last) {
     give_left(left_rows, matches, on_rows);
   }
+}
+
+std::vector<RowSpan> Joiner::candidates_of(const Batch& left_rows, const RowList& numbers) const {
+  std::vector<RowSpan> candidates(numbers.size());
+  std::ranges::transform(numbers, candidates.begin(),
+                         [this](std::uint32_t number) { return table_.rows_of(number); });
+  if (band_) {
+    band_->narrow(left_rows, candidates);
+  }
+  return candidates;
 }
 
 ColumnPtr Joiner::test(const Batch& left_rows, const Pairs& pairs, Faults& faults) const {
@@ -138,8 +149,15 @@ void Joiner::give_pairs(const Batch& left_rows, LeftMatches& matches, bool is_la
       flush();
     }
   };
+  const auto narrowed = band_ ? candidates_of(left_rows, numbers) : std::vector<RowSpan>();
+  RowList in_order;
   for (std::uint32_t row = 0; row < numbers.size(); ++row) {
-    const RowSpan candidates = table_.rows_of(numbers[row]);
+    RowSpan candidates = table_.rows_of(numbers[row]);
+    if (band_ && narrowed[row].size() < candidates.size()) {
+      in_order.assign(narrowed[row].begin(), narrowed[row].end());
+      std::ranges::sort(in_order);
+      candidates = in_order;
+    }
     for (const std::uint32_t candidate : candidates) {
       add(row, candidate);
     }
@@ -183,9 +201,10 @@ void Joiner::keep_matches(const Batch& left_rows, Pairs& pairs, LeftMatches& mat
 // The rows that have no match yet try ever more candidates at a time.
 void Joiner::seek_matches(const Batch& left_rows, LeftMatches& matches) const {
   const RowList numbers = table_.find(pick_columns(left_rows, rule_.left.keys));
+  const std::vector<RowSpan> candidates = candidates_of(left_rows, numbers);
   RowList open;
   for (std::uint32_t row = 0; row < numbers.size(); ++row) {
-    const bool has_candidates = !table_.rows_of(numbers[row]).empty();
+    const bool has_candidates = !candidates[row].empty();
     if (!rule_.condition) {
       matches.is_matched[row] |= has_candidates ? 1 : 0;
     } else if (has_candidates && matches.is_matched[row] == 0) {
@@ -208,7 +227,7 @@ void Joiner::seek_matches(const Batch& left_rows, LeftMatches& matches) const {
   for (std::size_t tried = 0, step = 2; !open.empty();
        tried += step, step = std::min(2 * step, batch_rows)) {
     for (const std::uint32_t row : open) {
-      const RowSpan rest = table_.rows_of(numbers[row]).subspan(tried);
+      const RowSpan rest = candidates[row].subspan(tried);
       const RowSpan next = rest.first(std::min(step, rest.size()));
       pairs.right.insert(pairs.right.end(), next.begin(), next.end());
       pairs.left.resize(pairs.right.size(), row);
@@ -217,7 +236,7 @@ void Joiner::seek_matches(const Batch& left_rows, LeftMatches& matches) const {
       }
     }
     std::erase_if(open, [&](std::uint32_t row) {
-      return matches.is_matched[row] != 0 || table_.rows_of(numbers[row]).size() <= tried + step;
+      return matches.is_matched[row] != 0 || candidates[row].size() <= tried + step;
     });
   }
 }

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "exec/join/band.h"
 #include "plan/plan.h"
 #include "shuffle/join_table.h"
 
@@ -75,6 +76,7 @@ class Joiner {
     }
   };
 
+  std::vector<RowSpan> candidates_of(const Batch& left_rows, const RowList& numbers) const;
   ColumnPtr test(const Batch& left_rows, const Pairs& pairs, Faults& faults) const;
   void give_pairs(const Batch& left_rows, LeftMatches& matches, bool is_last,
                   const OnRows& on_rows);
@@ -87,6 +89,7 @@ class Joiner {
   std::size_t right_rows_;
   Batch rows_;  // and one of nulls, if left rows may lack a match
   JoinTable table_;
+  std::optional<Band> band_;
   std::vector<std::atomic<bool>> was_matched_;
 };
 

@@ -34,6 +34,7 @@ void run_step(Job& job, const Plan& plan, const Read& step, Consumer& consumer) 
   job.recorder().start_phase("read");
   job.recorder().add_input(source.describe());
   const SourceTraits traits = source.traits();
+  job.scanned.push_back({&source, plan.schema(), traits});
   ScanRequest request = request_of(plan, job.engine());
   const ScanRun run{job,     plan.schema(), source,
                     traits,  request,       Selection(step.conditions, plan.needs().columns),

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/parse_value.h"
+#include "exec/misread.h"
 
 namespace quern::detail {
 
@@ -92,12 +92,9 @@ InputError ScanRun::share_failure(const std::exception_ptr& exception) const {
   InputError error{in.get<std::uint64_t>(),
                    {0, std::string(in.get_text()), std::string(in.get_text())}};
   if (const auto retyping = in.get<std::optional<Retyping>>()) {
-    source.retype(*retyping);
-    if (job.checkpoint != nullptr) {
-      job.checkpoint->start_over(*retyping);
-    }
-    throw StartOver();
+    start_over(job, source, *retyping);
   }
+  start_over_if_misread(job, exception);
   return error;
 }
 
@@ -159,26 +156,10 @@ void SplitScan::reject(std::uint64_t position, Fault fault, std::string_view tex
   set_aside(position, std::move(fault), text);
 }
 
-std::optional<Retyping> SplitScan::retyping_for(const Fault& fault) const {
-  if (!fault.misread) {
-    return fault.retyping;
-  }
-  const auto field = std::ranges::find_if(run_.schema, [&](const Field& own) {
-    return own.name == fault.misread->name && own.type == Type::Text;
-  });
-  const auto column = static_cast<std::size_t>(field - run_.schema.begin());
-  const std::vector<Type>& narrower = run_.traits.narrower_types;
-  if (column >= narrower.size() || narrower[column] == Type::Null || !run_.traits.can_be_reread) {
-    return std::nullopt;
-  }
-  const auto [likely, wanted] = std::pair(narrower[column], fault.misread->type);
-  return widest(likely, wanted) != Type::Text || (has_day(likely) && has_day(wanted))
-             ? std::optional(Retyping{column, likely})
-             : std::nullopt;
-}
-
 void SplitScan::set_aside(std::uint64_t position, Fault fault, std::string_view text) {
-  fault.retyping = retyping_for(fault);
+  if (fault.misread) {
+    fault.retyping = retyping_for(*fault.misread, {&run_.source, run_.schema, run_.traits});
+  }
   if (fault.retyping || fault.is_doubt) {
     fault.retyping = run_.traits.can_be_reread ? fault.retyping : std::nullopt;
     throw InputError(position, std::move(fault));

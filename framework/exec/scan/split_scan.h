@@ -79,7 +79,6 @@ class SplitScan final : public LazyScan {
 
  private:
   void set_aside(std::uint64_t position, Fault fault, std::string_view text);
-  std::optional<Retyping> retyping_for(const Fault& fault) const;
 
   const ScanRun& run_;
   Task task_;

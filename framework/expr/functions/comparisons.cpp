@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <functional>
+#include <limits>
 
+#include "columns/calendar.h"
 #include "columns/rows.h"
 #include "expr/functions/functions.h"
 #include "expr/loops.h"
@@ -63,6 +65,20 @@ void make_comparable(Call& call) {
   if (!would_round(*operands[0], *operands[1]) && !would_round(*operands[1], *operands[0])) {
     call.unify();
   }
+}
+
+// A date that no timestamp reaches, such as 9999-12-31 for "still valid", is beyond them all.
+ExprPtr beside_timestamps(const ExprPtr& value) {
+  const auto kernel = [](const Batch& in, Faults&) {
+    return map_values<Int>(Type::Timestamp, in[0], [](Int day) {
+      return to_timestamp(day, 0).value_or(day < 0 ? std::numeric_limits<Int>::min()
+                                                   : std::numeric_limits<Int>::max());
+    });
+  };
+  return value->type != Type::Date
+             ? value
+             : shaped(call_expr("beside timestamps", Type::Timestamp, value->text, {value}, kernel),
+                      Expr::Shape::Rising);
 }
 
 // Two nulls hold equal values.
@@ -146,6 +162,11 @@ ExprPtr define_in(Call& call) {
 }  // namespace
 
 ExprPtr define_comparison(Call& call, std::string_view symbol) {
+  if (std::minmax({call.type(0), call.type(1)}) == std::minmax({Type::Date, Type::Timestamp})) {
+    Call alike =
+        call.with({beside_timestamps(call.arguments()[0]), beside_timestamps(call.arguments()[1])});
+    return define_comparison(alike, symbol);
+  }
   make_comparable(call);
   if (symbol.starts_with('>')) {
     call.swap_arguments();

@@ -80,7 +80,12 @@ void apply_named_options(std::vector<ColumnFormat>& columns, const ReadOptions& 
   }
   for (const auto& [name, type] : options.types) {
     if (name != "*" && std::ranges::count(options.constants, name, &Constant::name) == 0) {
-      columns[field_index(schema, name)].declared = type;
+      try {
+        columns[field_index(schema, name)].declared = type;
+      } catch (const Error& error) {
+        throw Error(error.marked(),
+                    setting("type") + " names it, and is for every input that it is given to");
+      }
     }
   }
   for (const auto& [names, meaning] :

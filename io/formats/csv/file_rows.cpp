@@ -25,9 +25,10 @@ Schema schema_of(const std::vector<ColumnFormat>& columns) {
   Schema schema;
   for (const ColumnFormat& column : columns) {
     const Spelling& spelling = column.spelling;
-    schema.push_back({column.name, column.type(), false, column.declared.value_or(Type::Null).bits,
-                      spelling.is_meant ? spelling.likely_type : Type::Null,
-                      spelling.keeps_spelling});
+    schema.push_back(
+        {column.name, column.type(), false, column.declared.value_or(Type::Null).bits,
+         spelling.is_meant && column.type() == Type::Text ? spelling.likely_type : Type::Null,
+         spelling.keeps_spelling});
   }
   schema = with_file_functions(std::move(schema));
   for (const std::size_t column : columns_with_offsets(columns)) {

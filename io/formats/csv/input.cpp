@@ -22,7 +22,7 @@ namespace {
 // What was guessed about a column, if a person might have guessed otherwise.
 std::string note_on(const ColumnFormat& column) {
   const Spelling& spelling = column.spelling;
-  if (spelling.is_meant && !column.odd_value.empty()) {
+  if (spelling.is_meant && column.type() == Type::Text && !column.odd_value.empty()) {
     return fmt::format("{} is text because of {}", in_quotes(column.name),
                        in_quotes(column.odd_value));
   }

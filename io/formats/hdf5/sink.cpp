@@ -133,7 +133,7 @@ class Hdf5Sink final : public Sink {
     for (const Field& field : schema) {
       if (!names.insert(field.name).second) {
         throw Error("more than one column is called " + in_quotes(field.name),
-                    "give each its own name with " + setting("select"))
+                    "give each its own name, with as")
             .at(name_);
       }
     }
