@@ -32,14 +32,18 @@ std::vector<std::uint64_t> hash_rows(const Batch& keys) {
     const std::uint64_t* words = Storage::words(*column);
     const std::uint64_t minus_zero =
         column->type() == Type::Float64 ? std::bit_cast<std::uint64_t>(-0.0) : 0;
+    if (column->type() != Type::Text) {
+      std::transform(hashes.begin(), hashes.end(), words, hashes.begin(),
+                     [&](std::uint64_t hash, std::uint64_t word) {
+                       return mix(hash, word == minus_zero ? 0 : word);
+                     });
+      continue;
+    }
+    const auto* cells = &Storage::cells(*column)[0];
     for (std::size_t row = 0; row < hashes.size(); ++row) {
-      if (column->type() != Type::Text) {
-        hashes[row] = mix(hashes[row], words[row] == minus_zero ? 0 : words[row]);
-      } else if (Storage::cells(*column)[row].is_inline()) {
-        hashes[row] = mix(mix(hashes[row], words[2 * row]), words[2 * row + 1]);
-      } else {
-        hashes[row] = mix(hashes[row], hash_text(column->text(row)));
-      }
+      hashes[row] = cells[row].is_inline()
+                        ? mix(mix(hashes[row], words[2 * row]), words[2 * row + 1])
+                        : mix(hashes[row], hash_text(column->text(row)));
     }
   }
   return hashes;

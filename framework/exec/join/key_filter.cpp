@@ -53,9 +53,14 @@ class KeyBits {
   }
 
   Column may_hold(const Batch& key) const {
-    return tabulate(Type::Bool, key.rows(), [&, hashes = hash_rows(key)](std::size_t row) {
-      return (bits_of(hashes[row]) & ~words_[place_of(hashes[row])]) == 0;
-    });
+    const std::vector<std::uint64_t> hashes = hash_rows(key);
+    return tabulate(
+        Type::Bool, key.rows(),
+        [each = hashes.data(), words = words_.data(), last = words_.size() - 1](std::size_t row) {
+          const std::uint64_t word = words[each[row] & last];
+          return word >> (each[row] >> 58) & word >> (each[row] >> 52 & 63) &
+                 word >> (each[row] >> 46 & 63) & 1;
+        });
   }
 
   std::string_view bytes() const {
