@@ -117,6 +117,18 @@ Batch Joiner::output_of(const Batch& left, const Batch& right) const {
   return Batch(left.rows(), std::move(columns));
 }
 
+// For a look-up, where no left row has two matches. Returns the number of pairs.
+std::size_t Joiner::pair_singly(const RowList& numbers, bool keeps_left, Pairs& pairs) const {
+  std::size_t count = 0;
+  for (std::uint32_t row = 0; row < numbers.size(); ++row) {
+    const RowSpan match = table_.rows_of(numbers[row]);
+    pairs.left[count] = row;
+    pairs.right[count] = match.empty() ? static_cast<std::uint32_t>(right_rows_) : match[0];
+    count += keeps_left || !match.empty() ? 1U : 0U;
+  }
+  return count;
+}
+
 // A left row that may be kept alone is followed by a pair with no right row. With a condition, only
 // `keep_matches` can tell whether that stays.
 void Joiner::give_pairs(const Batch& left_rows, LeftMatches& matches, bool is_last,
@@ -149,6 +161,11 @@ void Joiner::give_pairs(const Batch& left_rows, LeftMatches& matches, bool is_la
       flush();
     }
   };
+  if (is_certain && table_.most_matches() <= 1) {
+    count = pair_singly(numbers, keeps_left, pairs);
+    flush();
+    return;
+  }
   const auto narrowed = band_ ? candidates_of(left_rows, numbers) : std::vector<RowSpan>();
   RowList in_order;
   for (std::uint32_t row = 0; row < numbers.size(); ++row) {

@@ -78,6 +78,7 @@ class Joiner {
 
   std::vector<RowSpan> candidates_of(const Batch& left_rows, const RowList& numbers) const;
   ColumnPtr test(const Batch& left_rows, const Pairs& pairs, Faults& faults) const;
+  std::size_t pair_singly(const RowList& numbers, bool keeps_left, Pairs& pairs) const;
   void give_pairs(const Batch& left_rows, LeftMatches& matches, bool is_last,
                   const OnRows& on_rows);
   void keep_matches(const Batch& left_rows, Pairs& pairs, LeftMatches& matches);
