@@ -25,7 +25,7 @@ std::unique_ptr<Sink> hdf5_sink(Destination& /*destination*/, std::string name,
                                 bool /*is_rank_0*/) {
   lack_hdf5(name);
 }
-std::shared_ptr<Source> hdf5_source(Cluster& /*cluster*/, std::vector<Hdf5Input> inputs) {
+std::shared_ptr<Source> hdf5_source(Host& /*host*/, std::vector<Hdf5Input> inputs) {
   lack_hdf5(inputs.at(0).file.path);
 }
 
