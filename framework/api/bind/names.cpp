@@ -56,13 +56,9 @@ Names::Names(const Schema& schema, const std::string& table) {
 }
 
 const Names::Entry* Names::find(const Syntax& syntax) const {
-  const Entry* entry = syntax.kind == Syntax::Kind::Name   ? find_name(syntax)
-                       : syntax.kind == Syntax::Kind::Call ? find_offered(syntax)
-                                                           : nullptr;
-  if (entry != nullptr && !entry->why_not.empty()) {
-    throw syntax.point_at(Error(entry->why_not));
-  }
-  return entry;
+  return syntax.kind == Syntax::Kind::Name   ? find_name(syntax)
+         : syntax.kind == Syntax::Kind::Call ? find_offered(syntax)
+                                             : nullptr;
 }
 
 // Within one table, an exact match wins.

@@ -19,8 +19,6 @@ class Names {
     bool is_hidden = false;
     /// Whether it needs its table's name, as after `using`.
     bool needs_table = false;
-    /// If set, using it is a mistake for this reason.
-    std::string_view why_not = {};
   };
 
   Names() = default;
