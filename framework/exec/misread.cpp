@@ -25,14 +25,13 @@ std::optional<Field> misread_in(const std::exception_ptr& failure) {
 
 }  // namespace
 
-std::optional<Retyping> retyping_for(const Field& misread, const Scanned& scanned) {
-  const auto field = std::ranges::find_if(scanned.schema, [&](const Field& own) {
-    return own.name == misread.name && own.type == Type::Text;
-  });
-  const auto column = static_cast<std::size_t>(field - scanned.schema.begin());
-  const std::vector<Type>& narrower = scanned.traits.narrower_types;
-  if (column >= narrower.size() || narrower[column] == Type::Null ||
-      !scanned.traits.can_be_reread) {
+std::optional<Retyping> retyping_for(const Field& misread, const Schema& schema,
+                                     const SourceTraits& traits) {
+  const auto field = std::ranges::find_if(
+      schema, [&](const Field& own) { return own.name == misread.name && own.type == Type::Text; });
+  const auto column = static_cast<std::size_t>(field - schema.begin());
+  const std::vector<Type>& narrower = traits.narrower_types;
+  if (column >= narrower.size() || narrower[column] == Type::Null || !traits.can_be_reread) {
     return std::nullopt;
   }
   const auto [likely, wanted] = std::pair(narrower[column], misread.type);
@@ -63,7 +62,8 @@ void start_over_if_misread(Job& job, const std::exception_ptr& failure) {
   WireReader in(told);
   const Field misread{std::string(in.get_text()), in.get<Type>()};
   for (auto scanned = job.scanned.rbegin(); scanned != job.scanned.rend(); ++scanned) {
-    if (const std::optional<Retyping> retyping = retyping_for(misread, *scanned)) {
+    if (const std::optional<Retyping> retyping =
+            retyping_for(misread, scanned->schema, scanned->traits)) {
       start_over(job, *scanned->source, *retyping);
     }
   }

@@ -8,7 +8,8 @@
 namespace quern::detail {
 
 /// The change of type that a fault of `misread` asks of a Source, if it has that column.
-std::optional<Retyping> retyping_for(const Field& misread, const Scanned& scanned);
+std::optional<Retyping> retyping_for(const Field& misread, const Schema& schema,
+                                     const SourceTraits& traits);
 
 /// Has a Source correct a type, and throws StartOver. All ranks call it.
 [[noreturn]] void start_over(Job& job, Source& source, const Retyping& retyping);

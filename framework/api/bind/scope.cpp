@@ -273,10 +273,10 @@ ExprPtr Scope::bind_condition(const Syntax& condition, Prefer prefer) {
   try {
     return as_condition(condition, bind(condition, prefer));
   } catch (const Error&) {
-    const bool has_alias = any_part(condition, [this](const Syntax& part) {
+    const auto is_alias = [this](const Syntax& part) {
       return part.kind == Syntax::Kind::Name && find_alias(part);
-    });
-    if (!is_of_groups_ || prefer == Prefer::Alias || !has_alias) {
+    };
+    if (!is_of_groups_ || prefer == Prefer::Alias || !any_part(condition, is_alias)) {
       throw;
     }
     return as_condition(condition, bind(condition, Prefer::Alias));

@@ -158,7 +158,7 @@ void SplitScan::reject(std::uint64_t position, Fault fault, std::string_view tex
 
 void SplitScan::set_aside(std::uint64_t position, Fault fault, std::string_view text) {
   if (fault.misread) {
-    fault.retyping = retyping_for(*fault.misread, {&run_.source, run_.schema, run_.traits});
+    fault.retyping = retyping_for(*fault.misread, run_.schema, run_.traits);
   }
   if (fault.retyping || fault.is_doubt) {
     fault.retyping = run_.traits.can_be_reread ? fault.retyping : std::nullopt;
