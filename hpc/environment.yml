@@ -15,16 +15,23 @@ dependencies:
   - pkg-config
   - openmpi
   - hdf5
+  - brotli
   - cli11
   - fast_float
   - fmt
   - libabseil
+  - libarchive
+  - libboost-headers
   - libdeflate
   - libedit
   - libhwy
   - libiconv
+  - libthrift
+  - lz4-c
   - nlohmann_json
   - re2
+  - simdjson
+  - snappy
   - tomlplusplus
   - xxhash
   - zlib

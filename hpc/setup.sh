@@ -8,6 +8,7 @@ build_packages=(
   libcli11-dev libedit-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libabsl-dev libre2-dev tzdata
   libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
+  libarchive-dev libbrotli-dev liblz4-dev libsnappy-dev libsimdjson-dev libthrift-dev libboost-dev
   gnuplot-nox fontconfig fonts-dejavu-core fonts-wqy-microhei
   libhdf5-openmpi-dev nlohmann-json3-dev
   libsqlite3-dev libmariadb-dev unixodbc-dev

@@ -1,7 +1,9 @@
 quern_add_layer(files SEES connector LIBRARIES
-  Iconv::Iconv PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
+  Iconv::Iconv PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
 quern_add_layer(common SEES files)
 target_include_directories(quern_headers_common INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+quern_add_layer(framing SEES common)
+quern_add_layer(typing SEES common)
 
 # A layer whose add_NAME_formats joins the registry. Further arguments go to quern_add_layer.
 macro(quern_add_format folder)
@@ -26,15 +28,16 @@ else()
   set(table_layer ONLY format.cpp folder.cpp seal.cpp)
 endif()
 
-# The first that claims an input reads it, and CSV claims any.
 quern_add_format(formats/database LIBRARIES ${clients})
 quern_add_format(table SEES api hdf5 ${table_layer} LIBRARIES PkgConfig::xxhash)
-quern_add_format(formats/records)
+quern_add_format(formats/records SEES framing)
 quern_add_format(formats/hdf5 ${hdf5_layer})
 quern_add_format(formats/bloomberg)
-quern_add_format(formats/json)
+quern_add_format(formats/json SEES framing typing LIBRARIES simdjson::simdjson)
+quern_add_format(formats/parquet LIBRARIES absl::strings absl::time hwy::hwy PkgConfig::brotli
+  PkgConfig::libdeflate PkgConfig::lz4 PkgConfig::thrift PkgConfig::zstd simdjson::simdjson Snappy::snappy)
 quern_add_format(formats/pretty)
-quern_add_format(formats/csv LIBRARIES hwy::hwy)
+quern_add_format(formats/csv SEES typing LIBRARIES hwy::hwy)
 configure_file(format_list.h.in generated/format_list.h @ONLY)
 
 foreach(client ${quern_databases})

@@ -51,6 +51,8 @@ class Host {
   virtual Bytes broadcast(Bytes bytes) = 0;
   /// Every rank's bytes, which should be few, by rank.
   virtual std::vector<Bytes> all_gather(const Bytes& bytes) = 0;
+  /// Sends `outgoing[r]` to rank r, and returns what each rank sent here.
+  virtual std::vector<Bytes> exchange(std::vector<Bytes> outgoing) = 0;
   /// Deals `count` tasks to the threads of all ranks, and gives each rank all results in order.
   virtual std::vector<std::uint64_t> share_out(
       std::size_t count, const std::function<std::uint64_t(std::size_t task)>& work) = 0;

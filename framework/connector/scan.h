@@ -15,6 +15,8 @@
 
 namespace quern::detail {
 
+class Dictionary;
+
 /// Rows whose values are not converted yet, so that those of filtered rows never are.
 class LazyRows {
  public:
@@ -24,6 +26,12 @@ class LazyRows {
 
   /// A column's values in the listed rows, which ascend. A fault's row is an index into that list.
   virtual ColumnPtr convert(std::size_t column, RowSpan rows, Faults& faults) const = 0;
+
+  /// If a column is stored as codes of a dictionary that is short beside the rows that use it:
+  /// that, and the codes of all rows. Else a null pointer.
+  virtual const Dictionary* codes(std::size_t /*column*/, RowSpan& /*codes*/) const {
+    return nullptr;
+  }
 };
 
 /// Rows that are converted already. The batch must outlive them.

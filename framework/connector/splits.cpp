@@ -63,7 +63,7 @@ Split RangeSplits::range_of(std::uint64_t split) const {
 std::uint64_t RangeSplits::read(std::uint64_t split, LazyScan& scan) const {
   const Split range = range_of(split);
   read_range(range, scan);
-  return (range.end - range.begin) * source_.bytes_per_position();
+  return bytes_in(range);
 }
 
 void CuttingSource::read(Split /*split*/, Scan& /*scan*/) const {

@@ -144,6 +144,10 @@ class RangeSplits : public Splits {
   Split range_of(std::uint64_t split) const;
   /// Default: `Source::read`.
   virtual void read_range(Split range, LazyScan& scan) const { source_.read(range, scan); }
+  /// How many stored bytes that takes.
+  virtual std::uint64_t bytes_in(Split range) const {
+    return (range.end - range.begin) * source_.bytes_per_position();
+  }
 
  private:
   const Source& source_;

@@ -36,6 +36,9 @@ class Engine final : public Host {
   std::uint64_t sum(std::uint64_t value) override { return cluster_->sum(value); }
   Bytes broadcast(Bytes bytes) override { return cluster_->broadcast(std::move(bytes)); }
   std::vector<Bytes> all_gather(const Bytes& bytes) override { return cluster_->all_gather(bytes); }
+  std::vector<Bytes> exchange(std::vector<Bytes> outgoing) override {
+    return cluster_->exchange(std::move(outgoing));
+  }
   std::vector<std::uint64_t> share_out(
       std::size_t count, const std::function<std::uint64_t(std::size_t)>& work) override;
   std::optional<Failure> try_each(std::size_t count, const Work& work) override;

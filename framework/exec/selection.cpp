@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "connector/dictionary.h"
 #include "exec/rounds.h"
 
 namespace quern::detail {
@@ -59,6 +60,9 @@ class Candidates {
   }
 
   void filter(const Expr& condition, const std::vector<bool>& its_columns) {
+    if (filter_by_codes(condition, its_columns)) {
+      return;
+    }
     convert(its_columns);
     if (is_settled(condition, true, columns_)) {
       return;
@@ -76,7 +80,7 @@ class Candidates {
       }
       passes = share(std::move(undecided));
     }
-    keep(passes->ints());
+    keep([verdicts = passes->ints()](std::size_t row) { return verdicts[row]; });
   }
 
  private:
@@ -85,26 +89,49 @@ class Candidates {
     std::optional<std::size_t> column;  // that could not be converted
   };
 
-  void keep(std::span<const std::int64_t> passes) {
+  // A condition on one coded column is computed for the dictionary, and no row is converted for it.
+  bool filter_by_codes(const Expr& condition, const std::vector<bool>& its_columns) {
+    const auto first = std::ranges::find(its_columns, true);
+    const auto column = static_cast<std::size_t>(first - its_columns.begin());
+    if (condition.calls_user || std::count(first, its_columns.end(), true) != 1 ||
+        columns_[column]) {
+      return false;
+    }
+    RowSpan codes;
+    const Dictionary* dictionary = source_.codes(column, codes);
+    const ColumnPtr verdicts =
+        dictionary != nullptr ? dictionary->verdicts(condition, column) : nullptr;
+    if (verdicts) {
+      keep([&, passes = verdicts->ints()](std::size_t row) { return passes[codes[rows_[row]]]; });
+    }
+    return verdicts != nullptr;
+  }
+
+  // `passes` gives 0 or 1 for a place among the rows.
+  template <class Passes>
+  void keep(Passes passes) {
+    const std::size_t size = rows_.size();
     std::int64_t all_pass = 1;
-    for (const std::int64_t pass : passes) {
-      all_pass &= pass;
+    for (std::size_t row = 0; row < size; ++row) {
+      all_pass &= passes(row);
     }
     if (all_pass != 0) {
       return;
     }
-    RowList kept(passes.size());
+    RowList kept(size);
     std::size_t count = 0;
-    for (std::uint32_t row = 0; row < passes.size(); ++row) {
+    for (std::uint32_t row = 0; row < size; ++row) {
+      const auto pass = static_cast<std::size_t>(passes(row));
       kept[count] = row;
       rows_[count] = rows_[row];
-      count += static_cast<std::size_t>(passes[row]);
+      count += pass;
     }
     kept.resize(count);
-    columns_ = take(Batch(passes.size(), std::move(columns_)), kept).columns();
+    columns_ = take(Batch(size, std::move(columns_)), kept).columns();
     rows_.resize(count);
-    std::erase_if(faults_,
-                  [passes](const Tagged& tagged) { return passes[tagged.fault.row] == 0; });
+    std::erase_if(faults_, [&kept](const Tagged& tagged) {
+      return !std::ranges::binary_search(kept, tagged.fault.row);
+    });
     for (Tagged& tagged : faults_) {
       tagged.fault.row = static_cast<std::uint32_t>(
           std::ranges::lower_bound(kept, tagged.fault.row) - kept.begin());

@@ -155,7 +155,8 @@ NamedOption SqlParser::named_option() {
 }
 
 std::vector<std::string> SqlParser::literals() {
-  const bool is_list = accept("[");
+  const bool is_in_parentheses = accept("(");
+  const bool is_list = is_in_parentheses || accept("[");
   std::vector<std::string> values;
   do {
     if (peek().kind == Token::Kind::Symbol || is_at_end()) {
@@ -165,7 +166,7 @@ std::vector<std::string> SqlParser::literals() {
     values.push_back(is_word && (is("true") || is("false")) ? lower(take().text) : take().text);
   } while (is_list && accept(","));
   if (is_list) {
-    expect("]");
+    expect(is_in_parentheses ? ")" : "]");
   }
   return values;
 }

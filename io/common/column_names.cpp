@@ -86,4 +86,21 @@ std::vector<std::optional<std::uint32_t>> match_names(const std::vector<std::str
   return matches;
 }
 
+std::vector<std::string> distinct_names(std::vector<std::string> names) {
+  std::map<std::string, std::size_t> uses;
+  for (const std::string& name : names) {
+    uses[name] = 0;
+  }
+  for (std::string& name : names) {
+    if (std::size_t& count = uses[name]; count == 0) {
+      count = 1;
+    } else {
+      for (const std::string stem = name + '_'; !uses.emplace(name, 1).second;) {
+        name = stem + std::to_string(++count);
+      }
+    }
+  }
+  return names;
+}
+
 }  // namespace quern::detail

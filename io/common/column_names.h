@@ -22,4 +22,7 @@ bool is_named_like_time(std::string_view name);
 std::vector<std::optional<std::uint32_t>> match_names(const std::vector<std::string>& wanted,
                                                       const std::vector<std::string>& names);
 
+/// With _2, _3 and so on after the repeats of a name, as other programs keep only one of those.
+std::vector<std::string> distinct_names(std::vector<std::string> names);
+
 }  // namespace quern::detail

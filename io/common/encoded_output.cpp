@@ -29,6 +29,16 @@ Compression compression_of(std::string_view path) {
   return {"", [](std::string&) {}};
 }
 
+Batch as_printed(const Schema& schema, const Batch& batch) {
+  std::vector<ColumnPtr> columns = batch.columns();
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    if (schema[i].type == Type::Float64 && schema[i].bits == 32) {
+      columns[i] = share(as_float32_prints(batch[i]));
+    }
+  }
+  return Batch(batch.rows(), std::move(columns));
+}
+
 class EncodingSink final : public Sink {
  public:
   EncodingSink(std::unique_ptr<Encoder> encoder, Compressor compress,
@@ -46,13 +56,7 @@ class EncodingSink final : public Sink {
   }
 
   void encode(const Batch& batch, std::string& chunk) const override {
-    std::vector<ColumnPtr> columns = batch.columns();
-    for (std::size_t i = 0; i < schema_.size(); ++i) {
-      if (schema_[i].type == Type::Float64 && schema_[i].bits == 32) {
-        columns[i] = share(as_float32_prints(batch[i]));
-      }
-    }
-    encoder_->encode(Batch(batch.rows(), std::move(columns)), chunk);
+    encoder_->encode(as_printed(schema_, batch), chunk);
   }
 
   void seal(std::string& chunk) const override {
@@ -115,11 +119,25 @@ OpenedOutput encoded_output(const OutputRequest& request, std::unique_ptr<Encode
 
 Format encoded_format(std::string_view name, std::vector<std::string_view> extensions,
                       std::unique_ptr<Encoder> (*make_encoder)()) {
-  return {.name = name,
-          .extensions = std::move(extensions),
-          .create = [make_encoder](const OutputRequest& request) {
-            return encoded_output(request, make_encoder());
-          }};
+  Format format{.name = name, .extensions = std::move(extensions)};
+  format.create = [make_encoder](const OutputRequest& request) {
+    return encoded_output(request, make_encoder());
+  };
+  if (!format.extensions.empty() && !make_encoder()->writes_drafts()) {
+    format.encode_file = [make_encoder](const Schema& schema, std::span<const Batch> pieces) {
+      const std::unique_ptr<Encoder> encoder = make_encoder();
+      std::string bytes = encoder->start(schema);
+      for (const Batch& piece : pieces) {
+        encoder->encode(as_printed(schema, piece), bytes);
+      }
+      return bytes;
+    };
+  }
+  return format;
+}
+
+void compress_as(std::string_view path, std::string& bytes) {
+  compression_of(path).compress(bytes);
 }
 
 std::string_view without_compression(std::string_view path) {

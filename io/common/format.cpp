@@ -23,8 +23,8 @@ const Format* find_format(std::string_view name) {
   return found != all_formats().end() ? &*found : nullptr;
 }
 
-bool has_extension_of(const Format& format, std::string_view path) {
-  return std::ranges::any_of(format.extensions, [path](std::string_view extension) {
+bool has_extension(std::string_view path, const std::vector<std::string_view>& extensions) {
+  return std::ranges::any_of(extensions, [path](std::string_view extension) {
     return ends_with_ignoring_case(path, extension);
   });
 }
@@ -32,7 +32,7 @@ bool has_extension_of(const Format& format, std::string_view path) {
 std::pair<std::string, std::string> file_and_part(const std::string& input) {
   for (std::size_t at = input.find(':'); at != std::string::npos; at = input.find(':', at + 1)) {
     if (std::ranges::any_of(all_formats(), [&](const Format& format) {
-          return format.has_parts && has_extension_of(format, input.substr(0, at));
+          return format.has_parts && has_extension(input.substr(0, at), format.input_extensions);
         })) {
       return {input.substr(0, at), input.substr(at + 1)};
     }
@@ -40,8 +40,9 @@ std::pair<std::string, std::string> file_and_part(const std::string& input) {
   return {input, "/"};
 }
 
-void expect_no_leniency(const ReadOptions& options) {
-  if (!options.rejects.empty() || options.relaxed) {
+void expect_no_leniency(const InputRequest& request) {
+  const ReadOptions& options = request.options;
+  if (request.inputs.size() == 1 && (!options.rejects.empty() || options.relaxed)) {
     throw Error(setting(options.relaxed ? "relaxed" : "rejects") +
                 " does not apply to a table or HDF5");
   }

@@ -6,10 +6,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "common/encoder.h"
+#include "connector/consumer.h"
 #include "connector/host.h"
 #include "expr/expr.h"
 #include "files/destination.h"
@@ -29,13 +32,16 @@ struct Envelope {
   std::function<bool(const std::string& name)> holds_text;
 };
 
+/// For one input, or for consecutive ones of one format.
 struct InputRequest {
   Host& host;
+  /// All that the caller has named, in other formats too.
   const std::vector<std::string>& inputs;
-  std::istream* stream;  ///< if given, it takes the place of the inputs
+  /// Of a format that claims an input by its name: that one. Else its files.
+  std::string_view name;
+  const std::vector<InputFile>& files;
+  std::istream* stream;  ///< if given, it stands for the one file
   const ReadOptions& options;
-  /// Those that the inputs name. Collective the first time.
-  std::function<const std::vector<InputFile>&()> files;
   std::optional<Envelope> envelope = {};
 };
 
@@ -46,7 +52,7 @@ struct OpenedInput {
   /// A hidden column that each row must pass, like a filter.
   std::optional<std::size_t> condition = {};
   /// For `infer_schema`, if it knows more than its types. Collective.
-  std::function<std::vector<ColumnSpec>(const ReadOptions&)> specs = {};
+  std::function<std::vector<ColumnSpec>()> specs = {};
 };
 
 struct OutputRequest {
@@ -57,7 +63,8 @@ struct OutputRequest {
 };
 
 struct OpenedOutput {
-  std::shared_ptr<Sink> sink;
+  /// It takes bytes, or lays the rows out itself.
+  std::variant<std::shared_ptr<Sink>, std::shared_ptr<BatchSink>> sink;
   /// Computes what the sink takes from the visible columns. Default: those as they are.
   std::function<Selected(const Schema&)> fit = {};
   /// If set, rows come sorted by these columns, and the job fails if two have the same.
@@ -66,8 +73,10 @@ struct OpenedOutput {
 
 struct Format {
   std::string_view name;
-  /// They choose it for an output, and for an input unless it has `claims`.
+  /// They choose it for an output. The first is that of the files that quern names.
   std::vector<std::string_view> extensions = {};
+  /// They choose it for an input, before that of any compression.
+  std::vector<std::string_view> input_extensions = {};
   /// Whether a part of a file may be named, as in "FILE.h5:/PATH".
   bool has_parts = false;
   /// Whether `ReadOptions::input_format` may name it.
@@ -75,8 +84,12 @@ struct Format {
 
   /// Throws a usage Error if its own options make no sense. It sees those of every input.
   std::function<void(const ReadOptions&)> check_input = {};
-  /// These two are collective. The first format that claims an input opens it.
-  std::function<bool(const InputRequest&)> claims = {};
+  /// An input's format is the first that claims its name, which is asked on rank 0. A file's is the
+  /// first that the options claim, else its first 8 bytes, else its extension; else it is CSV.
+  std::function<bool(const std::string& input)> claims_name = {};
+  std::function<bool(const ReadOptions&)> claims_options = {};
+  std::function<bool(std::string_view start)> claims_start = {};
+  /// Collective.
   std::function<OpenedInput(const InputRequest&)> open = {};
 
   /// For a format whose outputs are not files, and take `WriteOptions::mode` and `key`.
@@ -86,6 +99,8 @@ struct Format {
   std::function<void(const std::string& path, const WriteOptions&)> check_output = {};
   /// Collective.
   std::function<OpenedOutput(const OutputRequest&)> create = {};
+  /// For a folder of partitions: a whole file of these rows. For many threads.
+  std::function<std::string(const Schema&, std::span<const Batch>)> encode_file = {};
 };
 
 using Formats = std::vector<Format>;
@@ -96,12 +111,13 @@ const Formats& all_formats();
 /// A null pointer if none is so called, in any case.
 const Format* find_format(std::string_view name);
 
-bool has_extension_of(const Format& format, std::string_view path);
+bool has_extension(std::string_view path, const std::vector<std::string_view>& extensions);
 
 /// The file that an input names, and the part of it, which is "/" if it names none.
 std::pair<std::string, std::string> file_and_part(const std::string& input);
 
-/// For an input whose rows have no places. Throws if `options` ask to pass over bad ones.
-void expect_no_leniency(const ReadOptions& options);
+/// For an input whose rows have no places. Throws if the options ask to pass over bad ones, and it
+/// is the only input.
+void expect_no_leniency(const InputRequest& request);
 
 }  // namespace quern::detail

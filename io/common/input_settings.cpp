@@ -1,5 +1,8 @@
 #include "common/input_settings.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -46,6 +49,21 @@ Digest digest_of(const ReadOptions& options) {
     description << std::ifstream(options.format_file).rdbuf();
   }
   return digester.add(description.str()).digest();
+}
+
+bool must_be_exact(const std::string& column, bool is_declared, const ReadOptions& options) {
+  return std::ranges::any_of(options.exact_columns, [&](const std::string& name) {
+    return name == "*" ? !is_declared : name == column;
+  });
+}
+
+Fault rounding_fault(const std::string& column, std::string_view decimal) {
+  return {0,
+          fmt::format("column {}: {} has more digits than a float keeps", in_quotes(column),
+                      in_quotes(decimal)),
+          fmt::format("{} rounds it; {} keeps it, for a column of text or a server's DECIMAL",
+                      data_setting("type", column + "=float64"),
+                      data_setting("type", column + "=text"))};
 }
 
 }  // namespace quern::detail

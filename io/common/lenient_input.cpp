@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "columns/storage.h"
+#include "common/file_filter.h"
 #include "common/input_settings.h"
 #include "connector/host.h"
 
@@ -28,6 +29,18 @@ std::string LenientInput::fingerprint() const {
   return files.empty()
              ? ""
              : files + "the options of reading have the hash " + digest_of(options_).text() + "\n";
+}
+
+bool LenientInput::reads(const std::string& path) const {
+  return is_among(path, listed_) || (rejects_ && rejects_->is_at(path));
+}
+
+std::vector<bool> LenientInput::files_for(const ScanRequest& request) const {
+  return wanted_files(request, schema(), listed_);
+}
+
+std::string LenientInput::explain(const ScanRequest& request) const {
+  return explain_files(files_for(request));
 }
 
 void LenientInput::expect_files_unchanged() const { expect_unchanged(listed_, host_); }

@@ -18,6 +18,11 @@ class LenientInput : public CuttingSource {
   SourceTraits traits() const override;
   RejectLog* rejects() final { return rejects_ ? &*rejects_ : nullptr; }
   std::string fingerprint() const final;
+  bool reads(const std::string& path) const override;
+  std::string explain(const ScanRequest& request) const override;
+
+  /// For each file, whether the request may want rows of it.
+  virtual std::vector<bool> files_for(const ScanRequest& request) const;
 
   /// Throws if a file is not as it was listed.
   void expect_files_unchanged() const;
@@ -28,7 +33,6 @@ class LenientInput : public CuttingSource {
 
  protected:
   Host& host() const { return host_; }
-  bool sets_aside_in(const std::string& path) const { return rejects_ && rejects_->is_at(path); }
 
  private:
   Host& host_;

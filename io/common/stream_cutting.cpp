@@ -6,23 +6,34 @@
 namespace quern::detail {
 namespace {
 
+class NoChunks final : public ChunkStream {
+ public:
+  std::unique_ptr<Chunk> next(std::size_t /*bytes*/) override { return nullptr; }
+  std::uint64_t position() const override { return 0; }
+};
+
 class FileStreams final : public StreamSplits {
  public:
-  FileStreams(const LenientInput& input, const InputFiles& files, OpenStream open)
+  FileStreams(const LenientInput& input, const InputFiles& files, const ScanRequest& request,
+              OpenStream open)
       : StreamSplits(input.traits().streams),
         input_(input),
         files_(files),
+        wanted_(input.files_for(request)),
         open_(std::move(open)) {}
 
   std::size_t owner(std::uint64_t stream, std::size_t ranks) const override {
     return files_.owner(stream, ranks);
   }
-  std::unique_ptr<ChunkStream> open(std::uint64_t stream) const override { return open_(stream); }
+  std::unique_ptr<ChunkStream> open(std::uint64_t stream) const override {
+    return wanted_[stream] ? open_(stream) : std::make_unique<NoChunks>();
+  }
   void finish() override { input_.expect_files_unchanged(); }
 
  private:
   const LenientInput& input_;
   const InputFiles& files_;
+  std::vector<bool> wanted_;
   OpenStream open_;
 };
 
@@ -66,8 +77,8 @@ Place CountedChunk::locate(std::uint64_t position) {
 }
 
 std::unique_ptr<Splits> file_streams(const LenientInput& input, const InputFiles& files,
-                                     OpenStream open) {
-  return std::make_unique<FileStreams>(input, files, std::move(open));
+                                     const ScanRequest& request, OpenStream open) {
+  return std::make_unique<FileStreams>(input, files, request, std::move(open));
 }
 
 }  // namespace quern::detail

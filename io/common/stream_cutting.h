@@ -56,6 +56,6 @@ using OpenStream = std::function<std::unique_ptr<ChunkStream>(std::size_t stream
 
 /// A split for each of the input's streams, read by the rank that owns the file of its number.
 std::unique_ptr<Splits> file_streams(const LenientInput& input, const InputFiles& files,
-                                     OpenStream open);
+                                     const ScanRequest& request, OpenStream open);
 
 }  // namespace quern::detail

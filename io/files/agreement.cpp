@@ -10,6 +10,7 @@
 #include "columns/descriptor.h"
 #include "columns/dictionary.h"
 #include "connector/host.h"
+#include "files/archives/archive.h"
 
 namespace quern::detail {
 namespace {
@@ -60,6 +61,8 @@ std::vector<InputFile> share_listing(Host& host, const std::vector<std::string>&
     put(bytes, file.size);
     put(bytes, std::array{file.is_regular, file.is_repeat, file.is_standard_input});
     put(bytes, file.watch ? file.watch->listed() : FileState());
+    put(bytes, file.input);
+    put_text(bytes, file.member_pattern);
   }
   bytes = host.broadcast(std::move(bytes));
   for (WireReader in(bytes); host.rank() != 0 && !in.done();) {
@@ -68,9 +71,11 @@ std::vector<InputFile> share_listing(Host& host, const std::vector<std::string>&
     if (const auto listed = in.get<FileState>(); files.back().is_regular) {
       files.back().watch = std::make_shared<FileWatch>(listed, FileWatch::Witness::OtherRank);
     }
+    files.back().input = in.get<std::size_t>();
+    files.back().member_pattern = in.get_text();
   }
   expect_same_files(host, files);
-  return files;
+  return with_members(host, std::move(files));
 }
 
 }  // namespace quern::detail

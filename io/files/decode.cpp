@@ -11,6 +11,7 @@
 #include <span>
 
 #include "columns/names.h"
+#include "files/archives/unpacker.h"
 #include "quern/detail/storage.h"
 #include "quern/error.h"
 
@@ -212,8 +213,13 @@ class Decoder final : public ByteStream {
 
 }  // namespace
 
-bool is_compressed(const std::string& path) {
-  return ends_with_ignoring_case(path, ".gz") || ends_with_ignoring_case(path, ".zst");
+std::string_view uncompressed_name(std::string_view path) {
+  for (const std::string_view extension : {".gz", ".zst", ".bz2", ".xz"}) {
+    if (ends_with_ignoring_case(path, extension)) {
+      return path.substr(0, path.size() - extension.size());
+    }
+  }
+  return path;
 }
 
 bool names_utf8(const std::string& encoding) {
@@ -238,8 +244,12 @@ bool to_utf8(std::string_view text, const std::string& encoding, std::string& ou
 StreamPtr decode(StreamPtr stored, const std::string& path, const std::string& encoding) {
   if (ends_with_ignoring_case(path, ".gz")) {
     stored = std::make_unique<Decoder>(std::move(stored), std::make_unique<Gzip>());
-  } else if (is_compressed(path)) {
+  } else if (ends_with_ignoring_case(path, ".zst")) {
     stored = std::make_unique<Decoder>(std::move(stored), std::make_unique<Zstd>());
+  } else if (is_compressed(path)) {
+    const auto kind =
+        ends_with_ignoring_case(path, ".xz") ? Unpacker::Kind::Xz : Unpacker::Kind::Bzip2;
+    stored = entry_stream(std::make_shared<Unpacker>(kind, std::move(stored)), std::nullopt);
   }
   return names_utf8(encoding)
              ? std::move(stored)

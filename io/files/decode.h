@@ -6,8 +6,9 @@
 
 namespace quern::detail {
 
-/// Whether `path` ends in ".gz" or ".zst".
-bool is_compressed(const std::string& path);
+/// `path` less a last ".gz", ".zst", ".bz2" or ".xz".
+std::string_view uncompressed_name(std::string_view path);
+inline bool is_compressed(std::string_view path) { return uncompressed_name(path) != path; }
 
 bool names_utf8(const std::string& encoding);
 

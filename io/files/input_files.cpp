@@ -24,7 +24,7 @@ std::string InputFiles::name() const {
 
 bool InputFiles::need_streams() const {
   return !names_utf8(encoding_) || std::ranges::any_of(files_, [](const InputFile& file) {
-    return !file.is_regular || is_compressed(file.path);
+    return !file.is_seekable() || is_compressed(file.path);
   });
 }
 
@@ -53,16 +53,13 @@ std::vector<FilePart> InputFiles::parts(Split split) const {
 
 StreamPtr InputFiles::open_decoded(std::size_t file, bool only_peeks) const {
   const InputFile& input = files_[file];
-  if (input.is_regular) {
-    return decode(open_stream(input), input.path, encoding_);
-  }
   std::shared_ptr<Replay>& replay = replays_[file];
-  if (!replay) {
+  if (!input.is_regular && !replay) {
     replay =
         stream_ != nullptr ? std::make_shared<Replay>(open_stream(*stream_)) : Replay::of(input);
   }
   try {
-    return decode(replay->open(only_peeks), input.path, encoding_);
+    return decode(replay ? replay->open(only_peeks) : open_stream(input), input.path, encoding_);
   } catch (const Error& error) {
     throw error.at(printable(input.path));
   }

@@ -14,6 +14,8 @@
 #include "columns/names.h"
 #include "columns/rows.h"
 #include "connector/host.h"
+#include "files/archives/archive.h"
+#include "files/decode.h"
 
 namespace quern::detail {
 namespace {
@@ -58,7 +60,9 @@ void add_path(const std::string& path, std::set<Identity> ancestors, std::set<Id
   std::error_code failure;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, failure)) {
     const std::string name = entry.path().filename().string();
-    if (!name.starts_with('.') && !name.starts_with('_')) {
+    if (is_hidden(name)) {
+      refuse_table_log(entry.path().string());
+    } else {
       add_path(entry.path().string(), ancestors, seen, files);
     }
   }
@@ -95,6 +99,19 @@ std::vector<std::string> expand(const std::string& input) {
   return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
 
+// An input such as "prices.zip/2024/*.csv", as the archive and the part after it.
+std::pair<std::string, std::string> archive_and_members(const std::string& input) {
+  std::error_code ignored;
+  for (std::size_t slash = input.find('/'); slash != std::string::npos;
+       slash = input.find('/', slash + 1)) {
+    if (const std::string start = input.substr(0, slash);
+        is_archive(start) && !fs::is_directory(expand(start).front(), ignored)) {
+      return {start, input.substr(slash + 1)};
+    }
+  }
+  return {input, ""};
+}
+
 void remove_suffix(std::string& name, std::initializer_list<std::string_view> suffixes) {
   for (const std::string_view suffix : suffixes) {
     if (name.size() > suffix.size() && ends_with_ignoring_case(name, suffix)) {
@@ -107,17 +124,16 @@ void remove_suffix(std::string& name, std::initializer_list<std::string_view> su
 }  // namespace
 
 std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
-  if (inputs.empty()) {
-    throw Error::usage("there is no input");
-  }
   std::vector<InputFile> all;
   std::set<Identity> seen;
-  for (const std::string& input : inputs) {
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const auto [input, members] = archive_and_members(inputs[index]);
     if (input == "-") {
       if (std::ranges::any_of(all, &InputFile::is_standard_input)) {
         throw Error::usage("standard input is named twice");
       }
-      all.push_back({.path = "stdin", .is_regular = false, .is_standard_input = true});
+      all.push_back(
+          {.path = "stdin", .is_regular = false, .is_standard_input = true, .input = index});
       continue;
     }
     std::vector<InputFile> files;
@@ -126,6 +142,11 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
     }
     if (files.empty()) {
       throw Error("there are no files in " + printable(input));
+    }
+    for (InputFile& file : files) {
+      file.input = index;
+      file.member_pattern = members;
+      file.is_repeat = file.is_repeat && members.empty();
     }
     std::ranges::sort(files, {}, &InputFile::path);
     std::ranges::move(files, std::back_inserter(all));
@@ -136,6 +157,25 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
     }
   }
   return all;
+}
+
+const std::string& InputFile::stored_path() const { return archive ? archive->file().path : path; }
+
+bool is_hidden(std::string_view name) {
+  return name.starts_with('.') ||
+         (name.starts_with('_') && name.find('=') == std::string_view::npos);
+}
+
+void refuse_table_log(const std::string& path) {
+  for (const fs::path& part : fs::path(path)) {
+    if (part == "_delta_log" || part == ".hoodie") {
+      throw Error(printable(path) + " is the log of a " +
+                      (part == ".hoodie" ? "Hudi" : "Delta Lake") +
+                      " table, whose files may hold rows that were deleted since",
+                  "export the table to plain Parquet; to read the files as they are, name them "
+                  "with a glob");
+    }
+  }
 }
 
 InputFile settings_file(const std::string& path) {
@@ -162,7 +202,7 @@ std::string fingerprint_of(const std::vector<InputFile>& files) {
 
 void expect_as_listed(const InputFile& file) {
   if (file.watch) {
-    file.watch->check(file.path);
+    file.watch->check(file.stored_path());
   }
 }
 
@@ -184,16 +224,17 @@ bool is_among(const std::string& path, const std::vector<InputFile>& files) {
          std::ranges::any_of(files, [&](const InputFile& file) {
            const bool may_be_it = !file.watch || file.watch->listed().inode == status.st_ino;
            return may_be_it &&
-                  fs::equivalent(path, file.is_standard_input ? "/dev/stdin" : file.path, ignored);
+                  fs::equivalent(path, file.is_standard_input ? "/dev/stdin" : file.stored_path(),
+                                 ignored);
          });
 }
 
 std::string file_name(const std::string& path) { return fs::path(path).filename().string(); }
 
 std::string file_stem(const std::string& path) {
-  std::string name = file_name(path);
-  remove_suffix(name, {".gz", ".zst"});
-  remove_suffix(name, {".csv", ".txt", ".tsv", ".h5"});
+  std::string name(uncompressed_name(file_name(path)));
+  remove_suffix(name,
+                {".csv", ".txt", ".tsv", ".h5", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"});
   return name;
 }
 

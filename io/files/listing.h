@@ -11,6 +11,8 @@
 
 namespace quern::detail {
 
+class Archive;
+
 struct InputFile {
   std::string path;
   std::uint64_t size = 0;
@@ -21,11 +23,29 @@ struct InputFile {
   bool is_standard_input = false;
   /// Of a regular file that was listed.
   std::shared_ptr<const FileWatch> watch = {};
+  /// Which of the listed inputs names it.
+  std::size_t input = 0;
+  /// Of an archive that is named as in "prices.zip/2024/*.csv": the part after it.
+  std::string member_pattern = {};
+  /// Of a member of an archive, which `path` then only labels.
+  std::shared_ptr<Archive> archive = {};
+  std::size_t member = 0;
+
+  /// Its own path, or its archive's.
+  const std::string& stored_path() const;
+  /// Whether its bytes can be read at any offset.
+  bool is_seekable() const { return is_regular && !archive; }
 };
 
-/// The files that `inputs` name, in their order. A folder is read recursively, less the names that
-/// begin with "." or "_". Folders and globs are sorted by path. Matching nothing is an error.
+/// The files that `inputs` name, in their order. A folder is read recursively, less hidden names.
+/// Folders and globs are sorted by path. Matching nothing is an error. Archives are not opened.
 std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs);
+
+/// Whether a name begins with "." or, unless it is KEY=VALUE, with "_".
+bool is_hidden(std::string_view name);
+
+/// Throws if `path` lies in the log of a Delta Lake or Hudi table, whose files are not its rows.
+void refuse_table_log(const std::string& path);
 
 /// A file that describes a job, and that every rank reads. Throws a usage Error unless it is a
 /// regular one, as a pipe would tell each of them something else.
@@ -46,7 +66,7 @@ bool is_among(const std::string& path, const std::vector<InputFile>& files);
 /// The last part of `path`.
 std::string file_name(const std::string& path);
 
-/// That less a compression suffix and ".csv", ".txt", ".tsv" or ".h5".
+/// That less the extensions of a compression and of a format.
 std::string file_stem(const std::string& path);
 
 /// `schema` and then a hidden column for each of file_path(), file_name() and file_stem().

@@ -17,12 +17,6 @@ namespace {
 
 constexpr std::uint64_t writeback_bytes = 8 << 20;
 
-// The dot hides it from whoever reads the folder as an input.
-std::string hidden_name() {
-  std::random_device random;
-  return fmt::format(".quern-{:08x}{:08x}.tmp", random(), random());
-}
-
 class OutputFile final : public Destination {
  public:
   OutputFile(Host& host, const std::string& path, std::string name)
@@ -34,7 +28,7 @@ class OutputFile final : public Destination {
   void start() override {
     file_ = Descriptor();
     // Every rank removes the name on a signal, as a launcher may kill the others outright.
-    temporary_ = std::make_unique<TemporaryName>(host_.broadcast(folder_ + hidden_name()));
+    temporary_ = std::make_unique<TemporaryName>(host_.broadcast(hidden_name_beside(path_)));
     if (host_.rank() == 0) {
       create();
     }
@@ -76,7 +70,7 @@ class OutputFile final : public Destination {
   }
 
   void commit() override {
-    keep_permissions();
+    keep_permissions(file_, path_);
     draft_path();
     check(std::rename(temporary_->c_str(), path_.c_str()) == 0, "cannot replace the output");
     const Descriptor folder(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -112,19 +106,6 @@ class OutputFile final : public Destination {
     }
   }
 
-  // Only root can keep the owner, and some file systems have no permissions to set.
-  void keep_permissions() const {
-    struct stat old = {};
-    if (stat(path_.c_str(), &old) != 0) {
-      return;
-    }
-    const bool keeps_group = fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
-                             fchown(file_.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
-    // Another group gets no more than everybody had.
-    const mode_t allowed = keeps_group ? 0777 : 0707 | (old.st_mode & 07) << 3;
-    fchmod(file_.get(), old.st_mode & allowed);
-  }
-
   Host& host_;
   std::string path_;
   std::string folder_;  // ends in a slash
@@ -136,6 +117,25 @@ class OutputFile final : public Destination {
 };
 
 }  // namespace
+
+std::string hidden_name_beside(const std::string& path) {
+  std::random_device random;
+  return fmt::format("{}.quern-{:08x}{:08x}.tmp", path.substr(0, path.rfind('/') + 1), random(),
+                     random());
+}
+
+// Only root can keep the owner, and some file systems have no permissions to set.
+void keep_permissions(const Descriptor& file, const std::string& path) {
+  struct stat old = {};
+  if (stat(path.c_str(), &old) != 0) {
+    return;
+  }
+  const bool keeps_group = fchown(file.get(), old.st_uid, old.st_gid) == 0 ||
+                           fchown(file.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  // Another group gets no more than everybody had.
+  const mode_t allowed = keeps_group ? 0777 : 0707 | (old.st_mode & 07) << 3;
+  fchmod(file.get(), old.st_mode & allowed);
+}
 
 std::unique_ptr<Destination> output_file(Host& host, const std::string& path, std::string name) {
   return std::make_unique<OutputFile>(host, path, std::move(name));

@@ -10,18 +10,20 @@
 #include <mutex>
 
 #include "columns/descriptor.h"
+#include "files/archives/archive.h"
 
 namespace quern::detail {
 namespace {
 
 class FileStream final : public ByteStream {
  public:
-  explicit FileStream(const InputFile& file)
+  FileStream(const InputFile& file, std::uint64_t offset)
       : descriptor_(file.is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                            : open(file.path.c_str(), O_RDONLY | O_CLOEXEC)),
         watch_(file.watch) {
     struct stat status {};
-    if (!descriptor_.is_open() || fstat(descriptor_.get(), &status) != 0) {
+    if (!descriptor_.is_open() || fstat(descriptor_.get(), &status) != 0 ||
+        (offset != 0 && lseek(descriptor_.get(), static_cast<off_t>(offset), SEEK_SET) < 0)) {
       throw system_error("cannot open " + printable(file.path));
     }
     if (!watch_ && S_ISREG(status.st_mode)) {  // Standard input may be a file.
@@ -79,7 +81,23 @@ class StandardStream final : public ByteStream {
 
 }  // namespace
 
-StreamPtr open_stream(const InputFile& file) { return std::make_unique<FileStream>(file); }
+StreamPtr open_stream(const InputFile& file, std::uint64_t offset) {
+  return file.archive ? file.archive->open(file.member)
+                      : std::make_unique<FileStream>(file, offset);
+}
+
+Buffer read_all(ByteStream& stream, std::uint64_t most) {
+  constexpr std::size_t step = 64 << 10;
+  Buffer bytes;
+  for (std::size_t got = 1; got != 0 && bytes.size() <= most;) {
+    const std::size_t size = bytes.size();
+    bytes.resize(size + step);
+    got = stream.read(bytes.data() + size, step);
+    bytes.resize(size + got);
+  }
+  return bytes.size() < step ? Buffer(bytes) : std::move(bytes);  // with no room to spare
+}
+
 StreamPtr open_stream(std::istream& stream) { return std::make_unique<StandardStream>(stream); }
 
 class Replay::Reader final : public ByteStream {

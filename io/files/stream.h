@@ -25,8 +25,12 @@ class ByteStream {
 using StreamPtr = std::unique_ptr<ByteStream>;
 
 /// The bytes as they are stored. A read throws if a regular file has changed.
-StreamPtr open_stream(const InputFile& file);
+/// Only a seekable file can be read from an `offset`.
+StreamPtr open_stream(const InputFile& file, std::uint64_t offset = 0);
 StreamPtr open_stream(std::istream& stream);
+
+/// The rest of a stream. It stops soon after `most` bytes.
+Buffer read_all(ByteStream& stream, std::uint64_t most);
 
 /// The start of a stream that can be read only once, kept so that it can be looked at first.
 class Replay {

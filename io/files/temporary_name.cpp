@@ -1,13 +1,18 @@
 #include "files/temporary_name.h"
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
+#include <string_view>
 
 #include "quern/error.h"
 
@@ -23,6 +28,33 @@ std::atomic<pid_t> owner;    // A forked child must leave the files alone.
 std::atomic<int> unlinking;  // how many calls of `unlink_all` are reading `paths`
 std::mutex changes;
 
+// By system calls alone, as a signal's handler must. Other threads may still be adding files.
+void remove_tree(int parent, const char* name) {
+  constexpr int most_tries = 8;
+  if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) {
+    return;
+  }
+  for (int tries = 0; tries < most_tries && unlinkat(parent, name, AT_REMOVEDIR) != 0; ++tries) {
+    const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0) {
+      return;
+    }
+    alignas(dirent64) std::array<char, 2048> entries{};
+    for (long size = 0;
+         (size = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
+      for (const char* next = entries.data(); next < entries.data() + size;) {
+        const auto* entry = reinterpret_cast<const dirent64*>(next);
+        if (const std::string_view own = next + offsetof(dirent64, d_name);
+            own != "." && own != "..") {
+          remove_tree(folder, own.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+        }
+        next += entry->d_reclen;
+      }
+    }
+    close(folder);
+  }
+}
+
 void unlink_all() {
   if (getpid() != owner) {
     return;
@@ -30,7 +62,7 @@ void unlink_all() {
   ++unlinking;
   for (const auto& entry : paths) {
     if (const char* path = entry) {
-      unlink(path);
+      remove_tree(AT_FDCWD, path);
     }
   }
   --unlinking;
@@ -74,7 +106,7 @@ TemporaryName::TemporaryName(std::string path) : path_(std::move(path)) {
 }
 
 TemporaryName::~TemporaryName() {
-  unlink(c_str());
+  remove_tree(AT_FDCWD, c_str());
   const std::scoped_lock lock(changes);
   *find_entry(c_str()) = nullptr;
   while (unlinking != 0) {  // A handler on another thread may still hold the path.

@@ -4,8 +4,8 @@
 
 namespace quern::detail {
 
-/// A path that is unlinked when this goes, when the program calls `exit`, or when a signal such as
-/// SIGTERM ends it. Signals that the program handles or ignores are left to it.
+/// A file or a folder that is removed when this goes, when the program calls `exit`, or when a
+/// signal such as SIGTERM ends it. Signals that the program handles or ignores are left to it.
 class TemporaryName {
  public:
   explicit TemporaryName(std::string path);

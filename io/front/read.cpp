@@ -11,11 +11,12 @@
 #include "columns/names.h"
 #include "common/format.h"
 #include "common/input_settings.h"
-#include "files/agreement.h"
 #include "files/decode.h"
-#include "files/input_files.h"
 #include "files/path_template.h"
+#include "front/folder_columns.h"
+#include "front/input_parts.h"
 #include "front/typed_input.h"
+#include "front/united_inputs.h"
 #include "kernels/time/time_pattern.h"
 
 namespace quern {
@@ -35,32 +36,10 @@ ReadOptions with_formulas_typed(ReadOptions options) {
   return options;
 }
 
-// Collective.
-std::vector<InputFile> list_files(const InputRequest& request) {
-  std::vector<std::string> paths(request.inputs.size());
-  std::ranges::transform(request.inputs, paths.begin(),
-                         [](const std::string& input) { return file_and_part(input).first; });
-  auto files = request.stream != nullptr ? std::vector(1, InputFile{"stream", 0, false})
-                                         : share_listing(request.host, paths);
-  for (std::size_t i = 0; request.options.on_file && i < files.size(); ++i) {
-    request.options.on_file(files[i].path, file_stem(files[i].path));
-  }
-  return files;
-}
-
-bool claims(const Format& format, const InputRequest& request) {
-  if (!format.open || format.claims) {
-    return format.open && format.claims(request);
-  }
-  return equal_ignoring_case(request.options.input_format, format.name) ||
-         std::ranges::any_of(request.files(), [&](const InputFile& file) {
-           return has_extension_of(format, file.path);
-         });
-}
-
 struct Input {
-  OpenedInput opened;
   Dataset rows;
+  /// As in an OpenedInput, if one Source reads it all.
+  std::function<std::vector<ColumnSpec>()> specs;
 };
 
 Input open_checked(Context& context, std::vector<std::string> inputs, std::istream* stream,
@@ -69,21 +48,23 @@ Input open_checked(Context& context, std::vector<std::string> inputs, std::istre
   for (std::string& input : inputs) {
     input = fill_in(input, constants);
   }
-  std::optional<std::vector<InputFile>> files;
-  InputRequest request{context.engine(), inputs, stream, options, {}};
-  request.files = [&]() -> const std::vector<InputFile>& {
-    return files ? *files : files.emplace(list_files(request));
-  };
-  OpenedInput opened = std::ranges::find_if(all_formats(), [&](const Format& format) {
-                         return claims(format, request);
-                       })->open(request);
-  Dataset rows = read(context, opened.source);
-  if (opened.condition) {
-    rows = where_column(rows, *opened.condition);
+  const std::vector<InputPart> parts = stream != nullptr
+                                           ? std::vector{stream_part(options)}
+                                           : parts_of(context.engine(), inputs, options);
+  std::vector<NamedRows> all;
+  OpenedInput opened;
+  for (const auto& [format, name, files] : parts) {
+    const InputRequest request{context.engine(), inputs, name, files, stream, options};
+    opened = format->open(request);
+    Dataset rows = read(context, opened.source);
+    if (opened.condition) {
+      rows = where_column(rows, *opened.condition);
+    }
+    rows = with_folder_columns(context, rows, opened, request);
+    all.push_back({name, opened.declared ? as_declared(rows, *opened.declared) : rows});
   }
-  rows = apply_rules(opened.declared ? as_declared(rows, *opened.declared) : rows, options.schema,
-                     constants);
-  return {std::move(opened), rows};
+  const Dataset rows = all.size() == 1 ? all[0].rows : unite(all, options.union_columns);
+  return {apply_rules(rows, options.schema, constants), all.size() == 1 ? opened.specs : nullptr};
 }
 
 // `stream`, if given, takes the place of `inputs`. Collective.
@@ -125,8 +106,8 @@ void check_formats(const ReadOptions& options) {
     }
   }
   if (!options.input_format.empty() && !names.contains(lower(options.input_format))) {
-    throw Error::usage(fmt::format("{} is {}, not {}", setting("input_format"),
-                                   fmt::join(names, " or "), in_quotes(options.input_format)));
+    throw Error::usage(fmt::format("{} is one of {}, not {}", setting("input_format"),
+                                   fmt::join(names, ", "), in_quotes(options.input_format)));
   }
   for (const Format& format : all_formats()) {
     if (format.check_input) {
@@ -182,13 +163,13 @@ Dataset read(Context& context, std::istream& stream, const ReadOptions& options)
 std::vector<ColumnSpec> infer_schema(Context& context, const std::vector<std::string>& inputs,
                                      const ReadOptions& options) {
   const Input input = open_input(context, inputs, nullptr, options);
-  if (input.opened.specs) {
-    return input.opened.specs(options);
-  }
+  // What the format knows beyond the types is of its own columns, and not of those of folders.
+  const std::vector<ColumnSpec> known = input.specs ? input.specs() : std::vector<ColumnSpec>();
   const Schema schema = input.rows.schema();
-  std::vector<ColumnSpec> specs = options.schema;
+  std::vector<ColumnSpec> specs = known.size() >= options.schema.size() ? known : options.schema;
+  const std::size_t first = known.size() >= options.schema.size() ? known.size() : 0;
   specs.resize(schema.size() - options.constants.size());
-  for (std::size_t i = 0; i < specs.size(); ++i) {
+  for (std::size_t i = first; i < specs.size(); ++i) {
     specs[i].name = schema[i].name;
     if (schema[i].type != Type::Null) {
       specs[i].type = StoredType(schema[i].type, schema[i].bits);

@@ -77,7 +77,8 @@ std::vector<ReadOption> layout_options(ReadOptions& options) {
 std::vector<ReadOption> format_options(ReadOptions& options) {
   return {
       {"input_format", "FORMAT",
-       "records, for binary records whose fields " + setting("schema") + " gives",
+       "csv, jsonl, parquet; or records, whose fields " + setting("schema") +
+           " gives. Default: by each file's name",
        store(options.input_format)},
       {"byte_order", "ORDER", "Of binary records, little or big. Default: little",
        [&](const std::string& text) {

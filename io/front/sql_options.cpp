@@ -92,8 +92,12 @@ WriteOptions copy_options(const std::vector<NamedOption>& named) {
       options.mode = parse_mode(lower(option.values[0]));
     } else if (name == "key") {
       std::ranges::for_each(option.values, append_list(options.key));
+    } else if (name == "partition_by") {
+      std::ranges::copy(option.values, std::back_inserter(options.partition_by));
     } else if (name != "header" || !is_switched_on(option)) {
-      throw Error::usage("copy takes a format, a mode and a key, and always writes a header");
+      throw Error::usage(
+          "copy takes a format, a mode, a key and partition_by. It always writes a header, and "
+          "Parquet with zstd");
     }
   });
   return options;

@@ -6,6 +6,7 @@
 
 #include "api/recipe.h"
 #include "columns/calendar.h"
+#include "columns/offsets.h"
 #include "common/column_names.h"
 #include "exec/engine.h"
 #include "expr/conversion.h"
@@ -85,7 +86,9 @@ void find_meaning(const Dataset& rows, const Field& field, const ReadOptions& op
                   Declared& column) {
   const bool is_time = std::ranges::count(options.time_columns, column.name) != 0;
   const bool is_meant = is_time || std::ranges::count(options.date_columns, column.name) != 0;
-  if (!is_meant && (field.type != Type::Timestamp || !options.midnight_is_date)) {
+  const Schema& all = rows.recipe()->plan().schema();
+  const bool has_clock = offsets_of(all, column.source).has_value();
+  if (!is_meant && ((field.type != Type::Timestamp && !has_clock) || !options.midnight_is_date)) {
     return;
   }
   const Dataset values = values_of(rows, field);
@@ -94,11 +97,12 @@ void find_meaning(const Dataset& rows, const Field& field, const ReadOptions& op
   } else if (field.type == Type::Text) {
     column.reading = reading_of_texts(values, options);
   }
-  const Dataset read = values.select(column.reading + " as x");
+  const std::string clock = has_clock ? "to_zone(x, utc_offset(x))" : column.reading;
+  const Dataset read = values.select(clock + " as x");
   const Type type = read.schema()[0].type;
   if (options.midnight_is_date && is_temporal(type) && type != Type::Date &&
       collect(read.where("cast(x as time) <> time '00:00'").limit(1)).rows() == 0) {
-    column.reading = type == Type::Time ? "null" : "date(" + column.reading + ")";
+    column.reading = type == Type::Time ? "null" : "date(" + clock + ")";
   }
 }
 
@@ -141,9 +145,14 @@ void apply_types(std::vector<Declared>& columns, const ReadOptions& options) {
 
 ExprPtr bind(Engine& engine, const Schema& schema, const Declared& column) {
   const Field& field = schema[column.source];
-  const ExprPtr value = substitute(engine.row_binder({{"x", field.type, false, field.bits}})
-                                       .bind(parse_expression(column.reading)),
-                                   {column_expr(schema, column.source)});
+  Schema own = {{"x", field.type, false, field.bits}};
+  std::vector<ExprPtr> columns = {column_expr(schema, column.source)};
+  if (const std::optional<std::size_t> offsets = offsets_of(schema, column.source)) {
+    own.push_back(offsets_field("x"));
+    columns.push_back(column_expr(schema, *offsets));
+  }
+  const ExprPtr value =
+      substitute(engine.row_binder(own).bind(parse_expression(column.reading)), columns);
   ExprPtr typed = column.type ? converted(value, *column.type, column.name) : value;
   if (!typed) {
     throw Error(fmt::format("the column {} is of type {}, which cannot become {}",
@@ -180,6 +189,13 @@ Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
     for (std::size_t i = first_hidden; i < schema.size(); ++i) {
       selected.values.push_back(column_expr(schema, i));
       selected.schema.push_back(schema[i]);
+    }
+    for (const Declared& column : columns) {
+      if (const auto offsets = offsets_of(schema, column.source);
+          offsets && column.name != schema[column.source].name) {
+        selected.values.push_back(column_expr(schema, *offsets));
+        selected.schema.push_back(offsets_field(column.name));
+      }
     }
     return selected;
   });

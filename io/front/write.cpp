@@ -9,9 +9,12 @@
 
 #include "api/column_rules.h"
 #include "api/recipe.h"
+#include "api/run.h"
 #include "cluster/launch.h"
 #include "columns/names.h"
 #include "common/encoded_output.h"
+#include "common/foreign.h"
+#include "common/partitioned_output.h"
 #include "front/typed_input.h"
 #include "kernels/time/time_pattern.h"
 
@@ -21,7 +24,7 @@ namespace {
 
 // The one before any compression's. The dot that hides a file starts none.
 std::string_view extension_of(std::string_view path) {
-  path = without_compression(path);
+  path = without_compression(path.substr(0, path.find_last_not_of('/') + 1));
   const std::string_view name = path.substr(path.rfind('/') + 1);
   const std::size_t dot = name.rfind('.');
   return dot == std::string_view::npos || dot == 0 || name == ".." ? "" : name.substr(dot);
@@ -62,15 +65,30 @@ const Format& choose_format(const std::string& path, const WriteOptions& options
   if (path.empty()) {
     throw Error::usage("the output's path is empty", "for standard output, give -");
   }
-  if (!options.format.empty()) {
-    return format_named(options.format);
-  }
   const std::string_view extension = extension_of(path);
+  if (const std::string_view kind = foreign_kind(extension); !kind.empty()) {
+    throw Error::usage(
+        fmt::format("such a name stands for {}, which quern does not write", kind),
+        "name it like result.parquet, result.csv or result.csv.gz; for a spreadsheet, add " +
+            setting("output_format", "excel") + " to a .csv")
+        .at(printable(path));
+  }
+  if (!options.format.empty()) {
+    const Format& named = format_named(options.format);
+    for (const std::string_view binary : {"parquet", "hdf5"}) {
+      if (named.name != binary && has_extension(extension, find_format(binary)->extensions)) {
+        throw Error::usage(fmt::format("such a name stands for {}, but {} is {}", binary,
+                                       setting("output_format"), named.name))
+            .at(printable(path));
+      }
+    }
+    return named;
+  }
   if (extension.empty()) {
     return format_named(path == "-" && has_terminal ? "pretty" : "csv");
   }
   for (const Format& format : all_formats()) {
-    if (writes_files(format) && has_extension_of(format, extension)) {
+    if (writes_files(format) && has_extension(extension, format.extensions)) {
       return format;
     }
   }
@@ -104,22 +122,36 @@ Dataset with_distinct_keys(const Dataset& rows, const std::vector<std::string>& 
       .select("* exclude (\"#row\")");
 }
 
+void check_partitions(const std::string& path, const WriteOptions& options, const Format& format) {
+  if (path == "-" || !format.encode_file) {
+    throw Error::usage(setting("partition_by") + " needs a folder as " + setting("output") +
+                       ", and parquet, csv, tsv or jsonl as " + setting("output_format"));
+  }
+  if ((options.mode != ImportMode::Safe && options.mode != ImportMode::Replace) ||
+      !options.key.empty()) {
+    throw Error::usage("a folder of partitions takes no " + setting("key") + ", and no " +
+                           setting("mode") + " but safe and replace",
+                       "to add rows day by day, use " + operation("import_into"));
+  }
+}
+
 }  // namespace
 }  // namespace detail
 
 bool is_database_url(const std::string& path) { return detail::claimant_of(path) != nullptr; }
 
 void check_output(const std::string& path, const WriteOptions& options) {
-  if (const detail::Format* claimant = detail::claimant_of(path)) {
-    claimant->check_output(path, options);
+  const detail::Format& format = detail::choose_format(path, options, false);
+  if (!options.partition_by.empty()) {
+    detail::check_partitions(path, options, format);
+  } else if (format.claims_output) {
+    format.check_output(path, options);
     return;
-  }
-  if (options.mode != ImportMode::Safe || !options.key.empty()) {
+  } else if (options.mode != ImportMode::Safe || !options.key.empty()) {
     throw Error::usage(
         setting("mode") + " and " + setting("key") + " need a database as the output",
         "for a table, use " + operation("import_into"));
   }
-  const detail::Format& format = detail::choose_format(path, options, false);
   if (format.needs_schema == options.schema.empty()) {
     throw Error::usage("binary records, as in " + setting("output", "FILE.bin") + ", and " +
                        setting("output_schema", "FILE") + " need each other");
@@ -142,17 +174,20 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
     // A launcher gives its ranks a terminal even when its own output is redirected.
     const bool has_terminal = !detail::is_launched(engine.cluster()) && isatty(STDOUT_FILENO) == 1;
     check_output(path, options);
-    const detail::OpenedOutput output = detail::choose_format(path, options, has_terminal)
-                                            .create({engine, path, options, is_input});
+    const detail::Format& format = detail::choose_format(path, options, has_terminal);
+    const detail::OutputRequest request{engine, path, options, is_input};
+    const detail::OpenedOutput output =
+        options.partition_by.empty() ? format.create(request) : partitioned_output(request, format);
     Dataset rows = options.schema.empty() ? dataset : detail::as_laid_out(dataset, options);
     if (output.fit) {
       rows = with_columns(detail::visible(rows), [&output](detail::Engine&, const Schema& schema) {
         return output.fit(schema);
       });
     }
-    summary = write(
-        output.unique_key.empty() ? rows : detail::with_distinct_keys(rows, output.unique_key),
-        *output.sink);
+    rows = output.unique_key.empty() ? rows : detail::with_distinct_keys(rows, output.unique_key);
+    const auto* bytes = std::get_if<std::shared_ptr<Sink>>(&output.sink);
+    summary = bytes != nullptr ? write(rows, **bytes)
+                               : run_job(detail::visible(rows), *std::get<1>(output.sink));
   });
   return summary;
 }

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "exec/engine.h"
 #include "format_list.h"
@@ -8,24 +7,15 @@
 namespace quern::detail {
 namespace {
 
-bool claims_table(const InputRequest& request) {
-  Cluster& cluster = Engine::behind(request.host).cluster();
-  const auto is_table = [](const std::string& input) {
-    return !input.empty() && TableFolder(input).has_manifests();
-  };
-  return cluster.max(cluster.rank() == 0 && std::ranges::any_of(request.inputs, is_table) ? 1
-                                                                                          : 0) != 0;
+bool is_table(const std::string& input) {
+  return !input.empty() && TableFolder(input).has_manifests();
 }
 
 OpenedInput open_table(const InputRequest& request) {
-  if (request.inputs.size() > 1) {
-    throw Error("a table must be the only input",
-                "import the others into it, or join them with " + setting("join"));
-  }
-  const TableFolder folder(request.inputs[0]);
+  const TableFolder folder{std::string(request.name)};
   Manifest manifest = share_newest(Engine::behind(request.host).cluster(), folder);
   expect_table(manifest, folder);
-  expect_no_leniency(request.options);
+  expect_no_leniency(request);
   return {table_source(Engine::behind(request.host), folder, std::move(manifest), false),
           request.options};
 }
@@ -33,7 +23,7 @@ OpenedInput open_table(const InputRequest& request) {
 }  // namespace
 
 void add_table_formats(Formats& formats) {
-  formats.push_back({.name = "table", .claims = claims_table, .open = open_table});
+  formats.push_back({.name = "table", .claims_name = is_table, .open = open_table});
 }
 
 }  // namespace quern::detail

@@ -70,15 +70,21 @@ OptionGroup Job::output_options() {
       {
           {.name = "output",
            .value_name = "PATH",
-           .help =
-               "Write to this .h5 file; or .csv, .tsv, .jsonl or .bin, which may also end in .gz "
-               "or .zst; or a database, such as sqlite:FILE?table=T. Default: standard output",
+           .help = "Write to this .parquet or .h5 file; or .csv, .tsv, .jsonl or .bin, which may "
+                   "also end in .gz "
+                   "or .zst; or a database, such as sqlite:FILE?table=T. Default: standard output",
            .set = store(output_),
            .letter = 'o'},
           {"output-format", "FORMAT",
-           "csv, tsv, jsonl, pretty, excel (a .csv for Excel), hdf5 or records. Default: by the "
+           "csv, tsv, jsonl, parquet, pretty, excel (a .csv for Excel), hdf5 or records. Default: "
+           "by the "
            "file's name; pretty on a terminal; else csv",
            store(write_options_.format)},
+          {.name = "partition-by",
+           .value_name = "A,B,...",
+           .help = "Make the output a folder, with files in folders such as A=1/B=x",
+           .set = append_list(write_options_.partition_by),
+           .repeats = true},
           {"output-schema", "FILE", "The fields of binary records",
            [this](const std::string& text) { write_options_.schema = read_schema_file(text); }},
           {"output-byte-order", "ORDER", "Of those, little or big. Default: as --byte-order",
@@ -88,7 +94,7 @@ OptionGroup Job::output_options() {
            }},
           {"mode", "MODE",
            "For a database: safe fails if the table has rows; or append, replace or upsert. "
-           "Default: safe",
+           "For --partition-by: safe or replace. Default: safe",
            [this](const std::string& text) { write_options_.mode = parse_mode(text); }},
           {.name = "key",
            .value_name = "A,B,...",

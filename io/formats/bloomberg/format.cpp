@@ -18,7 +18,7 @@ void check_reply(const ReadOptions& options) {
 OpenedInput open_reply(const InputRequest& request) {
   const ReadOptions options = for_replies(request.options);
   return find_format("csv")->open(
-      {request.host, request.inputs, request.stream, options, request.files,
+      {request.host, request.inputs, request.name, request.files, request.stream, options,
        Envelope{
            [options](StreamPtr file) { return unwrap_reply(std::move(file), options); },
            reply_columns,
@@ -28,11 +28,10 @@ OpenedInput open_reply(const InputRequest& request) {
 }  // namespace
 
 void add_bloomberg_formats(Formats& formats) {
-  formats.push_back(
-      {.name = "bpipe",
-       .check_input = check_reply,
-       .claims = [](const InputRequest& request) { return is_reply(request.options); },
-       .open = open_reply});
+  formats.push_back({.name = "bpipe",
+                     .check_input = check_reply,
+                     .claims_options = is_reply,
+                     .open = open_reply});
 }
 
 }  // namespace quern::detail

@@ -4,44 +4,12 @@
 
 #include <algorithm>
 
-#include "columns/offsets.h"
-
 namespace quern::detail {
-namespace {
-
-std::vector<std::size_t> columns_with_offsets(const std::vector<ColumnFormat>& columns) {
-  std::vector<std::size_t> found;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].type() == Type::Instant && columns[i].spelling.digits != Digits::Epoch) {
-      found.push_back(i);
-    }
-  }
-  return found;
-}
-
-}  // namespace
-
-Schema schema_of(const std::vector<ColumnFormat>& columns) {
-  Schema schema;
-  for (const ColumnFormat& column : columns) {
-    const Spelling& spelling = column.spelling;
-    schema.push_back(
-        {column.name, column.type(), false, column.declared.value_or(Type::Null).bits,
-         spelling.is_meant && column.type() == Type::Text ? spelling.likely_type : Type::Null,
-         spelling.keeps_spelling});
-  }
-  schema = with_file_functions(std::move(schema));
-  for (const std::size_t column : columns_with_offsets(columns)) {
-    schema.push_back(offsets_field(columns[column].name));
-  }
-  return schema;
-}
-
 FileRows::FileRows(const CsvInput& input, std::size_t file, std::uint64_t start, LazyScan& scan)
     : input_(input),
       path_(input.files().files()[file].path),
       layout_(input.files().layout(file)),
-      columns_(input.columns()),
+      columns_(input.columns().formats()),
       options_(input.files().options()),
       start_(start),
       scan_(scan),
@@ -91,19 +59,18 @@ ColumnPtr FileRows::convert_symbols(const ColumnFormat& column, RowSpan rows) co
 }
 
 ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) const {
-  static const std::size_t file_functions = with_file_functions({}).size();
-  const std::size_t first_offset = columns_.size() + file_functions;
-  const bool is_offset = column >= first_offset;
-  if (column >= columns_.size() && !is_offset) {
+  const TypedColumns& typed = input_.columns();
+  const std::optional<std::size_t> source = typed.source_of(column);
+  if (!source) {
     return file_column(column - columns_.size(), path_, rows.size());
   }
-  column = is_offset ? columns_with_offsets(columns_)[column - first_offset] : column;
-  const ColumnFormat& format = columns_[column];
-  const std::optional<std::uint32_t> field = fields_[column];
+  const ColumnFormat& format = columns_[*source];
+  const std::optional<std::uint32_t> field = fields_[*source];
   if (!field) {
-    return share(null_column(is_offset ? Type::Int64 : format.type(), rows.size()));
+    return share(typed.convert(column, nullptr, rows.size(), false, faults));
   }
-  FieldList list{*block_, layout_, options_, firsts_, rows, *field};
+  FieldList list(*block_, layout_, options_);
+  std::tie(list.firsts, list.rows, list.field) = std::tie(firsts_, rows, *field);
   RowList stacked;
   if (!layout_.stacks.empty()) {
     if (field == stacked_symbol) {
@@ -117,10 +84,7 @@ ColumnPtr FileRows::convert(std::size_t column, RowSpan rows, Faults& faults) co
     list.firsts = stacked;
     list.field = 0;
   }
-  if (is_offset) {
-    return share(convert_offsets(list, format));
-  }
-  Column values = convert_fields(list, format, column, input_.may_sample_more(), faults);
+  Column values = typed.convert(column, &list, rows.size(), input_.may_sample_more(), faults);
   input_.relax(format.name, values, faults, scan_);
   return share(std::move(values));
 }

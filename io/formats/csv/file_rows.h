@@ -4,14 +4,11 @@
 #include <vector>
 
 #include "connector/splits.h"
+#include "formats/csv/field_map.h"
 #include "formats/csv/input.h"
 #include "formats/csv/rows.h"
 
 namespace quern::detail {
-
-/// The columns of the files, then hidden ones: those that tell which file a row is from, and the
-/// `utc_offset` of each column of instants that are written with one.
-Schema schema_of(const std::vector<ColumnFormat>& columns);
 
 /// Passes one file's rows to a scan, to be converted as it needs them.
 class FileRows final : public RowHandler, private TextRows {

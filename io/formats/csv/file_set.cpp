@@ -119,7 +119,7 @@ void FileSet::sniff_into(Entry& entry, std::size_t file, const Text& text) const
   try {
     if (!layout || layout->header.empty() || !layout->preamble.ends_with('\n') ||
         beginning(text, *layout) != sniffed(model_).beginning) {
-      layout = std::make_shared<const Layout>(sniff(text, options_));
+      layout = std::make_shared<const Layout>(sniff(files()[file].path, text, options_));
     }
     entry.beginning = file == model_ ? beginning(text, *layout) : "";
     if (!is_streamed_) {

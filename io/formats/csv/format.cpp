@@ -9,11 +9,11 @@ namespace quern::detail {
 namespace {
 
 OpenedInput open_csv(const InputRequest& request) {
-  const auto input = std::make_shared<CsvInput>(request.host, request.files(), request.options,
+  const auto input = std::make_shared<CsvInput>(request.host, request.files, request.options,
                                                 request.stream, request.envelope);
-  return {.source = input, .specs = [input](const ReadOptions& options) {
+  return {.source = input, .specs = [input] {
             input->sample_all_over();
-            return specs_of(input->columns(), options);
+            return input->columns().specs();
           }};
 }
 
@@ -23,7 +23,6 @@ void add_csv_formats(Formats& formats) {
   Format& csv = formats.emplace_back(encoded_format("csv", {".csv"}, csv_encoder));
   csv.is_nameable = true;
   csv.check_input = dialect_of;
-  csv.claims = [](const InputRequest&) { return true; };
   csv.open = open_csv;
   formats.push_back(encoded_format("tsv", {".tsv"}, tsv_encoder));
   formats.push_back(encoded_format("excel", {}, excel_encoder));

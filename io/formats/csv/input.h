@@ -9,6 +9,7 @@
 #include "formats/csv/file_set.h"
 #include "formats/csv/machine.h"
 #include "formats/csv/values.h"
+#include "typing/typed_columns.h"
 
 namespace quern::detail {
 
@@ -23,7 +24,7 @@ class CsvInput final : public LenientInput {
            std::istream* stream, const std::optional<Envelope>& envelope);
 
   const FileSet& files() const { return files_; }
-  const std::vector<ColumnFormat>& columns() const { return columns_; }
+  const TypedColumns& columns() const { return columns_; }
 
   /// Whether the types come from the heads of streams that can be read again. Those are then
   /// sampled all over, as plain files are, once a value calls the types into doubt.
@@ -31,10 +32,9 @@ class CsvInput final : public LenientInput {
   /// Does so now, if they can be. Collective.
   void sample_all_over();
 
-  Schema schema() const override;
+  Schema schema() const override { return columns_.schema(); }
   std::uint64_t size() const override { return files_.size(); }
-  bool reads(const std::string& path) const override;
-  std::string describe() const override;
+  std::string describe() const override { return description_ + columns_.notes(); }
 
   SourceTraits traits() const override;
   std::unique_ptr<Splits> cut(const ScanRequest& request) override;
@@ -45,7 +45,7 @@ class CsvInput final : public LenientInput {
   void share_spellings(const std::function<bool()>& infer);
 
   FileSet files_;
-  std::vector<ColumnFormat> columns_;
+  TypedColumns columns_;
   std::string description_;
   bool can_start_over_ = true;
   bool may_sample_more_ = false;

@@ -1,9 +1,10 @@
 // A row belongs to the split in which it starts. So that splits can be checked to meet, a file's
-// preamble counts as one row, and its footer as part of the last.
+// preamble counts as one row, its footer as part of the last, and a file that is left out as one.
 
 #include <algorithm>
 #include <utility>
 
+#include "common/file_filter.h"
 #include "common/line_finder.h"
 #include "formats/csv/file_rows.h"
 #include "formats/csv/row_starts.h"
@@ -11,10 +12,10 @@
 namespace quern::detail {
 namespace {
 
-class CsvRanges final : public RangeSplits {
+class CsvRanges final : public FileRanges {
  public:
   CsvRanges(const CsvInput& input, SettledStates& settled, const ScanRequest& request)
-      : RangeSplits(input, request),
+      : FileRanges(input, input.files(), request),
         input_(input),
         files_(input.files()),
         lines_(request.host, files_),
@@ -22,14 +23,18 @@ class CsvRanges final : public RangeSplits {
     own_shape().guesses_starts = true;
   }
 
-  void finish() override { input_.expect_files_unchanged(); }
-
   void read_range(Split split, LazyScan& scan) const override {
     bool has_started = false;
     for (const FilePart& part : files_.parts(split)) {
       const std::uint64_t start = files_.start_of(part.file);
       if (part.begin == 0 && !std::exchange(has_started, true)) {
         scan.starts_at(start);
+      }
+      if (!is_wanted(part.file)) {
+        if (part.begin == 0) {
+          scan.ends_at(files_.start_of(part.file + 1));
+        }
+        continue;
       }
       const FileText text = files_.open(part.file);
       const Layout& layout = files_.layout(part.file);

@@ -145,9 +145,10 @@ class Cutter final : public ChunkStream {
 }  // namespace
 
 std::unique_ptr<Splits> csv_streams(const CsvInput& input, const ScanRequest& request) {
-  return file_streams(input, input.files(), [&input, is_peek = request.is_peek](std::size_t file) {
-    return std::make_unique<Cutter>(input, file, is_peek);
-  });
+  return file_streams(input, input.files(), request,
+                      [&input, is_peek = request.is_peek](std::size_t file) {
+                        return std::make_unique<Cutter>(input, file, is_peek);
+                      });
 }
 
 }  // namespace quern::detail

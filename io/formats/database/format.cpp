@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "format_list.h"
 #include "formats/database/address.h"
@@ -7,14 +6,6 @@
 
 namespace quern::detail {
 namespace {
-
-bool claims_database(const InputRequest& request) {
-  const bool is_named = std::ranges::any_of(request.inputs, names_database);
-  if (!is_named && !request.options.sql.empty()) {
-    throw Error::usage(setting("sql") + " needs a database as the input, such as sqlite:FILE");
-  }
-  return is_named;
-}
 
 OpenedInput open_database(const InputRequest& request) {
   if (request.inputs.size() > 1) {
@@ -37,7 +28,7 @@ void check_database_output(const std::string& path, const WriteOptions& options)
 
 void add_database_formats(Formats& formats) {
   formats.push_back({.name = "database",
-                     .claims = claims_database,
+                     .claims_name = names_database,
                      .open = open_database,
                      .claims_output = names_database,
                      .check_output = check_database_output,

@@ -134,7 +134,7 @@ OpenedOutput start_load(const OutputRequest& request) {
   });
   load->target = shared(request.host, load->target);
   load->sink = database_sink(load->database.get(), address, load->target, mode);
-  return {{load, load->sink.get()},
+  return {std::shared_ptr<Sink>(load, load->sink.get()),
           [load, mode](const Schema& schema) {
             return load->address.placed([&] { return fitted(schema, load->target, mode); });
           },

@@ -96,7 +96,7 @@ class SqlInput final : public LenientInput {
 
   bool reads(const std::string& path) const override {
     return names_database(path) ? address_.is_same_table(SqlAddress(path))
-                                : is_among(path, files_of(address_)) || sets_aside_in(path);
+                                : LenientInput::reads(path);
   }
 
   SourceTraits traits() const override {

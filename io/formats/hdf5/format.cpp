@@ -1,7 +1,7 @@
 
 #include "common/encoded_output.h"
 #include "connector/host.h"
-#include "files/agreement.h"
+#include "files/decode.h"
 #include "format_list.h"
 #include "formats/hdf5/plain_file.h"
 
@@ -9,21 +9,16 @@ namespace quern::detail {
 namespace {
 
 OpenedInput open_hdf5(const InputRequest& request) {
-  expect_no_leniency(request.options);
-  Host& host = request.host;
+  expect_no_leniency(request);
   std::vector<Hdf5Input> all;
-  for (const std::string& input : request.inputs) {
-    const auto [path, object] = file_and_part(input);
-    for (const InputFile& file : share_listing(host, {path})) {
-      if (!has_extension_of(*find_format("hdf5"), file.path)) {
-        throw Error(
-            printable(file.path) + " is text, but other inputs are HDF5 files or lie in a table",
-            "name one kind with a glob, such as \"prices/*.csv\"");
-      }
-      all.push_back({file, object});
+  for (const InputFile& file : request.files) {
+    if (file.archive || is_compressed(file.path)) {
+      throw Error("HDF5 is read only from a plain file", "unpack it first")
+          .at(printable(file.path));
     }
+    all.push_back({file, file_and_part(request.inputs[file.input]).second});
   }
-  return {hdf5_source(host, std::move(all)), request.options};
+  return {hdf5_source(request.host, std::move(all)), request.options};
 }
 
 void check_hdf5_output(const std::string& path, const WriteOptions& /*options*/) {
@@ -41,7 +36,7 @@ OpenedOutput create_hdf5(const OutputRequest& request) {
   const auto file = std::make_shared<File>();
   file->destination = open_destination(host, request.path, request.is_input);
   file->sink = hdf5_sink(*file->destination, printable(request.path), host.rank() == 0);
-  return {{file, file->sink.get()}};
+  return {std::shared_ptr<Sink>(file, file->sink.get())};
 }
 
 }  // namespace
@@ -49,6 +44,7 @@ OpenedOutput create_hdf5(const OutputRequest& request) {
 void add_hdf5_formats(Formats& formats) {
   formats.push_back({.name = "hdf5",
                      .extensions = {".h5", ".hdf5", ".hdf"},
+                     .input_extensions = {".h5", ".hdf5", ".hdf"},
                      .has_parts = true,
                      .open = open_hdf5,
                      .check_output = check_hdf5_output,

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "columns/rows.h"
+#include "common/file_filter.h"
 #include "connector/host.h"
 #include "connector/splits.h"
 #include "files/listing.h"
@@ -81,23 +82,33 @@ std::vector<StoredColumn> dataset_columns(const std::shared_ptr<const Handle>& d
   return columns;
 }
 
+// It keeps columns of one type together, and their names in pickles.
+void refuse_pandas(hid_t object) {
+  if (H5Aexists(object, "pandas_type") > 0) {
+    throw Error("this is a pandas HDFStore, which only pandas can read",
+                "convert it, as pandas.read_hdf(FILE).to_parquet(...) does");
+  }
+}
+
 // Single values beside the columns are notes, and so are the groups beside them.
 std::vector<StoredColumn> group_columns(hid_t group, LinkedFiles& files) {
   const Attributes attributes = read_attributes(group);
   if (attributes.contains("quern_rows")) {
-    throw Error("this file is only a part of a table",
-                "give the table's own folder, as the only input");
+    throw Error("this file is only a part of a table", "give the table's own folder");
   }
+  refuse_pandas(group);
   const std::vector<std::string> names = link_names(group);
   const auto nulls = std::ranges::count(names, nulls_group) != 0
                          ? open_object(group, std::string(nulls_group))
                          : nullptr;
   std::vector<StoredColumn> columns;
   std::vector<std::string> others;
+  std::vector<std::shared_ptr<const Handle>> subgroups;
   for (const std::string& name : names) {
     const auto object = open_object(group, name);
     if (H5Iget_type(object->get()) != H5I_DATASET || is_compound(object->get())) {
       others.push_back(name);
+      subgroups.push_back(object);
     } else if (H5Sget_simple_extent_ndims(Handle(H5Dget_space(object->get()), reading).get()) !=
                0) {
       columns.emplace_back(object, name, std::nullopt, files);
@@ -113,6 +124,9 @@ std::vector<StoredColumn> group_columns(hid_t group, LinkedFiles& files) {
     }
   }
   if (columns.empty()) {
+    for (const auto& other : subgroups) {
+      refuse_pandas(other->get());
+    }
     throw Error("the group has no columns",
                 others.empty() ? ""
                                : printable(fmt::format(
@@ -142,7 +156,7 @@ std::vector<StoredColumn> open_columns(const Hdf5Input& input, LinkedFiles& file
   return columns;
 }
 
-class Hdf5Source final : public Source {
+class Hdf5Source final : public CuttingSource {
  public:
   // Rank 0 looks at the files, and the other ranks take its word.
   Hdf5Source(Host& host, std::vector<Hdf5Input> inputs) : inputs_(std::move(inputs)) {
@@ -188,15 +202,8 @@ class Hdf5Source final : public Source {
            ", HDF5";
   }
 
-  void read(Split split, Scan& scan) const override {
-    constexpr std::uint64_t block_rows = 4 * batch_rows;
-    for (std::uint64_t row = split.begin; row < split.end;) {
-      const auto input =
-          static_cast<std::size_t>(std::ranges::upper_bound(starts_, row) - starts_.begin()) - 1;
-      const std::size_t count = std::min({block_rows, split.end - row, starts_[input + 1] - row});
-      scan.emit(read_block(input, row - starts_[input], count, scan));
-      row += count;
-    }
+  std::string explain(const ScanRequest& request) const override {
+    return explain_files(files_for(request));
   }
 
   SourceTraits traits() const override { return {.rows = size()}; }
@@ -208,7 +215,24 @@ class Hdf5Source final : public Source {
   class Ranges final : public RangeSplits {
    public:
     Ranges(const Hdf5Source& files, const ScanRequest& request)
-        : RangeSplits(files, request), files_(files), host_(request.host) {}
+        : RangeSplits(files, request),
+          files_(files),
+          host_(request.host),
+          wanted_(files.files_for(request)) {}
+
+    void read_range(Split split, LazyScan& scan) const override {
+      constexpr std::uint64_t block_rows = 4 * batch_rows;
+      const std::vector<std::uint64_t>& starts = files_.starts_;
+      for (std::uint64_t row = split.begin; row < split.end;) {
+        const auto input =
+            static_cast<std::size_t>(std::ranges::upper_bound(starts, row) - starts.begin()) - 1;
+        const std::size_t count = std::min({block_rows, split.end - row, starts[input + 1] - row});
+        if (wanted_[input]) {
+          scan.emit(files_.read_block(input, row - starts[input], count, scan));
+        }
+        row += count;
+      }
+    }
 
     void finish() override {
       files_.close_files();
@@ -218,7 +242,14 @@ class Hdf5Source final : public Source {
    private:
     const Hdf5Source& files_;
     Host& host_;
+    std::vector<bool> wanted_;
   };
+
+  std::vector<bool> files_for(const ScanRequest& request) const {
+    std::vector<InputFile> files(inputs_.size());
+    std::ranges::transform(inputs_, files.begin(), &Hdf5Input::file);
+    return wanted_files(request, schema(), files);
+  }
 
   std::vector<InputFile> all_files() const {
     const auto lock = lock_hdf5();

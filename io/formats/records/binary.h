@@ -4,7 +4,7 @@
 
 #include "common/encoder.h"
 #include "expr/expr.h"
-#include "formats/records/format.h"
+#include "framing/format.h"
 #include "quern/write.h"
 
 namespace quern::detail {

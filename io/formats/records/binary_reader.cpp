@@ -222,12 +222,12 @@ class BinaryFormat final : public RecordFormat {
 
   Framing framing() const override { return {layout_.bytes, skipped_bytes_}; }
 
-  Schema columns() const override {
+  Schema schema() const override {
     Schema schema;
     for (const BinaryField& field : layout_.fields) {
       schema.push_back({field.name, field.type.type, false, field.type.bits});
     }
-    return schema;
+    return with_file_functions(std::move(schema));
   }
 
   std::string describe() const override {

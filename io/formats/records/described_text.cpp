@@ -91,14 +91,14 @@ class DescribedText final : public RecordFormat {
 
   Framing framing() const override { return {.header_lines = program_.file.header_lines}; }
 
-  Schema columns() const override {
+  Schema schema() const override {
     Schema schema;
     for (const std::size_t index : shown_) {
       const FormatItem& item = program_.file.items[index];
       schema.push_back({item.name, item.type->type, false, item.type->bits});
     }
     schema.push_back({"the assertions hold", Type::Bool, true});
-    return schema;
+    return with_file_functions(std::move(schema));
   }
 
   std::string describe() const override {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/records/format.h"
+#include "framing/format.h"
 #include "quern/read.h"
 
 namespace quern::detail {

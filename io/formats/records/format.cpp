@@ -48,12 +48,14 @@ void check_records(const ReadOptions& options) {
 OpenedInput open_records(const InputRequest& request) {
   const ReadOptions& options = request.options;
   const bool are_lines = !is_binary(options);
-  std::unique_ptr<const RecordFormat> format =
+  std::unique_ptr<RecordFormat> format =
       are_lines ? described_format(request.host, options) : binary_format(options);
   // Like a schema's checks, the assertions are a filter, so a row that another one drops is not
   // bad.
-  const auto condition = are_lines ? std::optional(format->columns().size() - 1) : std::nullopt;
-  return {record_source(request.host, std::move(format), request.files(), options, request.stream),
+  const auto condition =
+      are_lines ? std::optional(format->schema().size() - with_file_functions({}).size() - 1)
+                : std::nullopt;
+  return {record_source(request.host, std::move(format), request.files, options, request.stream),
           are_lines ? options : as_read_from_records(options), condition};
 }
 
@@ -68,20 +70,17 @@ OpenedOutput create_records(const OutputRequest& request) {
 }  // namespace
 
 void add_records_formats(Formats& formats) {
-  formats.push_back({.name = "records",
-                     .extensions = {".bin"},
-                     .is_nameable = true,
-                     .check_input = check_records,
-                     .claims =
-                         [](const InputRequest& request) {
-                           return is_binary(request.options) ||
-                                  !request.options.format_file.empty();
-                         },
-                     .open = open_records,
-                     .needs_schema = true,
-                     .check_output = [](const std::string&,
-                                        const WriteOptions& options) { binary_encoder(options); },
-                     .create = create_records});
+  formats.push_back(
+      {.name = "records",
+       .extensions = {".bin"},
+       .is_nameable = true,
+       .check_input = check_records,
+       .claims_options = [](const ReadOptions& options) { return !options.format_file.empty(); },
+       .open = open_records,
+       .needs_schema = true,
+       .check_output = [](const std::string&,
+                          const WriteOptions& options) { binary_encoder(options); },
+       .create = create_records});
 }
 
 }  // namespace quern::detail

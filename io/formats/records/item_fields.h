@@ -2,8 +2,8 @@
 
 // Finds the text of a format file's items in lines of data and in the header.
 
-#include "formats/records/format.h"
 #include "formats/records/format_file.h"
+#include "framing/format.h"
 #include "kernels/convert.h"
 
 namespace quern::detail {

@@ -18,9 +18,9 @@ enum class ImportMode : std::uint8_t {
 
 /// For `write`.
 struct WriteOptions {
-  /// "csv", "tsv", "jsonl", "pretty", "excel", "hdf5" or "records". Default: by the path's
-  /// extension; on standard output "pretty" for a terminal, unless a launcher started the process,
-  /// and otherwise "csv".
+  /// "csv", "tsv", "jsonl", "parquet", "pretty", "excel", "hdf5" or "records". Default: by the
+  /// path's extension; on standard output "pretty" for a terminal, unless a launcher started the
+  /// process, and otherwise "csv".
   std::string format = {};
 
   /// For records, which need it: their fields, which are found by name.
@@ -28,10 +28,13 @@ struct WriteOptions {
   /// For records: "little" or "big".
   std::string byte_order = "little";
 
-  /// For a database.
+  /// For a database. A folder of partitions takes Safe and Replace.
   ImportMode mode = ImportMode::Safe;
   /// For a database: a new table's primary key, and what an upsert goes by.
   std::vector<std::string> key = {};
+
+  /// Makes the output a folder, with a level of folders named COLUMN=VALUE for each of these.
+  std::vector<std::string> partition_by = {};
 };
 
 /// Runs the plan into the file at `path`, which appears whole or not at all and is never one of the

@@ -10,7 +10,7 @@
 #include "formats/csv/block.h"
 #include "formats/csv/guess/dialects.h"
 #include "formats/csv/guess/sums.h"
-#include "formats/csv/read_value.h"
+#include "typing/read_value.h"
 
 namespace quern::detail {
 namespace {

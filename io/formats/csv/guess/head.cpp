@@ -8,11 +8,11 @@
 #include "columns/names.h"
 #include "common/column_names.h"
 #include "connector/splits.h"
-#include "formats/csv/read_value.h"
 #include "formats/csv/rows.h"
 #include "kernels/cursor.h"
 #include "kernels/number_spelling.h"
 #include "kernels/parse_value.h"
+#include "typing/read_value.h"
 
 namespace quern::detail {
 namespace {

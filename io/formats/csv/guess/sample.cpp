@@ -2,43 +2,25 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "columns/names.h"
 #include "connector/splits.h"
-#include "formats/csv/guess/evidence.h"
+#include "formats/csv/field_map.h"
 #include "formats/csv/guess/footer.h"
 #include "formats/csv/row_starts.h"
 #include "formats/csv/rows.h"
 #include "formats/csv/stream_text.h"
+#include "typing/sample.h"
 
 namespace quern::detail {
 namespace {
 
-constexpr std::uint64_t places = 32;
-constexpr std::uint64_t place_bytes = 8 << 10;
-
-std::vector<Split> sampled_splits(std::uint64_t size) {
-  if (size <= places * place_bytes) {
-    return {{0, size}};
-  }
-  std::vector<Split> splits;
-  const std::uint64_t stride = (size - place_bytes) / (places - 1);
-  for (std::uint64_t place = 0; place < places; ++place) {
-    const std::uint64_t begin = place + 1 < places ? place * stride : size - place_bytes;
-    splits.push_back({begin, begin + place_bytes});
-  }
-  return splits;
-}
-
 class Sampler final : public RowHandler {
  public:
   Sampler(const FileSet& files, std::vector<ColumnFormat>& columns)
-      : files_(files), columns_(columns) {
-    for (const ColumnFormat& column : columns) {
-      evidence_.emplace_back(column, files.options());
-    }
-  }
+      : files_(files), columns_(columns), sample_(columns, files.options()) {}
+
+  void conclude() { sample_.conclude(); }
 
   // `part` lies in `text`, which is that file or its head.
   void read(const Text& text, const FilePart& part) {
@@ -47,7 +29,7 @@ class Sampler final : public RowHandler {
       return;
     }
     fields_ = find_fields(columns_, *layout_, files_.options());
-    file_ = &seen_.try_emplace(part.file, FileEvidence{layout_->dialect}).first->second;
+    sample_.start_file(part.file, layout_->dialect.delimiter);
     const std::uint64_t data_begin = layout_->preamble.size();
     const std::uint64_t begin =
         part.begin <= data_begin
@@ -58,24 +40,6 @@ class Sampler final : public RowHandler {
       read_rows(text, *layout_, begin, std::max(part.end, data_begin + 1), 0, *this);
     } catch (const InputError&) {
       return;  // Only the job can tell whether it is the first bad row, or a wrong guess.
-    }
-  }
-
-  void conclude() {
-    AllMarkProofs proofs{};
-    for (const Evidence& evidence : evidence_) {
-      evidence.lend_marks(proofs);
-    }
-    // Where commas separate, one within a number is in quotes, and hardly a decimal mark.
-    for (const auto& [number, file] : seen_) {
-      if (file.marks.point + file.marks.comma == 0 && file.dialect.delimiter != ',') {
-        proofs[mark_index(file.dialect)].has_lone_point |= file.marks.has_lone_point;
-        proofs[mark_index(file.dialect)].has_lone_comma |= file.marks.has_lone_comma;
-      }
-    }
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      columns_[i].spelling = evidence_[i].conclude(proofs);
-      columns_[i].odd_value = evidence_[i].odd_value();
     }
   }
 
@@ -92,7 +56,7 @@ class Sampler final : public RowHandler {
         for (const std::uint32_t first : firsts) {
           const Decoded value =
               decode_field(block.raw(Line{first + field, 1}), layout_->dialect, scratch);
-          evidence_[column].add(trim_spaces(value.text), value.was_formula, *file_);
+          sample_.add(column, trim_spaces(value.text), value.was_formula);
         }
       }
     }
@@ -104,28 +68,18 @@ class Sampler final : public RowHandler {
  private:
   const FileSet& files_;
   std::vector<ColumnFormat>& columns_;
-  std::vector<Evidence> evidence_;
+  TypeSample sample_;
   const Layout* layout_ = nullptr;  // of the file being read
   FieldMap fields_;                 // in that file
-  FileEvidence* file_ = nullptr;
-  std::map<std::size_t, FileEvidence> seen_;
 };
 
 // Samples texts that are laid end to end. `open` gives that of a file, less its footer.
 template <class Open>
 void sample_texts(const std::vector<std::uint64_t>& sizes, Open open, Sampler& sampler) {
-  const std::vector<Split> splits =
-      sampled_splits(std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0}));
-  std::uint64_t start = 0;
-  for (std::size_t file = 0; file < sizes.size(); start += sizes[file++]) {
-    decltype(open(file)) text;
-    for (const Split& split : splits) {
-      if (sizes[file] != 0 && start < split.end && split.begin < start + sizes[file]) {
-        text = text ? std::move(text) : open(file);
-        sampler.read(*text, {file, std::max(split.begin, start) - start,
-                             std::min(split.end - start, sizes[file])});
-      }
-    }
+  decltype(open(0)) text;
+  for (std::size_t file = sizes.size(); const FilePart& part : sampled_parts(sizes)) {
+    text = std::exchange(file, part.file) == part.file ? std::move(text) : open(file);
+    sampler.read(*text, part);
   }
 }
 
@@ -133,7 +87,7 @@ void sample_texts(const std::vector<std::uint64_t>& sizes, Open open, Sampler& s
 bool sample_heads(const FileSet& files, Sampler& sampler) {
   constexpr std::size_t head_bytes = 8 << 20;
   const std::size_t count = files.files().size();
-  const std::size_t sampled = std::min<std::size_t>(count, places);
+  const std::size_t sampled = std::min<std::size_t>(count, 32);
   std::map<std::size_t, std::unique_ptr<Text>> heads;
   std::vector<std::uint64_t> sizes(count);
   bool is_whole = count == sampled && !files.options().skip_footer;

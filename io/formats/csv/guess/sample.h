@@ -2,13 +2,12 @@
 
 #include <vector>
 
-#include "formats/csv/column_format.h"
 #include "formats/csv/file_set.h"
+#include "typing/column_format.h"
 
 namespace quern::detail {
 
-/// Finds each column's type and spelling, from a sample that is spread over all bytes of the input
-/// and does not depend on ranks, threads or splits. A column with no value in it has Type::Null.
+/// Finds each column's type and spelling, from a sample.
 /// Of streams it sees only the heads, and returns whether that leaves anything unseen.
 bool infer_spellings(const FileSet& files, std::vector<ColumnFormat>& columns);
 

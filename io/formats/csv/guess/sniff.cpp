@@ -6,32 +6,27 @@
 
 #include "columns/names.h"
 #include "columns/utf8.h"
+#include "common/foreign.h"
 #include "connector/splits.h"
-#include "formats/csv/column_format.h"
 #include "formats/csv/guess/dialects.h"
 #include "formats/csv/guess/head.h"
 #include "formats/csv/guess/stacks.h"
 #include "kernels/parse_value.h"
+#include "typing/column_format.h"
 
 namespace quern::detail {
 namespace {
 
-void refuse_other_formats(std::string_view start, const ReadOptions& options) {
+void refuse_other_formats(std::string_view path, std::string_view start,
+                          const ReadOptions& options) {
   const auto refuse = [](std::string cause, std::string hint) {
     throw InputError(0, {0, std::move(cause), std::move(hint)});
   };
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
     refuse("the file is UTF-16, not UTF-8", "add " + setting("encoding", "UTF-16"));
   }
-  if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
-    refuse("the file is compressed", "a name that ends in .gz or .zst has it decompressed");
-  }
-  if (start.starts_with("PK\x03\x04")) {
-    refuse("the file is a zip archive or a spreadsheet, not delimited text",
-           "unpack it, or save it as CSV");
-  }
-  if (start.starts_with(std::string_view("SQLite format 3\0", 16))) {
-    refuse("the file is a SQLite database", "read it as sqlite:FILE?table=NAME");
+  if (const std::optional<Fault> foreign = foreign_input(path, start)) {
+    throw InputError(0, *foreign);
   }
   if (is_guessed(options) &&
       start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
@@ -62,7 +57,8 @@ void name_columns(Layout& layout, const HeadRow& header) {
     const bool is_spaced = header.raw.find("\" \"") != std::string::npos;
     throw InputError(header.begin,
                      {0, "text follows a closing quote in the header",
-                      header.raw.starts_with('{') ? "quern reads no JSON"
+                      header.raw.starts_with('{')
+                          ? "if it is JSON Lines, add " + setting("input_format", "jsonl")
                       : is_spaced ? "if spaces separate the fields, values that hold one need "
                                     "quotes; R's write.csv has no such trouble"
                                   : ""});
@@ -174,9 +170,9 @@ std::uint64_t skip_lines(const Text& text, std::uint64_t begin, std::uint64_t li
 
 }  // namespace
 
-Layout sniff(const Text& text, const ReadOptions& options) {
-  const std::string start = text.substr(0, 256);
-  refuse_other_formats(start, options);
+Layout sniff(std::string_view path, const Text& text, const ReadOptions& options) {
+  const std::string start = text.substr(0, 512);
+  refuse_other_formats(path, start, options);
   Layout layout;
   layout.dialect = dialect_of(options);
   layout.max_row_size = options.max_row_size;

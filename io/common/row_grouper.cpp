@@ -1,0 +1,146 @@
+#include "common/row_grouper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "columns/rows.h"
+
+namespace quern::detail {
+
+RowGrouper::RowGrouper(Host& host, std::uint64_t most_rows)
+    : host_(host),
+      most_rows_(most_rows),
+      most_bytes_(
+          std::min(host.settings().memory / 12 / host.most_threads() + 1, 256 * most_rows)) {}
+
+void RowGrouper::clear() {
+  round_.clear();
+  held_.clear();
+  planned_.clear();
+  places_.clear();
+  groups_ = 0;
+}
+
+// A batch of few rows is mostly overhead, so it joins the one before.
+void RowGrouper::add(const Task& task, Batch batch, const std::string& label) {
+  constexpr std::size_t few_rows = 64;
+  std::unique_lock lock(mutex_);
+  std::vector<OwnRun>& runs = round_[task.split];
+  lock.unlock();
+  if (runs.empty() || runs.back().label != label) {
+    runs.push_back({{label}});
+  }
+  OwnRun& run = runs.back();
+  run.rows += batch.rows();
+  run.bytes += batch.bytes();
+  if (!run.pieces.empty() && run.pieces.back().rows() + batch.rows() < few_rows) {
+    run.pieces.back() = concat(std::array{run.pieces.back(), batch});
+  } else {
+    run.pieces.push_back(std::move(batch));
+  }
+}
+
+std::vector<RowGrouper::Group> RowGrouper::end_round(bool is_last) {
+  for (Run& run : share_runs()) {
+    plan(std::move(run));
+  }
+  const std::size_t lanes = host_.ranks() * host_.most_threads();
+  const std::size_t whole =
+      planned_.size() - (planned_.empty() || is_full(planned_.back()) ? 0 : 1);
+  const std::size_t count = is_last ? planned_.size() : whole / lanes * lanes;
+  return count == 0 ? std::vector<Group>() : deal(count);
+}
+
+// Those of all ranks, in order.
+std::vector<RowGrouper::Run> RowGrouper::share_runs() {
+  Bytes own;
+  for (auto& [split, runs] : std::exchange(round_, {})) {
+    for (OwnRun& run : runs) {
+      put(own, split);
+      put_text(own, run.label);
+      put(own, std::array{run.rows, run.bytes});
+      std::ranges::move(run.pieces, std::back_inserter(held_));
+    }
+  }
+  std::multimap<std::uint64_t, Run> by_split;
+  for (std::size_t rank = 0; const Bytes& theirs : host_.all_gather(own)) {
+    for (WireReader in(theirs); !in.done();) {
+      const auto split = in.get<std::uint64_t>();
+      by_split.emplace(split, Run{std::string(in.get_text()), in.get<std::uint64_t>(),
+                                  in.get<std::uint64_t>(), rank});
+    }
+    ++rank;
+  }
+  std::vector<Run> all;
+  all.reserve(by_split.size());
+  for (auto& [split, run] : by_split) {
+    all.push_back(std::move(run));
+  }
+  return all;
+}
+
+void RowGrouper::plan(Run run) {
+  const std::uint64_t row_bytes = run.bytes / run.rows + 1;
+  while (run.rows != 0) {
+    if (planned_.empty() || is_full(planned_.back()) || planned_.back().label != run.label) {
+      planned_.push_back({{groups_++, places_[run.label]++, run.label}});
+    }
+    Planned& group = planned_.back();
+    const std::uint64_t rows =
+        std::min({run.rows, most_rows_ - group.rows, (most_bytes_ - group.bytes) / row_bytes + 1});
+    group.rows += rows;
+    group.bytes += rows * row_bytes;
+    group.shares.emplace_back(run.rank, rows);
+    run.rows -= rows;
+  }
+}
+
+std::vector<Batch> RowGrouper::take_rows(std::uint64_t rows) {
+  std::vector<Batch> pieces;
+  for (; rows != 0; rows -= pieces.back().rows()) {
+    if (Batch& next = held_.front(); next.rows() <= rows) {
+      pieces.push_back(std::move(next));
+      held_.pop_front();
+    } else {
+      pieces.push_back(slice(next, 0, rows));
+      next = slice(next, rows, next.rows() - rows);
+    }
+  }
+  return pieces;
+}
+
+std::vector<RowGrouper::Group> RowGrouper::deal(std::size_t count) {
+  const auto owner_of = [this](const Group& group) { return group.number % host_.ranks(); };
+  std::vector<Bytes> outgoing(host_.ranks());
+  std::deque<std::vector<Batch>> staying;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const auto& [rank, rows] : planned_[i].shares) {
+      if (rank == host_.rank() && rank == owner_of(planned_[i])) {
+        staying.push_back(take_rows(rows));
+      } else if (rank == host_.rank()) {
+        put_batch(outgoing[owner_of(planned_[i])], concat(take_rows(rows)));
+      }
+    }
+  }
+  const std::vector<Bytes> incoming = host_.exchange(std::move(outgoing));
+  std::vector<WireReader> senders(incoming.begin(), incoming.end());
+  std::vector<Group> own;
+  for (; count != 0; --count, planned_.pop_front()) {
+    const Planned& planned = planned_.front();
+    if (owner_of(planned) != host_.rank()) {
+      continue;
+    }
+    Group& group = own.emplace_back(Group{planned.number, planned.place, planned.label});
+    for (const auto& [rank, rows] : planned.shares) {
+      if (rank == host_.rank()) {
+        std::ranges::move(staying.front(), std::back_inserter(group.pieces));
+        staying.pop_front();
+      } else {
+        group.pieces.push_back(senders[rank].get_batch());
+      }
+    }
+  }
+  return own;
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "connector/consumer.h"
+#include "connector/host.h"
+
+namespace quern::detail {
+
+/// Cuts a job's rows into groups of consecutive ones, however its splits fall, and deals the groups
+/// to the ranks in turn. A rank holds the rows of a round and about a group for each thread.
+class RowGrouper {
+ public:
+  struct Group {
+    std::uint64_t number;
+    /// Which of the groups with its label it is.
+    std::uint64_t place;
+    std::string label;
+    std::vector<Batch> pieces = {};
+  };
+
+  /// Groups have `most_rows`, or fewer where rows are long or their label changes.
+  RowGrouper(Host& host, std::uint64_t most_rows);
+
+  void clear();
+  /// As `Consumer::consume`.
+  void add(const Task& task, Batch batch, const std::string& label = {});
+  /// This rank's next groups, once there is one for each thread of all ranks. Collective.
+  std::vector<Group> end_round(bool is_last);
+
+  /// How many have been met, on any rank.
+  std::size_t labels() const { return places_.size(); }
+
+ private:
+  /// Rows of one split and label.
+  struct Run {
+    std::string label;
+    std::uint64_t rows = 0;
+    std::uint64_t bytes = 0;
+    std::size_t rank = 0;
+  };
+  struct OwnRun : Run {
+    std::vector<Batch> pieces = {};
+  };
+  /// A group whose rows still lie where they were made.
+  struct Planned : Group {
+    std::uint64_t rows = 0;
+    std::uint64_t bytes = 0;
+    /// Ranks, and how many rows each gives next.
+    std::vector<std::pair<std::size_t, std::uint64_t>> shares = {};
+  };
+
+  std::vector<Run> share_runs();
+  void plan(Run run);
+  bool is_full(const Planned& group) const {
+    return group.rows == most_rows_ || group.bytes >= most_bytes_;
+  }
+  std::vector<Batch> take_rows(std::uint64_t rows);
+  std::vector<Group> deal(std::size_t count);
+
+  Host& host_;
+  std::uint64_t most_rows_;
+  std::uint64_t most_bytes_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::vector<OwnRun>> round_;  // by split
+  std::deque<Batch> held_;
+  std::deque<Planned> planned_;
+  std::uint64_t groups_ = 0;
+  std::map<std::string, std::uint64_t> places_;
+};
+
+}  // namespace quern::detail

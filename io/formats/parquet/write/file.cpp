@@ -1,0 +1,70 @@
+#include "formats/parquet/write/file.h"
+
+#include <algorithm>
+
+#include "columns/wire.h"
+#include "common/column_names.h"
+#include "formats/parquet/write/column.h"
+#include "quern/context.h"
+
+namespace quern::detail::parquet {
+
+Schema with_distinct_names(Schema schema) {
+  std::vector<std::string> names(schema.size());
+  std::ranges::transform(schema, names.begin(), &Field::name);
+  names = distinct_names(std::move(names));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    schema[i].name = names[i];
+  }
+  return schema;
+}
+
+RowGroup append_group(const Schema& schema, std::span<const Batch> pieces, std::string& out) {
+  RowGroup group;
+  for (std::size_t column = 0; column < schema.size(); ++column) {
+    ColumnMetadata& chunk = group.columns.emplace_back().metadata;
+    chunk = append_column(pieces, column, schema[column], out);
+    group.plain_bytes += chunk.plain_bytes;
+    group.rows = chunk.values;
+  }
+  return group;
+}
+
+std::string footer_of(const Schema& schema, std::vector<RowGroup> groups) {
+  FileMetadata file;
+  file.version = 2;
+  file.writer = "quern version " + std::string(version());
+  file.schema.push_back({.name = "schema", .children = schema.size()});
+  std::ranges::transform(schema, std::back_inserter(file.schema), element_for);
+  file.orders.emplace(schema.size(), ColumnOrder{Empty()});
+  for (RowGroup& group : groups) {
+    file.rows += group.rows;
+    for (std::size_t column = 0; column < schema.size(); ++column) {
+      ColumnMetadata& chunk = group.columns[column].metadata;
+      chunk.path.value = {schema[column].name};
+      chunk.encodings.value = {Encoding::Plain, Encoding::Rle, Encoding::RleDictionary};
+      chunk.encodings.value.resize(chunk.dictionary_offset ? 3 : 2);
+    }
+  }
+  file.groups = std::move(groups);
+  std::string footer = to_thrift(std::move(file));
+  put(footer, static_cast<std::uint32_t>(footer.size()));
+  return footer += magic;
+}
+
+std::string encode_file(const Schema& schema, std::span<const Batch> pieces) {
+  const Schema named = with_distinct_names(schema);
+  std::string bytes(magic);
+  std::vector<RowGroup> groups;
+  while (!pieces.empty()) {
+    std::size_t count = 0;
+    for (std::size_t rows = 0; count < pieces.size() && rows < group_rows; ++count) {
+      rows += pieces[count].rows();
+    }
+    groups.push_back(append_group(named, pieces.first(count), bytes));
+    pieces = pieces.subspan(count);
+  }
+  return bytes += footer_of(named, std::move(groups));
+}
+
+}  // namespace quern::detail::parquet

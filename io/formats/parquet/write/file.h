@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "formats/parquet/metadata.h"
+#include "quern/batch.h"
+
+namespace quern::detail::parquet {
+
+constexpr std::size_t group_rows = 1 << 17;
+
+/// `schema` with no name twice, as other readers need it.
+Schema with_distinct_names(Schema schema);
+
+/// Appends the rows to `out`, as one row group. The result's offsets are in `out`.
+RowGroup append_group(const Schema& schema, std::span<const Batch> pieces, std::string& out);
+
+/// All that follows the row groups.
+std::string footer_of(const Schema& schema, std::vector<RowGroup> groups);
+
+/// As `Format::encode_file`.
+std::string encode_file(const Schema& schema, std::span<const Batch> pieces);
+
+}  // namespace quern::detail::parquet
