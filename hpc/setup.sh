@@ -22,6 +22,8 @@ test_packages=(
 # `install_linters` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)
 python_linters=(ruff==0.16.9 mypy==2.3.0)
+# The tests hold Parquet files to these.
+python_peers=(pyarrow==25.0.0 polars==1.44.2 duckdb==1.5.1)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 linters=$root/.linters
@@ -30,7 +32,7 @@ usage() {
   cat <<'END'
 usage: hpc/setup.sh [--tests] [--lint] [--fuzz] [--list]
 With no option, installs what a build needs.
-  --tests  also what the tests need
+  --tests  also what the tests need, of which pyarrow, Polars and DuckDB go to the folder .peers
   --lint   also the linters, which it gathers in the folder .linters
   --fuzz   also those, and clang with libFuzzer
   --list   only prints the packages
@@ -89,18 +91,21 @@ choose_llvm() {
   return 1
 }
 
-# Debian 12 has no ruff. A machine with micromamba may well reach no other index than conda-forge.
-install_python_linters() {
-  [[ $(cat "$linters/versions" 2>/dev/null) != "${python_linters[*]}" ]] || return 0
-  rm -rf "$linters"
+# Makes a folder of Python packages that Debian 12 lacks. A machine with micromamba may well reach no
+# other index than conda-forge.
+install_python() {
+  local folder=$1 wanted=("${@:2}")
+  [[ $(cat "$folder/versions" 2>/dev/null) != "${wanted[*]}" ]] || return 0
+  rm -rf "$folder"
   if type -P micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$linters" --channel conda-forge "${python_linters[@]}"
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
+      "${wanted[@]/#duckdb/python-duckdb}"
   else
     install_missing python3-venv
-    /usr/bin/python3 -m venv "$linters"
-    "$linters/bin/pip" install --quiet "${python_linters[@]}"
+    /usr/bin/python3 -m venv "$folder"
+    "$folder/bin/pip" install --quiet "${wanted[@]}"
   fi
-  echo "${python_linters[*]}" >"$linters/versions"
+  echo "${wanted[*]}" >"$folder/versions"
 }
 
 # Versions of clang-format differ in their layout, so take the oldest. Of the rest take the newest:
@@ -112,7 +117,7 @@ install_linters() {
     fail "apt offers no clang-tidy 16 or newer" "run as root: apt-get update"
   llvm=$(choose_llvm {22..16})
   install_missing "clang-format-$formatter" "clang-tidy-$llvm" "libomp-$llvm-dev"
-  install_python_linters
+  install_python "$linters" "${python_linters[@]}"
   ln -sf "/usr/bin/clang-format-$formatter" "$linters/bin/clang-format"
   ln -sf "/usr/bin/clang-tidy-$llvm" "$linters/bin/clang-tidy"
   if $wants_fuzzer; then
@@ -123,12 +128,13 @@ install_linters() {
 }
 
 packages=("${build_packages[@]}")
+wants_peers=false
 wants_linters=false
 wants_fuzzer=false
 only_lists=false
 for option in "$@"; do
   case $option in
-    --tests) packages+=("${test_packages[@]}") ;;
+    --tests) packages+=("${test_packages[@]}") wants_peers=true ;;
     --lint) packages+=("${lint_packages[@]}") wants_linters=true ;;
     --fuzz) packages+=("${lint_packages[@]}") wants_linters=true wants_fuzzer=true ;;
     --list) only_lists=true ;;
@@ -143,5 +149,6 @@ elif ! type -P apt-get dpkg-query >/dev/null; then
   fail "this machine has no apt" "install the equivalents of these Debian packages: ${packages[*]}"
 else
   install_missing "${packages[@]}"
+  if $wants_peers; then install_python "$root/.peers" "${python_peers[@]}"; fi
   if $wants_linters; then install_linters; fi
 fi

@@ -2,6 +2,7 @@
 #   *_test.cpp         unit_tests, a plain process
 #   *_layout_test.cpp  layout_tests, which every rank of an mpirun runs in step
 #   *_test.py          the `quern` command from outside, a CTest test for each file
+#   *_peers_test.py    the same, under the Python that has pyarrow, Polars and DuckDB
 #   fuzz/*_fuzz.cpp    a program each, which replays its corpus or, with QUERN_LIBFUZZER, fuzzes
 find_package(GTest REQUIRED)
 # The system's Python has h5py, which one of a virtual environment may lack.
@@ -94,6 +95,10 @@ foreach(script ${scripts})
   string(REGEX REPLACE "_test\\.py$" "" name ${script})
   cmake_path(GET script PARENT_PATH folder)
   cmake_path(GET script FILENAME file)
-  add_quern_test(${name} ${Python3_EXECUTABLE} -m unittest discover --verbose
+  set(python ${Python3_EXECUTABLE})
+  if(name MATCHES "_peers$")
+    set(python ${PROJECT_SOURCE_DIR}/.peers/bin/python)
+  endif()
+  add_quern_test(${name} ${python} -m unittest discover --verbose
     --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/${folder} --pattern ${file})
 endforeach()

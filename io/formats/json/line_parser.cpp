@@ -46,7 +46,7 @@ const char* end_of_plain_string(const char* text, const char* end) {
 }
 
 // The word that starts at `text`, if one does. Python writes NaN and Infinity.
-std::string_view word_at(const char* text, const char* end) {
+[[gnu::always_inline]] inline std::string_view word_at(const char* text, const char* end) {
   const auto not_plain = [](std::uint64_t bytes) {
     return bytes_under(bytes, '-') | (bytes + (0x7F - '9') * each_byte) | bytes;
   };
