@@ -65,7 +65,7 @@ add_quern_test(unit unit_tests)
 
 add_library(fuzz_support OBJECT fuzz/main.cpp fuzz/reading.cpp support/text_sink.cpp)
 target_include_directories(fuzz_support PUBLIC
-  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework)
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework ${PROJECT_SOURCE_DIR}/io)
 target_link_libraries(fuzz_support PUBLIC quern::io fmt::fmt)
 if(QUERN_LIBFUZZER)
   target_compile_definitions(fuzz_support PRIVATE QUERN_LIBFUZZER)

@@ -6,7 +6,8 @@
 
 #include "files/agreement.h"
 #include "files/decode.h"
-#include "files/text.h"
+#include "columns/descriptor.h"
+#include <fcntl.h>
 
 namespace quern::detail {
 namespace {
@@ -23,12 +24,14 @@ const Format* format_by_options(const ReadOptions& options) {
   return claimant != nullptr ? claimant : find_format(options.input_format);
 }
 
+// A failure to read shows again later.
 const Format* format_of(const InputFile& file) {
   std::string start(file.is_seekable() ? std::min<std::uint64_t>(file.size, 8) : 0, '\0');
-  if (!start.empty()) {
-    open_stream(file)->read(start.data(), start.size());
+  if (!start.empty() &&
+      !Descriptor(open(file.path.c_str(), O_RDONLY | O_CLOEXEC)).read_at(0, start.data(), start.size())) {
+    start.clear();
   }
-  const Format* found = first_format(
+const Format* found = first_format(
       [&](const Format& format) { return format.claims_start && format.claims_start(start); });
   found = found != nullptr ? found : first_format([&](const Format& format) {
     return has_extension(uncompressed_name(file.path), format.input_extensions);

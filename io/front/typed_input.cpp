@@ -186,15 +186,19 @@ Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
       selected.schema.push_back(selected.values.back()->field(column.name));
       selected.schema.back().bits = column.type ? column.type->bits : selected.schema.back().bits;
     }
+    const auto carry = [&](std::size_t column, const Field& field) {
+      selected.values.push_back(column_expr(schema, column));
+      selected.schema.push_back(field);
+    };
     for (std::size_t i = first_hidden; i < schema.size(); ++i) {
-      selected.values.push_back(column_expr(schema, i));
-      selected.schema.push_back(schema[i]);
+      if (!is_offsets(schema[i])) {
+        carry(i, schema[i]);
+      }
     }
-    for (const Declared& column : columns) {
-      if (const auto offsets = offsets_of(schema, column.source);
-          offsets && column.name != schema[column.source].name) {
-        selected.values.push_back(column_expr(schema, *offsets));
-        selected.schema.push_back(offsets_field(column.name));
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (const auto offsets = offsets_of(schema, columns[i].source);
+          offsets && selected.schema[i].type == Type::Instant) {
+        carry(*offsets, offsets_field(columns[i].name));
       }
     }
     return selected;

@@ -95,6 +95,8 @@ class Case:
     tolerances: dict[str, float] = field(default_factory=dict)
     # If so, the outputs are tables and Parquet files. The cases that read those check them.
     stores: bool = False
+    # If so, all outputs are Parquet files, in which Polars must find the same rows.
+    is_parquet: bool = False
     # Where a contender's rows are if they go to a database. They are read back, and must be equal.
     database: str = ""
 
@@ -207,6 +209,11 @@ TO_PARQUET: list[Contender] = [
     DuckDB(f"from {DUCKDB_PRICES}"),
 ]
 POLARS_PARQUET, DUCKDB_PARQUET = "pl.scan_parquet($polars)", "read_parquet($duckdb)"
+WRITE_PARQUET = Quern("query $prices")
+POLARS_JSON = """pl.scan_ndjson($prices, schema={
+    "symbol": pl.String, "date": pl.String, "open": pl.Float64, "close": pl.Float64})"""
+DUCKDB_JSON = """read_ndjson($prices, columns = {
+    symbol: 'varchar', date: 'date', open: 'double', close: 'double'})"""
 
 
 def stored_inputs(prices: Input, *commands: Quern) -> dict[str, Input | Stored]:
@@ -424,6 +431,24 @@ CASES = [
             tolerances=YEARLY_TOLERANCES,
         )
         for name, command in {"table-yearly": IMPORT, "table-yearly-keyed": KEYED_IMPORT}.items()
+    ),
+    *(
+        Case(
+            name=f"parquet-yearly-{writer.name}",
+            inputs={"prices": BY_SYMBOL, "file": Stored([writer], ".parquet")},
+            subject=Quern("yearly $file"),
+            peers=yearly_peers("pl.scan_parquet($file)", "dt.year()", "read_parquet($file)"),
+            tolerances=YEARLY_TOLERANCES,
+        )
+        for writer in TO_PARQUET
+    ),
+    Case("to-parquet", {"prices": BY_SYMBOL}, WRITE_PARQUET, TO_PARQUET, is_parquet=True),
+    Case(
+        name="jsonl-yearly",
+        inputs={"prices": replace(BY_SYMBOL, suffix=".jsonl")},
+        subject=Quern("yearly $prices"),
+        peers=yearly_peers(POLARS_JSON, "str.slice(0, 4)", DUCKDB_JSON),
+        tolerances=YEARLY_TOLERANCES,
     ),
     look_up_case("table-by-order", BY_SYMBOL, KEYED_IMPORT),
     look_up_case(

@@ -37,6 +37,8 @@ sys.path.append(str(HERE.parent))
 from support.databases import Mariadb  # noqa: E402
 
 Results = dict[str, list[Measurement]]  # by contender
+SAME_PARQUET = """import sys, polars
+assert polars.read_parquet(sys.argv[1]).equals(polars.read_parquet(sys.argv[2])), sys.argv"""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def make_inputs(case: Case, folder: Path, data: Data, tools: Tools) -> dict[str,
 
 
 def outputs_of(case: Case, folder: Path) -> list[Path]:
-    suffix = "" if case.stores else ".csv"
+    suffix = "" if case.stores else ".parquet" if case.is_parquet else ".csv"
     return [folder / f"output-{index}{suffix}" for index in range(len(case.peers) + 1)]
 
 
@@ -106,11 +108,13 @@ def is_yardstick(contender: Contender) -> bool:
     )
 
 
-def compare_answers(case: Case, outputs: list[Path]) -> None:
+def compare_answers(case: Case, outputs: list[Path], tools: Tools) -> None:
     for peer, output in zip(case.peers, outputs[1:], strict=True):
         if is_yardstick(peer):
             continue
-        if (isinstance(peer, Quern) and not case.stores) or case.database:
+        if case.is_parquet:
+            subprocess.run([tools.python, "-c", SAME_PARQUET, outputs[0], output], check=True)
+        elif (isinstance(peer, Quern) and not case.stores) or case.database:
             if not filecmp.cmp(outputs[0], output, shallow=False):
                 sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
         elif not case.stores and (
@@ -149,7 +153,7 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
                     read_back(case, files, tools)
             if turn > 0:
                 results[contender.name].append(measurement)
-    compare_answers(case, outputs)
+    compare_answers(case, outputs, tools)
     return results
 
 

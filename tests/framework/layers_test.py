@@ -32,6 +32,7 @@ class Layers(unittest.TestCase):
             ("files", "expr/expr.h", "shuffle/block_store.h"),
             ("records", "kernels/parse_value.h", "aggregate/aggregates.h"),
             ("csv", "common/format.h", "formats/bloomberg/reply.h"),
+            ("json", "typing/convert.h", "formats/csv/input.h"),
             ("database", "files/stream.h", "api/recipe.h"),
             ("table", "api/recipe.h", "formats/csv/input.h"),
         ]:

@@ -71,7 +71,8 @@ std::pair<T, T> extremes(std::span<const std::uint64_t> words) {
 void set_bounds(std::span<const std::uint64_t> words, const Field& field, Statistics& out) {
   const auto set = [&]<class T>(T least, T greatest) {
     const StoredType type(field.type, field.bits);
-    if (is_number(field.type) && field.bits < 64 && (!type.holds(least) || !type.holds(greatest))) {
+    if (field.type == Type::Int64 && field.bits < 64 &&
+        (!type.holds(least) || !type.holds(greatest))) {
       throw Error("the column " + in_quotes(field.name) + " has values that do not fit " +
                   std::string(type_name(type)));
     }
