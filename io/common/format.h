@@ -96,6 +96,8 @@ struct Format {
   std::function<bool(const std::string& path)> claims_output = {};
   /// Whether it is laid out by `WriteOptions::schema`.
   bool needs_schema = false;
+  /// Whether its rows come with the hidden offsets of their instants, after the visible columns.
+  bool keeps_offsets = false;
   std::function<void(const std::string& path, const WriteOptions&)> check_output = {};
   /// Collective.
   std::function<OpenedOutput(const OutputRequest&)> create = {};

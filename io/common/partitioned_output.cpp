@@ -32,7 +32,7 @@ class PartitionSink final : public BatchSink {
   Intake prepare(const Schema& schema, const Saving& /*saving*/) override {
     choose_columns(schema);
     folder_.start();
-    grouper_.clear();
+    grouper_.start(stored_.size());
     return {.sorted_by = keys_, .round_bytes = host_.round_bytes()};
   }
 
@@ -86,7 +86,7 @@ class PartitionSink final : public BatchSink {
         stored_schema_.push_back(schema[column]);
       }
     }
-    if (stored_.empty()) {
+    if (stored_.empty() || stored_schema_[0].hidden) {
       throw Error(setting("partition_by") +
                   " names every column, and so leaves none for the files");
     }

@@ -26,7 +26,8 @@ class RowGrouper {
   /// Groups have `most_rows`, or fewer where rows are long or their label changes.
   RowGrouper(Host& host, std::uint64_t most_rows);
 
-  void clear();
+  /// Starts, or starts over, with rows of so many columns.
+  void start(std::size_t columns);
   /// As `Consumer::consume`.
   void add(const Task& task, Batch batch, const std::string& label = {});
   /// This rank's next groups, once there is one for each thread of all ranks. Collective.
@@ -64,7 +65,7 @@ class RowGrouper {
 
   Host& host_;
   std::uint64_t most_rows_;
-  std::uint64_t most_bytes_;
+  std::uint64_t most_bytes_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, std::vector<OwnRun>> round_;  // by split
   std::deque<Batch> held_;

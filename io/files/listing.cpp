@@ -43,6 +43,18 @@ struct stat status_of(const std::string& path) {
   return status;
 }
 
+// For a folder that may be a partition.
+void refuse_table_above(const std::string& path) {
+  std::error_code ignored;
+  for (fs::path folder = fs::canonical(path, ignored);
+       folder.filename().string().find('=') != std::string::npos;) {
+    folder = folder.parent_path();
+    for (const fs::path& log : {folder / "_delta_log", folder / ".hoodie"}) {
+      refuse_table_log(fs::exists(log, ignored) ? log.string() : "");
+    }
+  }
+}
+
 // `ancestors` are the folders above, so that a link back to one is an error and not endless.
 void add_path(const std::string& path, std::set<Identity> ancestors, std::set<Identity>& seen,
               std::vector<InputFile>& files) {
@@ -53,6 +65,9 @@ void add_path(const std::string& path, std::set<Identity> ancestors, std::set<Id
                      !seen.emplace(status.st_dev, status.st_ino).second, false,
                      is_regular ? std::make_shared<FileWatch>(state_of(status)) : nullptr});
     return;
+  }
+  if (ancestors.empty()) {
+    refuse_table_above(path);
   }
   if (!ancestors.emplace(status.st_dev, status.st_ino).second) {
     throw Error(printable(path) + " links to a folder that holds it");

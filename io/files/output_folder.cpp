@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "columns/descriptor.h"
+#include "files/decode.h"
 #include "files/folder_keys.h"
 #include "files/output_file.h"
 
@@ -24,8 +25,8 @@ void expect_only_partitions(const fs::path& folder,
     const std::string name = entry->path().filename().string();
     const bool is_marker = name == "_SUCCESS" || name.ends_with("_metadata") ||
                            name.ends_with(".crc") || name == ".DS_Store";
-    if (entry->is_directory() ? folder_keys(name + "/").empty()
-                              : entry.depth() == 0 && !is_marker) {
+    const bool is_data = entry.depth() != 0 && file_stem(name) != uncompressed_name(name);
+    if (entry->is_directory() ? folder_keys(name + "/").empty() : !is_data && !is_marker) {
       throw Error(
           "the output holds " + in_quotes(name) + ", which is no partition, so it is not replaced",
           "remove the folder yourself, or name another");

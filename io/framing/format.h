@@ -69,6 +69,9 @@ class RecordFormat {
   virtual std::vector<Type> narrower_types() const { return {}; }
   virtual void retype(const Retyping& /*retyping*/) {}
 
+  /// About how many times its bytes a record takes as columns.
+  virtual std::uint64_t growth() const { return 1; }
+
   /// Whether a row depends on those before it.
   virtual bool is_ordered() const { return false; }
 

@@ -24,6 +24,7 @@ class RecordInput final : public LenientInput {
 
   Schema schema() const override { return format_->schema(); }
   std::uint64_t size() const override { return files_.size(); }
+  std::uint64_t bytes_per_position() const override { return format_->growth(); }
   std::string describe() const override;
   SourceTraits traits() const override;
   std::vector<bool> files_for(const ScanRequest& request) const override;

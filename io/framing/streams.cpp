@@ -71,6 +71,7 @@ class RecordCutter final : public ChunkStream {
   std::uint64_t position() const override { return window_.position(); }
 
   std::unique_ptr<Chunk> next(std::size_t bytes) override {
+    bytes = bytes / input_.format().growth() + 1;
     // Computed columns take several times the room of their text.
     bytes = input_.format().is_ordered() ? std::min(bytes, 2 * record_block_bytes) : bytes;
     for (std::size_t wanted = bytes; !window_.is_over() || !window_.held().empty() || open_next();

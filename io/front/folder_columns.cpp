@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "api/run.h"
 #include "columns/names.h"
 #include "columns/rows.h"
 #include "columns/storage.h"
+#include "expr/compose.h"
 #include "files/folder_keys.h"
+#include "kernels/format_value.h"
 
 namespace quern::detail {
 namespace {
@@ -85,6 +88,17 @@ ReadOptions options_for(const ColumnSpec& spec, const ReadOptions& given) {
   return options;
 }
 
+// Whether 12E3 and 12000 have become one value, or a lone NA none. DuckDB has written NULL.
+bool loses_values(const Batch& values,
+                  const std::map<std::optional<std::string>, std::uint32_t>& spelt) {
+  std::set<std::string> seen;
+  return std::ranges::any_of(spelt, [&](const auto& each) {
+    return values[0].is_null(each.second)
+               ? values[0].type() == Type::Null && each.first.value_or("NULL") != "NULL"
+               : !seen.insert(value_text(values[0], each.second)).second;
+  });
+}
+
 // The values are read as a column of CSV, so that all its rules hold. Collective.
 FolderValues read_values(Context& context, const ColumnSpec& spec, const InputRequest& request) {
   FolderValues found;
@@ -102,7 +116,13 @@ FolderValues read_values(Context& context, const ColumnSpec& spec, const InputRe
     }
   }
   try {
-    const Batch values = collect(read(context, text, options_for(spec, request.options)));
+    ReadOptions options = options_for(spec, request.options);
+    Batch values = collect(read(context, text, options));
+    if (!spec.type && options.types.empty() && loses_values(values, distinct)) {
+      std::istringstream again(text.str());
+      options.types.emplace("*", Type::Text);
+      values = collect(read(context, again, options));
+    }
     found.field = values.schema()[0];
     found.values = values.columns()[0];
   } catch (const Error& error) {
@@ -163,21 +183,36 @@ Dataset with_folder_columns(Context& context, const Dataset& rows, const OpenedI
   for (const auto& [spec, place] : columns_to_add(rows.schema(), opened, request)) {
     keys[place] = std::make_shared<const FolderValues>(read_values(context, spec, request));
   }
-  if (keys.empty()) {
+  // Where only some files have such a column, the others are not left with nulls.
+  const bool may_lack = request.options.union_columns;
+  std::map<std::size_t, std::shared_ptr<const FolderValues>> spares;
+  for (const std::string& key : may_lack ? key_names(request.files) : std::vector<std::string>()) {
+    if (const std::optional<std::size_t> own = find_field(rows.schema(), key)) {
+      const Field field = rows.schema()[*own];
+      const auto type = field.type != Type::Null ? std::optional(StoredType(field.type, field.bits))
+                                                 : std::nullopt;
+      spares[*own] = std::make_shared<const FolderValues>(
+          read_values(context, {.name = field.name, .type = type, .source = key}, request));
+    }
+  }
+  if (keys.empty() && spares.empty()) {
     return rows;
   }
-  return with_columns(
-      rows, [keys, may_lack = request.options.union_columns](Engine&, const Schema& schema) {
-        Selected all = all_columns(schema);
-        const ExprPtr path = all.values.at(static_cast<std::size_t>(
-            std::ranges::find(schema, with_file_functions({})[0]) - schema.begin()));
-        for (const auto& [place, key] : keys) {
-          const auto at = static_cast<std::ptrdiff_t>(place);
-          all.values.insert(all.values.begin() + at, folder_value(key, may_lack, path));
-          all.schema.insert(all.schema.begin() + at, key->field);
-        }
-        return all;
-      });
+  return with_columns(rows, [keys, spares, may_lack](Engine&, const Schema& schema) {
+    Selected all = all_columns(schema);
+    const ExprPtr path = all.values.at(static_cast<std::size_t>(
+        std::ranges::find(schema, with_file_functions({})[0]) - schema.begin()));
+    for (const auto& [column, key] : spares) {
+      all.values[column] = applied("coalesce", {all.values[column], folder_value(key, true, path)});
+      all.schema[column].type = all.values[column]->type;
+    }
+    for (const auto& [place, key] : keys) {
+      const auto at = static_cast<std::ptrdiff_t>(place);
+      all.values.insert(all.values.begin() + at, folder_value(key, may_lack, path));
+      all.schema.insert(all.schema.begin() + at, key->field);
+    }
+    return all;
+  });
 }
 
 }  // namespace quern::detail

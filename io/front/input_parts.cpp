@@ -1,13 +1,13 @@
 #include "front/input_parts.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "columns/descriptor.h"
 #include "files/agreement.h"
 #include "files/decode.h"
-#include "columns/descriptor.h"
-#include <fcntl.h>
 
 namespace quern::detail {
 namespace {
@@ -27,11 +27,11 @@ const Format* format_by_options(const ReadOptions& options) {
 // A failure to read shows again later.
 const Format* format_of(const InputFile& file) {
   std::string start(file.is_seekable() ? std::min<std::uint64_t>(file.size, 8) : 0, '\0');
-  if (!start.empty() &&
-      !Descriptor(open(file.path.c_str(), O_RDONLY | O_CLOEXEC)).read_at(0, start.data(), start.size())) {
+  if (!start.empty() && !Descriptor(open(file.path.c_str(), O_RDONLY | O_CLOEXEC))
+                             .read_at(0, start.data(), start.size())) {
     start.clear();
   }
-const Format* found = first_format(
+  const Format* found = first_format(
       [&](const Format& format) { return format.claims_start && format.claims_start(start); });
   found = found != nullptr ? found : first_format([&](const Format& format) {
     return has_extension(uncompressed_name(file.path), format.input_extensions);
@@ -114,6 +114,14 @@ std::vector<InputPart> parts_of(Host& host, const std::vector<std::string>& inpu
       ++end;
     }
     add_files(host, inputs, begin, end, options, parts);
+  }
+  const auto is_empty_text = [](const InputPart& part) {
+    return (part.format->name == "csv" || part.format->name == "jsonl") &&
+           std::ranges::all_of(
+               part.files, [](const InputFile& file) { return file.is_regular && file.size == 0; });
+  };
+  if (!std::ranges::all_of(parts, is_empty_text)) {
+    std::erase_if(parts, is_empty_text);
   }
   return parts;
 }

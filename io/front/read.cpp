@@ -9,6 +9,7 @@
 #include "api/column_rules.h"
 #include "api/recipe.h"
 #include "columns/names.h"
+#include "common/column_names.h"
 #include "common/format.h"
 #include "common/input_settings.h"
 #include "files/decode.h"
@@ -42,6 +43,17 @@ struct Input {
   std::function<std::vector<ColumnSpec>()> specs;
 };
 
+std::pair<OpenedInput, Dataset> open_part(Context& context, const InputPart& part,
+                                          const InputRequest& request) {
+  const OpenedInput opened = part.format->open(request);
+  Dataset rows = read(context, opened.source);
+  if (opened.condition) {
+    rows = where_column(rows, *opened.condition);
+  }
+  rows = with_folder_columns(context, rows, opened, request);
+  return {opened, opened.declared ? as_declared(rows, *opened.declared) : rows};
+}
+
 Input open_checked(Context& context, std::vector<std::string> inputs, std::istream* stream,
                    const ReadOptions& options) {
   const Batch constants = evaluate_constants(context.engine(), options.constants);
@@ -52,19 +64,29 @@ Input open_checked(Context& context, std::vector<std::string> inputs, std::istre
                                            ? std::vector{stream_part(options)}
                                            : parts_of(context.engine(), inputs, options);
   std::vector<NamedRows> all;
-  OpenedInput opened;
-  for (const auto& [format, name, files] : parts) {
-    const InputRequest request{context.engine(), inputs, name, files, stream, options};
-    opened = format->open(request);
-    Dataset rows = read(context, opened.source);
-    if (opened.condition) {
-      rows = where_column(rows, *opened.condition);
+  std::vector<OpenedInput> opened;
+  const auto open = [&](const InputPart& part, const ReadOptions& how) {
+    return open_part(context, part, {context.engine(), inputs, part.name, part.files, stream, how});
+  };
+  for (const InputPart& part : parts) {
+    auto [source, rows] = open(part, options);
+    opened.push_back(std::move(source));
+    all.push_back({part.name, rows});
+  }
+  // Alone, a file of text may take NA or 1.50 for other than the text that it is beside the rest.
+  const std::vector<std::string> texts = text_columns(all);
+  for (std::size_t i = 0; parts.size() > 1 && i < parts.size(); ++i) {
+    ReadOptions how = options;
+    for (const Field& field : opened[i].declared ? Schema() : all[i].rows.schema()) {
+      if (field.type != Type::Text && match_names({field.name}, texts)[0]) {
+        how.types.emplace(field.name, Type::Text);
+      }
     }
-    rows = with_folder_columns(context, rows, opened, request);
-    all.push_back({name, opened.declared ? as_declared(rows, *opened.declared) : rows});
+    all[i].rows = how.types == options.types ? all[i].rows : open(parts[i], how).second;
   }
   const Dataset rows = all.size() == 1 ? all[0].rows : unite(all, options.union_columns);
-  return {apply_rules(rows, options.schema, constants), all.size() == 1 ? opened.specs : nullptr};
+  return {apply_rules(rows, options.schema, constants),
+          all.size() == 1 ? opened[0].specs : nullptr};
 }
 
 // `stream`, if given, takes the place of `inputs`. Collective.

@@ -105,6 +105,16 @@ ExprPtr as_field(const Field& field, const Schema& schema, std::size_t column,
 
 }  // namespace
 
+std::vector<std::string> text_columns(const std::vector<NamedRows>& inputs) {
+  std::vector<std::string> names;
+  for (const NamedRows& input : inputs) {
+    for (const Field& field : input.rows.schema()) {
+      names.resize(names.size() + (meaning_of(field) == Type::Text ? 1 : 0), field.name);
+    }
+  }
+  return names;
+}
+
 Dataset unite(const std::vector<NamedRows>& inputs, bool may_lack) {
   Recipe::Inputs recipes;
   std::vector<std::string> names;

@@ -75,6 +75,9 @@ struct ColumnFormat {
   std::optional<StoredType> declared = {};
   Meaning meaning = Meaning::Any;
 
+  /// Overrules that of the options.
+  std::optional<char> decimal = {};
+
   std::vector<TimePattern> patterns = {};
   /// Whether values may be spelt in no way but the first pattern's.
   bool has_own_pattern = false;

@@ -110,6 +110,7 @@ DateOrder Evidence::Dates::order(DateOrder (OrderEvidence::*of_style)() const,
 Evidence::Evidence(const ColumnFormat& format, const ReadOptions& options)
     : format_(format),
       options_(options),
+      decimal_(format.decimal ? format.decimal : options.decimal),
       wants_moments_(format.declared ? has_day(format.declared->type)
                                      : format.meaning == Meaning::Moment),
       wants_times_(format.declared ? format.declared->type == Type::Time
@@ -290,8 +291,8 @@ Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others)
   for (std::size_t i = 0; i < proofs_.size(); ++i) {
     DecimalMark& mark = spelling.marks[i];
     const MarkProofs& own = proofs_[i];
-    if (options_.decimal) {
-      mark = *options_.decimal == '.' ? DecimalMark::Point : DecimalMark::Comma;
+    if (decimal_) {
+      mark = *decimal_ == '.' ? DecimalMark::Point : DecimalMark::Comma;
     } else if (own.point + own.comma != 0) {
       mark = own.point >= own.comma ? DecimalMark::Point : DecimalMark::Comma;
     } else if (others[i].comma != 0) {
@@ -299,9 +300,9 @@ Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others)
     } else if (others[i].point != 0) {
       mark = DecimalMark::Point;
     }
-    if (!options_.decimal && mark == DecimalMark::Point && others[i].has_lone_comma) {
+    if (!decimal_ && mark == DecimalMark::Point && others[i].has_lone_comma) {
       mark = DecimalMark::LikelyPoint;
-    } else if (!options_.decimal && mark == DecimalMark::Comma && others[i].has_lone_point) {
+    } else if (!decimal_ && mark == DecimalMark::Comma && others[i].has_lone_point) {
       mark = DecimalMark::Unknown;
     }
     has_decimals = has_decimals || (mark != DecimalMark::Comma && has_decimals_[i][0]) ||
@@ -309,7 +310,7 @@ Type Evidence::conclude_numbers(Spelling& spelling, const AllMarkProofs& others)
   }
   spelling.takes_suffix = takes_suffix_;
   spelling.is_tentative =
-      has_two_readings_ && !options_.decimal &&
+      has_two_readings_ && !decimal_ &&
       proofs_[0].point + proofs_[0].comma + proofs_[1].point + proofs_[1].comma == 0 &&
       std::ranges::count(spelling.marks, DecimalMark::Point) == 0;
   return has_decimals ? Type::Float64 : Type::Int64;
@@ -407,10 +408,10 @@ Type Evidence::infer(Spelling& spelling, Type number_type) const {
   const std::array types = {number_type, kind == Date ? conclude_moments(spelling) : Type::Date,
                             Type::Time, Type::Bool};
   // As text, 1.234 would be cast as if its point were the decimal mark.
-  const bool is_unsafe_as_text = kind == Number && counts_[Number] > counts_[Code] &&
-                                 (proofs_[0].comma + proofs_[1].comma != 0 || has_decimals_[1][0] ||
-                                  options_.decimal == ',') &&
-                                 std::ranges::count(spelling.marks, DecimalMark::Point) == 0;
+  const bool is_unsafe_as_text =
+      kind == Number && counts_[Number] > counts_[Code] &&
+      (proofs_[0].comma + proofs_[1].comma != 0 || has_decimals_[1][0] || decimal_ == ',') &&
+      std::ranges::count(spelling.marks, DecimalMark::Point) == 0;
   const bool has_suffixed_codes = !takes_suffix_ && !suffixed_code_.empty();
   if ((counts_[kind] == values_ && !has_suffixed_codes) || is_unsafe_as_text) {
     return types[kind];

@@ -103,6 +103,7 @@ class Evidence {
 
   const ColumnFormat& format_;
   const ReadOptions& options_;
+  std::optional<char> decimal_;
   bool wants_moments_;
   bool wants_times_;
   bool is_named_like_date_;

@@ -1,12 +1,10 @@
-"""What the benchmark runs. A new comparison is one more entry in CASES.
+"""What the benchmark runs. A new comparison is one more entry in CASES."""
 
-Commands and programs name their files as $output and, for each of a case's inputs, $NAME.
-$symbol is that of the first row of the first input, and $socket that of a case's MariaDB server.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+
+import dataframes
+from case import Case, Contender, DuckDB, Input, Polars, Quern, Shell, Stored
 
 RECORD_SCHEMA = Path(__file__).resolve().with_name("prices.toml")
 
@@ -18,87 +16,6 @@ VALUES = {
     "17-digits": dict.fromkeys(PRICES, "{} / 0.97"),
     "long-symbols": {"symbol": "concat({0}, '  261218C00150000 ', {0}, ' US Equity')"},
 }
-
-
-@dataclass(frozen=True)
-class Input:
-    """A file from `quern generate`."""
-
-    arguments: str
-    symbols: int  # which --scale multiplies
-    respell: Callable[[bytes], bytes] | None = None  # rewrites each line, with its line end
-    files: int = 1  # if more, it is a folder, and each file has the header
-    suffix: str = ".csv"
-
-
-@dataclass(frozen=True)
-class Quern:
-    arguments: str
-    name: str = "quern"
-    ranks: int | None = None  # under mpirun, with a thread each
-    threads: int | None = None  # if not the benchmark's
-    is_doubled: bool = False  # a second process does the same at the same time
-    kernels: str = ""  # an instruction set, which is left out on a CPU that lacks it
-    is_yardstick: bool = False  # it does other work than the subject, so its answer differs
-    program: Path | None = None  # another build than the one that is measured
-
-
-@dataclass(frozen=True)
-class Polars:
-    frame: str  # a Python expression for a LazyFrame, which the streaming engine writes
-    name: str = "polars"
-
-
-@dataclass(frozen=True)
-class DuckDB:
-    query: str
-    name: str = "duckdb"
-
-
-@dataclass(frozen=True)
-class Python:
-    """A yardstick that gives no answer."""
-
-    program: str
-    name: str
-
-
-@dataclass(frozen=True)
-class Shell:
-    """A database's own loader."""
-
-    script: str
-    name: str
-
-
-Contender = Quern | Polars | DuckDB | Python | Shell
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A table or a Parquet file, which these commands make from the inputs before it."""
-
-    commands: list[Contender]
-    suffix: str = ""
-
-
-@dataclass(frozen=True)
-class Case:
-    """`subject` is measured against the fastest of `peers`, which may be other runs of quern."""
-
-    name: str
-    inputs: dict[str, Input | Stored]
-    subject: Quern
-    peers: list[Contender]
-    # For the columns that the peers round differently, how far a value may be off. Other columns
-    # must be equal.
-    tolerances: dict[str, float] = field(default_factory=dict)
-    # If so, the outputs are tables and Parquet files. The cases that read those check them.
-    stores: bool = False
-    # If so, all outputs are Parquet files, in which Polars must find the same rows.
-    is_parquet: bool = False
-    # Where a contender's rows are if they go to a database. They are read back, and must be equal.
-    database: str = ""
 
 
 # The peers are told the columns' types, which quern has to find out.
@@ -190,15 +107,6 @@ TICKS: dict[str, Input | Stored] = {
 def quote_all(line: bytes) -> bytes:
     return b'"' + line[:-1].replace(b",", b'","') + b'"\n'
 
-
-# The system's zlib, which quern uses, and not one that a Python was built with.
-INFLATE = """import ctypes
-zlib, block = ctypes.CDLL("libz.so.1"), ctypes.create_string_buffer(1 << 18)
-zlib.gzopen.restype = ctypes.c_void_p
-file = ctypes.c_void_p(zlib.gzopen($prices.encode(), b"rb"))
-zlib.gzbuffer(file, 1 << 17)
-while zlib.gzread(file, block, len(block)) > 0: pass
-assert zlib.gzclose(file) == 0"""
 
 YEARLY_TOLERANCES = dict.fromkeys(["open_sum", "close_sum", "gain", "gain_pct"], 1e-7)
 
@@ -402,7 +310,8 @@ CASES = [
         name="gzip",
         inputs={"prices": replace(BY_SYMBOL, suffix=".csv.gz")},
         subject=Quern("yearly $prices"),
-        peers=[Python(INFLATE, "zlib alone")],
+        peers=yearly_peers(POLARS_PRICES, "str.slice(0, 4)", DUCKDB_PRICES),
+        tolerances=YEARLY_TOLERANCES,
     ),
     Case(
         name="records",
@@ -463,4 +372,5 @@ CASES = [
         Quern(f"{IMPORT.arguments} --layout rows"),
         Quern("table index $output --on symbol"),
     ),
+    *dataframes.CASES,
 ]

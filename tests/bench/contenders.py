@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from string import Template
 
-from cases import Contender, Polars, Python, Quern, Shell
+from case import Contender, Polars, Quern, Shell
 
 # With no sample of its files, DuckDB takes them for tiny and would run an as-of join as two loops.
 DUCKDB_SETTINGS = "set enable_progress_bar = false; set asof_loop_join_threshold = 0;"
@@ -34,11 +34,11 @@ def twin_of(output: Path) -> Path:
     return output.with_stem(output.stem + "-twin")
 
 
-def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools) -> list[str]:
+def command(contender: Contender, files: Mapping[str, Path | str | int], tools: Tools) -> list[str]:
     """`files` are the case's inputs, "output", "symbol" and "socket"."""
     if isinstance(contender, Quern) and contender.is_doubled:
         single = replace(contender, is_doubled=False)
-        twin = {**files, "output": twin_of(Path(files["output"]))}
+        twin = {**files, "output": twin_of(Path(str(files["output"])))}
         first, second = (shlex.join(command(single, own, tools)) for own in (files, twin))
         return ["sh", "-c", f"{first} & {second} && wait $!"]
     if isinstance(contender, Quern):
@@ -54,15 +54,16 @@ def command(contender: Contender, files: Mapping[str, Path | str], tools: Tools)
     if isinstance(contender, Shell):
         return ["sh", "-c", "exec " + Template(contender.script).substitute(files)]
     literals = {name: repr(str(path)) for name, path in files.items()}
-    if isinstance(contender, Python):
-        return ["/usr/bin/python3", "-c", Template(contender.program).substitute(literals)]
-    is_csv = Path(files["output"]).suffix == ".csv"
+    is_csv = Path(str(files["output"])).suffix == ".csv"
     if isinstance(contender, Polars):
         call = "sink_csv($output" if is_csv else "sink_parquet($output, compression='zstd'"
         sink = f"({contender.frame}).{call}, engine='streaming')"
         program = "import polars as pl\n" + Template(sink).substitute(literals)
     else:
-        literals = {name: "'" + str(path).replace("'", "''") + "'" for name, path in files.items()}
+        literals = {
+            name: str(path) if isinstance(path, int) else "'" + str(path).replace("'", "''") + "'"
+            for name, path in files.items()
+        }
         options = "header" if is_csv else "format parquet, compression zstd"
         sql = Template(f"copy ({contender.query}) to $output ({options})").substitute(literals)
         connection = f"duckdb.connect(config={{'threads': {tools.threads}}})"

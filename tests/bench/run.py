@@ -20,7 +20,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from answers import first_difference
-from cases import CASES, VALUES, Case, Contender, Input, Python, Quern, Stored
+from case import Case, Contender, Input, Quern, Stored
+from cases import CASES, VALUES
 from contenders import (
     Measurement,
     Tools,
@@ -37,8 +38,12 @@ sys.path.append(str(HERE.parent))
 from support.databases import Mariadb  # noqa: E402
 
 Results = dict[str, list[Measurement]]  # by contender
-SAME_PARQUET = """import sys, polars
-assert polars.read_parquet(sys.argv[1]).equals(polars.read_parquet(sys.argv[2])), sys.argv"""
+# For outputs that are Parquet, or in any order. Floats may differ as sums in other orders do.
+SAME_FRAMES = """import sys, polars, polars.testing
+keys = sys.argv[3:]
+read = lambda path: polars.read_csv(path).sort(keys) if keys else polars.read_parquet(path)
+polars.testing.assert_frame_equal(
+    read(sys.argv[1]), read(sys.argv[2]), check_exact=not keys, rel_tol=1e-9, abs_tol=1e-12)"""
 
 
 @dataclass(frozen=True)
@@ -84,15 +89,33 @@ def size_of(path: Path) -> int:
     return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 
 
-def make_inputs(case: Case, folder: Path, data: Data, tools: Tools) -> dict[str, Path]:
+def remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    path.unlink(missing_ok=True)
+
+
+def make_inputs(
+    case: Case, folder: Path, made: dict[Path, Input | Stored], data: Data, tools: Tools
+) -> dict[str, Path]:
+    """Those that `made` has stay from the case before, unless they come of one that does not."""
     inputs: dict[str, Path] = {}
+    rows, is_kept = round(10_000_000 * data.scale), True
     for name, recipe in case.inputs.items():
         inputs[name] = folder / (name + recipe.suffix)
+        is_kept = is_kept and made.get(inputs[name]) == recipe
+        made[inputs[name]] = recipe
+        if is_kept:
+            continue
+        remove(inputs[name])
         if isinstance(recipe, Stored):
             for step in recipe.commands:
-                subprocess.run(command(step, inputs | {"output": inputs[name]}, tools), check=True)
+                names: dict[str, Path | int] = {**inputs, "output": inputs[name], "rows": rows}
+                subprocess.run(command(step, names, tools), check=True)
         else:
             generate(recipe, inputs[name], data, tools)
+    for path in set(folder.iterdir()) - set(inputs.values()):
+        remove(path)
+        made.pop(path, None)
     os.sync()  # or the writing would go on during the timed runs
     return inputs
 
@@ -103,17 +126,16 @@ def outputs_of(case: Case, folder: Path) -> list[Path]:
 
 
 def is_yardstick(contender: Contender) -> bool:
-    return isinstance(contender, Python) or (
-        isinstance(contender, Quern) and contender.is_yardstick
-    )
+    return isinstance(contender, Quern) and contender.is_yardstick
 
 
 def compare_answers(case: Case, outputs: list[Path], tools: Tools) -> None:
     for peer, output in zip(case.peers, outputs[1:], strict=True):
         if is_yardstick(peer):
             continue
-        if case.is_parquet:
-            subprocess.run([tools.python, "-c", SAME_PARQUET, outputs[0], output], check=True)
+        if case.is_parquet or case.unordered_by:
+            pair = map(str, (outputs[0], output))
+            subprocess.run([tools.python, "-c", SAME_FRAMES, *pair, *case.unordered_by], check=True)
         elif (isinstance(peer, Quern) and not case.stores) or case.database:
             if not filecmp.cmp(outputs[0], output, shallow=False):
                 sys.exit(f"{case.name}: {case.subject.name} and {peer.name} wrote different bytes")
@@ -136,12 +158,13 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
     results: Results = {contender.name: [] for contender in contenders}
     if len(results) != len(contenders):
         sys.exit(f"{case.name}: two contenders have the same name")
-    first_symbol = [str(tools.quern), "query", str(next(iter(inputs.values()))), "--select=symbol"]
-    symbol = subprocess.check_output([*first_symbol, "--limit", "1", "--quiet"]).split()[1].decode()
+    symbol = ""
+    if "$symbol" in case.subject.arguments:
+        first = [str(tools.quern), "query", str(next(iter(inputs.values()))), "--select=symbol"]
+        symbol = subprocess.check_output([*first, "--limit=1", "--quiet"]).split()[1].decode()
     for turn in range(runs + 1):
         for contender, output in zip(contenders, outputs, strict=True):
-            shutil.rmtree(output, ignore_errors=True)
-            output.unlink(missing_ok=True)
+            remove(output)
             twin_of(output).unlink(missing_ok=True)
             files: dict[str, Path | str] = {**inputs, "output": output, "symbol": symbol}
             with contextlib.ExitStack() as stack:
@@ -157,10 +180,17 @@ def run_case(case: Case, inputs: dict[str, Path], folder: Path, runs: int, tools
     return results
 
 
-def report(case: Case, inputs: dict[str, Path], outputs: list[Path], results: Results) -> str:
-    medians = {name: statistics.median(m.seconds for m in runs) for name, runs in results.items()}
+def medians_of(results: Results) -> dict[str, float]:
+    return {name: statistics.median(m.seconds for m in runs) for name, runs in results.items()}
+
+
+def fastest_peer(case: Case, results: Results) -> str:
     rivals = [peer for peer in case.peers if not is_yardstick(peer)] or case.peers
-    fastest = min((peer.name for peer in rivals), key=lambda name: medians[name])
+    return min((peer.name for peer in rivals), key=medians_of(results).__getitem__)
+
+
+def report(case: Case, inputs: dict[str, Path], outputs: list[Path], results: Results) -> str:
+    medians, fastest = medians_of(results), fastest_peer(case, results)
     sizes = ", ".join(f"{name} {size_of(path) / 1e6:,.0f} MB" for name, path in inputs.items())
     lines = [
         f"\n{case.name}: {sizes}",
@@ -219,15 +249,26 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: tools.threads])
     print(f"{versions(tools)}; {tools.threads} threads, {arguments.runs} timed runs", flush=True)
     data = Data(arguments.scale, VALUES.get(arguments.values, {}))
-    for whole in cases:
-        case = replace(whole, peers=[peer for peer in whole.peers if can_run(peer, tools)])
-        if arguments.before:
-            earlier = replace(whole.subject, name="before", program=arguments.before.resolve())
-            case = replace(whole, peers=[earlier])
-        with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as folder:
-            inputs = make_inputs(case, Path(folder), data, tools)
-            results = run_case(case, inputs, Path(folder), arguments.runs, tools)
-            print(report(case, inputs, outputs_of(case, Path(folder)), results), flush=True)
+    suites: dict[str, dict[str, float]] = {}
+    made: dict[Path, Input | Stored] = {}
+    with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as name:
+        folder = Path(name)
+        for whole in cases:
+            case = replace(whole, peers=[peer for peer in whole.peers if can_run(peer, tools)])
+            if arguments.before:
+                earlier = replace(whole.subject, name="before", program=arguments.before.resolve())
+                case = replace(whole, peers=[earlier])
+            inputs = make_inputs(case, folder, made, data, tools)
+            results = run_case(case, inputs, folder, arguments.runs, tools)
+            print(report(case, inputs, outputs_of(case, folder), results), flush=True)
+            seconds = medians_of(results)
+            ratio = seconds[fastest_peer(case, results)] / seconds[case.subject.name]
+            suites.setdefault(case.suite, {})[case.name] = ratio
+    for suite, ratios in suites.items():
+        if suite:
+            worst = min(ratios, key=ratios.__getitem__)
+            mean = statistics.geometric_mean(ratios.values())
+            print(f"\n{suite}: geometric mean {mean:.2f}x, least {ratios[worst]:.2f}x in {worst}")
 
 
 if __name__ == "__main__":

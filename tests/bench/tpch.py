@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the 22 queries of TPC-H on CSV files, in quern and in DuckDB, and compares the two.
+"""Runs the 22 queries of TPC-H on CSV or Parquet files, in quern and in DuckDB.
 
 The data and the queries come from DuckDB 1.1, which has their generator built in. quern must give
 DuckDB's answers, and the same bytes on 2 threads, on 3 ranks and in 256 MB.
@@ -27,16 +27,17 @@ connection = duckdb.connect()
 connection.execute(f"call dbgen(sf={sys.argv[1]})")
 for table in sys.argv[2:]:
     connection.execute(f"copy {table} to '{table}.csv'")
+    connection.execute(f"copy {table} to '{table}.parquet'")
 for number, text in connection.execute("from tpch_queries()").fetchall():
     open(f"q{number}.sql", "w").write(text)
 """
 
 ASK_DUCKDB = """
 import duckdb, sys
-threads, query, output, *tables = sys.argv[1:]
+threads, query, output, kind, *tables = sys.argv[1:]
 connection = duckdb.connect(config={"threads": threads})
 text = open(query).read().strip().rstrip(";")
-files = ", ".join(f"{name} as not materialized (from '{name}.csv')" for name in tables)
+files = ", ".join(f"{name} as not materialized (from '{name}.{kind}')" for name in tables)
 connection.execute("set enable_progress_bar = false")
 connection.execute(f"copy (with {files} from ({text})) to '{output}'")
 """
@@ -44,7 +45,7 @@ connection.execute(f"copy (with {files} from ({text})) to '{output}'")
 
 def generate(scale: float) -> None:
     """Into the current folder, unless it is there."""
-    if Path("q22.sql").exists():
+    if Path("q22.sql").exists() and Path("region.parquet").exists():
         return
     generator = CACHE / "tpch-generator"
     if not generator.exists():
@@ -54,9 +55,9 @@ def generate(scale: float) -> None:
     subprocess.run([generator / "bin/python", "-c", GENERATE, str(scale), *TABLES], check=True)
 
 
-def quern_command(number: int, output: str, tools: Tools, *more: str) -> list[str]:
+def quern_command(number: int, kind: str, output: str, tools: Tools, *more: str) -> list[str]:
     """By RFC 4180, since the spaces at the ends of a comment are part of the answers."""
-    tables = ["--dialect=default", *(f"--table={table}={table}.csv" for table in TABLES)]
+    tables = ["--dialect=default", *(f"--table={table}={table}.{kind}" for table in TABLES)]
     return [
         str(tools.quern),
         "sql",
@@ -77,7 +78,7 @@ def is_same_value(ours: str, theirs: str) -> bool:
         return False
 
 
-def check_answer(number: int, tools: Tools) -> None:
+def check_answer(number: int, kind: str, tools: Tools) -> None:
     ours, theirs = (
         list(csv.reader(Path(name).read_text().splitlines()))[1:]
         for name in ("quern.csv", "duckdb.csv")
@@ -89,23 +90,25 @@ def check_answer(number: int, tools: Tools) -> None:
             sys.exit(f"query {number}: quern gives {own}, and DuckDB {other}")
     ranks = ["mpirun", "-n", "3", "--oversubscribe", "--bind-to", "none"]
     for command in (
-        [*ranks, *quern_command(number, "again.csv", tools, "--threads=1")],
-        quern_command(number, "again.csv", tools, f"--threads={tools.threads}", "--memory=256M"),
+        [*ranks, *quern_command(number, kind, "again.csv", tools, "--threads=1")],
+        quern_command(
+            number, kind, "again.csv", tools, f"--threads={tools.threads}", "--memory=256M"
+        ),
     ):
         measure(command, tools)
         if not filecmp.cmp("quern.csv", "again.csv", shallow=False):
             sys.exit(f"query {number}: other bytes come from {' '.join(command)}")
 
 
-def run_query(number: int, runs: int, tools: Tools) -> float:
+def run_query(number: int, kind: str, runs: int, tools: Tools) -> float:
     """Prints its line, and returns how many times as fast as DuckDB quern is."""
-    asking = [str(tools.threads), f"q{number}.sql", "duckdb.csv", *TABLES]
+    asking = [str(tools.threads), f"q{number}.sql", "duckdb.csv", kind, *TABLES]
     commands = (
-        quern_command(number, "quern.csv", tools, f"--threads={tools.threads}"),
+        quern_command(number, kind, "quern.csv", tools, f"--threads={tools.threads}"),
         [str(tools.python), "-c", ASK_DUCKDB, *asking],
     )
     turns = [[measure(command, tools) for command in commands] for _ in range(runs)]
-    check_answer(number, tools)
+    check_answer(number, kind, tools)
     seconds = [statistics.median(turn[i].seconds for turn in turns) for i in range(2)]
     peaks = [max(turn[i].peak_bytes for turn in turns) / 1e6 for i in range(2)]
     cells = (f"{time:7.2f} ({peak:5.0f})" for time, peak in zip(seconds, peaks, strict=True))
@@ -117,6 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("queries", nargs="*", type=int, metavar="NUMBER", help="(all)")
+    add("--format", choices=["csv", "parquet"], default="csv", help="(csv)")
     add("--quern", type=Path, default=HERE.parents[1] / "build" / "quern", help="(build/quern)")
     add("--python", type=Path, help="a Python with duckdb (install_peers.sh makes one)")
     add("--threads", type=int, default=2, help="threads, and CPUs to run on (2)")
@@ -134,7 +138,8 @@ def main() -> None:
     print(f"{versions(tools)}; {tools.threads} threads; seconds (peak MB)")
     print(f"query {'quern':>15} {'duckdb':>15}")
     ratios = [
-        run_query(number, arguments.runs, tools) for number in arguments.queries or range(1, 23)
+        run_query(number, arguments.format, arguments.runs, tools)
+        for number in arguments.queries or range(1, 23)
     ]
     print(f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x")
 

@@ -79,6 +79,11 @@ class Archives(cli.TestCase):
             for damaged in (first + second[:-5], first + b"?" + second[1:], b"n\n1\n"):
                 self.assertIn(name, self.error("query", self.file(name, damaged)))
 
+    def test_so_may_tar_archives(self):
+        for name in ("a.tar", "a.tgz"):
+            both = b"".join(PACKERS[name]({f"{n}.csv": f"n\n{n}\n"}) for n in (1, 2))
+            self.assertEqual(self.output("query", self.file(name, both)), "n\n1\n2\n")
+
     def test_damage_is_named(self):
         for name, pack in PACKERS.items():
             whole = pack({"a.csv": NUMBERS, "b.csv": NUMBERS})
@@ -107,7 +112,11 @@ class Archives(cli.TestCase):
 class OtherKinds(cli.TestCase):
     def test_inputs_are_named_with_a_way_out(self):
         for name, content, words in [
-            ("a.xlsx", zipped({"xl/workbook.xml": ""}), "an Excel workbook\n  save the sheet as CSV"),
+            (
+                "a.xlsx",
+                zipped({"xl/workbook.xml": ""}),
+                "an Excel workbook\n  save the sheet as CSV",
+            ),
             ("a.feather", b"ARROW1\0\0\xff\xff\xff\xff", "Arrow IPC"),
             ("a", b"ORC\n\x06\0", "ORC\n  convert it"),
             ("a.parquet", b"ARROW1\0\0\xff\xff\xff\xff", "Arrow IPC"),
@@ -132,5 +141,6 @@ class OtherKinds(cli.TestCase):
 
     def test_a_delta_table_is_not_taken_for_its_files(self):
         self.file("t/_delta_log/0.json", "{}")
-        self.file("t/a.csv", "n\n1\n")
-        self.assertIn("Delta Lake", self.error("query", self.folder / "t"))
+        self.file("t/k=1/a.csv", "n\n1\n")
+        for name in ("t", "t/k=1"):
+            self.assertIn("Delta Lake", self.error("query", self.folder / name))

@@ -95,6 +95,9 @@ class JsonLines(cli.TestCase):
             '{"a":[1,]}',
             '{"a":}',
             '{"a":1e}',
+            '{"a":01}',
+            '{"a":1.2.3}',
+            '{"a":1/2}',
             '{"a":' + "[" * 200 + "]" * 200 + "}",
         ]
         path = self.file("a.jsonl", "".join(f'{{"a":1}}\n{line}\n' for line in bad))
@@ -115,6 +118,12 @@ class JsonLines(cli.TestCase):
         self.file("f/1.jsonl", '{"Close":1,"t":2,"T":3}')
         self.file("f/2.jsonl", '{"T":5,"close":4}')
         self.assertEqual(self.output("query", self.folder / "f"), "Close,t,T\n1,2,3\n4,,5\n")
+
+    def test_a_number_has_a_decimal_point_whatever_strings_have(self):
+        path = self.file("a.jsonl", '{"n":2.125,"s":"1,5"}\n{"n":3.375,"s":"2,5"}\n')
+        self.assertEqual(self.output("query", path, "--select=sum(n) as n"), "n\n5.5\n")
+        options = ["--decimal=,", "--type=s=float64", "--select=sum(n + s) as n"]
+        self.assertEqual(self.output("query", path, *options), "n\n9.5\n")
 
     def test_a_stock_job_takes_epochs_as_pandas_writes_them(self):
         path = self.file("KO.jsonl", '{"date":1714953600000,"open":1,"close":"3"}\n')

@@ -274,6 +274,28 @@ class Parquet(cli.TestCase):
         self.assertEqual(self.output("yearly", path).split()[1], "7203,2024,2,3,6,3,100")
         self.assertEqual(self.output("changes", path).split()[2], "7203,2024-01-02,4,2,1")
 
+    def test_the_clock_of_instants_survives_being_written(self):
+        hours = pa.array(
+            [n * DAY // 5 for n in range(97_000, 101_000)], pa.timestamp("ns", "Europe/Berlin")
+        )
+        path = self.written({"t": hours, "k": [1, 2] * 2000})
+        expected = [int(each.utcoffset().total_seconds()) for each in hours.to_pylist()]
+        for name, options, ranks in [
+            ("a.parquet", ["--memory=1M"], 2),
+            ("b.pq", ["--partition-by=k"], None),
+        ]:
+            self.output("query", path, "-o", self.folder / name, *options, ranks=ranks)
+            back = self.through(
+                self.folder / name, "--select=t, utc_offset(t) as o", "--order-by=t"
+            )
+            self.assertEqual(back["o"].to_pylist(), expected)
+
+    def test_what_cannot_be_compared_is_not_mixed(self):
+        paths = [self.written({"d": pa.array([1], pa.duration(u))}, f"{u}.pq") for u in ("s", "ns")]
+        self.assertIn("counts nanoseconds here, and seconds", self.error("query", *paths))
+        empty = self.written({"d": pa.array([], pa.string())})
+        self.assertEqual(self.output("query", empty, paths[0]), "d\n1\n")
+
     def test_no_damage_gives_other_rows_or_a_crash(self):
         rng = random.Random(5)
         self.through(self.written({"n": [rng.randrange(9) for _ in range(500)], "s": ["x"] * 500}))

@@ -29,7 +29,7 @@ class Writing(cli.TestCase):
     def test_any_value_stays_within_the_folder_and_comes_back(self):
         text = 'n,_k\n1,../../x\n2,""\n3,\n4,__HIVE_DEFAULT_PARTITION__\n5,%2F\n6,"a\nb"\n7,.\n'
         for kind in ("csv", "parquet", "jsonl"):
-            query = f"""copy (from 'in.csv') to 'out' (format {kind}, partition_by (_k), mode replace)"""
+            query = f"copy 'in.csv' to 'out' (format {kind}, partition_by (_k), mode replace)"
             self.file("in.csv", text)
             self.output("sql", query, cwd=self.folder)
             self.assertEqual({name.count("/") for name in tree(self.out)}, {1})
@@ -48,7 +48,7 @@ class Writing(cli.TestCase):
         )
         self.assertIn("too long", self.error("query", path, too_long, *arguments))
         self.assertEqual(tree(self.folder), before)
-        self.file("out/thesis.tex", "")
+        self.file("out/symbol=A/thesis.tex", "")
         self.assertIn('"thesis.tex", which is no partition', self.error("query", path, *arguments))
 
 
@@ -87,6 +87,12 @@ class Reading(cli.TestCase):
     def test_a_files_own_column_counts(self):
         path = self.file("n=5/a.csv", "N\n1\n")
         self.assertEqual(self.output("query", path), "N\n1\n")
+        other = self.file("n=6/a.csv", "m\n1\n")
+        self.assertEqual(self.output("query", path, other, "--union"), "N,m\n1,\n6,1\n")
+
+    def test_typing_loses_no_value(self):
+        paths = [self.file(f"c=NA/k={key}/a.csv", "n\n1\n") for key in ("12E3", "12000")]
+        self.assertEqual(self.output("query", *paths), "n,c,k\n1,NA,12E3\n1,NA,12000\n")
 
     def test_a_file_outside_the_folders_lacks_their_columns(self):
         self.file("p/z.csv", "n\n3\n")
@@ -120,6 +126,15 @@ class SeveralFormats(cli.TestCase):
         self.assertIn('"x" is of type date in', self.error("query", *inputs, "--select=x"))
         rows = self.output("query", *inputs, "--union", "--type=x=text")
         self.assertEqual(rows, "n,x,y\n1,true,1\n2,2024-05-06,\n")
+
+    def test_text_beside_a_table_stays_as_it_is_spelt(self):
+        self.output("import", self.file("0.csv", "a,b\nUS,x\n"), "--into", self.folder / "db")
+        inputs = [
+            self.folder / "db",
+            self.file("1.csv", "a,b\nNA,1.50\n"),
+            self.file("2.jsonl", ""),
+        ]
+        self.assertEqual(self.output("query", *inputs), "a,b\nUS,x\nNA,1.50\n")
 
     def test_one_folder_has_one_kind(self):
         self.output("query", self.file("a.csv", PRICES), "-o", self.folder / "a.parquet")

@@ -68,6 +68,15 @@ std::uint64_t zip_header_before(const Text& zip, std::uint64_t data_offset) {
   throw Error("the archive is damaged: a member has no header");
 }
 
+// Zeros precede it if one archive was appended to another.
+std::uint64_t tar_header_from(const Text& tar, std::uint64_t offset) {
+  constexpr std::size_t block_bytes = 512;
+  while (tar.substr(offset, 1) == std::string(1, '\0')) {
+    offset += block_bytes;
+  }
+  return offset;
+}
+
 std::vector<ArchiveMember> chosen_members(const InputFile& archive) {
   const Unpacker::Kind kind = kind_of_archive(archive.path);
   const FileText bytes(archive, archive.size);
@@ -87,9 +96,10 @@ std::vector<ArchiveMember> chosen_members(const InputFile& archive) {
                   "unpack the archive first");
     }
     members.push_back({name, entry->size,
-                       is_solid(archive.path)        ? number
-                       : kind == Unpacker::Kind::Zip ? zip_header_before(bytes, entry->data_offset)
-                                                     : entry->header_offset});
+                       is_solid(archive.path) ? number
+                       : kind == Unpacker::Kind::Zip
+                           ? zip_header_before(bytes, entry->data_offset)
+                           : tar_header_from(bytes, entry->header_offset)});
   }
   pass->finish();
   return members;

@@ -64,6 +64,7 @@ Unpacker::Unpacker(Kind kind) : kind_(kind), archive_(archive_read_new(), archiv
   }
   if (kind == Kind::Tar) {
     archive_read_support_format_tar(archive_.get());
+    archive_read_set_format_option(archive_.get(), "tar", "read_concatenated_archives", "1");
   } else if (kind != Kind::Zip) {
     archive_read_support_format_raw(archive_.get());
     archive_read_support_format_empty(archive_.get());

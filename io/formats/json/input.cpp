@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "columns/names.h"
 #include "columns/storage.h"
 #include "common/column_names.h"
 #include "formats/json/rows.h"
@@ -18,14 +19,45 @@ const std::optional<std::string>& first_of(const Firsts& firsts, JsonValue::Kind
   return firsts[static_cast<std::size_t>(kind)];
 }
 
-// Files are matched in any case, as those of CSV are. A key that holds only objects and nulls is no
-// column itself.
-std::vector<std::string> column_names_of(const std::vector<SurveyedFile>& files) {
+/// Files are matched in any case, as those of CSV are, unless one shows that a key's case matters.
+class KeyMatcher {
+ public:
+  explicit KeyMatcher(const std::vector<SurveyedFile>& files) {
+    for (const SurveyedFile& file : files) {
+      std::set<std::string> own;
+      for (const std::string& key : file.keys.names()) {
+        if (!own.insert(lower(key)).second) {
+          with_case_.insert(lower(key));
+        }
+      }
+    }
+  }
+
+  /// As `match_names`.
+  std::vector<std::optional<std::uint32_t>> operator()(
+      const std::vector<std::string>& wanted, const std::vector<std::string>& names) const {
+    std::vector<std::optional<std::uint32_t>> places = match_names(wanted, names);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (const auto place = places[i];
+          place && names[*place] != wanted[i] && with_case_.contains(lower(wanted[i]))) {
+        places[i].reset();
+      }
+    }
+    return places;
+  }
+
+ private:
+  std::set<std::string> with_case_;
+};
+
+// A key that holds only objects and nulls is no column itself.
+std::vector<std::string> column_names_of(const std::vector<SurveyedFile>& files,
+                                         const KeyMatcher& match) {
   std::vector<std::string> names;
   std::set<std::string> with_values;
   std::set<std::string> parents;
   for (const SurveyedFile& file : files) {
-    const auto places = match_names(file.keys.names(), names);
+    const auto places = match(file.keys.names(), names);
     for (std::size_t key = 0; key < places.size(); ++key) {
       const std::string& name = file.keys[key];
       const std::size_t column = places[key].value_or(names.size());
@@ -52,6 +84,7 @@ class JsonLines final : public RecordFormat {
   std::string describe() const override { return "JSON Lines" + columns_.notes(); }
   std::vector<Type> narrower_types() const override { return columns_.narrower_types(); }
   void retype(const Retyping& retyping) override { columns_.retype(retyping); }
+  std::uint64_t growth() const override { return growth_; }
   const TypedColumns& columns() const { return columns_; }
 
   std::unique_ptr<Records> records(const RecordBytes& bytes) const override {
@@ -65,18 +98,24 @@ class JsonLines final : public RecordFormat {
     if (!can_start_over) {
       expect_declared_keys(options, surveyed);
     }
-    const std::vector<std::string> names = column_names_of(surveyed);
+    const KeyMatcher match(surveyed);
+    const std::vector<std::string> names = column_names_of(surveyed, match);
     if (names.empty()) {
       throw Error("no line is a JSON object with a key").at(input.files().name());
     }
     columns_ = TypedColumns(names, options, input.files().files());
     const std::vector<std::optional<std::uint32_t>> named = names_of_columns(names);
     for (const SurveyedFile& file : surveyed) {
-      const auto keys = match_names(names, file.keys.names());
+      const auto keys = match(names, file.keys.names());
       files_.push_back({file.keys, named, options.schema.empty()});
       for (std::optional<std::uint32_t>& source : files_.back().sources) {
         source = source ? keys[*source] : std::nullopt;
       }
+    }
+    for (const SurveyedFile& file : surveyed) {  // Missing keys take no room in a line.
+      const auto values =
+          static_cast<std::uint64_t>(std::ranges::count(file.sample, '\n')) * names.size();
+      growth_ = std::max(growth_, values * sizeof(std::uint64_t) / (file.sample.size() + 1));
     }
     if (host.rank() == 0) {
       infer_types(surveyed, options);
@@ -143,8 +182,24 @@ class JsonLines final : public RecordFormat {
     }
   }
 
+  bool holds(const std::vector<SurveyedFile>& surveyed, std::size_t column,
+             JsonValue::Kind kind) const {
+    for (std::size_t file = 0; file < surveyed.size(); ++file) {
+      if (const auto key = files_[file].sources[column];
+          key && first_of(surveyed[file].firsts[*key], kind)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void infer_types(const std::vector<SurveyedFile>& surveyed, const ReadOptions& options) {
     std::vector<ColumnFormat>& formats = columns_.formats();
+    for (std::size_t column = 0; column < formats.size(); ++column) {
+      if (holds(surveyed, column, JsonValue::Kind::Word)) {
+        formats[column].decimal = '.';
+      }
+    }
     TypeSample sample(formats, options);
     for (std::size_t file = 0; file < surveyed.size(); ++file) {
       sample.start_file(file, ',');
@@ -152,15 +207,7 @@ class JsonLines final : public RecordFormat {
     }
     sample.conclude();
     for (std::size_t column = 0; column < formats.size(); ++column) {
-      const auto has = [&](JsonValue::Kind kind) {
-        for (std::size_t file = 0; file < surveyed.size(); ++file) {
-          if (const auto key = files_[file].sources[column];
-              key && first_of(surveyed[file].firsts[*key], kind)) {
-            return true;
-          }
-        }
-        return false;
-      };
+      const auto has = [&](JsonValue::Kind kind) { return holds(surveyed, column, kind); };
       // Strings that look like numbers stay text, and an array is no bad value.
       Spelling& spelling = formats[column].spelling;
       const bool holds_times =
@@ -175,6 +222,7 @@ class JsonLines final : public RecordFormat {
 
   TypedColumns columns_;
   std::vector<JsonFile> files_;
+  std::uint64_t growth_ = 1;
 };
 
 }  // namespace

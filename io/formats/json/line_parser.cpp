@@ -7,7 +7,6 @@
 
 #include "columns/long_text.h"
 #include "framing/format.h"
-#include "kernels/cursor.h"
 #include "quern/error.h"
 
 namespace quern::detail {
@@ -47,15 +46,20 @@ const char* end_of_plain_string(const char* text, const char* end) {
 
 // The word that starts at `text`, if one does. Python writes NaN and Infinity.
 [[gnu::always_inline]] inline std::string_view word_at(const char* text, const char* end) {
-  const auto not_plain = [](std::uint64_t bytes) {
-    return bytes_under(bytes, '-') | (bytes + (0x7F - '9') * each_byte) | bytes;
+  const auto after_digits = [end](const char* first) -> const char* {
+    const char* last = first_marked(first, end, [](std::uint64_t bytes) {
+      return bytes_under(bytes, '0') | (bytes + (0x7F - '9') * each_byte) | bytes;
+    });
+    return last > first ? last : nullptr;
   };
-  if (is_digit(text[*text == '-' ? 1 : 0])) {
-    const char* last = first_marked(text, end, not_plain);
-    if (last < end && (*last | 0x20) == 'e') {
-      last = first_marked(last + (last[1] == '+' ? 2 : 1), end, not_plain);
+  const char* digits = text + (*text == '-' ? 1 : 0);
+  if (const char* last = after_digits(digits)) {
+    last = *digits == '0' ? digits + 1 : last;
+    last = last < end && *last == '.' ? after_digits(last + 1) : last;
+    if (last != nullptr && last < end && (*last | 0x20) == 'e') {
+      last = after_digits(last + (last[1] == '+' || last[1] == '-' ? 2 : 1));
     }
-    return {text, last};
+    return last != nullptr ? std::string_view(text, last) : std::string_view();
   }
   for (const std::string_view word : {"null", "true", "false", "NaN", "Infinity", "-Infinity"}) {
     if (std::string_view(text, end).starts_with(word)) {

@@ -29,7 +29,7 @@ class JsonKeys {
 };
 
 struct JsonValue {
-  /// An empty object is null. A Word is a number or a boolean, whose digits are not yet checked.
+  /// An empty object is null. A Word is a number or a boolean.
   enum class Kind : std::uint8_t { Null, Word, String, Array };
 
   std::uint32_t key = 0;

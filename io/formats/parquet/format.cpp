@@ -39,6 +39,7 @@ void add_parquet_formats(Formats& formats) {
                      .is_nameable = true,
                      .claims_start = starts_as_parquet,
                      .open = open_parquet,
+                     .keeps_offsets = true,
                      .check_output = check_parquet_output,
                      .create = parquet::create_file,
                      .encode_file = parquet::encode_file});

@@ -34,6 +34,10 @@ void refuse_other_formats(std::string_view path, std::string_view start,
            "if it is text, name its encoding, as in " + setting("encoding", "UTF-16LE") +
                "; for binary records, add " + setting("input_format", "records"));
   }
+  if (is_guessed(options) && !options.skip && !options.delimiter && start.starts_with("{\"")) {
+    refuse("the file is JSON",
+           "if it has an object a line, add " + setting("input_format", "jsonl"));
+  }
   if (is_guessed(options) && !options.skip && !options.skip_footer && options.rejects.empty() &&
       (start.starts_with("START-OF-FILE") ||
        (start.starts_with('#') && start.find("\nSTART-OF-FILE") != std::string_view::npos))) {
@@ -57,11 +61,9 @@ void name_columns(Layout& layout, const HeadRow& header) {
     const bool is_spaced = header.raw.find("\" \"") != std::string::npos;
     throw InputError(header.begin,
                      {0, "text follows a closing quote in the header",
-                      header.raw.starts_with('{')
-                          ? "if it is JSON Lines, add " + setting("input_format", "jsonl")
-                      : is_spaced ? "if spaces separate the fields, values that hold one need "
-                                    "quotes; R's write.csv has no such trouble"
-                                  : ""});
+                      is_spaced ? "if spaces separate the fields, values that hold one need "
+                                  "quotes; R's write.csv has no such trouble"
+                                : ""});
   }
   if (!is_utf8(header.raw)) {
     throw InputError(header.begin,

@@ -11,7 +11,6 @@
 #include "common/foreign.h"
 #include "files/decode.h"
 #include "formats/parquet/read/values.h"
-#include "formats/parquet/read/zones.h"
 
 namespace quern::detail::parquet {
 namespace {
@@ -70,7 +69,7 @@ void read_metadata(const std::string& path, OpenFile& file) {
 // Returns the count of leaves.
 std::size_t find_columns(OpenFile& file) {
   const std::vector<SchemaElement>& schema = file.metadata.schema;
-  const std::map<std::string, std::string> zones = zones_of(file.metadata);
+  const std::map<std::string, ColumnNote> notes = notes_of(file.metadata);
   std::size_t leaves = 0;
   std::int64_t inner = 0;  // elements that are still to come of a nested column
   for (std::size_t i = 1; i < schema.size(); ++i) {
@@ -79,12 +78,13 @@ std::size_t find_columns(OpenFile& file) {
     if (inner == 0) {
       const bool is_nested =
           children != 0 || !element.type || element.repetition == Repetition::Repeated;
-      const auto zone = zones.find(element.name);
+      const auto note = notes.find(element.name);
       if (!is_utf8(element.name)) {
         throw damaged("the name " + in_quotes(element.name) + " is not UTF-8");
       }
       file.columns.push_back({is_nested ? ValueType{element.name} : value_type_of(element),
-                              is_nested, leaves, zone != zones.end() ? zone->second : ""});
+                              is_nested, leaves,
+                              note != notes.end() ? note->second : ColumnNote()});
     }
     inner += children - (inner != 0 ? 1 : 0);
     leaves += children == 0 && element.type ? 1U : 0U;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "files/text.h"
+#include "formats/parquet/read/notes.h"
 #include "formats/parquet/read/value_type.h"
 
 namespace quern::detail::parquet {
@@ -14,8 +15,7 @@ struct FileColumn {
   bool is_nested = false;
   /// Its place among the columns of a row group.
   std::size_t leaf = 0;
-  /// Of instants.
-  std::string zone = {};
+  ColumnNote note = {};
 };
 
 /// A file whose footer agrees with itself.

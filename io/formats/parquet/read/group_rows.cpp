@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/parquet/read/zones.h"
+#include "formats/parquet/read/notes.h"
 
 namespace quern::detail::parquet {
 
@@ -10,7 +10,7 @@ namespace quern::detail::parquet {
 /// for.
 class OpenGroup::Window final : public TextRows {
  public:
-  Window(OpenGroup& owner, bool is_shared, LazyScan& scan)
+  Window(OpenGroup& owner, bool is_shared, LazyScan* scan)
       : owner_(owner),
         input_(owner.input_),
         path_(input_.files()[owner.group_.file].path),
@@ -18,14 +18,13 @@ class OpenGroup::Window final : public TextRows {
         scan_(scan),
         lanes_(input_.width()) {}
 
-  /// So many that a batch of them takes a few megabytes.
-  std::size_t fitting_rows(std::uint64_t first) {
-    constexpr std::uint64_t most_bytes = 4 << 20;
+  /// About what a row takes once it is decoded.
+  std::uint64_t row_bytes(std::uint64_t first) {
+    constexpr std::uint64_t most_bytes = 1 << 30;
     begin_ = first;
     std::uint64_t bytes = 1;
     for (std::size_t column = 0; column < lanes_.size(); ++column) {
-      const FileColumn* own = scan_.needs(column) ? owner_.file_->matches[column] : nullptr;
-      if (own != nullptr) {
+      if (const FileColumn* own = owner_.used_[column] ? owner_.file_->matches[column] : nullptr) {
         const ColumnMetadata& chunk =
             owner_.file_->metadata.groups[owner_.group_.number].columns[own->leaf].metadata;
         bytes += sizeof(std::uint64_t) +
@@ -36,7 +35,7 @@ class OpenGroup::Window final : public TextRows {
                      : 0;
       }
     }
-    return std::clamp<std::uint64_t>(most_bytes / bytes, 1, batch_rows);
+    return bytes;
   }
 
   void move_to(std::uint64_t begin, std::size_t size) {
@@ -76,12 +75,12 @@ class OpenGroup::Window final : public TextRows {
     }
     if (Faults of_instants; column != *source) {
       const ColumnPtr instants = stretch_of(*source).convert(rows, of_instants);
-      return naming_file([&] { return share(offsets_in(own->zone, *instants)); });
+      return naming_file([&] { return share(offsets_in(own->note, *instants)); });
     }
     ColumnPtr values = stretch_of(column).convert(rows, faults);
     if (!faults.empty()) {
       Column mended = *values;
-      input_.relax(own->type.name, mended, faults, scan_);
+      input_.relax(own->type.name, mended, faults, *scan_);
       values = share(std::move(mended));
     }
     return values;
@@ -141,24 +140,29 @@ class OpenGroup::Window final : public TextRows {
   const ParquetInput& input_;
   const std::string& path_;
   bool is_shared_;
-  LazyScan& scan_;
+  LazyScan* scan_;
   mutable std::vector<Lane> lanes_;
   std::uint64_t begin_ = 0;
   std::size_t size_ = 0;
 };
 
 OpenGroup::OpenGroup(const ParquetInput& input, const ParquetInput::Group& group,
-                     std::size_t threads)
+                     const std::vector<bool>& used, std::size_t threads)
     : input_(input),
       group_(group),
       file_(input.open(group.file)),
+      used_(used),
       threads_(threads),
       shelves_(input.width()) {}
 
+std::uint64_t OpenGroup::row_bytes() { return Window(*this, false, nullptr).row_bytes(0); }
+
 std::uint64_t OpenGroup::read(std::uint64_t begin, std::uint64_t end, LazyScan& scan) {
-  Window window(*this, end - begin != group_.rows, scan);
-  for (const std::size_t step = window.fitting_rows(begin); begin < end && scan.wanted_rows() != 0;
-       begin += step) {
+  constexpr std::uint64_t batch_bytes = 4 << 20;
+  Window window(*this, end - begin != group_.rows, &scan);
+  const std::size_t step =
+      std::clamp<std::uint64_t>(batch_bytes / window.row_bytes(begin), 1, batch_rows);
+  for (; begin < end && scan.wanted_rows() != 0; begin += step) {
     window.move_to(begin, std::min<std::uint64_t>(step, end - begin));
     scan.emit_lazily(window);
   }

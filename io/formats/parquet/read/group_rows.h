@@ -12,9 +12,11 @@ namespace quern::detail::parquet {
 /// part goes through the pages or the values of those long before it.
 class OpenGroup {
  public:
-  OpenGroup(const ParquetInput& input, const ParquetInput::Group& group, std::size_t threads);
+  OpenGroup(const ParquetInput& input, const ParquetInput::Group& group,
+            const std::vector<bool>& used, std::size_t threads);
 
-  const MatchedFile& file() const { return *file_; }
+  /// About what a row of the used columns takes once it is decoded. It reads their dictionaries.
+  std::uint64_t row_bytes();
 
   /// Emits the rows from `begin` up to `end`. Returns how many stored bytes that took. For many
   /// threads.
@@ -33,6 +35,7 @@ class OpenGroup {
   const ParquetInput& input_;
   const ParquetInput::Group& group_;
   std::shared_ptr<const MatchedFile> file_;
+  const std::vector<bool>& used_;
   std::size_t threads_;
   std::vector<Shelf> shelves_;
 };

@@ -6,6 +6,7 @@
 
 #include "columns/names.h"
 #include "columns/offsets.h"
+#include "columns/storage.h"
 #include "common/column_names.h"
 #include "common/file_filter.h"
 #include "common/input_settings.h"
@@ -70,6 +71,16 @@ ParquetInput::ParquetInput(Host& host, std::vector<InputFile> files, const ReadO
       rows_ += rows;
     }
   }
+  // A file with no rows says nothing of types, unless none has any.
+  std::vector<bool> has_rows(layouts_.size(), groups_.empty());
+  for (const Group& group : groups_) {
+    has_rows[layout_of_[group.file]] = true;
+  }
+  for (std::size_t layout = 0; layout < layouts_.size(); ++layout) {
+    if (has_rows[layout]) {
+      add_fields(layouts_[layout]);
+    }
+  }
   if (fields_.empty()) {
     throw failures_.empty() ? Error(printable(files_[0].path) + " has no columns")
                             : Error(failures_.begin()->second);
@@ -107,6 +118,7 @@ Bytes ParquetInput::summary_of(std::size_t file) const {
       put(layout, column.type.type.type);
       put(layout, column.type.type.bits);
       put(layout, column.is_nested);
+      put_text(layout, column.note.unit);
     }
     put_text(summary, "");
     put_text(summary, layout);
@@ -125,13 +137,18 @@ void ParquetInput::add_layout(std::string_view saved) {
     layout.fields.push_back(
         {std::string(in.get_text()), in.get<Type>(), false, in.get<std::uint8_t>()});
     layout.is_nested.push_back(in.get<bool>());
+    layout.units.emplace_back(in.get_text());
     layout.fields.back().type = layout.is_nested.back() ? Type::Text : layout.fields.back().type;
   }
+}
+
+void ParquetInput::add_fields(const Layout& layout) {
   const auto places = match_names(names_in(layout.fields), names_in(fields_));
   for (std::size_t i = 0; i < places.size(); ++i) {
     const Field& own = layout.fields[i];
     const std::optional<std::uint32_t> place = places[i];
     Field& field = place ? fields_[*place] : fields_.emplace_back(own);
+    units_.resize(fields_.size(), layout.units[i]);
     if (!go_together(field.type, own.type)) {
       field = {field.name, declared_type(options(), field.name).value_or(field.type).type};
     } else if (own.type != Type::Null) {
@@ -221,14 +238,24 @@ void ParquetInput::expect_columns(std::size_t file, const std::vector<bool>& use
           "leave it out, as * exclude (NAME) does, or flatten it first")
           .at(path);
     }
+    if (place && !layout.units[*place].empty() && !units_[*source].empty() &&
+        layout.units[*place] != units_[*source]) {
+      throw Error(fmt::format("the column {} counts {} here, and {} in another file",
+                              in_quotes(field.name), layout.units[*place], units_[*source]),
+                  "read the files apart, and unite them in SQL")
+          .at(path);
+    }
     if (place && layout.fields[*place].type != field.type &&
         ((!go_together(layout.fields[*place].type, field.type) &&
           !declared_type(options(), field.name)) ||
          !converted(column_expr(layout.fields, *place), field.type, field.name))) {
-      throw Error(fmt::format("the column {} is of type {} here, and {} in another file",
-                              in_quotes(field.name), type_name(layout.fields[*place].type),
-                              type_name(field.type)),
-                  "choose one with " + data_setting("type", field.name + "=TYPE"))
+      throw Error(
+          fmt::format("the column {} is of type {} here, and {} in another file",
+                      in_quotes(field.name), type_name(layout.fields[*place].type),
+                      type_name(field.type)),
+          has_day(field.type) && has_day(layout.fields[*place].type)
+              ? "only to_zone makes one of the other: read the files apart, and unite them in SQL"
+              : "choose one with " + data_setting("type", field.name + "=TYPE"))
           .at(path);
     }
   }

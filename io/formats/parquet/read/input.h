@@ -57,6 +57,7 @@ class ParquetInput final : public LenientInput {
   struct Layout {
     std::vector<Field> fields;
     std::vector<bool> is_nested;
+    std::vector<std::string> units;
   };
   struct Slot {
     std::mutex mutex;
@@ -66,6 +67,7 @@ class ParquetInput final : public LenientInput {
   OpenFile read_footer(std::size_t file) const;
   Bytes summary_of(std::size_t file) const;
   void add_layout(std::string_view saved);
+  void add_fields(const Layout& layout);
   void expect_columns(std::size_t file, const std::vector<bool>& used) const;
 
   std::vector<InputFile> files_;
@@ -77,6 +79,7 @@ class ParquetInput final : public LenientInput {
   std::uint64_t rows_ = 0;
   double plain_bytes_ = 0;
   Schema fields_;
+  std::vector<std::string> units_;
   Schema schema_;
   std::vector<std::size_t> instants_;
 

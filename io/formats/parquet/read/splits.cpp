@@ -13,6 +13,7 @@ class GroupSplits final : public Splits {
       : input_(input),
         groups_(input.groups()),
         conditions_(request.conditions),
+        used_(request.columns),
         wanted_(input.files_for(request)),
         threads_(request.host.most_threads()) {
     Shape& cut = own_shape();
@@ -40,9 +41,7 @@ class GroupSplits final : public Splits {
     for (std::size_t number = run.first_group; number < run.end_group && scan.wanted_rows() != 0;
          ++number) {
       const ParquetInput::Group& group = groups_[number];
-      if (!wanted_[group.file] ||
-          (!conditions_.empty() &&
-           !input_.may_pass(*input_.open(group.file), group, conditions_))) {
+      if (!is_wanted(group)) {
         continue;
       }
       const std::uint64_t part = split - run.first_split;
@@ -88,9 +87,27 @@ class GroupSplits final : public Splits {
     if (host.settings().split_size != 0) {
       rows = host.settings().split_size / row_bytes;
     } else if (request.are_rounds_held) {
-      rows = std::min(rows, host.round_bytes() / (2 * threads_) / row_bytes);
+      rows = std::min(
+          rows, host.round_bytes() / (2 * threads_) / std::max(row_bytes, sampled_row_bytes()));
     }
     return std::max(rows, input_.size() / most_splits + 1);
+  }
+
+  bool is_wanted(const ParquetInput::Group& group) const {
+    return wanted_[group.file] &&
+           (conditions_.empty() || input_.may_pass(*input_.open(group.file), group, conditions_));
+  }
+
+  // The footer does not tell how long the texts of a dictionary are.
+  std::uint64_t sampled_row_bytes() const {
+    std::uint64_t bytes = 0;
+    for (std::size_t number = 0; number < groups_.size(); number += groups_.size() / 4 + 1) {
+      if (const ParquetInput::Group& group = groups_[number];
+          !input_.files()[group.file].archive && is_wanted(group)) {
+        bytes = std::max(bytes, OpenGroup(input_, group, used_, 1).row_bytes());
+      }
+    }
+    return bytes;
   }
 
   const Run& run_of(std::uint64_t split) const {
@@ -98,7 +115,7 @@ class GroupSplits final : public Splits {
   }
 
   std::shared_ptr<OpenGroup> open_group(std::size_t number, bool is_shared) const {
-    auto fresh = std::make_shared<OpenGroup>(input_, groups_[number], threads_);
+    auto fresh = std::make_shared<OpenGroup>(input_, groups_[number], used_, threads_);
     if (!is_shared) {
       return fresh;
     }
@@ -112,6 +129,7 @@ class GroupSplits final : public Splits {
   const ParquetInput& input_;
   const std::vector<ParquetInput::Group>& groups_;
   std::vector<ExprPtr> conditions_;
+  std::vector<bool> used_;
   std::vector<bool> wanted_;
   std::size_t threads_;
   std::vector<Run> runs_;

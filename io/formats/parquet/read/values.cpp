@@ -27,7 +27,8 @@ void refuse_value(const ValueType& type, std::string_view value, Column& out, st
   }
   out.set_null(row);
   faults.push_back({static_cast<std::uint32_t>(row),
-                    fmt::format("column {}: {} {}", in_quotes(type.name), value, reason)});
+                    fmt::format("column {}: {} {}", in_quotes(type.name), value, reason),
+                    setting("relaxed") + " makes such values null"});
 }
 
 std::string integer_text(const ValueType& type, std::int64_t value) {

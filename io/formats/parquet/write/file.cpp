@@ -9,7 +9,8 @@
 
 namespace quern::detail::parquet {
 
-Schema with_distinct_names(Schema schema) {
+Schema stored_schema(Schema schema) {
+  std::erase_if(schema, [](const Field& field) { return field.hidden; });
   std::vector<std::string> names(schema.size());
   std::ranges::transform(schema, names.begin(), &Field::name);
   names = distinct_names(std::move(names));
@@ -30,8 +31,10 @@ RowGroup append_group(const Schema& schema, std::span<const Batch> pieces, std::
   return group;
 }
 
-std::string footer_of(const Schema& schema, std::vector<RowGroup> groups) {
+std::string footer_of(const Schema& schema, std::vector<RowGroup> groups,
+                      std::vector<KeyValue> notes) {
   FileMetadata file;
+  file.notes = notes.empty() ? std::nullopt : std::optional(std::move(notes));
   file.version = 2;
   file.writer = "quern version " + std::string(version());
   file.schema.push_back({.name = "schema", .children = schema.size()});
@@ -53,7 +56,9 @@ std::string footer_of(const Schema& schema, std::vector<RowGroup> groups) {
 }
 
 std::string encode_file(const Schema& schema, std::span<const Batch> pieces) {
-  const Schema named = with_distinct_names(schema);
+  const Schema named = stored_schema(schema);
+  SeenOffsets offsets;
+  offsets.add(schema, pieces);
   std::string bytes(magic);
   std::vector<RowGroup> groups;
   while (!pieces.empty()) {
@@ -64,7 +69,7 @@ std::string encode_file(const Schema& schema, std::span<const Batch> pieces) {
     groups.push_back(append_group(named, pieces.first(count), bytes));
     pieces = pieces.subspan(count);
   }
-  return bytes += footer_of(named, std::move(groups));
+  return bytes += footer_of(named, std::move(groups), offsets.notes(named));
 }
 
 }  // namespace quern::detail::parquet

@@ -16,9 +16,11 @@ class ParquetSink final : public BatchSink {
         writer_(host) {}
 
   Intake prepare(const Schema& schema, const Saving& /*saving*/) override {
-    schema_ = with_distinct_names(schema);
+    given_ = schema;
+    schema_ = stored_schema(schema);
+    offsets_ = {};
     destination_->start();
-    grouper_.clear();
+    grouper_.start(schema.size());
     groups_.clear();
     writer_.start(std::string(magic), destination_->writes_anywhere(),
                   [this](std::uint64_t offset, std::string_view bytes) {
@@ -45,7 +47,8 @@ class ParquetSink final : public BatchSink {
     }
     std::vector<RowGroup> all = gather_groups();
     if (host_.rank() == 0) {
-      destination_->write(writer_.end(), footer_of(schema_, std::move(all)));
+      destination_->write(writer_.end(),
+                          footer_of(schema_, std::move(all), offsets_.notes(schema_)));
       destination_->flush();
     }
   }
@@ -57,7 +60,9 @@ class ParquetSink final : public BatchSink {
     std::vector<RowGrouper::Group> ready = grouper_.end_round(is_last);
     std::vector<Bytes> bytes(ready.size());
     std::vector<RowGroup> encoded(ready.size());
+    std::vector<SeenOffsets> seen(ready.size());
     if (const auto failure = host_.try_each(ready.size(), [&](std::size_t i) {
+          seen[i].add(given_, ready[i].pieces);
           encoded[i] = append_group(schema_, std::exchange(ready[i].pieces, {}), bytes[i]);
         })) {
       std::rethrow_exception(failure->exception);
@@ -76,6 +81,7 @@ class ParquetSink final : public BatchSink {
         }
       }
       groups_.push_back(std::move(encoded[i]));
+      offsets_.merge(seen[i].save());
     }
   }
 
@@ -85,11 +91,15 @@ class ParquetSink final : public BatchSink {
     if (host_.rank() != 0) {
       FileMetadata own;
       own.groups = std::exchange(groups_, {});
-      outgoing[0] = to_thrift(std::move(own));
+      put_text(outgoing[0], to_thrift(std::move(own)));
+      put_text(outgoing[0], offsets_.save());
     }
     for (const Bytes& incoming : host_.exchange(std::move(outgoing))) {
       FileMetadata theirs;
-      from_thrift(incoming, theirs);
+      if (WireReader in(incoming); !in.done()) {
+        from_thrift(in.get_text(), theirs);
+        offsets_.merge(in.get_text());
+      }
       std::ranges::move(theirs.groups, std::back_inserter(groups_));
     }
     std::ranges::sort(groups_, {}, [](const RowGroup& group) {
@@ -102,7 +112,9 @@ class ParquetSink final : public BatchSink {
   std::unique_ptr<Destination> destination_;
   RowGrouper grouper_;
   ChunkWriter writer_;
+  Schema given_;
   Schema schema_;
+  SeenOffsets offsets_;
   std::vector<RowGroup> groups_;
 };
 

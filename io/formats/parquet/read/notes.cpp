@@ -1,4 +1,4 @@
-#include "formats/parquet/read/zones.h"
+#include "formats/parquet/read/notes.h"
 
 #include <absl/strings/escaping.h>
 #include <simdjson.h>
@@ -11,7 +11,7 @@
 namespace quern::detail::parquet {
 namespace {
 
-using Zones = std::map<std::string, std::string>;
+using Notes = std::map<std::string, ColumnNote>;
 
 /// Follows offsets through a FlatBuffer. A place is an offset in it, and 0 is none.
 class FlatBuffer {
@@ -52,8 +52,10 @@ class FlatBuffer {
 };
 
 // A message of Arrow's, whose header is the schema. The numbers are those of members in Schema.fbs.
-void add_arrow_zones(const std::string& base64, Zones& zones) {
+void add_arrow_notes(const std::string& base64, Notes& notes) {
   constexpr std::uint8_t timestamp = 10;
+  constexpr std::uint8_t duration = 18;
+  constexpr std::array units = {"seconds", "milliseconds", "microseconds", "nanoseconds"};
   std::string message;
   if (!absl::Base64Unescape(base64, &message) || message.size() < 8) {
     throw damaged("its Arrow schema cannot be read");
@@ -64,14 +66,20 @@ void add_arrow_zones(const std::string& base64, Zones& zones) {
   const std::size_t list = in.member(schema, 1);
   for (std::size_t i = 0; list != 0 && i < in.at<std::uint32_t>(in.follow(list)); ++i) {
     const std::size_t field = in.follow(in.follow(list) + 4 + 4 * i);
-    if (const std::size_t kind = in.member(field, 2);
-        kind != 0 && in.at<std::uint8_t>(kind) == timestamp) {
-      zones[in.text(in.member(field, 0))] = in.text(in.member(in.follow(in.member(field, 3)), 1));
+    const std::size_t kind = in.member(field, 2);
+    const std::uint8_t type = kind != 0 ? in.at<std::uint8_t>(kind) : 0;
+    if (type == timestamp) {
+      notes[in.text(in.member(field, 0))].zone =
+          in.text(in.member(in.follow(in.member(field, 3)), 1));
+    } else if (type == duration) {
+      const std::size_t unit = in.member(in.follow(in.member(field, 3)), 0);
+      notes[in.text(in.member(field, 0))].unit =
+          units[unit != 0 ? in.at<std::uint16_t>(unit) % units.size() : 1];
     }
   }
 }
 
-void add_pandas_zones(const std::string& json, Zones& zones) {
+void add_pandas_notes(const std::string& json, Notes& notes) {
   simdjson::dom::parser parser;
   simdjson::dom::array columns;
   if (parser.parse(json)["columns"].get(columns) != simdjson::SUCCESS) {
@@ -82,7 +90,7 @@ void add_pandas_zones(const std::string& json, Zones& zones) {
     std::string_view zone;
     if (column["field_name"].get(name) == simdjson::SUCCESS &&
         column["metadata"]["timezone"].get(zone) == simdjson::SUCCESS) {
-      zones.emplace(name, zone);
+      notes.try_emplace(std::string(name), ColumnNote{std::string(zone), {}, {}});
     }
   }
 }
@@ -102,19 +110,22 @@ std::optional<absl::TimeZone> zone_named(std::string_view name) {
 
 }  // namespace
 
-std::map<std::string, std::string> zones_of(const FileMetadata& file) {
-  Zones zones;
+std::map<std::string, ColumnNote> notes_of(const FileMetadata& file) {
+  Notes notes;
   for (const auto& [key, value] : file.notes.value_or(std::vector<KeyValue>())) {
     if (value && key == "ARROW:schema") {
-      add_arrow_zones(*value, zones);
+      add_arrow_notes(*value, notes);
     } else if (value && key == "pandas") {
-      add_pandas_zones(*value, zones);
+      add_pandas_notes(*value, notes);
+    } else if (value && key.starts_with(offsets_key)) {
+      notes[key.substr(offsets_key.size())].offsets = parse_offsets(*value);
     }
   }
-  return zones;
+  return notes;
 }
 
-Column offsets_in(const std::string& zone, const Column& instants) {
+Column offsets_in(const ColumnNote& note, const Column& instants) {
+  const std::string& zone = note.zone;
   const std::optional<absl::TimeZone> found = zone_named(zone);
   if (!found) {
     throw Error("the file's times are of the zone " + in_quotes(zone) +
@@ -123,8 +134,9 @@ Column offsets_in(const std::string& zone, const Column& instants) {
   }
   ZoneOffsets offsets(*found);
   Column seconds(Type::Int64, instants.size());
-  std::ranges::transform(instants.ints(), seconds.ints().begin(), [&offsets](std::int64_t instant) {
-    return offsets.at(instant) / nanos_per_second;
+  std::ranges::transform(instants.ints(), seconds.ints().begin(), [&](std::int64_t instant) {
+    return note.offsets.empty() ? offsets.at(instant) / nanos_per_second
+                                : std::prev(note.offsets.upper_bound(instant))->second;
   });
   add_nulls(seconds, instants);
   return seconds;
