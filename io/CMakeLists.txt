@@ -33,7 +33,7 @@ quern_add_format(table SEES api hdf5 ${table_layer} LIBRARIES PkgConfig::xxhash)
 quern_add_format(formats/records SEES framing)
 quern_add_format(formats/hdf5 ${hdf5_layer})
 quern_add_format(formats/bloomberg)
-quern_add_format(formats/json SEES framing typing LIBRARIES simdjson::simdjson)
+quern_add_format(formats/json SEES framing typing LIBRARIES hwy::hwy simdjson::simdjson)
 quern_add_format(formats/parquet LIBRARIES absl::strings absl::time hwy::hwy PkgConfig::brotli
   PkgConfig::libdeflate PkgConfig::lz4 PkgConfig::thrift PkgConfig::zstd simdjson::simdjson Snappy::snappy)
 quern_add_format(formats/pretty)

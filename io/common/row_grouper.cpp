@@ -7,14 +7,13 @@
 
 namespace quern::detail {
 
-RowGrouper::RowGrouper(Host& host, std::uint64_t most_rows)
-    : host_(host), most_rows_(most_rows) {}
+RowGrouper::RowGrouper(Host& host, std::uint64_t most_rows) : host_(host), most_rows_(most_rows) {}
 
 // However small the memory, what describes a column of a group must stay small beside its values.
 void RowGrouper::start(std::size_t columns) {
   const std::uint64_t share = host_.settings().memory / 12 / host_.most_threads();
   most_bytes_ = std::max<std::uint64_t>(std::min(share, 256 * most_rows_), (columns + 1) << 12);
-round_.clear();
+  round_.clear();
   held_.clear();
   planned_.clear();
   places_.clear();

@@ -16,7 +16,7 @@ using namespace detail::parquet;
 ColumnPtr rows_of(const OpenFile& file, const RowGroup& group, const FileColumn& column,
                   std::size_t begin, std::size_t end) {
   Scratch scratch;
-  Stretch stretch;
+  PageStretch stretch;
   Faults faults;
   ColumnCursor cursor(*file.bytes, file.pages_end, group.columns[column.leaf].metadata,
                       column.type);

@@ -61,7 +61,7 @@ TEST(ParquetRuns, ComeBackInStepsOfAnySize) {
 TEST(ParquetCodecs, Lz4IsReadInHadoopsFramesAndBare) {
   using namespace std::string_view_literals;
   for (const std::string_view stored :
-       {"\x50xyzuv"sv, "\0\0\0\5\0\0\0\6\x50xyzuv"sv, "\0\0\0\5\0\0\0\3\x20xy\0\0\0\4\x30zuv"sv}) {
+       {"Pxyzuv"sv, "\0\0\0\5\0\0\0\6\x50xyzuv"sv, "\0\0\0\5\0\0\0\3\x20xy\0\0\0\4\x30zuv"sv}) {
     Buffer out;
     decompress(Codec::Lz4, stored, 5, out);
     EXPECT_EQ(std::string_view(out.data(), out.size()), "xyzuv");

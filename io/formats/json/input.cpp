@@ -151,7 +151,7 @@ class JsonLines final : public RecordFormat {
     return named;
   }
 
-  void sample_file(const SurveyedFile& file, const JsonFile& own, TypeSample& sample) const {
+  static void sample_file(const SurveyedFile& file, const JsonFile& own, TypeSample& sample) {
     std::multimap<std::uint32_t, std::size_t> columns;  // by key
     for (std::size_t column = 0; column < own.sources.size(); ++column) {
       if (const std::optional<std::uint32_t> key = own.sources[column]) {

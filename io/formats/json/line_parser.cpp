@@ -3,7 +3,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <bit>
+#include <cstring>
 
 #include "columns/long_text.h"
 #include "framing/format.h"
@@ -17,39 +17,10 @@ using ValueKind = JsonValue::Kind;
 
 static_assert(record_padding >= simdjson::SIMDJSON_PADDING);
 
-constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
-constexpr std::uint64_t top_bits = 0x80 * each_byte;
-
-// The first byte from `text` on that `marks` gives its top bit, or `end`. It reads past that.
-template <class Marks>
-const char* first_marked(const char* text, const char* end, Marks marks) {
-  for (; text < end; text += sizeof(std::uint64_t)) {
-    if (const std::uint64_t marked = marks(bits_at<std::uint64_t>(text)) & top_bits; marked != 0) {
-      return std::min(end, text + std::countr_zero(marked) / 8);
-    }
-  }
-  return end;
-}
-
-// Right up to the first byte that it marks.
-std::uint64_t bytes_under(std::uint64_t bytes, std::uint64_t limit) {
-  return (bytes - limit * each_byte) & ~bytes;
-}
-
-// At a quote, a backslash or a control character.
-const char* end_of_plain_string(const char* text, const char* end) {
-  return first_marked(text, end, [](std::uint64_t bytes) {
-    return bytes_under(bytes ^ '"' * each_byte, 1) | bytes_under(bytes ^ '\\' * each_byte, 1) |
-           bytes_under(bytes, ' ');
-  });
-}
-
 // The word that starts at `text`, if one does. Python writes NaN and Infinity.
-[[gnu::always_inline]] inline std::string_view word_at(const char* text, const char* end) {
+[[gnu::noinline]] std::string_view word_at(const char* text, const char* end) {
   const auto after_digits = [end](const char* first) -> const char* {
-    const char* last = first_marked(first, end, [](std::uint64_t bytes) {
-      return bytes_under(bytes, '0') | (bytes + (0x7F - '9') * each_byte) | bytes;
-    });
+    const char* last = std::find_if(first, end, [](char byte) { return byte < '0' || byte > '9'; });
     return last > first ? last : nullptr;
   };
   const char* digits = text + (*text == '-' ? 1 : 0);
@@ -57,7 +28,7 @@ const char* end_of_plain_string(const char* text, const char* end) {
     last = *digits == '0' ? digits + 1 : last;
     last = last < end && *last == '.' ? after_digits(last + 1) : last;
     if (last != nullptr && last < end && (*last | 0x20) == 'e') {
-      last = after_digits(last + (last[1] == '+' || last[1] == '-' ? 2 : 1));
+      last = after_digits(std::min(end, last + (last[1] == '+' || last[1] == '-' ? 2 : 1)));
     }
     return last != nullptr ? std::string_view(text, last) : std::string_view();
   }
@@ -73,17 +44,13 @@ ValueKind kind_of_word(std::string_view word) {
   return (word[0] | 0x20) == 'n' ? ValueKind::Null : ValueKind::Word;
 }
 
-bool starts_with_gap(const char* text, const char* end, std::string_view gap) {
-  if (static_cast<std::size_t>(end - text) < gap.size()) {
-    return false;
-  }
-  std::uint64_t differences = 0;
-  for (std::size_t at = 0; at < gap.size(); at += sizeof differences) {
-    differences |= (bits_at<std::uint64_t>(text + at) ^ bits_at<std::uint64_t>(gap.data() + at))
-                   << 8 * (at + sizeof differences - std::min(gap.size(), at + sizeof differences));
-  }
-  return differences == 0;
+JsonValue plain_value(std::uint32_t key, std::size_t begin, std::size_t end, ValueKind kind) {
+  return {key, static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end), kind};
 }
+
+unsigned bit_of(ValueKind kind) { return 1U << static_cast<unsigned>(kind); }
+
+bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
 std::string_view without_last_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t") + 1);
@@ -120,7 +87,7 @@ class LineParser::Walk {
         !ok(document.get_object().get(object)) || !members(object, 0, false)) {
       return false;
     }
-    parser_.gaps_.emplace_back(done_, line_.data() + line_.size());
+    parser_.gaps_.emplace_back(std::string_view(done_, line_.data() + line_.size()));
     return document.current_location().error() == simdjson::OUT_OF_BOUNDS ||
            fail("more follows the line's JSON object: " + in_quotes(line_));
   }
@@ -224,7 +191,7 @@ class LineParser::Walk {
     }
     const auto begin = static_cast<std::uint32_t>(token.data() - parser_.block_.data());
     parser_.values_.push_back({key, begin, begin + static_cast<std::uint32_t>(token.size()), kind});
-    parser_.gaps_.emplace_back(done_, token.data());
+    parser_.gaps_.emplace_back(std::string_view(done_, token.data()));
     done_ = token.data() + token.size();
     return true;
   }
@@ -235,56 +202,133 @@ class LineParser::Walk {
   std::string path_;
 };
 
+LineParser::Gap::Gap(std::string_view between) : text(between) {
+  const std::size_t size = std::min(text.size(), sizeof start);
+  std::memcpy(start.data(), text.data(), size);
+  std::memset(mask.data(), 0xFF, size);
+}
+
+[[gnu::always_inline]] inline bool LineParser::Gap::is_at(const char* at, const char* end) const {
+  return (((bits_at<std::uint64_t>(at) ^ start[0]) & mask[0]) |
+          ((bits_at<std::uint64_t>(at + 8) ^ start[1]) & mask[1])) == 0 &&
+         text.size() <= static_cast<std::size_t>(end - at) &&
+         (text.size() <= sizeof start || std::memcmp(at, text.data(), text.size()) == 0);
+}
+
 LineParser::LineParser(std::string_view block, const JsonKeys& known)
     : block_(block),
       known_(known),
       is_utf8_(simdjson::validate_utf8(block.data(), block.size())),
-      has_returns_(block.find('\r') != std::string_view::npos) {}
+      ends_(block) {}
+
+template <class Take>
+[[gnu::always_inline]] inline bool LineParser::pass_line_like_model(Take take) {
+  const char* const block = block_.data();
+  const std::size_t size = block_.size();
+  const char* const end = block + size;
+  std::size_t at = next_;
+  if (gaps_.empty() || at >= size) {
+    return false;
+  }
+  const Gap* const last = &gaps_.back();
+  std::size_t index = 0;
+  for (const Gap* gap = gaps_.data(); gap != last; ++gap, ++index) {
+    if (!gap->is_at(block + at, end)) [[unlikely]] {
+      return false;
+    }
+    const std::size_t begin = at + gap->text.size();
+    bool is_taken = false;
+    if (block[begin] == '"' && begin < size) {
+      at = ends_.of_string(begin + 1);
+      is_taken = at < size && block[at] == '"' && take(index, begin + 1, at, ValueKind::String);
+      ++at;
+    } else if (at = ends_.of_number(begin); at != begin && (block[at] | 0x20) != 'e') [[likely]] {
+      is_taken = take(index, begin, at, ValueKind::Word);
+    } else if (const std::string_view word = word_at(block + begin, end); !word.empty()) {
+      at = begin + word.size();
+      is_taken = take(index, begin, at, kind_of_word(word));
+    }
+    if (!is_taken) [[unlikely]] {
+      return false;
+    }
+  }
+  if (!last->is_at(block + at, end)) {
+    return false;
+  }
+  at += last->text.size();
+  if (at < size && !is_line_end(block[at])) {
+    return false;
+  }
+  line_ = {block + next_, at - next_};
+  next_ = at + (block[at] == '\r' && block[at + 1] == '\n' ? 2 : 1);
+  return true;
+}
 
 bool LineParser::next() {
+  const auto take = [this](std::size_t index, std::size_t begin, std::size_t end, ValueKind kind) {
+    values_[index] = plain_value(values_[index].key, begin, end, kind);
+    return true;
+  };
   do {
     if (next_ >= block_.size()) {
       return false;
     }
-    line_ = block_.substr(next_, block_.find('\n', next_) - next_);
-    line_ = has_returns_ ? line_.substr(0, line_.find('\r')) : line_;
-    next_ += line_.size() + 1;
-  } while (line_.empty() || (line_[0] != '{' && without_last_spaces(line_).empty()));
-  if (gaps_.empty() || !is_utf8_ || !matches_model()) {
-    problem_.clear();
-    values_.clear();
-    gaps_.clear();
-    if (!Walk(*this).run()) {
-      gaps_.clear();
+    if (pass_line_like_model(take)) {
+      note_kinds();
+      return true;
     }
+    std::size_t end = ends_.of_string(next_);
+    while (end < block_.size() && !is_line_end(block_[end])) {
+      end = ends_.of_string(end + 1);
+    }
+    line_ = block_.substr(next_, end - next_);
+    next_ = end + 1;
+  } while (line_.empty() || (line_[0] != '{' && without_last_spaces(line_).empty()));
+  problem_.clear();
+  values_.clear();
+  gaps_.clear();
+  if (Walk(*this).run() && is_utf8_) {
+    note_kinds();
+  } else {
+    gaps_.clear();
   }
   return true;
 }
 
-bool LineParser::matches_model() {
-  const char* text = line_.data();
-  const char* const end = text + line_.size();
-  const char* const block = block_.data();
-  const std::string_view* gap = gaps_.data();
-  for (JsonValue& value : values_) {
-    if (!starts_with_gap(text, end, *gap)) {
-      return false;
-    }
-    text += gap++->size();
-    const bool is_string = *text == '"';
-    const std::string_view token =
-        is_string && text < end ? std::string_view(text + 1, end_of_plain_string(text + 1, end))
-                                : word_at(text, end);
-    text = token.data() + token.size();
-    if (is_string ? text == nullptr || text == end || *text++ != '"' : token.empty()) {
-      return false;
-    }
-    value.begin = static_cast<std::uint32_t>(token.data() - block);
-    value.end = value.begin + static_cast<std::uint32_t>(token.size());
-    value.kind = is_string ? ValueKind::String : kind_of_word(token);
-    value.had_escapes = false;
+void LineParser::note_kinds() {
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    gaps_[index].kinds_after |= bit_of(values_[index].kind);
   }
-  return text + gap->size() == end && starts_with_gap(text, end, *gap);
+}
+
+void LineParser::skip_alike() {
+  const auto is_seen = [gaps = gaps_.data()](std::size_t index, std::size_t, std::size_t,
+                                             ValueKind kind) {
+    return (gaps[index].kinds_after & bit_of(kind)) != 0;
+  };
+  while (pass_line_like_model(is_seen)) {
+  }
+}
+
+void LineParser::take_alike(std::span<JsonValue* const> columns, std::size_t most_lines,
+                            std::vector<std::string_view>& lines) {
+  std::size_t row = lines.size();
+  const auto take = [&row, columns](std::size_t index, std::size_t begin, std::size_t end,
+                                    ValueKind kind) {
+    if (columns[index] != nullptr) {
+      columns[index][row] = plain_value(0, begin, end, kind);
+    }
+    return true;
+  };
+  for (; row < most_lines; ++row) {
+    if (!pass_line_like_model(take)) {
+      for (std::size_t index = 0; index < columns.size(); ++index) {
+        take(index, 0, 0, ValueKind::Null);
+      }
+      return;
+    }
+    lines.emplace_back(line_.data(), line_.size());
+  }
 }
 
 std::uint32_t LineParser::key_of(std::string_view name) {

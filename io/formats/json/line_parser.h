@@ -2,6 +2,7 @@
 
 // A line of JSON to its keys and values. A nested object's keys are joined to its own by a dot.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,6 +10,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "formats/json/value_ends.h"
 
 namespace quern::detail {
 
@@ -52,6 +55,15 @@ class LineParser {
   /// Moves to the next line that is not blank, if there is one.
   bool next();
 
+  // Both pass the lines that follow and have the last one's keys, which is much quicker.
+
+  /// Stops before a kind of value that `next` has not shown for its key.
+  void skip_alike();
+  /// Adds to `lines` up to a size of `most_lines`. A line's values go to its row of `columns`,
+  /// which has an entry, or null, for each of `values()`. Their `key` is not set.
+  void take_alike(std::span<JsonValue* const> columns, std::size_t most_lines,
+                  std::vector<std::string_view>& lines);
+
   std::string_view line() const { return line_; }
   /// Why it is bad; empty if it is not.
   const std::string& problem() const { return problem_; }
@@ -69,22 +81,35 @@ class LineParser {
  private:
   class Walk;
 
-  bool matches_model();
+  /// What stands before a value of the model, the last line that was parsed, or after the last.
+  struct Gap {
+    explicit Gap(std::string_view between);
+    bool is_at(const char* at, const char* end) const;
+
+    std::string_view text;
+    std::array<std::uint64_t, 2> start{};
+    std::array<std::uint64_t, 2> mask{};
+    unsigned kinds_after = 0;  // a bit for each kind that `next` has shown
+  };
+
+  /// `take` gets each value's index, bounds and kind, and may refuse the line.
+  template <class Take>
+  bool pass_line_like_model(Take take);
+  void note_kinds();
   std::uint32_t key_of(std::string_view name);
 
   std::string_view block_;
   const JsonKeys& known_;
   JsonKeys others_;
   bool is_utf8_;
-  bool has_returns_;
+  ValueEnds ends_;
   std::size_t next_ = 0;
 
   std::string_view line_;
   std::string problem_;
   std::vector<JsonValue> values_;
   std::string unescaped_;
-  /// What stood before each value of the last line that was parsed, and after the last.
-  std::vector<std::string_view> gaps_;
+  std::vector<Gap> gaps_;                // none if there is no model
   std::vector<std::size_t> last_lines_;  // by key, the end of the last line that had it
 };
 

@@ -53,20 +53,23 @@ class JsonRows final : public Records, private TextRows {
   void emit(LazyScan& scan) override {
     constexpr std::size_t most_values = 1 << 18;
     scan_ = &scan;
-    const std::size_t used = choose_slots();
-    capacity_ = std::clamp<std::size_t>(most_values / (used + 1), 1, batch_rows);
-    values_.assign((used + 1) * capacity_, {});
+    used_ = choose_slots();
+    capacity_ = std::clamp<std::size_t>(most_values / (used_ + 1), 1, batch_rows);
+    values_.append_zeros((used_ + 1) * capacity_ * sizeof(JsonValue));
+    rows_.reserve(capacity_);
     LineParser lines(block_.bytes, file_.keys);
     lines_ = &lines;
     while (lines.next()) {
       if (std::optional<Fault> fault = take_line(lines)) {
         flush();
         scan.reject(position_of(lines.line()), std::move(*fault), lines.line());
-      } else if (rows_.size() == capacity_) {
-        flush();
+      } else {
+        take_lines_alike(lines);
       }
     }
-    flush();
+    if (!rows_.empty()) {
+      scan.emit_lazily(*this);
+    }
     lines_ = nullptr;
   }
 
@@ -84,6 +87,8 @@ class JsonRows final : public Records, private TextRows {
     return used;
   }
 
+  JsonValue* slot_at(std::size_t slot) { return values_.as<JsonValue>() + slot * capacity_; }
+
   std::optional<std::uint32_t> key_of(std::size_t column) const {
     const std::optional<std::size_t> source = columns_.source_of(column);
     return source ? file_.sources[*source] : std::nullopt;
@@ -95,7 +100,7 @@ class JsonRows final : public Records, private TextRows {
     }
     for (const JsonValue& value : lines.values()) {
       if (value.key < slots_.size()) {
-        values_[slots_[value.key] * capacity_ + rows_.size()] = value;
+        slot_at(slots_[value.key])[rows_.size()] = value;
       } else if (file_.must_know_keys && value.kind != JsonValue::Kind::Null) {
         return Fault{.cause = "the key " + in_quotes(lines.name_of(value.key)) +
                               " is not in the first 8 MiB, and a pipe cannot be read again",
@@ -108,12 +113,30 @@ class JsonRows final : public Records, private TextRows {
     return std::nullopt;
   }
 
+  void take_lines_alike(LineParser& lines) {
+    bool are_known = true;
+    targets_.clear();
+    for (const JsonValue& value : lines.values()) {
+      are_known = are_known && value.key < slots_.size();
+      const std::size_t slot = are_known ? slots_[value.key] : 0;
+      targets_.push_back(slot == 0 ? nullptr : slot_at(slot));
+    }
+    do {
+      if (rows_.size() == capacity_) {
+        flush();
+      }
+      if (are_known) {
+        lines.take_alike(targets_, capacity_, rows_);
+      }
+    } while (rows_.size() == capacity_);
+  }
+
   void flush() {
     if (!rows_.empty()) {
       scan_->emit_lazily(*this);
     }
-    for (std::size_t slot = capacity_; slot < values_.size(); slot += capacity_) {
-      std::fill_n(&values_[slot], rows_.size(), JsonValue());
+    for (std::size_t slot = 1; slot <= used_; ++slot) {
+      std::fill_n(slot_at(slot), rows_.size(), JsonValue());
     }
     rows_.clear();
   }
@@ -136,7 +159,7 @@ class JsonRows final : public Records, private TextRows {
       return share(columns_.convert(column, nullptr, rows.size(), false, faults));
     }
     const JsonFields fields(*lines_, block_.bytes.data(),
-                            std::span(values_).subspan(slots_[*key] * capacity_), rows);
+                            {values_.as<JsonValue>() + slots_[*key] * capacity_, capacity_}, rows);
     Column values = columns_.convert(column, &fields, rows.size(), false, faults);
     block_.input.relax(columns_.formats()[*source].name, values, faults, *scan_);
     return share(std::move(values));
@@ -148,8 +171,10 @@ class JsonRows final : public Records, private TextRows {
   LazyScan* scan_ = nullptr;
   const LineParser* lines_ = nullptr;
   RowList slots_;  // by key
+  std::size_t used_ = 0;
   std::size_t capacity_ = 0;
-  std::vector<JsonValue> values_;  // by slot, and then by row
+  Buffer values_;  // JsonValue by slot, and then by row; zeros are a null
+  std::vector<JsonValue*> targets_;
   std::vector<std::string_view> rows_;
 };
 

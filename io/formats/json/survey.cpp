@@ -57,8 +57,12 @@ class StretchSurvey {
           first = first ? std::move(first) : std::string(lines.text_of(value).substr(0, 100));
         }
       }
-      if (is_sampled(start + static_cast<std::size_t>(lines.line().data() - block.bytes.data()))) {
+      const std::uint64_t offset =
+          start + static_cast<std::size_t>(lines.line().data() - block.bytes.data());
+      if (is_sampled(offset)) {
         found_.sample.append(lines.line()) += '\n';
+      } else if (std::bit_ceil(offset) >= start + block.bytes.size()) {
+        lines.skip_alike();  // The sample takes no more of this block.
       }
     }
     expect_few_keys(found_.keys, block.head.path);

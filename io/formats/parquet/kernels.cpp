@@ -43,7 +43,7 @@ HWY_INLINE bool widen(const char* HWY_RESTRICT in, double* HWY_RESTRICT out, std
   constexpr std::uint64_t infinity = std::uint64_t{0x7FF} << 52;
   std::uint64_t borrows = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const double value = nth<T>(in, i);
+    const auto value = static_cast<double>(nth<T>(in, i));
     borrows |= infinity - (__builtin_bit_cast(std::uint64_t, value) & ~sign);
     out[i] = value;
   }

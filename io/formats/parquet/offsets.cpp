@@ -30,29 +30,33 @@ void SeenOffsets::add(const Stretch& stretch) {
   known.last = std::max(known.last, stretch.last);
 }
 
+void SeenOffsets::add(std::size_t column, const Column& values,
+                      std::span<const std::int64_t> offsets) {
+  const auto instants = values.ints();
+  std::optional<Stretch> open;
+  for (std::size_t row = 0; row < instants.size(); ++row) {
+    if (values.is_null(row)) {
+      continue;
+    }
+    if (open && (open->offset != offsets[row] || floor_div(open->first, nanos_per_day) !=
+                                                     floor_div(instants[row], nanos_per_day))) {
+      add(*open);
+      open.reset();
+    }
+    open = Stretch{column, open ? std::min(open->first, instants[row]) : instants[row],
+                   open ? std::max(open->last, instants[row]) : instants[row], offsets[row]};
+  }
+  if (open) {
+    add(*open);
+  }
+}
+
 void SeenOffsets::add(const Schema& schema, std::span<const Batch> pieces) {
   for (std::size_t column = 0; column < schema.size(); ++column) {
-    const std::optional<std::size_t> hidden = offsets_of(schema, column);
-    std::optional<Stretch> open;
-    for (const Batch& piece : hidden ? pieces : pieces.first(0)) {
-      const Column& values = piece[column];
-      const auto instants = values.ints();
-      const auto offsets = piece[hidden.value_or(0)].ints();
-      for (std::size_t row = 0; row < instants.size(); ++row) {
-        if (values.is_null(row)) {
-          continue;
-        }
-        if (open && (open->offset != offsets[row] || floor_div(open->first, nanos_per_day) !=
-                                                         floor_div(instants[row], nanos_per_day))) {
-          add(*open);
-          open.reset();
-        }
-        open = Stretch{column, open ? std::min(open->first, instants[row]) : instants[row],
-                       open ? std::max(open->last, instants[row]) : instants[row], offsets[row]};
+    if (const std::optional<std::size_t> hidden = offsets_of(schema, column)) {
+      for (const Batch& piece : pieces) {
+        add(column, piece[column], piece[*hidden].ints());
       }
-    }
-    if (open) {
-      add(*open);
     }
   }
 }

@@ -40,6 +40,7 @@ class SeenOffsets {
   };
 
   void add(const Stretch& stretch);
+  void add(std::size_t column, const Column& values, std::span<const std::int64_t> offsets);
 
   std::map<std::array<std::int64_t, 3>, Stretch> stretches_;  // by column, day and offset
 };

@@ -65,7 +65,7 @@ void add_faults(const PageDictionary& dictionary, RowSpan codes, Faults& faults)
 
 }  // namespace
 
-ColumnPtr Stretch::convert(RowSpan rows, Faults& found) const {
+ColumnPtr PageStretch::convert(RowSpan rows, Faults& found) const {
   if (values) {
     for (const Fault& fault : faults) {
       if (const auto at = std::ranges::lower_bound(rows, fault.row);
@@ -241,7 +241,7 @@ std::size_t ColumnCursor::read_levels(std::size_t count, Scratch& scratch) {
   return std::reduce(scratch.levels.begin(), scratch.levels.end());
 }
 
-void ColumnCursor::read_codes(std::size_t count, Stretch& out, Scratch& scratch) {
+void ColumnCursor::read_codes(std::size_t count, PageStretch& out, Scratch& scratch) {
   const std::size_t present = read_levels(count, scratch);
   const auto null_code = static_cast<std::uint32_t>(dictionary_->values().size());
   out.codes.resize(out.codes.size() + count);
@@ -275,7 +275,7 @@ Column ColumnCursor::read_values(std::size_t count, Faults& faults, Scratch& scr
   return take(values, sources);
 }
 
-void ColumnCursor::read(std::size_t count, Stretch& out, Scratch& scratch) {
+void ColumnCursor::read(std::size_t count, PageStretch& out, Scratch& scratch) {
   out.codes.clear();
   out.faults.clear();
   out.has_null_codes = false;

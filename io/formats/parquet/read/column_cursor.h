@@ -18,7 +18,7 @@ struct PageDictionary : Dictionary {
 };
 
 /// Some rows of one column: codes if it has a dictionary, and else values.
-struct Stretch {
+struct PageStretch {
   std::shared_ptr<const PageDictionary> dictionary;
   RowList codes;
   bool has_null_codes = false;
@@ -40,7 +40,7 @@ class ColumnCursor {
   std::uint64_t row() const { return row_; }
   /// Pages that lie wholly before `row` are not read.
   void seek(std::uint64_t row, Scratch& scratch);
-  void read(std::size_t count, Stretch& out, Scratch& scratch);
+  void read(std::size_t count, PageStretch& out, Scratch& scratch);
 
   /// How many stored bytes it has read since it was last asked.
   std::uint64_t take_bytes_read() { return std::exchange(bytes_read_, 0); }
@@ -54,7 +54,7 @@ class ColumnCursor {
   void load_data(const PageHeader& header, Scratch& scratch);
   /// Returns how many of the next rows have a value. If not all do, `scratch.levels` says which.
   std::size_t read_levels(std::size_t count, Scratch& scratch);
-  void read_codes(std::size_t count, Stretch& out, Scratch& scratch);
+  void read_codes(std::size_t count, PageStretch& out, Scratch& scratch);
   Column read_values(std::size_t count, Faults& faults, Scratch& scratch);
 
   const Text* file_;

@@ -90,7 +90,7 @@ class OpenGroup::Window final : public TextRows {
     if (column >= lanes_.size() || owner_.file_->matches[column] == nullptr) {
       return nullptr;
     }
-    const Stretch& stretch = stretch_of(column);
+    const PageStretch& stretch = stretch_of(column);
     const PageDictionary* dictionary = stretch.dictionary.get();
     codes = stretch.codes;
     const bool is_short =
@@ -101,7 +101,7 @@ class OpenGroup::Window final : public TextRows {
  private:
   struct Lane {
     std::optional<ColumnCursor> cursor;
-    Stretch stretch;
+    PageStretch stretch;
   };
 
   template <class Work>
@@ -125,8 +125,8 @@ class OpenGroup::Window final : public TextRows {
                   : cursor.emplace(owner_.cursor_at(column, begin_, is_shared_, scratch()));
   }
 
-  const Stretch& stretch_of(std::size_t column) const {
-    Stretch& stretch = lanes_[column].stretch;
+  const PageStretch& stretch_of(std::size_t column) const {
+    PageStretch& stretch = lanes_[column].stretch;
     naming_file([&] {
       if (ColumnCursor& cursor = cursor_of(column); cursor.row() <= begin_) {
         cursor.seek(begin_, scratch());
