@@ -20,6 +20,7 @@ dependencies:
   - fast_float
   - fmt
   - libabseil
+  - isa-l
   - libarchive
   - libboost-headers
   - libdeflate
@@ -34,7 +35,6 @@ dependencies:
   - snappy
   - tomlplusplus
   - xxhash
-  - zlib
   - zstd
   - libsqlite
   - mariadb-connector-c

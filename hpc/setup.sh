@@ -7,7 +7,7 @@ build_packages=(
   libopenmpi-dev openmpi-bin
   libcli11-dev libedit-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libabsl-dev libre2-dev tzdata
-  libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev
+  libdeflate-dev libisal-dev libxxhash-dev libzstd-dev
   libarchive-dev libbrotli-dev liblz4-dev libsnappy-dev libsimdjson-dev libthrift-dev libboost-dev
   gnuplot-nox fontconfig fonts-dejavu-core fonts-wqy-microhei
   libhdf5-openmpi-dev nlohmann-json3-dev

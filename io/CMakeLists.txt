@@ -1,5 +1,5 @@
 quern_add_layer(files SEES connector LIBRARIES
-  Iconv::Iconv PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
+  Iconv::Iconv PkgConfig::isal PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd)
 quern_add_layer(common SEES files)
 target_include_directories(quern_headers_common INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 quern_add_layer(framing SEES common)

@@ -1,7 +1,7 @@
 #include "files/decode.h"
 
 #include <iconv.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -33,44 +33,67 @@ class Codec {
 
 class Gzip final : public Codec {
  public:
-  Gzip() {
-    if (inflateInit2(&state_, MAX_WBITS + 16) != Z_OK) {
-      throw std::bad_alloc();
-    }
-  }
-  Gzip(const Gzip&) = delete;
-  Gzip& operator=(const Gzip&) = delete;
-  ~Gzip() override { inflateEnd(&state_); }
+  Gzip() { isal_inflate_init(&state_); }
 
   std::string convert(std::span<char>& in, std::span<char>& out) override {
     // Tapes and some archivers pad a file with zeros.
-    while (is_between_members_ && !in.empty() && in[0] == 0) {
+    while (part_ == Part::AfterMember && !in.empty() && in[0] == 0) {
       in = in.subspan(1);
     }
-    is_between_members_ = is_between_members_ && in.empty();
-    state_.next_in = reinterpret_cast<Bytef*>(in.data());
-    state_.avail_in = static_cast<uInt>(in.size());
-    state_.next_out = reinterpret_cast<Bytef*>(out.data());
-    state_.avail_out = static_cast<uInt>(out.size());
-    const int status = inflate(&state_, Z_NO_FLUSH);
+    if (part_ == Part::AfterMember && !in.empty()) {
+      isal_inflate_reset(&state_);
+      part_ = Part::Magic;
+    }
+    if (part_ == Part::Magic && in.size() >= 2) {
+      if (in[0] != '\x1F' || in[1] != '\x8B') {
+        return refusal(ISAL_INVALID_WRAPPER);
+      }
+      isal_gzip_header_init(&header_);
+      part_ = Part::Header;
+    }
+    state_.next_in = reinterpret_cast<std::uint8_t*>(in.data());
+    state_.avail_in = static_cast<std::uint32_t>(in.size());
+    state_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
+    state_.avail_out = static_cast<std::uint32_t>(out.size());
+    const int status = advance();
     in = in.last(state_.avail_in);
     out = out.last(state_.avail_out);
-    if (status == Z_STREAM_END) {
-      is_between_members_ = inflateReset(&state_) == Z_OK;
-    } else if (status != Z_OK && status != Z_BUF_ERROR) {
-      return std::string("this is not gzip data, or it is damaged: ") +
-             (state_.msg != nullptr ? state_.msg : zError(status));
-    }
-    return {};
+    return status < 0 ? refusal(status) : "";
   }
 
   std::string finish(std::size_t /*rest*/, std::span<char>& /*out*/) override {
-    return is_between_members_ ? "" : "the gzip data is cut off";
+    return part_ == Part::AfterMember ? "" : "the gzip data is cut off";
   }
 
  private:
-  z_stream state_{};
-  bool is_between_members_ = false;
+  enum class Part : std::uint8_t { Magic, Header, Body, AfterMember };
+
+  // isal_inflate can read a header too, but forgets its flags if it comes in pieces.
+  int advance() {
+    int status = ISAL_DECOMP_OK;
+    if (part_ == Part::Header) {
+      status = isal_read_gzip_header(&state_, &header_);
+      part_ = status == ISAL_DECOMP_OK ? Part::Body : part_;
+    }
+    if (part_ == Part::Body) {
+      state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+      status = isal_inflate(&state_);
+      part_ = state_.block_state == ISAL_BLOCK_FINISH ? Part::AfterMember : part_;
+    }
+    return status;
+  }
+
+  static std::string refusal(int status) {
+    return std::string("this is not gzip data, or it is damaged: ") +
+           (status == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong"
+            : status == ISAL_INVALID_WRAPPER || status == ISAL_UNSUPPORTED_METHOD
+                ? "its header is wrong"
+                : "a block cannot be decompressed");
+  }
+
+  inflate_state state_{};
+  isal_gzip_header header_{};
+  Part part_ = Part::Magic;
 };
 
 class Zstd final : public Codec {

@@ -1,6 +1,7 @@
 """Reads archives as folders, and names the files that quern does not read."""
 
 import bz2
+import gzip
 import io
 import lzma
 import random
@@ -73,11 +74,23 @@ class Archives(cli.TestCase):
             self.assertEqual(self.output("query", path, *arguments, ranks=ranks).split(), expected)
 
     def test_compressed_streams_may_follow_each_other(self):
-        for name, compress in {"a.csv.bz2": bz2.compress, "a.csv.xz": lzma.compress}.items():
+        for name, compress in {
+            "a.csv.bz2": bz2.compress,
+            "a.csv.xz": lzma.compress,
+            "a.csv.gz": gzip.compress,
+        }.items():
             first, second = compress(b"n\n1\n"), compress(b"2\n")
             self.assertEqual(self.output("query", self.file(name, first + second)), "n\n1\n2\n")
             for damaged in (first + second[:-5], first + b"?" + second[1:], b"n\n1\n"):
                 self.assertIn(name, self.error("query", self.file(name, damaged)))
+
+    def test_gzip_headers_may_lie_across_reads(self):
+        out = io.BytesIO()
+        lines = ["n", *map(str, range(30_000))]
+        for number, line in enumerate(lines):
+            with gzip.GzipFile("x" * (number % 37), "wb", fileobj=out) as member:
+                member.write(f"{line}\n".encode())
+        self.assertEqual(self.output("query", self.file("a.csv.gz", out.getvalue())).split(), lines)
 
     def test_so_may_tar_archives(self):
         for name in ("a.tar", "a.tgz"):
