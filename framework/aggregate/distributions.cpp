@@ -29,9 +29,11 @@ class Distribution final : public FallibleAggregator {
   Column finish_or_fault(Faults& faults) const override {
     const std::unique_ptr<Aggregator> rest = rule_->rest.make();
     rest->grow(groups_);
-    counts_.for_each_batch([&](const Batch& ranked, RowSpan groups) {
-      rest->update(rule_->arguments_of(ranked), groups);
-    });
+    counts_.for_each_batch(
+        [&](const Batch& ranked, RowSpan groups) {
+          rest->update(rule_->arguments_of(ranked), groups);
+        },
+        rule_->kind == ByValues::Kind::Quantile ? std::optional(rule_->quantile) : std::nullopt);
     return *detail::finish(rule_->rest, *rest, groups_, faults);
   }
 

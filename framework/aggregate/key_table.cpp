@@ -223,16 +223,11 @@ RowList KeyTable::look_up_each(Table& table, const Batch& keys) {
   return numbers;
 }
 
-void KeyTable::make_room(std::size_t new_keys) {
-  const std::size_t most = size_ + new_keys;
-  if (most >= missing / 2) {
-    throw Error("one thread's table has more than the limit of 2^31 keys");
-  }
-  keys_.resize(most * width_ * sizeof(std::uint64_t));
-  if (2 * most <= slots_.size()) {
+void KeyTable::make_slots(std::size_t most_keys) {
+  if (2 * most_keys <= slots_.size()) {
     return;
   }
-  const std::size_t mask = std::bit_ceil(2 * most) - 1;
+  const std::size_t mask = std::bit_ceil(2 * most_keys) - 1;
   for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(mask + 1))) {
     if (slot.number != missing) {
       std::size_t at = slot.hash & mask;
@@ -244,15 +239,66 @@ void KeyTable::make_room(std::size_t new_keys) {
   }
 }
 
+void KeyTable::index_anew() {
+  slots_ = std::vector<Slot>(dense_.is_in_use() ? 0 : std::bit_ceil(2 * size_ + 16));
+  for (std::uint32_t number = 0; number < size_; ++number) {
+    const std::uint64_t* key = keys_.as<std::uint64_t>() + number * width_;
+    if (dense_.is_in_use()) {
+      dense_.number_of(key[0], key[1] != 0) = number;
+    } else {
+      const std::uint32_t hash = hash_words(key, width_);
+      const auto is_sought = [](std::uint32_t) { return false; };
+      slots_[probe(slots_.data(), slots_.size() - 1, hash, is_sought)] = {hash, number};
+    }
+  }
+}
+
+RowList KeyTable::insert_densely(const Column& keys) {
+  const std::uint64_t* values = Storage::words(keys);
+  const std::uint8_t* nulls = keys.may_have_nulls() ? Storage::nulls(keys) : nullptr;
+  auto* const stored = keys_.as<std::uint64_t>();
+  RowList numbers(keys.size());
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    const bool is_null = nulls != nullptr && nulls[row] != 0;
+    std::uint32_t& number = dense_.number_of(values[row], is_null);
+    if (number == missing) {
+      stored[2 * size_] = values[row];
+      stored[2 * size_ + 1] = is_null ? 1 : 0;
+      number = static_cast<std::uint32_t>(size_++);
+    }
+    numbers[row] = number;
+  }
+  return numbers;
+}
+
 RowList KeyTable::insert(const Batch& keys) {
-  make_room(keys.rows());
+  const std::size_t most = size_ + keys.rows();
+  if (most >= missing / 2) {
+    throw Error("one thread's table has more than the limit of 2^31 keys");
+  }
+  if (keys.rows() == 0) {
+    return {};
+  }
+  keys_.resize(most * width_ * sizeof(std::uint64_t));
+  const bool may_be_dense =
+      types_.size() == 1 && (types_[0] == Type::Int64 || types_[0] == Type::Date);
+  if (may_be_dense && dense_.admit(keys[0], most)) {
+    index_anew();
+  }
+  if (dense_.is_in_use()) {
+    return insert_densely(keys[0]);
+  }
+  make_slots(most);
   return look_up(*this, keys);
 }
 
-RowList KeyTable::find(const Batch& keys) const { return look_up(*this, keys); }
+RowList KeyTable::find(const Batch& keys) const {
+  return dense_.is_in_use() && keys.rows() != 0 ? dense_.find(keys[0]) : look_up(*this, keys);
+}
 
 std::size_t KeyTable::bytes() const {
-  std::size_t total = size_ * (width_ * sizeof(std::uint64_t) + 3 * sizeof(Slot));
+  std::size_t total = size_ * width_ * sizeof(std::uint64_t) +
+                      (dense_.is_in_use() ? dense_.bytes() : size_ * 3 * sizeof(Slot));
   for (const TextDictionary& dictionary : dictionaries_) {
     total += dictionary.bytes();
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "aggregate/dense_keys.h"
 #include "columns/dictionary.h"
 #include "columns/rows.h"
 
@@ -12,7 +13,7 @@ namespace quern::detail {
 /// Null is a key like any other, and -0 is 0.
 class KeyTable {
  public:
-  static constexpr std::uint32_t missing = ~std::uint32_t{0};
+  static constexpr std::uint32_t missing = DenseKeys::missing;
   static constexpr std::size_t max_columns = 64;
 
   explicit KeyTable(std::vector<Type> types);
@@ -41,7 +42,9 @@ class KeyTable {
   static RowList look_up_each(Table& table, const Batch& keys);
   template <std::size_t Width, class Table>
   static void look_up_rows(Table& table, const Words& words, RowList& numbers);
-  void make_room(std::size_t new_keys);
+  void make_slots(std::size_t most_keys);
+  void index_anew();
+  RowList insert_densely(const Column& keys);
 
   std::vector<Type> types_;
   /// A key is `width_` words: its columns' values, then a bit for each that is null. A long text's
@@ -50,6 +53,7 @@ class KeyTable {
   Buffer keys_;
   std::vector<TextDictionary> dictionaries_;
   std::vector<Slot> slots_ = std::vector<Slot>(16);
+  DenseKeys dense_;  // in place of the slots, while it is in use
   std::size_t size_ = 0;
 };
 

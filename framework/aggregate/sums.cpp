@@ -97,9 +97,10 @@ class Count final : public Aggregator {
 };
 
 // Null rows hold 0, so only the counts of the sums below need to look at nulls.
-Column null_where_empty(Column results, const Count& counts) {
+template <class CountOf>
+Column null_where_empty(Column results, CountOf count_of) {
   for (std::size_t group = 0; group < results.size(); ++group) {
-    if (counts[group] == 0) {
+    if (count_of(group) == 0) {
       results.set_null(group);
     }
   }
@@ -174,7 +175,8 @@ class FloatSum final : public Aggregator {
       const ExactSum sum = whole(i);
       return is_mean_ ? sum.mean(counts_[i]) : sum.total();
     };
-    return null_where_empty(tabulate(Type::Float64, size(), result), counts_);
+    return null_where_empty(tabulate(Type::Float64, size(), result),
+                            [this](std::size_t i) { return counts_[i]; });
   }
 
   std::size_t bytes() const override {
@@ -210,63 +212,92 @@ class FloatSum final : public Aggregator {
   std::unordered_map<std::size_t, ExactSum> rests_;  // by group
 };
 
-// 128 bits cannot overflow on the way, so only a final sum can, whatever the order.
+// 128 bits cannot overflow on the way, so only a final sum can, whatever the order. The upper 64
+// stand apart, since few sums need them.
 class IntSum final : public FallibleAggregator {
  public:
   IntSum(bool is_mean, std::string written) : is_mean_(is_mean), written_(std::move(written)) {}
 
-  void grow(std::size_t groups) override {
-    counts_.grow(groups);
-    sums_.resize(groups);
-  }
+  void grow(std::size_t groups) override { states_.resize(groups); }
 
   void update(const Batch& arguments, RowSpan groups) override {
-    counts_.update(arguments, groups);
     const auto values = arguments[0].ints();
+    State* const states = states_.data();
     for (std::size_t row = 0; row < groups.size(); ++row) {
-      sums_[groups[row]] += values[row];
+      State& state = states[groups[row]];
+      ++state.count;
+      if (__builtin_add_overflow(state.sum, values[row], &state.sum)) [[unlikely]] {
+        carry(groups[row], values[row] < 0 ? -1 : 1);
+      }
+    }
+    for (std::size_t row = 0; arguments[0].may_have_nulls() && row < groups.size(); ++row) {
+      states[groups[row]].count -= Storage::nulls(arguments[0])[row];
     }
   }
 
   Batch save() const override {
-    Batch states = counts_.save();
+    Batch states(states_.size());
     states.add(
-        tabulate(Type::Int64, sums_.size(), [this](std::size_t i) { return sums_[i] >> 64; }));
-    states.add(tabulate(Type::Int64, sums_.size(), [this](std::size_t i) { return sums_[i]; }));
+        tabulate(Type::Int64, states_.size(), [this](std::size_t i) { return states_[i].count; }));
+    states.add(
+        tabulate(Type::Int64, states_.size(), [this](std::size_t i) { return whole(i) >> 64; }));
+    states.add(
+        tabulate(Type::Int64, states_.size(), [this](std::size_t i) { return states_[i].sum; }));
     return states;
   }
 
   void merge(const Batch& states, RowSpan groups) override {
-    counts_.merge(states, groups);
+    const auto counts = states[0].ints();
     const auto highs = states[1].ints();
     const auto lows = states[2].ints();
     for (std::size_t row = 0; row < groups.size(); ++row) {
-      sums_[groups[row]] += Int128{highs[row]} << 64 | static_cast<std::uint64_t>(lows[row]);
+      State& state = states_[groups[row]];
+      const Int128 sum =
+          (Int128{highs[row]} << 64 | static_cast<std::uint64_t>(lows[row])) + state.sum;
+      state = {static_cast<Int>(sum), state.count + counts[row]};
+      if (sum != state.sum) {
+        carry(groups[row], static_cast<Int>((sum - state.sum) >> 64));
+      }
     }
   }
 
   Column finish_or_fault(Faults& faults) const override {
     const auto mean = [this](std::size_t i) {
-      return static_cast<double>(sums_[i]) / static_cast<double>(counts_[i]);
+      return static_cast<double>(whole(i)) / static_cast<double>(states_[i].count);
     };
     const auto sum = [&](std::size_t i) {
-      const auto narrow = static_cast<Int>(sums_[i]);
-      return narrow == sums_[i]
-                 ? narrow
+      return whole(i) == states_[i].sum
+                 ? states_[i].sum
                  : add_fault(faults, i, "integer overflow in " + in_quotes(written_));
     };
-    return null_where_empty(is_mean_ ? tabulate(Type::Float64, sums_.size(), mean)
-                                     : tabulate(Type::Int64, sums_.size(), sum),
-                            counts_);
+    return null_where_empty(is_mean_ ? tabulate(Type::Float64, states_.size(), mean)
+                                     : tabulate(Type::Int64, states_.size(), sum),
+                            [this](std::size_t i) { return states_[i].count; });
   }
 
-  std::size_t bytes() const override { return counts_.bytes() + sums_.size() * sizeof(Int128); }
+  std::size_t bytes() const override {
+    return states_.size() * sizeof(State) + carries_.size() * sizeof(Int);
+  }
 
  private:
+  struct State {
+    Int sum = 0;  // wrapped around
+    Int count = 0;
+  };
+
+  [[gnu::noinline]] void carry(std::size_t group, Int amount) {
+    carries_.resize(states_.size());
+    carries_[group] += amount;
+  }
+
+  Int128 whole(std::size_t group) const {
+    return (group < carries_.size() ? Int128{carries_[group]} << 64 : 0) + states_[group].sum;
+  }
+
   bool is_mean_;
   std::string written_;
-  Count counts_;
-  std::vector<Int128> sums_;
+  std::vector<State> states_;
+  std::vector<Int> carries_;  // in units of 2^64
 };
 
 Aggregate define_sum(Call& call) {

@@ -3,16 +3,14 @@
 
 #include "aggregate/value_counts.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
 
+#include "aggregate/entry_sort.h"
 #include "aggregate/ranking.h"
 #include "columns/wire.h"
-#include "kernels/target.h"
 #include "quern/error.h"
 
 namespace quern::detail {
@@ -56,7 +54,8 @@ std::uint64_t take_number(std::string_view& in) {
 
 }  // namespace
 
-void ValueCounts::for_each_batch(const std::function<void(const Batch&, RowSpan)>& on_batch) {
+void ValueCounts::for_each_batch(const std::function<void(const Batch&, RowSpan)>& on_batch,
+                                 std::optional<double> quantile) {
   const Batch texts = texts_.keys();
   std::array<std::vector<std::int64_t>, 4> columns;
   RowList groups;
@@ -77,8 +76,15 @@ void ValueCounts::for_each_batch(const std::function<void(const Batch&, RowSpan)
       total += entry.count();
     }
     std::int64_t below = 0;
-    for (std::size_t i = 0; i < entries.size(); below += entries[i++].count()) {
-      if (i != 0 && entries[i].key() == entries[i - 1].key()) {
+    const auto first =
+        static_cast<std::int64_t>(static_cast<double>(total - 1) * quantile.value_or(0));
+    const std::int64_t last = quantile ? first + 1 : total;
+    std::optional<std::uint64_t> previous;
+    for (std::size_t i = 0; i < entries.size() && below <= last; below += entries[i++].count()) {
+      if (below + entries[i].count() <= first) {
+        continue;
+      }
+      if (std::exchange(previous, entries[i].key()) == entries[i].key()) {
         columns[1].back() += entries[i].count();
         continue;
       }
@@ -101,13 +107,7 @@ void ValueCounts::fold() {
   if (folded_ == entries_.size()) {
     return;
   }
-  if (has_vectors()) {
-    thread_local const hwy::Sorter sort;
-    sort(reinterpret_cast<hwy::uint128_t*>(entries_.data()), entries_.size(), hwy::SortAscending());
-  } else {  // Highway has no sort of 128 bits for one lane.
-    std::ranges::sort(entries_, {},
-                      [](const Entry& entry) { return std::pair(entry.high, entry.low); });
-  }
+  sort_entries(entries_, folded_);
   Entry* last = entries_.data();
   for (const Entry entry : std::span(entries_).subspan(1)) {
     const bool is_same = entry.high == last->high && entry.key() == last->key();
@@ -121,11 +121,19 @@ void ValueCounts::fold() {
   entries_.resize(folded_);
 }
 
+void ValueCounts::make_room() {
+  if (const std::size_t before = entries_.size(); before >= next_fold_) {
+    fold();
+    // Where few values repeat, folding seldom is enough.
+    next_fold_ = entries_.size() > before / 4 * 3 ? 8 * before : 0;
+  }
+  // Room for as many again pays for the next sort.
+  entries_.reserve(std::max<std::size_t>(2 * entries_.size(), 256));
+}
+
 inline void ValueCounts::append(std::uint32_t group, std::uint64_t key, std::uint64_t count) {
   if (entries_.size() == entries_.capacity()) [[unlikely]] {
-    fold();
-    // Room for as many again pays for the next sort.
-    entries_.reserve(std::max<std::size_t>(2 * entries_.size(), 256));
+    make_room();
   }
   entries_.push_back({key << 32 | count, std::uint64_t{group} << 32 | key >> 32});
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace quern::detail {
 
 /// How often each value occurs in each group, in one array for all groups.
 ///
-/// Values are appended. Whenever the array is full it is sorted, and equal values are folded into
+/// Values are appended. As the array grows it is sorted, and equal values are folded into
 /// one entry, so that it grows only with the distinct ones. -0 is 0, and nulls are left out.
 class ValueCounts {
  public:
@@ -36,7 +37,9 @@ class ValueCounts {
 
   /// Passes on each distinct value once, with its group. The columns are the value, how often it
   /// occurs, how many of the group's values are less unless it is text, and how many the group has.
-  void for_each_batch(const std::function<void(const Batch& ranked, RowSpan groups)>& on_batch);
+  /// With a `quantile`, it may leave out all but the two values that this lies between.
+  void for_each_batch(const std::function<void(const Batch& ranked, RowSpan groups)>& on_batch,
+                      std::optional<double> quantile = std::nullopt);
 
   std::size_t bytes() const { return entries_.capacity() * sizeof(Entry) + texts_.bytes(); }
 
@@ -55,11 +58,13 @@ class ValueCounts {
 
   void append(std::uint32_t group, std::uint64_t key, std::uint64_t count);
   void merge_texts(const Column& states, RowSpan groups);
+  void make_room();
   void fold();
 
   Type type_;
   std::vector<Entry> entries_;
   std::size_t folded_ = 0;
+  std::size_t next_fold_ = 0;
   KeyTable texts_{{Type::Text}};  // A text's key is its number here.
 };
 

@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <optional>
+#include <random>
 #include <variant>
 
 #include "aggregate/key_table.h"
@@ -199,6 +201,38 @@ TEST(Batches, KeepTheirRowsWhenCutSentAndJoined) {
       received.push_back(detail::WireReader(bytes).get_batch());
     }
     ASSERT_TRUE(rows_of(detail::concat(received)) == expected) << "round " << round;
+  }
+}
+
+TEST(DenseKeys, KeepTheirNumbersAsTheRangeGrowsAndFills) {
+  std::mt19937_64 random(7);
+  for (int round = 0; round < 200; ++round) {
+    detail::KeyTable table({Type::Int64});
+    std::map<std::optional<std::int64_t>, std::uint32_t> numbers;
+    const std::uint64_t centre =
+        std::array<std::uint64_t, 3>{0, INT64_MAX, INT64_MAX - 3000}[random() % 3];
+    std::uint64_t spread = 1;
+    for (int step = 0; step < 30; ++step) {
+      spread = std::min<std::uint64_t>(spread * (1 + random() % 2), 10'000);
+      Column keys(Type::Int64, random() % 2 == 0 ? random() % 3 : random() % 300);
+      const bool inserts = step % 3 != 2;
+      RowList expected;
+      for (std::size_t row = 0; row < keys.size(); ++row) {
+        std::optional<std::int64_t> key;
+        if (random() % 200 == 0) {
+          keys.set_null(row);
+        } else {
+          key = keys.ints()[row] =
+              static_cast<std::int64_t>(centre + random() % (2 * spread) - spread);
+        }
+        if (inserts) {
+          numbers.emplace(key, numbers.size());
+        }
+        expected.push_back(numbers.contains(key) ? numbers[key] : detail::KeyTable::missing);
+      }
+      const Batch batch(expected.size(), {detail::share(std::move(keys))});
+      ASSERT_EQ(inserts ? table.insert(batch) : table.find(batch), expected) << round;
+    }
   }
 }
 

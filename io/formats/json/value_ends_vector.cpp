@@ -51,7 +51,8 @@ void find_ends(std::string_view block, Bits* numbers, Bits* strings) {
   Bits last_leading = 0;
   Bits in_fraction = 0;
   for (std::size_t at = 0; at < block.size(); at += 64) {
-    const ByteKinds now = kinds_of(block.data() + at);
+    ByteKinds now = kinds_of(block.data() + at);
+    now.digits &= block.size() - at < 64 ? (Bits{1} << (block.size() - at)) - 1 : ~Bits{0};
     const Bits after_digit = now.digits << 1 | last.digits >> 63;
     const Bits after_point = now.points << 1 | last.points >> 63;
     const Bits after_minus = now.minuses << 1 | last.minuses >> 63;

@@ -9,6 +9,7 @@
 #include "columns/storage.h"
 #include "common/input_settings.h"
 #include "files/digits.h"
+#include "formats/parquet/kernels.h"
 #include "kernels/parse_value.h"
 
 namespace quern::detail::parquet {
@@ -91,9 +92,17 @@ Column decimal_column(const ValueType& type, const RawValues& raw, Faults& fault
   }
   Column out = Storage::uninitialized(type.type.type, raw.count);
   std::uint64_t* words = Storage::words(out);
+  if (is_integer && is_divided && raw.texts == nullptr && raw.count != 0) {
+    const std::span wholes(reinterpret_cast<std::int64_t*>(words), raw.count);
+    if (const auto [least, greatest] = widen_integers(raw.bytes, raw.width, false, wholes);
+        least > -exact_limit && greatest < exact_limit) {
+      divide_in_place(wholes, divisor);
+      return out;
+    }
+  }
   for (std::uint32_t row = 0; row < raw.count; ++row) {
     const std::optional<std::int64_t> whole = unscaled(raw[row], is_integer);
-    if (whole && is_divided && *whole<exact_limit&& * whole> - exact_limit) {
+    if (whole && is_divided && -exact_limit < *whole && *whole < exact_limit) {
       words[row] = std::bit_cast<std::uint64_t>(static_cast<double>(*whole) / divisor);
     } else if (whole && type.type == Type::Int64) {
       words[row] = static_cast<std::uint64_t>(*whole);
