@@ -230,7 +230,8 @@ TEST(DenseKeys, KeepTheirNumbersAsTheRangeGrowsAndFills) {
         }
         expected.push_back(numbers.contains(key) ? numbers[key] : detail::KeyTable::missing);
       }
-      const Batch batch(expected.size(), {detail::share(std::move(keys))});
+      Batch batch(keys.size());
+      batch.add(std::move(keys));
       ASSERT_EQ(inserts ? table.insert(batch) : table.find(batch), expected) << round;
     }
   }
