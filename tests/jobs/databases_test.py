@@ -220,7 +220,8 @@ class OnServer:
         self.assertEqual(process.returncode, 1)
         self.assertRegex(
             message,
-            "(?i)gone away|lost connection|connection (has been lost|unexpectedly)|savepoint failed",
+            "(?i)gone away|lost connection|connection (has been lost|unexpectedly)"
+            "|savepoint failed",
         )
         self.assertEqual(self.held("id"), [["1"], ["2"]])
 
