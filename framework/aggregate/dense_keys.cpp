@@ -3,21 +3,18 @@
 #include <algorithm>
 
 #include "columns/storage.h"
+#include "kernels/int_range.h"
 
 namespace quern::detail {
 
 bool DenseKeys::admit(const Column& keys, std::size_t most_keys) {
-  const std::span values(reinterpret_cast<const std::int64_t*>(Storage::words(keys)), keys.size());
-  const std::uint8_t* nulls = keys.may_have_nulls() ? Storage::nulls(keys) : nullptr;
-  const std::uint64_t room = numbers_.size() - (is_in_use() ? 1 : 0);
-  std::int64_t least = least_;
-  std::int64_t greatest = greatest_;
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    if (nulls == nullptr || nulls[row] == 0) {
-      least = std::min(least, values[row]);
-      greatest = std::max(greatest, values[row]);
-    }
+  constexpr std::uint64_t hopeless_span = std::uint64_t{1} << 36;
+  if (least_<greatest_&& static_cast<std::uint64_t>(greatest_) - static_cast<std::uint64_t>(least_)>
+          hopeless_span) {
+    return false;
   }
+  const std::uint64_t room = numbers_.size() - (is_in_use() ? 1 : 0);
+  const auto [least, greatest] = IntRange{least_, greatest_}.with(range_of_ints(keys));
   least_ = least;
   greatest_ = greatest;
   const std::uint64_t span =
@@ -35,6 +32,10 @@ bool DenseKeys::admit(const Column& keys, std::size_t most_keys) {
   first_ = static_cast<std::uint64_t>(least) - margin;
   of_null_ = missing;
   return was_in_use || is_in_use();
+}
+
+std::size_t DenseKeys::count() const {
+  return numbers_.size() - static_cast<std::size_t>(std::ranges::count(numbers_, missing));
 }
 
 RowList DenseKeys::find(const Column& keys) const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <vector>
 
 #include "columns/rows.h"
 
@@ -11,6 +11,10 @@ namespace quern::detail {
 class DenseKeys {
  public:
   static constexpr std::uint32_t missing = ~std::uint32_t{0};
+
+  static bool suits(const std::vector<Type>& types) {
+    return types.size() == 1 && (types[0] == Type::Int64 || types[0] == Type::Date);
+  }
 
   bool is_in_use() const { return !numbers_.empty(); }
   std::size_t bytes() const { return numbers_.size() * sizeof(std::uint32_t); }
@@ -23,6 +27,9 @@ class DenseKeys {
   std::uint32_t& number_of(std::uint64_t key, bool is_null) {
     return is_null ? of_null_ : numbers_[key - first_];
   }
+
+  /// How many keys other than null have a number.
+  std::size_t count() const;
 
   /// Of any keys.
   RowList find(const Column& keys) const;

@@ -227,16 +227,16 @@ void KeyTable::make_slots(std::size_t most_keys) {
   if (2 * most_keys <= slots_.size()) {
     return;
   }
-  const std::size_t mask = std::bit_ceil(2 * most_keys) - 1;
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(mask + 1))) {
+  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::bit_ceil(2 * most_keys)))) {
     if (slot.number != missing) {
-      std::size_t at = slot.hash & mask;
-      while (slots_[at].number != missing) {
-        at = (at + 1) & mask;
-      }
-      slots_[at] = slot;
+      place(slot);
     }
   }
+}
+
+void KeyTable::place(Slot slot) {
+  const auto is_sought = [](std::uint32_t) { return false; };
+  slots_[probe(slots_.data(), slots_.size() - 1, slot.hash, is_sought)] = slot;
 }
 
 void KeyTable::index_anew() {
@@ -246,9 +246,7 @@ void KeyTable::index_anew() {
     if (dense_.is_in_use()) {
       dense_.number_of(key[0], key[1] != 0) = number;
     } else {
-      const std::uint32_t hash = hash_words(key, width_);
-      const auto is_sought = [](std::uint32_t) { return false; };
-      slots_[probe(slots_.data(), slots_.size() - 1, hash, is_sought)] = {hash, number};
+      place({hash_words(key, width_), number});
     }
   }
 }
@@ -280,9 +278,7 @@ RowList KeyTable::insert(const Batch& keys) {
     return {};
   }
   keys_.resize(most * width_ * sizeof(std::uint64_t));
-  const bool may_be_dense =
-      types_.size() == 1 && (types_[0] == Type::Int64 || types_[0] == Type::Date);
-  if (may_be_dense && dense_.admit(keys[0], most)) {
+  if (DenseKeys::suits(types_) && dense_.admit(keys[0], most)) {
     index_anew();
   }
   if (dense_.is_in_use()) {

@@ -43,6 +43,7 @@ class KeyTable {
   template <std::size_t Width, class Table>
   static void look_up_rows(Table& table, const Words& words, RowList& numbers);
   void make_slots(std::size_t most_keys);
+  void place(Slot slot);
   void index_anew();
   RowList insert_densely(const Column& keys);
 

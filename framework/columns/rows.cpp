@@ -20,6 +20,18 @@ void gather(const T* from, RowSpan rows, T* to) {
   }
 }
 
+// For a source that outgrows the caches.
+template <class T>
+void gather_from_far(const T* from, RowSpan rows, T* to) {
+  constexpr std::size_t lead = 32;
+  std::size_t i = 0;
+  for (; i + lead < rows.size(); ++i) {
+    __builtin_prefetch(from + rows[i + lead]);
+    to[i] = from[rows[i]];
+  }
+  gather(from, rows.subspan(i), to + i);
+}
+
 bool is_in_range(Type type, std::int64_t value) {
   switch (type) {
     case Type::Bool: return value == 0 || value == 1;
@@ -63,10 +75,14 @@ RowList all_rows(std::size_t count) {
 
 Column take(const Column& column, RowSpan rows) {
   Column out = Storage::uninitialized(column.type(), rows.size());
+  const auto take_values = [&](const auto* from, auto* to) {
+    constexpr std::size_t cached_rows = 1 << 15;
+    column.size() > cached_rows ? gather_from_far(from, rows, to) : gather(from, rows, to);
+  };
   if (column.type() == Type::Text) {
-    gather(Storage::cells(column), rows, Storage::cells(out));
+    take_values(Storage::cells(column), Storage::cells(out));
   } else {
-    gather(Storage::words(column), rows, Storage::words(out));
+    take_values(Storage::words(column), Storage::words(out));
   }
   if (const Buffer& heap = Storage::heap(column); heap.size() != 0) {
     Storage::adopt_texts(out, {Storage::cells(out), rows.size()}, heap.data());

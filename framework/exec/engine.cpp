@@ -28,6 +28,9 @@ void divide_memory(std::uint64_t memory, std::size_t threads, Workspace& workspa
   workspace.round_bytes = std::clamp<std::uint64_t>(memory / 20, 1, workspace.slices * mebibyte);
   workspace.fan_in = memory / 6 / workspace.block_bytes;
   workspace.table_bytes = std::min(memory / 24, 128 * mebibyte);
+  const std::uint64_t claimed = workspace.resident_limit + 3 * workspace.run_bytes * threads +
+                                8 * workspace.round_bytes + 4 * workspace.table_bytes;
+  workspace.spare = memory - std::min(memory, claimed);
 }
 
 /// Its positions are its blocks.

@@ -28,8 +28,8 @@ void Keeper::flush() {
   std::ranges::sort(kept_->all, {}, &KeptRows::Entry::split);
 }
 
-void run_step(Job& job, const Plan& plan, const Keep& step, Consumer& consumer) {
-  std::shared_ptr<const KeptRows>& kept = job.kept[step.token.get()];
+const KeptRows& keep_rows(Job& job, const Plan& plan) {
+  std::shared_ptr<const KeptRows>& kept = job.kept[plan.as<Keep>()->token.get()];
   if (!kept) {
     Keeper keeper(job.engine());
     keeper.prepare(plan.schema(), {});
@@ -40,18 +40,23 @@ void run_step(Job& job, const Plan& plan, const Keep& step, Consumer& consumer) 
     keeper.flush();
     kept = keeper.kept();
   }
+  return *kept;
+}
+
+void run_step(Job& job, const Plan& plan, const Keep& /*step*/, Consumer& consumer) {
+  const KeptRows& kept = keep_rows(job, plan);
   job.recorder().start_phase("read held rows");
   const std::size_t per_round = job.workspace().slices * job.cluster().size();
-  for (std::size_t first = 0; first < kept->all.size(); first += per_round) {
+  for (std::size_t first = 0; first < kept.all.size(); first += per_round) {
     std::vector<std::uint64_t> own;
-    for (std::size_t i = first; i < std::min(first + per_round, kept->all.size()); ++i) {
-      if (kept->all[i].rank == job.cluster().rank()) {
+    for (std::size_t i = first; i < std::min(first + per_round, kept.all.size()); ++i) {
+      if (kept.all[i].rank == job.cluster().rank()) {
         own.push_back(i);
       }
     }
     const auto push_split = [&](std::size_t, const Task& task) {
-      for (const Block& block : kept->own.at(kept->all[task.split].split).second) {
-        push(consumer, task, keep_columns(kept->store.get(block), plan.needs().columns));
+      for (const Block& block : kept.own.at(kept.all[task.split].split).second) {
+        push(consumer, task, keep_columns(kept.store.get(block), plan.needs().columns));
       }
     };
     if (!run_round(

@@ -4,7 +4,8 @@
 #include <mutex>
 
 #include "connector/consumer.h"
-#include "exec/engine.h"
+#include "exec/job.h"
+#include "plan/plan.h"
 #include "shuffle/block_store.h"
 
 namespace quern::detail {
@@ -49,5 +50,8 @@ class Keeper final : public BatchSink {
   std::mutex mutex_;
   std::shared_ptr<KeptRows> kept_;
 };
+
+/// Runs the input of a Keep step, unless the job has its rows already. Collective.
+const KeptRows& keep_rows(Job& job, const Plan& plan);
 
 }  // namespace quern::detail

@@ -35,15 +35,19 @@ void push_selected(Consumer& consumer, const Task& task, const Batch& batch, Row
   }
 }
 
-ColumnPtr RowNumbers::next(const Task& task, std::size_t rows) {
+std::int64_t RowNumbers::first_of_next(const Task& task, std::size_t rows) {
   Cursor& cursor = cursors_[task.thread];
   const std::uint64_t first = cursor.split == task.split ? cursor.rows : 0;
   cursor = {task.split, first + rows};
   if (cursor.rows >> 32 != 0 || task.split >> 31 != 0) {
     throw Error("a step has more than the limit of 2^31 splits of 2^32 rows");
   }
-  return share(tabulate(Type::Int64, rows,
-                        [base = task.split << 32 | first](std::size_t row) { return base + row; }));
+  return static_cast<std::int64_t>(task.split << 32 | first);
+}
+
+ColumnPtr RowNumbers::next(const Task& task, std::size_t rows) {
+  const auto first = static_cast<std::size_t>(first_of_next(task, rows));
+  return share(tabulate(Type::Int64, rows, [first](std::size_t row) { return first + row; }));
 }
 
 bool run_round(Job& job, Consumer& consumer, std::size_t count,

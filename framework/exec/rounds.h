@@ -66,6 +66,8 @@ class RowNumbers {
 
   /// For the next `rows` rows of the task's split.
   ColumnPtr next(const Task& task, std::size_t rows);
+  /// The same, but only the first. The others count up from it.
+  std::int64_t first_of_next(const Task& task, std::size_t rows);
 
  private:
   struct Cursor {

@@ -16,10 +16,29 @@ struct Workspace {
   std::size_t fan_in = 0;            ///< spilled runs that a rank merges at once
   std::size_t table_bytes = 0;       ///< of a join's right side that a rank looks keys up in
   std::uint64_t resident_limit = 0;  ///< past which blocks spill
+  std::uint64_t spare = 0;           ///< that none of those claims, and that is not on loan
   std::string scratch;
 
   std::atomic<std::uint64_t> resident = 0;
   std::atomic<std::uint64_t> spilled = 0;
+};
+
+/// Some of a workspace's spare memory, if there is so much. Only for the main thread.
+class Loan {
+ public:
+  Loan(Workspace& workspace, std::uint64_t bytes)
+      : workspace_(workspace), bytes_(bytes <= workspace.spare ? bytes : 0) {
+    workspace_.spare -= bytes_;
+  }
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() { workspace_.spare += bytes_; }
+
+  bool is_granted() const { return bytes_ != 0; }
+
+ private:
+  Workspace& workspace_;
+  std::uint64_t bytes_;
 };
 
 }  // namespace quern::detail

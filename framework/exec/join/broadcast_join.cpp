@@ -3,7 +3,6 @@
 
 #include "exec/join/join.h"
 #include "exec/shuffling.h"
-#include "shuffle/sort.h"
 
 namespace quern::detail {
 namespace {
@@ -13,32 +12,11 @@ constexpr std::size_t most_matches_in_a_round = 4;
 // A split makes about as many rows as a limit asks for, so a small one bounds a round too.
 constexpr std::uint64_t small_limit = 1 << 16;
 
-Batch gather_right(JoinRun& run) {
-  BatchBuffer all;
-  for (Block& block : run.right_blocks) {
-    all.append(run.store.get(std::exchange(block, {})));
-  }
-  if (Cluster& cluster = run.job.cluster(); cluster.size() > 1) {
-    Bytes own;
-    put_batch(own, all.view());
-    all = {};
-    for (const Bytes& theirs : cluster.all_gather(own)) {
-      if (const Batch rows = WireReader(theirs).get_batch(); rows.rows() != 0) {
-        all.append(rows);
-      }
-    }
-  }
-  const Batch rows = all.view();
-  return rows.rows() == 0 || !run.rule.step.gives_pairs()
-             ? rows
-             : sorted(rows, {{run.rule.right.types.size()}});
-}
-
 /// Joins each left batch, and notes how far the left side has come.
 class Prober final : public Consumer {
  public:
   Prober(const JoinRun& run, Joiner& joiner, Consumer& next)
-      : needed_(run.rule.left.needed),
+      : rule_(run.rule),
         limit_(run.needs().limit),
         joiner_(joiner),
         next_(next),
@@ -49,7 +27,8 @@ class Prober final : public Consumer {
   void consume(const Task& task, const Batch& batch) override {
     std::uint64_t& made = made_[task.thread];
     ends_[task.thread] = std::max(ends_[task.thread], task.split + 1);
-    const Batch left = numbered(batch, needed_, numbers_, task);
+    const Batch left =
+        rule_.gives_numbers ? numbered(batch, rule_.left.needed, numbers_, task) : batch;
     const std::size_t step =
         limit_ == no_limit ? left.rows() : 1 + batch_rows / (1 + joiner_.most_matches());
     for (std::size_t begin = 0; begin < left.rows() && made < limit_; begin += step) {
@@ -86,7 +65,7 @@ class Prober final : public Consumer {
   std::uint64_t next_split() const { return std::ranges::max(ends_); }
 
  private:
-  std::vector<bool> needed_;
+  const JoinRule& rule_;
   std::uint64_t limit_;
   Joiner& joiner_;
   Consumer& next_;
@@ -143,8 +122,10 @@ void stream(const JoinRun& run, Joiner& joiner, Consumer& consumer) {
 
 }  // namespace
 
-void broadcast_join(JoinRun& run) {
-  Joiner joiner(run.rule, gather_right(run));
+void broadcast_join(JoinRun& run, HeldSide& right) {
+  Batch rows = right.take_all();
+  rows.add(nullptr);
+  Joiner joiner(run.rule, std::move(rows), run.job.team());
   if (!run.consumer.holds_rounds() || run.needs().limit <= small_limit ||
       joiner.most_matches() <= most_matches_in_a_round) {
     stream(run, joiner, run.consumer);

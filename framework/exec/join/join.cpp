@@ -1,37 +1,76 @@
 #include "exec/join/join.h"
 
-#include <mutex>
-
-#include "exec/shuffling.h"
+#include "exec/join/key_filter.h"
+#include "exec/keep.h"
 
 namespace quern::detail {
+namespace {
+
+// Reads the left side, and has the run take it from where it is kept.
+KnownSide keep_left(JoinRun& run, const Keep& keep) {
+  const Plan& left = run.plan.input();
+  run.left_input = Plan(keep, {left}, left.schema()).with(left.needs());
+  const KeptRows& kept = keep_rows(run.job, run.left_input);
+  KnownSide side{left, run.rule.left.keys, kept.store, {}, 0};
+  for (const auto& [split, content] : kept.own) {
+    for (const Block& block : content.second) {
+      side.blocks.push_back(&block);
+    }
+  }
+  for (const KeptRows::Entry& entry : kept.all) {
+    side.rows += entry.rows;
+  }
+  return side;
+}
+
+void filter_left(JoinRun& run, HeldSide& right) {
+  KnownSide known{run.plan.inputs()[1], run.rule.right.keys, right.store(), {}, right.rows()};
+  for (const HeldSide::Part& part : right.parts()) {
+    known.blocks.push_back(&part.block);
+  }
+  run.left_input =
+      filtered_by_keys(run.job, run.rule.step, known, run.left_input, run.rule.left.keys);
+}
+
+// A lone rank sends nothing, so for it a table is better than a shuffle as long as it fits.
+void join_with(JoinRun& run, HeldSide& right) {
+  Workspace& workspace = run.job.workspace();
+  if (right.bytes() <= workspace.table_bytes) {
+    broadcast_join(run, right);
+    return;
+  }
+  // The table has the keys again, which may be all that a row has, in room that doubles.
+  const std::uint64_t bytes = 2 * right.bytes() + right.rows() * JoinTable::bytes_per_row;
+  if (run.job.cluster().size() == 1 && right.rows() < JoinTable::most_rows) {
+    if (const Loan loan(workspace, bytes); loan.is_granted()) {
+      broadcast_join(run, right);
+      return;
+    }
+  }
+  shuffle_join(run, right);
+}
+
+}  // namespace
 
 void run_step(Job& job, const Plan& plan, const Join& step, Consumer& consumer) {
-  BlockStore store(job.workspace());
-  JoinRun run{job, plan, plan.input(), JoinRule(plan), consumer, store};
+  JoinRun run{job, plan, plan.input(), JoinRule(plan), consumer};
+  Plan right_input = plan.inputs()[1];
   if (const std::optional<PickedFrom> right =
-          step.looks_up ? origin_of(plan.inputs()[1]) : std::nullopt) {
+          step.looks_up ? origin_of(right_input) : std::nullopt) {
     look_up_join(run, *right);
     return;
   }
-  std::mutex mutex;
-  std::uint64_t bytes = 0;
-  std::uint64_t rows = 0;
-  collect_numbered(job, plan.inputs()[1], run.rule.right.needed,
-                   [&](const Task&, const Batch& batch) {
-                     Block block = store.put(batch);
-                     const std::scoped_lock lock(mutex);
-                     bytes += batch.bytes();
-                     rows += batch.rows();
-                     run.right_blocks.push_back(std::move(block));
-                   });
-  bytes = job.cluster().sum(bytes);
-  filter_by_keys(run, job.cluster().sum(rows));
-  if (bytes <= job.workspace().table_bytes) {
-    broadcast_join(run);
-  } else {
-    shuffle_join(run, bytes);
+  const Keep keep;
+  const bool is_left_first = may_filter_right(plan);
+  if (is_left_first) {
+    right_input = filtered_by_keys(job, step, keep_left(run, keep), right_input, step.right_keys);
   }
+  HeldSide right(job, right_input, run.rule.right.needed);
+  if (!is_left_first && !step.keeps_left()) {
+    filter_left(run, right);
+  }
+  join_with(run, right);
+  job.kept.erase(keep.token.get());
 }
 
 }  // namespace quern::detail

@@ -7,20 +7,18 @@
 
 #include "columns/order.h"
 #include "exec/execute.h"
+#include "exec/join/held_side.h"
 #include "exec/join/join_rows.h"
-#include "shuffle/block_store.h"
 
 namespace quern::detail {
 
-/// One run of a join, whose right side has been read.
+/// One run of a join.
 struct JoinRun {
   Job& job;
   const Plan& plan;
   Plan left_input;
   JoinRule rule;
   Consumer& consumer;
-  const BlockStore& store;
-  std::vector<Block> right_blocks = {};  ///< this rank's
 
   const Needs& needs() const { return plan.needs(); }
   std::size_t width() const { return plan.schema().size(); }
@@ -32,17 +30,13 @@ struct JoinRun {
   }
 };
 
-/// Has the scans of the left side drop most rows whose keys the right side lacks, if that is small.
-/// Which rows those are does not depend on the layout. Collective.
-void filter_by_keys(JoinRun& run, std::uint64_t right_rows);
-
 /// Gives every rank the whole right side, and streams the left past it. Collective.
-void broadcast_join(JoinRun& run);
+void broadcast_join(JoinRun& run, HeldSide& right);
 
 /// Looks up the right rows for each split of the left. Unmatched ones are left out. Collective.
 void look_up_join(JoinRun& run, const PickedFrom& right);
 
-/// Deals both sides out by key. `right_bytes` is the size of the right on all ranks. Collective.
-void shuffle_join(JoinRun& run, std::uint64_t right_bytes);
+/// Deals both sides out by key. Collective.
+void shuffle_join(JoinRun& run, HeldSide& held);
 
 }  // namespace quern::detail

@@ -1,6 +1,7 @@
 #include "exec/join/join_rows.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "expr/compose.h"
 #include "expr/loops.h"
@@ -61,19 +62,27 @@ JoinRule::JoinRule(const Plan& plan)
   right = side_of_join(plan, 1, tested);
 }
 
-Joiner::Joiner(const JoinRule& rule, const Batch& right_rows)
+Joiner::Joiner(const JoinRule& rule, Batch right_rows, const Team& team)
     : rule_(rule),
       right_rows_(right_rows.rows()),
-      rows_(right_rows_ != 0 ? right_rows : null_rows(rule.right, rule.right.needed, 0)),
-      table_(pick_columns(rows_, rule.right.keys), key_types(rule.right), rule.step.matches_null),
+      rows_(right_rows_ != 0 ? std::move(right_rows) : null_rows(rule.right, rule.right.needed, 0)),
+      table_(pick_columns(rows_, rule.right.keys), key_types(rule.right), rule.step.matches_null,
+             team),
       band_(Band::of(rule.step.conditions, rule.left.types.size(), rows_, table_)),
       was_matched_(rule.step.keeps_right() ? right_rows_ : 0) {
   if (rule.step.keeps_left() && rule.step.gives_pairs()) {
-    std::vector<ColumnPtr> nulls;
-    for (const ColumnPtr& column : rows_.columns()) {
-      nulls.push_back(column ? share(null_column(column->type(), 1)) : nullptr);
-    }
-    rows_ = concat(std::vector{rows_, Batch(1, std::move(nulls))});
+    // A column at a time, so that few are held twice.
+    std::vector<ColumnPtr> columns = std::exchange(rows_, {}).columns();
+    team.for_each(columns.size(), [&](std::size_t i, std::size_t) {
+      if (columns[i]) {
+        Column longer(columns[i]->type());
+        Storage::reserve(longer, right_rows_ + 1);
+        longer.append(*columns[i], 0, right_rows_);
+        longer.append_null();
+        columns[i] = share(std::move(longer));
+      }
+    });
+    rows_ = Batch(right_rows_ + 1, std::move(columns));
   }
 }
 
@@ -106,6 +115,15 @@ ColumnPtr Joiner::test(const Batch& left_rows, const Pairs& pairs, Faults& fault
   return evaluate(*rule_.condition, both, faults);
 }
 
+Batch Joiner::right_output(RowSpan rows) const {
+  const bool has_numbers = rows_.columns().back() != nullptr;
+  Batch output = taken(rows_, rule_.right.wanted, rule_.gives_numbers && has_numbers, rows);
+  if (rule_.gives_numbers && !has_numbers) {
+    output.add(tabulate(Type::Int64, rows.size(), [rows](std::size_t i) { return rows[i]; }));
+  }
+  return output;
+}
+
 // Each batch ends with its numbers if the rule gives those, and they go last.
 Batch Joiner::output_of(const Batch& left, const Batch& right) const {
   std::vector<ColumnPtr> columns = left.columns();
@@ -120,11 +138,12 @@ Batch Joiner::output_of(const Batch& left, const Batch& right) const {
 // For a look-up, where no left row has two matches. Returns the number of pairs.
 std::size_t Joiner::pair_singly(const RowList& numbers, bool keeps_left, Pairs& pairs) const {
   std::size_t count = 0;
+  const auto none = static_cast<std::uint32_t>(right_rows_);
   for (std::uint32_t row = 0; row < numbers.size(); ++row) {
-    const RowSpan match = table_.rows_of(numbers[row]);
+    const std::uint32_t match = std::min(table_.first_row_of(numbers[row]), none);
     pairs.left[count] = row;
-    pairs.right[count] = match.empty() ? static_cast<std::uint32_t>(right_rows_) : match[0];
-    count += keeps_left || !match.empty() ? 1U : 0U;
+    pairs.right[count] = match;
+    count += keeps_left || match != none ? 1U : 0U;
   }
   return count;
 }
@@ -148,7 +167,7 @@ void Joiner::give_pairs(const Batch& left_rows, LeftMatches& matches, bool is_la
     if (!pairs.left.empty()) {
       on_rows(output_of(taken(left_rows, rule_.left.wanted, rule_.gives_numbers, pairs.left,
                               is_each_once),
-                        taken(rows_, rule_.right.wanted, rule_.gives_numbers, pairs.right)),
+                        right_output(pairs.right)),
               pairs.left);
     }
     pairs.left.resize(room);
@@ -218,13 +237,17 @@ void Joiner::keep_matches(const Batch& left_rows, Pairs& pairs, LeftMatches& mat
 // The rows that have no match yet try ever more candidates at a time.
 void Joiner::seek_matches(const Batch& left_rows, LeftMatches& matches) const {
   const RowList numbers = table_.find(pick_columns(left_rows, rule_.left.keys));
+  if (!rule_.condition) {
+    for (std::uint32_t row = 0; row < numbers.size(); ++row) {
+      const bool has_match = table_.first_row_of(numbers[row]) != KeyTable::missing;
+      matches.is_matched[row] |= has_match ? 1 : 0;
+    }
+    return;
+  }
   const std::vector<RowSpan> candidates = candidates_of(left_rows, numbers);
   RowList open;
   for (std::uint32_t row = 0; row < numbers.size(); ++row) {
-    const bool has_candidates = !candidates[row].empty();
-    if (!rule_.condition) {
-      matches.is_matched[row] |= has_candidates ? 1 : 0;
-    } else if (has_candidates && matches.is_matched[row] == 0) {
+    if (!candidates[row].empty() && matches.is_matched[row] == 0) {
       open.push_back(row);
     }
   }
@@ -288,7 +311,7 @@ void Joiner::give_left(const Batch& left_rows, const LeftMatches& matches,
 Batch Joiner::unmatched(RowSpan right_rows) const {
   const Batch left = null_rows(rule_.left, rule_.left.wanted, right_rows.size());
   return output_of(taken(left, rule_.left.wanted, rule_.gives_numbers, {}, true),
-                   taken(rows_, rule_.right.wanted, rule_.gives_numbers, right_rows));
+                   right_output(right_rows));
 }
 
 }  // namespace quern::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-// Makes a join's output rows. Each side's batches end with a column of row numbers.
+// Makes a join's output rows. If the rule gives numbers, each side's batches end with a column of
+// them. The right's may be absent, and then its rows' places serve.
 
 #include <atomic>
 #include <functional>
@@ -49,7 +50,7 @@ class Joiner {
   using OnRows = std::function<void(const Batch& rows, RowSpan origins)>;
 
   /// The rule must outlive it. With no rows, `right_rows` needs no columns.
-  Joiner(const JoinRule& rule, const Batch& right_rows);
+  Joiner(const JoinRule& rule, Batch right_rows, const Team& team = Team());
 
   std::size_t right_rows() const { return right_rows_; }
   /// The most rows that one left row can give.
@@ -84,6 +85,7 @@ class Joiner {
   void keep_matches(const Batch& left_rows, Pairs& pairs, LeftMatches& matches);
   void seek_matches(const Batch& left_rows, LeftMatches& matches) const;
   void give_left(const Batch& left_rows, const LeftMatches& matches, const OnRows& on_rows) const;
+  Batch right_output(RowSpan rows) const;
   Batch output_of(const Batch& left, const Batch& right) const;
 
   const JoinRule& rule_;

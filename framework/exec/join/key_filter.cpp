@@ -1,15 +1,14 @@
-// A Bloom filter of the right side's keys goes to the left side's scan, which then converts nothing
-// but the key of most rows that match nothing. A short list of keys lets a table skip chunks, too.
+// A set of one side's keys goes to the other side's scan, which then converts nothing but the key
+// of most rows that match nothing. A short list of keys lets a table skip chunks, too.
+
+#include "exec/join/key_filter.h"
 
 #include <algorithm>
-#include <atomic>
-#include <bit>
+#include <mutex>
 
-#include "exec/join/join.h"
-#include "expr/loops.h"
+#include "exec/join/key_bits.h"
 #include "optimizer/rules.h"
 #include "plan/estimates.h"
-#include "shuffle/partitions.h"
 #include "shuffle/quantiles.h"
 #include "shuffle/sort.h"
 
@@ -19,110 +18,120 @@ namespace {
 constexpr std::uint64_t most_filtering_rows = 1 << 21;
 constexpr std::uint64_t most_listed_rows = 4096;
 
-/// A key sets three bits of one word.
-class KeyBits {
+/// One column of a known side's keys. All that it does is collective.
+class KnownKey {
  public:
-  explicit KeyBits(std::uint64_t keys) : words_(std::bit_ceil(keys / 4 + 1)) {}
+  KnownKey(Job& job, const KnownSide& side, std::size_t column)
+      : job_(job), side_(side), column_(column), type_(side.plan.schema()[column].type) {}
 
-  /// For many threads.
-  void add(const Batch& key) {
-    for (const std::uint64_t hash : hash_rows(key)) {
-      std::atomic_ref(words_[place_of(hash)]).fetch_or(bits_of(hash), std::memory_order_relaxed);
+  ExprPtr may_match(const ExprPtr& key) const {
+    const auto bits = std::make_shared<KeyBits>(side_.rows, range());
+    for_each_block([&](const Batch& own) { bits->add(own); });
+    if (job_.cluster().size() > 1) {
+      bits->share(job_.cluster());
     }
-  }
-
-  /// Each rank combines a stretch of all ranks' words, and then all get all stretches. Collective.
-  void share(Cluster& cluster) {
-    const std::size_t each = words_.size() / cluster.size() + 1;
-    std::vector<Bytes> outgoing(cluster.size());
-    for (std::size_t i = 0; i < words_.size(); ++i) {
-      put(outgoing[i / each], words_[i]);
-    }
-    Bytes own;
-    for (const Bytes& theirs : cluster.exchange(std::move(outgoing))) {
-      own.resize(theirs.size());
-      std::ranges::transform(own, theirs, own.begin(),
-                             [](char a, char b) { return static_cast<char>(a | b); });
-    }
-    words_.clear();
-    for (const Bytes& stretch : cluster.all_gather(own)) {
-      for (WireReader in(stretch); !in.done();) {
-        words_.push_back(in.get<std::uint64_t>());
-      }
-    }
-  }
-
-  Column may_hold(const Batch& key) const {
-    const std::vector<std::uint64_t> hashes = hash_rows(key);
-    return tabulate(
-        Type::Bool, key.rows(),
-        [each = hashes.data(), words = words_.data(), last = words_.size() - 1](std::size_t row) {
-          const std::uint64_t word = words[each[row] & last];
-          return word >> (each[row] >> 58) & word >> (each[row] >> 52 & 63) &
-                 word >> (each[row] >> 46 & 63) & 1;
-        });
-  }
-
-  std::string_view bytes() const {
-    return {reinterpret_cast<const char*>(words_.data()), words_.size() * sizeof(words_[0])};
+    const ExprPtr test =
+        call_expr(bits->identity(), Type::Bool, key->text + " may have a match", {key},
+                  [bits](const Batch& in, Faults&) { return bits->may_hold(in); });
+    return side_.rows <= most_listed_rows && type_ != Type::Float64
+               ? shaped(test, Expr::Shape::In, list())
+               : test;
   }
 
  private:
-  std::size_t place_of(std::uint64_t hash) const { return hash & (words_.size() - 1); }
-
-  static std::uint64_t bits_of(std::uint64_t hash) {
-    constexpr std::uint64_t one = 1;
-    return one << (hash >> 58) | one << (hash >> 52 & 63) | one << (hash >> 46 & 63);
+  void for_each_block(const std::function<void(const Batch&)>& work) const {
+    job_.team().for_each(side_.blocks.size(), [&](std::size_t i, std::size_t) {
+      work(pick_columns(side_.store.get(*side_.blocks[i]), {column_}));
+    });
   }
 
-  std::vector<std::uint64_t> words_;
+  IntRange range() const {
+    IntRange all;
+    if (!holds_ints(type_)) {
+      return all;
+    }
+    std::mutex mutex;
+    for_each_block([&](const Batch& own) {
+      const IntRange found = range_of_ints(own[0]);
+      const std::scoped_lock lock(mutex);
+      all = all.with(found);
+    });
+    Bytes bytes;
+    put(bytes, all);
+    for (const Bytes& theirs : job_.cluster().all_gather(bytes)) {
+      all = all.with(WireReader(theirs).get<IntRange>());
+    }
+    return all;
+  }
+
+  // Sorted, and with no nulls.
+  ColumnPtr list() const {
+    BatchBuffer own;
+    for (const Block* block : side_.blocks) {
+      own.append(pick_columns(side_.store.get(*block), {column_}));
+    }
+    const Batch all = gather_rows(job_.cluster(), own.view());
+    if (all.rows() == 0) {
+      return share(Column(type_));
+    }
+    const Batch keys = sorted(all, {{0}});
+    RowList firsts = key_starts(keys, leading_keys(1));
+    std::erase_if(firsts, [&](std::uint32_t row) { return keys[0].is_null(row); });
+    return share(take(keys[0], firsts));
+  }
+
+  Job& job_;
+  const KnownSide& side_;
+  std::size_t column_;
+  Type type_;
 };
 
-// Sorted, and with no nulls. Collective.
-ColumnPtr list_keys(const JoinRun& run, std::size_t column) {
-  BatchBuffer own;
-  for (const Block& block : run.right_blocks) {
-    own.append(pick_columns(run.store.get(block), {column}));
-  }
-  const Batch all = gather_rows(run.job.cluster(), own.view());
-  if (all.rows() == 0) {
-    return share(Column(run.rule.right.types[column]));
-  }
-  const Batch keys = sorted(all, {{0}});
-  RowList firsts = key_starts(keys, leading_keys(1));
-  std::erase_if(firsts, [&](std::uint32_t row) { return keys[0].is_null(row); });
-  return share(take(keys[0], firsts));
+double values_of_key(const Plan& plan, std::size_t column) {
+  return possible_values(plan, column_expr(plan.schema(), column));
 }
 
-// Collective.
-ExprPtr among_keys(const JoinRun& run, const ExprPtr& key, std::size_t column, std::uint64_t rows) {
-  const auto bits = std::make_shared<KeyBits>(rows);
-  run.job.team().for_each(run.right_blocks.size(), [&](std::size_t i, std::size_t) {
-    bits->add(pick_columns(run.store.get(run.right_blocks[i]), {column}));
-  });
-  if (run.job.cluster().size() > 1) {
-    bits->share(run.job.cluster());
+// A large input that no condition has thinned is likely to have all keys.
+bool may_lack_keys(double rows, double own_values, double other_values) {
+  const bool is_whole = rows > 0.9 * own_values;
+  return rows <= most_filtering_rows && (is_whole ? 8 : 2) * rows < other_values;
+}
+
+// The most rows that a step which holds its rows takes in.
+std::uint64_t rows_held_for(const Plan& plan) {
+  if (is_row_wise(plan)) {
+    return plan.as<Filter>() != nullptr && comes_from_scan(plan) ? plan.rows()
+                                                                 : rows_held_for(plan.input());
   }
-  const ExprPtr test = call_expr(bits->bytes(), Type::Bool, key->text + " may have a match", {key},
-                                 [bits](const Batch& in, Faults&) { return bits->may_hold(in); });
-  return rows <= most_listed_rows && key->type != Type::Float64
-             ? shaped(test, Expr::Shape::In, list_keys(run, column))
-             : test;
+  const bool takes_all = plan.as<Aggregation>() != nullptr || plan.as<Window>() != nullptr;
+  return takes_all ? plan.input().rows() : plan.rows();
 }
 
 }  // namespace
 
-void filter_by_keys(JoinRun& run, std::uint64_t right_rows) {
-  const Join& step = run.rule.step;
-  for (std::size_t i = 0; i < step.left_keys.size() && !step.keeps_left(); ++i) {
-    const ExprPtr key = column_expr(run.left_input.schema(), step.left_keys[i]);
-    if (!step.matches_null[i] && right_rows <= most_filtering_rows &&
-        2 * static_cast<double>(right_rows) < possible_values(run.left_input, key)) {
-      run.left_input =
-          filtered_early(run.left_input, among_keys(run, key, step.right_keys[i], right_rows))
-              .value_or(run.left_input);
+Plan filtered_by_keys(Job& job, const Join& step, const KnownSide& known, Plan other,
+                      const std::vector<std::size_t>& keys) {
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const auto is_repeat = [&](std::size_t earlier) {
+      return keys[earlier] == keys[i] && !step.matches_null[earlier];
+    };
+    if (!step.matches_null[i] && std::ranges::none_of(all_rows(i), is_repeat) &&
+        may_lack_keys(static_cast<double>(known.rows), values_of_key(known.plan, known.keys[i]),
+                      values_of_key(other, keys[i]))) {
+      const ExprPtr key = column_expr(other.schema(), keys[i]);
+      other =
+          filtered_early(other, KnownKey(job, known, known.keys[i]).may_match(key)).value_or(other);
     }
   }
+  return other;
+}
+
+bool may_filter_right(const Plan& join) {
+  constexpr std::uint64_t least_ratio = 2;
+  const Join& step = *join.as<Join>();
+  return !step.keeps_right() && join.needs().limit == no_limit &&
+         std::ranges::count(step.matches_null, false) != 0 &&
+         join.input().rows() <= most_filtering_rows &&
+         least_ratio * join.input().rows() < rows_held_for(join.inputs()[1]);
 }
 
 }  // namespace quern::detail

@@ -16,15 +16,16 @@ std::size_t count_partitions(Job& job, std::uint64_t right_bytes) {
       std::max<std::uint64_t>(workspace.slices, workspace.round_bytes >> 14));
 }
 
-void deal_right(JoinRun& run, Partitions& partitions) {
-  std::span<Block> rest = run.right_blocks;
+void deal_right(JoinRun& run, HeldSide& right, Partitions& partitions) {
+  std::span<HeldSide::Part> rest = right.parts();
   while (run.job.cluster().sum(rest.size()) != 0) {
     std::size_t count = 0;
     for (std::size_t bytes = 0; count < rest.size() && bytes < run.job.workspace().round_bytes;) {
-      bytes += rest[count++].bytes;
+      bytes += rest[count].block.bytes + rest[count].rows * sizeof(std::int64_t);
+      ++count;
     }
     run.job.team().for_each(count, [&](std::size_t i, std::size_t thread) {
-      partitions.add(thread, run.store.get(std::exchange(rest[i], {})));
+      partitions.add(thread, right.take_numbered(rest[i]));
     });
     rest = rest.subspan(count);
     partitions.exchange();
@@ -70,12 +71,12 @@ void join_partition(const JoinRun& run, Partitions& left, Partitions& right, std
 }
 
 // Pushes the joined rows in no particular order, and all in one round.
-void join_partitions(JoinRun& run, std::uint64_t right_bytes, Consumer& consumer) {
+void join_partitions(JoinRun& run, HeldSide& held, Consumer& consumer) {
   Job& job = run.job;
-  const std::size_t count = count_partitions(job, right_bytes);
+  const std::size_t count = count_partitions(job, held.bytes());
   Partitions right(job.workspace(), job.cluster(), job.team(), run.rule.right.keys, count);
   Partitions left(job.workspace(), job.cluster(), job.team(), run.rule.left.keys, count);
-  deal_right(run, right);
+  deal_right(run, held, right);
   collect_partitions(job, run.left_input, run.rule.left.needed, left);
   job.recorder().start_phase("join");
   run_round(
@@ -88,14 +89,14 @@ void join_partitions(JoinRun& run, std::uint64_t right_bytes, Consumer& consumer
 
 }  // namespace
 
-void shuffle_join(JoinRun& run, std::uint64_t right_bytes) {
+void shuffle_join(JoinRun& run, HeldSide& held) {
   if (!run.needs().order && !run.consumer.holds_rounds()) {
-    join_partitions(run, right_bytes, run.consumer);
+    join_partitions(run, held, run.consumer);
     return;
   }
   Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs().limit);
   Collector collector([&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
-  join_partitions(run, right_bytes, collector);
+  join_partitions(run, held, collector);
   push_sorted(run.job, runs, "sort joined rows", run.width(), run.consumer);
 }
 

@@ -3,7 +3,6 @@
 #include <brotli/decode.h>
 #include <libdeflate.h>
 #include <lz4.h>
-#include <snappy.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -13,6 +12,7 @@
 
 #include "columns/long_text.h"
 #include "formats/parquet/kernels.h"
+#include "formats/parquet/read/snappy.h"
 
 namespace quern::detail::parquet {
 namespace {
@@ -23,12 +23,10 @@ using Written = std::optional<std::size_t>;
 [[noreturn]] void refuse_page() { throw damaged("a page cannot be decompressed"); }
 
 Written from_snappy(std::string_view in, std::span<char> out) {
-  std::size_t size = 0;
-  if (!snappy::GetUncompressedLength(in.data(), in.size(), &size) || size > out.size() ||
-      !snappy::RawUncompress(in.data(), in.size(), out.data())) {
+  if (!expand_snappy(in, out)) {
     refuse_page();
   }
-  return size;
+  return out.size();
 }
 
 // It may be several members.

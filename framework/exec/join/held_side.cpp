@@ -1,0 +1,123 @@
+#include "exec/join/held_side.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "exec/execute.h"
+#include "exec/rounds.h"
+#include "expr/loops.h"
+
+namespace quern::detail {
+namespace {
+
+/// Columns of a known length, whose rows many threads fill in.
+class Assembly {
+ public:
+  Assembly(const Schema& schema, const std::vector<bool>& wanted, std::size_t rows)
+      : rows_(rows), locks_(schema.size()) {
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+      columns_.push_back(
+          wanted[i] ? std::make_shared<Column>(Storage::uninitialized(schema[i].type, rows))
+                    : nullptr);
+    }
+  }
+
+  void fill(std::size_t first, const Batch& rows) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i]) {
+        fill(*columns_[i], locks_[i], first, rows[i]);
+      }
+    }
+  }
+
+  Batch batch() const { return Batch(rows_, {columns_.begin(), columns_.end()}); }
+
+ private:
+  static void fill(Column& all, std::mutex& mutex, std::size_t first, const Column& part) {
+    const std::size_t width = words_per_row(part.type());
+    std::copy_n(Storage::words(part), part.size() * width, Storage::words(all) + first * width);
+    const std::scoped_lock lock(mutex);
+    if (const Buffer& heap = Storage::heap(part); heap.size() != 0) {
+      Storage::adopt_texts(all, {Storage::cells(all) + first, part.size()}, heap.data());
+    }
+    if (part.may_have_nulls()) {
+      std::copy_n(Storage::nulls(part), part.size(), Storage::make_nulls(all) + first);
+    }
+  }
+
+  std::size_t rows_;
+  std::vector<std::shared_ptr<Column>> columns_;
+  std::vector<std::mutex> locks_;
+};
+
+// Collective.
+std::vector<HeldSide::Part> parts_of_all_ranks(Cluster& cluster, const BlockStore& store,
+                                               std::vector<HeldSide::Part> parts) {
+  Bytes own;
+  for (const HeldSide::Part& part : std::exchange(parts, {})) {
+    Bytes rows;
+    put_batch(rows, store.get(part.block));
+    put(own, part.first);
+    put(own, part.rows);
+    put_text(own, rows);
+  }
+  for (const Bytes& theirs : cluster.all_gather(own)) {
+    for (WireReader in(theirs); !in.done();) {
+      parts.push_back({in.get<std::int64_t>(),
+                       in.get<std::size_t>(),
+                       {std::make_shared<const Bytes>(in.get_text())}});
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+HeldSide::HeldSide(Job& job, const Plan& input, std::vector<bool> wanted)
+    : job_(job), schema_(input.schema()), wanted_(std::move(wanted)), store_(job.workspace()) {
+  RowNumbers numbers(job.team().threads());
+  std::mutex mutex;
+  Collector collector([&](const Task& task, const Batch& batch) {
+    const Batch rows = keep_columns(batch, wanted_);
+    Part part{numbers.first_of_next(task, rows.rows()), rows.rows(), store_.put(rows)};
+    const std::scoped_lock lock(mutex);
+    rows_ += rows.rows();
+    bytes_ += rows.bytes() + rows.rows() * sizeof(part.first);
+    parts_.push_back(std::move(part));
+  });
+  execute(job, input, collector);
+  rows_ = job.cluster().sum(rows_);
+  bytes_ = job.cluster().sum(bytes_);
+}
+
+Batch HeldSide::take_numbered(Part& part) const {
+  Batch rows = store_.get(std::exchange(part.block, {}));
+  rows.add(tabulate(Type::Int64, part.rows, [first = part.first](std::size_t row) {
+    return first + static_cast<std::int64_t>(row);
+  }));
+  return rows;
+}
+
+Batch HeldSide::take_all() {
+  std::vector<Part> parts = std::exchange(parts_, {});
+  if (job_.cluster().size() > 1) {
+    parts = parts_of_all_ranks(job_.cluster(), store_, std::move(parts));
+  }
+  std::ranges::sort(parts, {}, &Part::first);
+  std::vector<std::size_t> places = {0};
+  for (const Part& part : parts) {
+    places.push_back(places.back() + part.rows);
+  }
+  Assembly all(schema_, wanted_, places.back());
+  // A thread takes many parts at a time, so that threads seldom wait for each other's fresh pages.
+  const std::size_t step = parts.size() / (4 * job_.team().threads()) + 1;
+  job_.team().for_each((parts.size() + step - 1) / step, [&](std::size_t task, std::size_t) {
+    for (std::size_t i = task * step; i < std::min((task + 1) * step, parts.size()); ++i) {
+      all.fill(places[i], store_.get(std::exchange(parts[i].block, {})));
+    }
+  });
+  return all.batch();
+}
+
+}  // namespace quern::detail
