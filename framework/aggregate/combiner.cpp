@@ -1,44 +1,81 @@
 #include "aggregate/combiner.h"
 
-#include <algorithm>
+#include <numeric>
 
 #include "columns/order.h"
 
 namespace quern::detail {
+namespace {
+
+using Aggregators = std::vector<std::unique_ptr<Aggregator>>;
+
+Aggregators make_aggregators(const Grouping& grouping) {
+  Aggregators aggregators;
+  for (const Aggregate& aggregate : grouping.aggregates) {
+    aggregators.push_back(aggregate.make());
+  }
+  return aggregators;
+}
+
+void update_all(const Grouping& grouping, const Aggregators& aggregators, const Batch& inputs,
+                RowSpan groups, std::size_t group_count) {
+  std::size_t first = grouping.keys.size();
+  for (std::size_t i = 0; i < aggregators.size(); ++i) {
+    const Aggregate& aggregate = grouping.aggregates[i];
+    const std::size_t width = aggregate.arguments.size() + (aggregate.needs_order ? 1 : 0);
+    aggregators[i]->grow(group_count);
+    aggregators[i]->update(columns_of(inputs, first, width), groups);
+    first += width;
+  }
+}
+
+void add_states(const Aggregators& aggregators, Batch& partials) {
+  for (const auto& aggregator : aggregators) {
+    const Batch states = aggregator->save();
+    for (const ColumnPtr& column : states.columns()) {
+      if (!column || column->size() != partials.rows()) {
+        throw Error("an aggregator did not save one row for each group");
+      }
+      partials.add(column);
+    }
+  }
+}
+
+RowList groups_from(RowSpan starts, std::size_t rows) {
+  RowList groups(rows);
+  for (const std::uint32_t start : starts.subspan(starts.empty() ? 0 : 1)) {
+    groups[start] = 1;
+  }
+  std::partial_sum(groups.begin(), groups.end(), groups.begin());
+  return groups;
+}
+
+Batch first_keys_of(const Grouping& grouping, const Batch& sorted, RowSpan starts) {
+  Batch keys = columns_of(sorted, 0, grouping.keys.size());
+  return starts.size() == keys.rows() ? keys : take(keys, starts);
+}
+
+}  // namespace
 
 Combiner::Combiner(const Grouping& grouping) : grouping_(grouping), groups_({}) { reset(); }
 
 void Combiner::reset() {
   groups_ = KeyTable(types_of(grouping_.keys));
-  aggregators_.clear();
-  for (const Aggregate& aggregate : grouping_.aggregates) {
-    aggregators_.push_back(aggregate.make());
-  }
+  aggregators_ = make_aggregators(grouping_);
 }
 
 void Combiner::add(const Batch& batch, const ColumnPtr& order) {
   Faults faults;
-  Evaluator evaluator(batch);
-  const Batch keys = evaluator(grouping_.keys, faults);
-  std::vector<Batch> arguments;
-  arguments.reserve(aggregators_.size());
-  for (const Aggregate& aggregate : grouping_.aggregates) {
-    arguments.push_back(evaluator(aggregate.arguments, faults));
-    if (aggregate.needs_order) {
-      arguments.back().add(order);
-    }
-  }
+  add_inputs(inputs_of(grouping_, batch, order, faults));
   if (!faults.empty()) {
-    if (const std::size_t good_rows = earliest(faults).row; good_rows != 0) {
-      const Batch own_order = slice(Batch(batch.rows(), {order}), 0, good_rows);
-      add(slice(batch, 0, good_rows), own_order.columns()[0]);
-    }
     throw RowError(earliest(faults));
   }
-  const RowList groups = groups_.insert(keys);
-  for (std::size_t i = 0; i < aggregators_.size(); ++i) {
-    aggregators_[i]->grow(groups_.size());
-    aggregators_[i]->update(arguments[i], groups);
+}
+
+void Combiner::add_inputs(const Batch& inputs) {
+  if (inputs.rows() != 0) {
+    const RowList groups = groups_.insert(columns_of(inputs, 0, grouping_.keys.size()));
+    update_all(grouping_, aggregators_, inputs, groups, groups_.size());
   }
 }
 
@@ -70,16 +107,32 @@ std::size_t Combiner::bytes() const {
 
 Batch Combiner::take_partials() {
   Batch partials = groups_.keys();
-  for (const auto& aggregator : aggregators_) {
-    const Batch states = aggregator->save();
-    for (const ColumnPtr& column : states.columns()) {
-      if (!column || column->size() != partials.rows()) {
-        throw Error("an aggregator did not save one row for each group");
-      }
-      partials.add(column);
+  add_states(aggregators_, partials);
+  reset();
+  return partials;
+}
+
+Batch inputs_of(const Grouping& grouping, const Batch& batch, const ColumnPtr& order,
+                Faults& faults) {
+  Evaluator evaluator(batch);
+  Batch inputs = evaluator(grouping.keys, faults);
+  for (const Aggregate& aggregate : grouping.aggregates) {
+    const Batch arguments = evaluator(aggregate.arguments, faults);
+    for (const ColumnPtr& column : arguments.columns()) {
+      inputs.add(column);
+    }
+    if (aggregate.needs_order) {
+      inputs.add(order);
     }
   }
-  reset();
+  return faults.empty() ? inputs : slice(inputs, 0, earliest(faults).row);
+}
+
+Batch partials_of_sorted(const Grouping& grouping, const Batch& inputs, RowSpan starts) {
+  const Aggregators aggregators = make_aggregators(grouping);
+  update_all(grouping, aggregators, inputs, groups_from(starts, inputs.rows()), starts.size());
+  Batch partials = first_keys_of(grouping, inputs, starts);
+  add_states(aggregators, partials);
   return partials;
 }
 
@@ -91,12 +144,8 @@ Batch combine_partials(const Grouping& grouping, const Batch& partials) {
 
 Batch finish_partials(const Grouping& grouping, const Batch& partials, Faults& faults) {
   const RowList starts = key_starts(partials, leading_keys(grouping.keys.size()));
-  RowList groups(partials.rows());
-  for (std::uint32_t group = 0; group < starts.size(); ++group) {
-    const std::size_t end = group + 1 < starts.size() ? starts[group + 1] : groups.size();
-    std::fill(groups.data() + starts[group], groups.data() + end, group);
-  }
-  Batch results = take(columns_of(partials, 0, grouping.keys.size()), starts);
+  const RowList groups = groups_from(starts, partials.rows());
+  Batch results = first_keys_of(grouping, partials, starts);
   std::size_t first_state = grouping.keys.size();
   for (const Aggregate& aggregate : grouping.aggregates) {
     const auto aggregator = aggregate.make();

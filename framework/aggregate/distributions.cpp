@@ -56,7 +56,7 @@ class Neighbours final : public Aggregator {
     const auto places = ranked[2].ints();
     const auto totals = ranked[3].ints();
     for (std::size_t row = 0; row < groups.size(); ++row) {
-      const double position = static_cast<double>(totals[row] - 1) * q_;
+      const double position = quantile_position(totals[row], q_);
       const std::int64_t offset = static_cast<std::int64_t>(position) - places[row];
       if (offset >= 0 && offset < counts[row]) {
         states_[groups[row]][0] = values[row];

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "aggregate/aggregates.h"
+#include "aggregate/look_ahead.h"
 #include "aggregate/ranking.h"
 #include "columns/rows.h"
 #include "expr/loops.h"
@@ -133,8 +134,7 @@ class BestRow final : public Aggregator {
     const Ranking ranking = ranking_;
     const bool prefers_later = prefers_later_;
     std::uint8_t* is_empty = is_empty_.data();
-    for (std::size_t row = 0; row < groups.size(); ++row) {
-      const std::uint32_t group = groups[row];
+    const auto offer = [=](std::uint32_t group, std::size_t row) {
       const std::int64_t theirs = ranking.rank_of(kept[key][group]);
       const std::int64_t ours = ranking.rank_of(in[key][row]);
       if constexpr (Count == 1) {
@@ -150,7 +150,9 @@ class BestRow final : public Aggregator {
           kept[i][group] = in[i][row];
         }
       }
-    }
+    };
+    are_far(is_empty_.size()) ? for_rows_looking_ahead(groups, offer, kept[key])
+                              : for_rows_looking_ahead(groups, offer);
   }
 
   bool wins_tie(const Batch& arguments, std::size_t row, std::size_t group) const {

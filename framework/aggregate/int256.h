@@ -31,6 +31,14 @@ class Int256 {
            times_2_to_64(Int128{a_high} * b_low) + times_2_to_64(Int128{b_high} * a_low);
   }
 
+  void add(std::int64_t value) {
+    const Uint128 before = low_;
+    low_ += static_cast<Uint128>(Int128{value});
+    if ((low_ < before) != (value < 0)) [[unlikely]] {
+      high_ += value < 0 ? ~Uint128{0} : 1;
+    }
+  }
+
   Int256 operator+(const Int256& other) const {
     const Uint128 low = low_ + other.low_;
     return {low, high_ + other.high_ + (low < low_ ? 1U : 0U)};

@@ -95,6 +95,19 @@ class Moments {
     return true;
   }
 
+  /// Adds a row of integers that have at most 32 bits, to a state that has had only integers.
+  [[gnu::always_inline]] void add_small(const std::array<std::int64_t, 2>& row) {
+    for (std::size_t i = 0; i < Columns; ++i) {
+      grids_[i] = {0, 0};
+      sums_[i] += row[i];
+    }
+    for (std::size_t k = 0; k != Products; ++k) {
+      const auto [a, b] = factors_of(k, Columns);
+      products_[k].add(row[a] * row[b]);
+    }
+    ++count_;
+  }
+
   /// Returns false, and changes nothing, if no grid holds both.
   bool merge(Moments other) {
     if (count_ == 0) {

@@ -7,6 +7,7 @@
 #include "aggregate/aggregates.h"
 #include "columns/rows.h"
 #include "expr/loops.h"
+#include "kernels/int_range.h"
 
 namespace quern::detail {
 namespace {
@@ -50,6 +51,14 @@ class OutlierTable {
   std::size_t bytes_ = 0;
 };
 
+bool has_small_integers(const Column& column) {
+  if (column.type() != Type::Int64) {
+    return false;
+  }
+  const IntRange range = range_of_ints(column);
+  return range.least >= INT32_MIN && range.greatest <= INT32_MAX;
+}
+
 template <class Formula>
 class MomentAggregator final : public Aggregator {
  public:
@@ -59,6 +68,13 @@ class MomentAggregator final : public Aggregator {
     const std::array columns{&arguments[0], &arguments[Formula::columns - 1]};
     const bool has_nulls = columns[0]->may_have_nulls() || columns[1]->may_have_nulls();
     State* states = states_.data();
+    if (!has_nulls && has_small_integers(*columns[0]) && has_small_integers(*columns[1])) {
+      const std::array values{columns[0]->ints().data(), columns[1]->ints().data()};
+      for (std::size_t row = 0; row < groups.size(); ++row) {
+        states[groups[row]].add_small({values[0][row], values[1][row]});
+      }
+      return;
+    }
     for (std::size_t row = 0; row < groups.size(); ++row) {
       if (has_nulls && (columns[0]->is_null(row) || columns[1]->is_null(row))) {
         continue;

@@ -6,6 +6,7 @@
 
 #include "aggregate/aggregates.h"
 #include "aggregate/exact_sum.h"
+#include "aggregate/look_ahead.h"
 #include "columns/rows.h"
 #include "expr/loops.h"
 #include "kernels/sum.h"
@@ -35,6 +36,17 @@ std::size_t regular_rows(RowSpan groups, std::size_t first) {
   return count;
 }
 
+// Whether rows seem to come in no order of their groups.
+bool are_scattered(RowSpan groups) {
+  constexpr std::size_t samples = 8;
+  std::size_t steps = 0;
+  for (std::size_t i = 0, step = groups.size() / samples; step > 2 && i < samples; ++i) {
+    const std::uint32_t* next = &groups[i * step];
+    steps += next[1] - next[0] <= 1 && next[2] - next[1] == next[1] - next[0] ? 1U : 0U;
+  }
+  return steps <= samples / 2;
+}
+
 // Rows often come in runs of one group, or in sweeps through the groups in their order, as those of
 // one day do. Both are worth taking whole. All three get the first group and the first row.
 template <class OnRun, class OnSweep, class OnRow>
@@ -59,21 +71,30 @@ class Count final : public Aggregator {
 
   void update(const Batch& arguments, RowSpan groups) override {
     Int* counts = counts_.data();
-    for_stretches(
-        groups,
-        [counts](std::uint32_t group, std::size_t, std::size_t rows) {
-          counts[group] += static_cast<Int>(rows);
-        },
-        [counts](std::uint32_t first, std::size_t, std::size_t rows) {
-          for (Int& count : std::span(counts + first, rows)) {
-            ++count;
-          }
-        },
-        [counts](std::uint32_t group, std::size_t) { ++counts[group]; });
+    const auto count_row = [counts](std::uint32_t group, std::size_t) { ++counts[group]; };
+    if (are_far(counts_.size()) && are_scattered(groups)) {
+      for_rows_looking_ahead(groups, count_row, counts);
+    } else {
+      for_stretches(
+          groups,
+          [counts](std::uint32_t group, std::size_t, std::size_t rows) {
+            counts[group] += static_cast<Int>(rows);
+          },
+          [counts](std::uint32_t first, std::size_t, std::size_t rows) {
+            for (Int& count : std::span(counts + first, rows)) {
+              ++count;
+            }
+          },
+          count_row);
+    }
+    uncount_nulls(arguments, groups);
+  }
+
+  void uncount_nulls(const Batch& arguments, RowSpan groups) {
     if (!arguments.columns().empty() && arguments[0].may_have_nulls()) {
       const std::uint8_t* nulls = Storage::nulls(arguments[0]);
       for (std::size_t row = 0; row < groups.size(); ++row) {
-        counts[groups[row]] -= nulls[row];
+        counts_[groups[row]] -= nulls[row];
       }
     }
   }
@@ -91,6 +112,7 @@ class Count final : public Aggregator {
   std::size_t bytes() const override { return counts_.size() * sizeof(Int); }
 
   Int operator[](std::size_t group) const { return counts_[group]; }
+  Int* data() { return counts_.data(); }
 
  private:
   std::vector<Int> counts_;
@@ -119,8 +141,12 @@ class FloatSum final : public Aggregator {
   }
 
   void update(const Batch& arguments, RowSpan groups) override {
-    counts_.update(arguments, groups);
     const auto values = arguments[0].floats();
+    if (add_to_few(values, groups) || add_scattered(values, groups)) {
+      counts_.uncount_nulls(arguments, groups);
+      return;
+    }
+    counts_.update(arguments, groups);
     for_stretches(
         groups,
         [&](std::uint32_t group, std::size_t row, std::size_t rows) {
@@ -187,6 +213,42 @@ class FloatSum final : public Aggregator {
  private:
   std::size_t size() const { return highs_.size(); }
 
+  // These two also count the rows. They return false, and do nothing, if their way does not suit.
+  bool add_to_few(std::span<const double> values, RowSpan groups) {
+    if (size() > most_summed_groups || size() * 8 > groups.size() || size() == 1) {
+      return false;
+    }
+    std::array<PartialSums, most_summed_groups> parts{};
+    std::array<Int, most_summed_groups> counts{};
+    if (!sum_groups_exactly(values, groups, std::span(parts).first(size()), counts)) {
+      return false;
+    }
+    for (std::size_t group = 0; group < size(); ++group) {
+      add(group, parts[group][0]);
+      add(group, parts[group][1]);
+      counts_.data()[group] += counts[group];
+    }
+    return true;
+  }
+
+  bool add_scattered(std::span<const double> values, RowSpan groups) {
+    if (!are_scattered(groups)) {
+      return false;
+    }
+    double* const highs = highs_.data();
+    double* const lows = lows_.data();
+    Int* const counts = counts_.data();
+    const auto add_row = [&, highs, lows, counts](std::uint32_t group, std::size_t row) {
+      ++counts[group];
+      if (!ExactSum::add_to_pair(highs[group], lows[group], values[row])) [[unlikely]] {
+        add_to_rest(group, values[row]);
+      }
+    };
+    are_far(size()) ? for_rows_looking_ahead(groups, add_row, highs, lows, counts)
+                    : for_rows_looking_ahead(groups, add_row);
+    return true;
+  }
+
   void add(std::size_t group, double value) {
     if (!ExactSum::add_to_pair(highs_[group], lows_[group], value)) [[unlikely]] {
       add_to_rest(group, value);
@@ -223,13 +285,15 @@ class IntSum final : public FallibleAggregator {
   void update(const Batch& arguments, RowSpan groups) override {
     const auto values = arguments[0].ints();
     State* const states = states_.data();
-    for (std::size_t row = 0; row < groups.size(); ++row) {
-      State& state = states[groups[row]];
+    const auto add_row = [this, states, values](std::uint32_t group, std::size_t row) {
+      State& state = states[group];
       ++state.count;
       if (__builtin_add_overflow(state.sum, values[row], &state.sum)) [[unlikely]] {
-        carry(groups[row], values[row] < 0 ? -1 : 1);
+        carry(group, values[row] < 0 ? -1 : 1);
       }
-    }
+    };
+    are_far(states_.size()) ? for_rows_looking_ahead(groups, add_row, states)
+                            : for_rows_looking_ahead(groups, add_row);
     for (std::size_t row = 0; arguments[0].may_have_nulls() && row < groups.size(); ++row) {
       states[groups[row]].count -= Storage::nulls(arguments[0])[row];
     }

@@ -1,5 +1,6 @@
-// A group's saved state is a list of values, each followed by its count. A text is its length and
-// bytes; any other value is the step from the key before. All numbers have 7 bits to a byte.
+// A group's saved state is the number of its loose values and their keys. Or it is 0 and a list of
+// values, each followed by its count. There a text is its length and bytes, and any other value is
+// the step from the key before. All numbers but the loose keys are varints.
 
 #include "aggregate/value_counts.h"
 
@@ -33,13 +34,6 @@ std::int64_t word_of(std::uint64_t key, Type type) {
   return type == Type::Float64 ? flip_negative_float(ordered) : ordered;
 }
 
-void put_number(Bytes& out, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) {
-    out.push_back(static_cast<char>(number | 0x80));
-  }
-  out.push_back(static_cast<char>(number));
-}
-
 std::uint64_t take_number(std::string_view& in) {
   std::uint64_t number = 0;
   for (int shift = 0;; shift += 7) {
@@ -52,55 +46,104 @@ std::uint64_t take_number(std::string_view& in) {
   }
 }
 
+using Entries = std::span<const ValueCounts::Entry>;
+
+// Takes a group's entries off the front.
+Entries take_entries(Entries& entries, std::uint32_t group) {
+  const auto end = std::ranges::find_if(
+      entries, [group](const ValueCounts::Entry& entry) { return entry.group() != group; });
+  const Entries own(entries.begin(), end);
+  entries = entries.subspan(own.size());
+  return own;
+}
+
+/// Collects the rows that `for_each_batch` passes on.
+class RankedRows {
+ public:
+  using OnBatch = std::function<void(const Batch&, RowSpan)>;
+
+  RankedRows(Type type, Batch texts, const OnBatch& on_batch)
+      : type_(type), texts_(std::move(texts)), on_batch_(on_batch) {}
+
+  /// Copies of one value follow each other.
+  void add(std::uint32_t group, std::uint64_t key, std::int64_t count, std::int64_t below,
+           std::int64_t total) {
+    const std::int64_t word = word_of(key, type_);
+    if (!groups_.empty() && groups_.back() == group && columns_[0].back() == word) {
+      columns_[1].back() += count;
+      return;
+    }
+    if (groups_.size() == batch_rows) {
+      flush();
+    }
+    groups_.push_back(group);
+    columns_[0].push_back(word);
+    columns_[1].push_back(count);
+    columns_[2].push_back(below);
+    columns_[3].push_back(total);
+  }
+
+  void flush() {
+    if (groups_.empty()) {
+      return;
+    }
+    Batch ranked(groups_.size());
+    ranked.add(type_ == Type::Text
+                   ? take(texts_[0], RowList(columns_[0].begin(), columns_[0].end()))
+                   : Storage::retyped(int_column(columns_[0]), type_));
+    for (const std::vector<std::int64_t>& numbers : std::span(columns_).subspan(1)) {
+      ranked.add(int_column(numbers));
+    }
+    on_batch_(ranked, groups_);
+    groups_.clear();
+    std::ranges::for_each(columns_, &std::vector<std::int64_t>::clear);
+  }
+
+ private:
+  Type type_;
+  Batch texts_;
+  const OnBatch& on_batch_;
+  std::array<std::vector<std::int64_t>, 4> columns_;
+  RowList groups_;
+};
+
+// The first and the last place that are wanted among so many values.
+std::pair<std::int64_t, std::int64_t> wanted_places(std::int64_t total,
+                                                    std::optional<double> quantile) {
+  const auto first = static_cast<std::int64_t>(quantile_position(total, quantile.value_or(0)));
+  return {first, quantile ? std::min(first + 1, total - 1) : total - 1};
+}
+
 }  // namespace
 
 void ValueCounts::for_each_batch(const std::function<void(const Batch&, RowSpan)>& on_batch,
                                  std::optional<double> quantile) {
-  const Batch texts = texts_.keys();
-  std::array<std::vector<std::int64_t>, 4> columns;
-  RowList groups;
-  const auto flush = [&] {
-    Batch ranked(groups.size());
-    ranked.add(type_ == Type::Text ? take(texts[0], RowList(columns[0].begin(), columns[0].end()))
-                                   : Storage::retyped(int_column(columns[0]), type_));
-    for (const std::vector<std::int64_t>& numbers : std::span(columns).subspan(1)) {
-      ranked.add(int_column(numbers));
+  RankedRows rows(type_, texts_.keys(), on_batch);
+  if (!entries_.empty()) {
+    count_loose();
+  }
+  loose_.for_each_group([&](std::uint32_t group, std::span<std::uint64_t> keys) {
+    const auto [first, last] = wanted_places(std::ssize(keys), quantile);
+    quantile ? select_pair(keys, static_cast<std::size_t>(first)) : sort_keys(keys);
+    for (std::int64_t place = first; place <= last; ++place) {
+      rows.add(group, keys[static_cast<std::size_t>(place)], 1, place, std::ssize(keys));
     }
-    on_batch(ranked, groups);
-    groups.clear();
-    std::ranges::for_each(columns, &std::vector<std::int64_t>::clear);
-  };
-  for_each_group([&](std::uint32_t group, std::span<const Entry> entries) {
+  });
+  for (Entries rest = entries_; !rest.empty();) {
+    const Entries entries = take_entries(rest, rest[0].group());
     std::int64_t total = 0;
     for (const Entry& entry : entries) {
       total += entry.count();
     }
+    const auto [first, last] = wanted_places(total, quantile);
     std::int64_t below = 0;
-    const auto first =
-        static_cast<std::int64_t>(static_cast<double>(total - 1) * quantile.value_or(0));
-    const std::int64_t last = quantile ? first + 1 : total;
-    std::optional<std::uint64_t> previous;
     for (std::size_t i = 0; i < entries.size() && below <= last; below += entries[i++].count()) {
-      if (below + entries[i].count() <= first) {
-        continue;
+      if (below + entries[i].count() > first) {
+        rows.add(entries[i].group(), entries[i].key(), entries[i].count(), below, total);
       }
-      if (std::exchange(previous, entries[i].key()) == entries[i].key()) {
-        columns[1].back() += entries[i].count();
-        continue;
-      }
-      if (groups.size() == batch_rows) {
-        flush();
-      }
-      groups.push_back(group);
-      columns[0].push_back(word_of(entries[i].key(), type_));
-      columns[1].push_back(entries[i].count());
-      columns[2].push_back(below);
-      columns[3].push_back(total);
     }
-  });
-  if (!groups.empty()) {
-    flush();
   }
+  rows.flush();
 }
 
 void ValueCounts::fold() {
@@ -122,11 +165,7 @@ void ValueCounts::fold() {
 }
 
 void ValueCounts::make_room() {
-  if (const std::size_t before = entries_.size(); before >= next_fold_) {
-    fold();
-    // Where few values repeat, folding seldom is enough.
-    next_fold_ = entries_.size() > before / 4 * 3 ? 8 * before : 0;
-  }
+  fold();
   // Room for as many again pays for the next sort.
   entries_.reserve(std::max<std::size_t>(2 * entries_.size(), 256));
 }
@@ -138,42 +177,94 @@ inline void ValueCounts::append(std::uint32_t group, std::uint64_t key, std::uin
   entries_.push_back({key << 32 | count, std::uint64_t{group} << 32 | key >> 32});
 }
 
-void ValueCounts::add(const Column& values, RowSpan groups) {
-  const bool is_text = type_ == Type::Text;
-  // The pointer owns nothing: the table copies what it keeps.
-  const RowList numbers =
-      is_text ? texts_.insert(Batch(values.size(), {ColumnPtr(ColumnPtr(), &values)})) : RowList();
-  for (std::size_t row = 0; row < groups.size(); ++row) {
-    if (!values.is_null(row)) {
-      append(groups[row], is_text ? numbers[row] : key_of(Storage::words(values)[row], type_), 1);
+// Leaves no value loose, and all entries in order.
+void ValueCounts::count_loose() {
+  fold();
+  loose_.for_each_group([this](std::uint32_t group, std::span<std::uint64_t> keys) {
+    sort_keys(keys);
+    for (std::size_t begin = 0, end = 1; begin < keys.size(); begin = end++) {
+      while (end < keys.size() && keys[end] == keys[begin] && end - begin < most_in_32_bits) {
+        ++end;
+      }
+      entries_.push_back(
+          {keys[begin] << 32 | (end - begin), std::uint64_t{group} << 32 | keys[begin] >> 32});
     }
+  });
+  loose_.clear();
+  fold();
+}
+
+bool ValueCounts::should_count_loose() const {
+  return !entries_.empty() || loose_.seem_to_repeat();
+}
+
+void ValueCounts::add(const Column& values, RowSpan groups) {
+  if (values.may_have_nulls()) {
+    RowList rows = all_rows(groups.size());
+    std::erase_if(rows, [&](std::uint32_t row) { return values.is_null(row); });
+    Column present = take(values, rows);
+    Storage::forget_nulls(present);
+    std::ranges::transform(rows, rows.begin(), [&](std::uint32_t row) { return groups[row]; });
+    add(present, rows);
+    return;
+  }
+  std::uint64_t* keys = loose_.extend(groups);
+  if (type_ == Type::Text) {
+    // The pointer owns nothing: the table copies what it keeps.
+    std::ranges::copy(texts_.insert(Batch(values.size(), {ColumnPtr(ColumnPtr(), &values)})), keys);
+  } else {
+    std::transform(Storage::words(values), Storage::words(values) + groups.size(), keys,
+                   [type = type_](std::uint64_t word) { return key_of(word, type); });
+  }
+  if (loose_.size() >= next_check_) {
+    if (should_count_loose()) {
+      count_loose();
+    }
+    next_check_ = std::max({4 * loose_.size(), 2 * entries_.size(), batch_rows});
+  }
+}
+
+void ValueCounts::save_entries(Entries entries, const Batch& texts, Bytes& state) const {
+  std::uint64_t previous = 0;
+  for (const Entry& entry : entries) {
+    if (type_ == Type::Text) {
+      const std::string_view text = texts[0].text(entry.key());
+      put_varint(state, text.size());
+      state += text;
+    } else {
+      put_varint(state, entry.key() - std::exchange(previous, entry.key()));
+    }
+    put_varint(state, entry.count());
   }
 }
 
 Column ValueCounts::save(std::size_t groups) {
   const Batch texts = texts_.keys();
+  if (type_ == Type::Text || should_count_loose()) {
+    count_loose();
+  }
   Column states(Type::Text, groups);
+  Storage::heap(states).reserve(loose_.size() * sizeof(std::uint64_t) + groups * 2);
   Bytes state;
-  for_each_group([&](std::uint32_t group, std::span<const Entry> entries) {
-    state.clear();
-    std::uint64_t previous = 0;
-    for (const Entry& entry : entries) {
-      if (type_ == Type::Text) {
-        const std::string_view text = texts[0].text(entry.key());
-        put_number(state, text.size());
-        state += text;
-      } else {
-        put_number(state, entry.key() - previous);
-        previous = entry.key();
-      }
-      put_number(state, entry.count());
-    }
+  const auto keep = [&](std::uint32_t group) {
     if (state.size() > most_in_32_bits) {
       throw Error("the distinct values of one group take more than the limit of 4 GiB",
                   "round the values, or group by them and count the groups");
     }
     Storage::cells(states)[group] = Storage::make_cell(states, state);
+    state.clear();
+  };
+  loose_.for_each_group([&](std::uint32_t group, std::span<std::uint64_t> keys) {
+    put_varint(state, keys.size());
+    state.append(reinterpret_cast<const char*>(keys.data()), keys.size_bytes());
+    keep(group);
   });
+  for (Entries rest = entries_; !rest.empty();) {
+    const std::uint32_t group = rest[0].group();
+    put_varint(state, 0);
+    save_entries(take_entries(rest, group), texts, state);
+    keep(group);
+  }
   return states;
 }
 
@@ -183,8 +274,12 @@ void ValueCounts::merge(const Column& states, RowSpan groups) {
     return;
   }
   for (std::size_t row = 0; row < groups.size(); ++row) {
-    std::uint64_t key = 0;
-    for (std::string_view state = states.text(row); !state.empty();) {
+    std::string_view state = states.text(row);
+    if (const std::size_t count = state.empty() ? 0 : take_number(state); count != 0) {
+      state.copy(reinterpret_cast<char*>(loose_.extend(groups[row], count)), state.size());
+      continue;
+    }
+    for (std::uint64_t key = 0; !state.empty();) {
       key += take_number(state);
       append(groups[row], key, take_number(state));
     }
@@ -203,7 +298,8 @@ void ValueCounts::merge_texts(const Column& states, RowSpan groups) {
     groups_and_counts.clear();
   };
   for (std::size_t row = 0; row < groups.size(); ++row) {
-    for (std::string_view state = states.text(row); !state.empty();) {
+    std::string_view state = states.text(row);
+    for (state.remove_prefix(state.empty() ? 0 : 1); !state.empty();) {
       const std::size_t length = take_number(state);
       texts.append_text(state.substr(0, length));
       state.remove_prefix(length);

@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "aggregate/key_table.h"
+#include "aggregate/loose_values.h"
 
 namespace quern::detail {
 
-/// How often each value occurs in each group, in one array for all groups.
+/// How often each value occurs in each group.
 ///
-/// Values are appended. As the array grows it is sorted, and equal values are folded into
-/// one entry, so that it grows only with the distinct ones. -0 is 0, and nulls are left out.
+/// Values are appended loose. If they prove to repeat they are sorted, and equal ones are folded
+/// into one entry, so that memory grows only with the distinct ones. -0 is 0, and nulls are left
+/// out.
 class ValueCounts {
  public:
   /// From its highest bits: 32 of the group, 64 that sort as the value does, 32 of the count.
@@ -41,31 +43,30 @@ class ValueCounts {
   void for_each_batch(const std::function<void(const Batch& ranked, RowSpan groups)>& on_batch,
                       std::optional<double> quantile = std::nullopt);
 
-  std::size_t bytes() const { return entries_.capacity() * sizeof(Entry) + texts_.bytes(); }
-
- private:
-  /// Calls `on_group(group, entries)` for each group with values. Numbers come in ascending order.
-  template <class OnGroup>
-  void for_each_group(OnGroup on_group) {
-    fold();
-    for (std::size_t begin = 0, end = 0; begin < entries_.size(); begin = end) {
-      while (end < entries_.size() && entries_[end].group() == entries_[begin].group()) {
-        ++end;
-      }
-      on_group(entries_[begin].group(), std::span<const Entry>(&entries_[begin], end - begin));
-    }
+  std::size_t bytes() const {
+    return entries_.capacity() * sizeof(Entry) + loose_.bytes() + texts_.bytes();
   }
 
+ private:
   void append(std::uint32_t group, std::uint64_t key, std::uint64_t count);
   void merge_texts(const Column& states, RowSpan groups);
   void make_room();
   void fold();
+  void count_loose();
+  bool should_count_loose() const;
+  void save_entries(std::span<const Entry> entries, const Batch& texts, Bytes& state) const;
 
   Type type_;
   std::vector<Entry> entries_;
   std::size_t folded_ = 0;
-  std::size_t next_fold_ = 0;
+  LooseValues loose_;
+  std::size_t next_check_ = 0;    // of how many loose values
   KeyTable texts_{{Type::Text}};  // A text's key is its number here.
 };
+
+/// Where a quantile lies among so many sorted values, counted from 0.
+inline double quantile_position(std::int64_t count, double quantile) {
+  return static_cast<double>(count - 1) * quantile;
+}
 
 }  // namespace quern::detail

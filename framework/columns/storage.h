@@ -12,6 +12,17 @@ inline bool is_temporal(Type type) { return type >= Type::Date; }
 inline bool has_day(Type type) { return is_temporal(type) && type != Type::Time; }
 inline std::size_t words_per_row(Type type) { return type == Type::Text ? 2 : 1; }
 
+/// By the size of an inline text: the bits that it has in the two words of its cell.
+constexpr auto inline_text_masks = [] {
+  std::array<std::array<std::uint64_t, 2>, TextCell::inline_bytes + 1> masks{};
+  for (std::size_t size = 0; size < masks.size(); ++size) {
+    for (std::size_t byte = sizeof(TextCell::size); byte < sizeof(TextCell::size) + size; ++byte) {
+      masks[size][byte / 8] |= std::uint64_t{0xFF} << byte % 8 * 8;
+    }
+  }
+  return masks;
+}();
+
 /// The engine's unchecked access to a column's arrays. Whoever writes keeps null rows zero.
 struct Storage {
   /// A column whose values the caller must all write.
@@ -55,6 +66,9 @@ struct Storage {
     c.nulls_.append_zeros(c.size_ - c.nulls_.size());
     return c.nulls_.as<std::uint8_t>();
   }
+
+  /// Of a column that has none.
+  static void forget_nulls(Column& c) { c.nulls_.resize(0); }
 
   /// A cell for `text`, which goes into the column's heap if it is long.
   static TextCell make_cell(Column& column, std::string_view text);

@@ -3,6 +3,7 @@
 // Values as bytes, for other ranks, scratch files and checkpoints. Both ends are the same kind of
 // machine, so the layout is memory's. A change to it is a change to the format of checkpoints.
 
+#include <cstdint>
 #include <cstring>
 #include <span>
 #include <string>
@@ -20,6 +21,14 @@ template <class T>
   requires std::is_trivially_copyable_v<T>
 void put(Bytes& out, const T& value) {
   out.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// 7 bits to a byte, the lowest first. Each byte but the last has its highest bit set.
+inline void put_varint(Bytes& out, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) {
+    out.push_back(static_cast<char>(number | 0x80));
+  }
+  out.push_back(static_cast<char>(number));
 }
 
 void put_text(Bytes& out, std::string_view text);

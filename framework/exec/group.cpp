@@ -4,6 +4,7 @@
 #include "exec/execute.h"
 #include "exec/large_groups.h"
 #include "exec/rounds.h"
+#include "exec/run_maker.h"
 #include "plan/needs.h"
 #include "shuffle/merge.h"
 #include "shuffle/sort.h"
@@ -11,8 +12,7 @@
 namespace quern::detail {
 namespace {
 
-/// Each thread combines its rows until its table is full, and then the table becomes a sorted run
-/// of partial results. The merge brings each key's partials together.
+/// Each thread makes sorted runs of partial results. The merge brings each key's partials together.
 class GroupBy {
  public:
   GroupBy(Job& job, const Plan& plan, const Aggregation& step)
@@ -75,20 +75,13 @@ class GroupBy {
     execute(job_, plan_.input(), step);
   }
 
-  void empty_if_full(Combiner& combiner, Runs& runs) const {
-    if (combiner.bytes() >= job_.workspace().run_bytes) {
-      runs.add_run(combiner.take_partials());
-    }
-  }
-
   // As one table for the rank, which takes the place of the one that was saved before.
-  void save_groups(std::vector<Combiner>& combiners, Runs& runs) const {
-    for (Combiner& other : std::span(combiners).subspan(1)) {
-      combiners[0].merge(other.take_partials());
-      empty_if_full(combiners[0], runs);
+  void save_groups(std::vector<RunMaker>& makers) const {
+    for (RunMaker& other : std::span(makers).subspan(1)) {
+      makers[0].merge(other.take_partials());
     }
-    const Batch partials = combiners[0].take_partials();
-    combiners[0].merge(partials);
+    const Batch partials = makers[0].take_partials();
+    makers[0].put_back(partials);
     Bytes bytes;
     put_batch(bytes, partials);
     checkpoint_->put(SavedKind::Groups, bytes);
@@ -96,25 +89,35 @@ class GroupBy {
 
   void combine(Runs& runs) {
     Team& team = job_.team();
-    std::vector<Combiner> combiners = make_combiners();
+    // A table that becomes a run is held three times over.
+    Workspace& workspace = job_.workspace();
+    const std::size_t table_bytes =
+        checkpoint_ != nullptr
+            ? 0
+            : std::min(workspace.spare / 12 / team.threads(), 8 * workspace.run_bytes);
+    const Loan loan(workspace, 3 * table_bytes * team.threads());
+    const RunMaker::Limits limits{workspace.run_bytes, table_bytes,
+                                  plan_.input().rows() / job_.cluster().size() / team.threads()};
+    std::vector<RunMaker> makers;
+    makers.reserve(team.threads());
+    while (makers.size() < team.threads()) {
+      makers.emplace_back(grouping_, runs, limits);
+    }
     if (grouping_.keys.empty()) {
-      combiners[0].add_empty_group();
+      makers[0].add_empty_group();
     }
     RowNumbers order(team.threads());
     Collector collector([&](const Task& task, const Batch& batch) {
-      Combiner& combiner = combiners[task.thread];
-      combiner.add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
-      empty_if_full(combiner, runs);
+      makers[task.thread].add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
     });
     std::optional<SavedRuns> saved;
     if (checkpoint_ != nullptr) {
       saved.emplace(*checkpoint_, runs, team);
       checkpoint_->restore(SavedKind::Groups, [&](std::string_view bytes, std::size_t thread) {
-        combiners[thread].merge(WireReader(bytes).get_batch());
-        empty_if_full(combiners[thread], runs);
+        makers[thread].merge(WireReader(bytes).get_batch());
       });
       checkpoint_->on_save([&] {
-        save_groups(combiners, runs);
+        save_groups(makers);
         saved->save();
       });
     }
@@ -122,8 +125,7 @@ class GroupBy {
     if (checkpoint_ != nullptr) {
       checkpoint_->stop_saving();
     }
-    team.for_each(combiners.size(),
-                  [&](std::size_t i, std::size_t) { runs.add_run(combiners[i].take_partials()); });
+    team.for_each(makers.size(), [&](std::size_t i, std::size_t) { makers[i].flush(); });
   }
 
   Job& job_;

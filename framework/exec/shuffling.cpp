@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "shuffle/leaders.h"
 #include "shuffle/merge.h"
 
 namespace quern::detail {
@@ -45,6 +46,17 @@ void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& want
     on_batch(task, numbered(batch, wanted, numbers, task));
   });
   execute(job, input, collector);
+}
+
+void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                  const SeriesOrder& order, std::uint64_t most_rows, Runs& runs) {
+  std::vector<Leaders> leaders;
+  while (most_rows != no_limit && !order.along.empty() && leaders.size() < job.team().threads()) {
+    leaders.emplace_back(order.keys, order.along[0], most_rows, job.workspace().run_bytes);
+  }
+  collect_numbered(job, input, wanted, [&](const Task& task, const Batch& batch) {
+    runs.add(task.thread, leaders.empty() ? batch : leaders[task.thread].admit(batch));
+  });
 }
 
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,

@@ -19,6 +19,11 @@ Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& 
 void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
                       const OnBatch& on_batch);
 
+/// The same, into runs. Rows that are not among the first `most_rows` of their series may be left
+/// out.
+void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
+                  const SeriesOrder& order, std::uint64_t most_rows, Runs& runs);
+
 /// The same, into partitions.
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
                         Partitions& partitions);

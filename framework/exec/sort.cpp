@@ -37,8 +37,7 @@ void run_step(Job& job, const Plan& plan, const Sort& step, Consumer& consumer) 
       }
     };
   }
-  collect_numbered(job, plan.input(), wanted,
-                   [&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
+  collect_runs(job, plan.input(), wanted, {{}, step.keys}, step.most_rows, runs);
   saved.reset();
   push_sorted(job, runs, "sort", width, consumer, after_round);
   if (checkpoint != nullptr) {

@@ -71,17 +71,6 @@ std::optional<std::int64_t> read_time(std::string_view text) {
   return total;
 }
 
-// For each length, the bits of a cell's two words that hold the text.
-constexpr auto cell_masks = [] {
-  std::array<std::array<std::uint64_t, 2>, TextCell::inline_bytes + 1> masks{};
-  for (std::size_t length = 0; length < masks.size(); ++length) {
-    for (std::size_t byte = 4; byte < 4 + length; ++byte) {
-      masks[length][byte / 8] |= std::uint64_t{0xFF} << (byte % 8 * 8);
-    }
-  }
-  return masks;
-}();
-
 constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
 
 bool is_long_ascii(std::string_view text) {
@@ -100,8 +89,8 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
     if (length - 1 < TextCell::inline_bytes) [[likely]] {
       std::array<std::uint64_t, 2> cell{};
       std::memcpy(cell.data(), text + begins[i] - sizeof length, sizeof cell);
-      const std::uint64_t first = (cell[0] & cell_masks[length][0]) | length;
-      const std::uint64_t second = cell[1] & cell_masks[length][1];
+      const std::uint64_t first = (cell[0] & inline_text_masks[length][0]) | length;
+      const std::uint64_t second = cell[1] & inline_text_masks[length][1];
       words[2 * std::size_t{i}] = first;
       words[2 * std::size_t{i} + 1] = second;
       if (((first | second) & high_bits) != 0) [[unlikely]] {

@@ -185,9 +185,10 @@ Formatter formatter_for(Type type) {
 
 void format_values(Type type, std::span<const std::uint64_t> values, ValueText* out) {
   if (format_in_vectors(type, values, out)) {
-    for (std::size_t i = 0; type == Type::Float64 && i < values.size(); ++i) {
+    for (std::size_t i = 0; type != Type::Date && i < values.size(); ++i) {
       if (out[i].size == 0) {
-        format_each<format_any_float>(values.subspan(i, 1), out + i);
+        (type == Type::Int64 ? format_each<format_int>
+                             : format_each<format_any_float>)(values.subspan(i, 1), out + i);
       }
     }
     return;

@@ -226,14 +226,32 @@ void spell_dates(const std::uint64_t* values, std::size_t count, ValueText* out)
   }
 }
 
+void spell_integers(const std::uint64_t* values, std::size_t count, ValueText* out) {
+  constexpr std::uint64_t too_long = 100'000'000;
+  Stretch<std::uint64_t> digits;
+  for_vectors(count, [&](std::size_t at) HWY_ATTR {
+    const Words lowest = hn::LoadU(u64, values + at) & word(0x7FF'FFFF);
+    const Reals value = hn::BitCast(f64, lowest | hn::BitCast(u64, real(0x1p52))) - real(0x1p52);
+    hn::StoreU(spread(value), u64, &digits[at]);
+  });
+  for (std::size_t i = 0; i < count; ++i) {
+    const int zero_bits = __builtin_ctzll(digits[i] | std::uint64_t{1} << 56) & 56;
+    write_digits(out[i].bytes.data(), digits[i] >> zero_bits);
+    out[i].size = static_cast<std::uint8_t>(values[i] < too_long ? 8 - zero_bits / 8 : 0);
+  }
+}
+
 bool spell(Type type, std::span<const std::uint64_t> values, ValueText* out) {
-  if (values.size() < lanes || (type != Type::Float64 && type != Type::Date)) {
+  if (values.size() < lanes ||
+      (type != Type::Float64 && type != Type::Date && type != Type::Int64)) {
     return false;
   }
   for (std::size_t done = 0; done < values.size(); done += stretch) {
     const std::size_t first = std::min(done, values.size() - lanes);
     const std::size_t count = std::min(values.size() - first, stretch);
-    (type == Type::Date ? spell_dates : spell_floats)(&values[first], count, out + first);
+    (type == Type::Date    ? spell_dates
+     : type == Type::Int64 ? spell_integers
+                           : spell_floats)(&values[first], count, out + first);
   }
   return true;
 }

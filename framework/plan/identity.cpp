@@ -33,7 +33,7 @@ void add_step(Digester& digester, const PlanStep& step) {
             [&](const Aggregation& groups) { add_grouping(digester, groups.grouping); },
             [&](const Watch& watch) { add_grouping(digester, watch.grouping); },
             [&](const Window& window) {
-              add_order(digester.add(window.is_backward), window.order);
+              add_order(digester.add(window.is_backward).add(window.most_rows), window.order);
               for (const SeriesColumn& column : window.columns) {
                 digester.add(column.index).add(column.function.operation);
               }

@@ -122,10 +122,12 @@ struct StepPrinter {
     for (const SeriesColumn& column : window.columns) {
       add_to_list(names, plan.schema()[column.index].name);
     }
-    return fmt::format("{}shuffle: {} each {}{}\n", window.is_local ? "no " : "",
-                       window.is_backward ? "reverse" : "sort",
-                       name_series(plan.schema(), window.order),
-                       names.empty() ? "" : ", and compute " + names);
+    return fmt::format(
+        "{}shuffle: {} each {}{}{}\n", window.is_local ? "no " : "",
+        window.is_backward ? "reverse" : "sort", name_series(plan.schema(), window.order),
+        window.most_rows == no_limit ? ""
+                                     : fmt::format(", for its first {} rows", window.most_rows),
+        names.empty() ? "" : ", and compute " + names);
   }
 
   std::string operator()(const Join& join) const {

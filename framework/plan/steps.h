@@ -54,6 +54,9 @@ struct Window {
   bool is_backward = false;
   std::vector<SeriesColumn> columns;
   bool is_local = false;
+  /// Of each series, it gives at least this many first rows and their ties. Of the rest it may give
+  /// some, with numbers that are too low, but above this.
+  std::uint64_t most_rows = no_limit;
 };
 
 /// The left's columns and then the right's, in the left's order. Two rows match if their keys,

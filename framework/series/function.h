@@ -78,6 +78,8 @@ struct SeriesFunction {
   /// The rows that its state holds. If they outgrow memory, it runs on a tape instead.
   Extent extent = {};
   std::function<std::unique_ptr<TapeState>(const Tape&)> on_tape = {};
+  /// Whether it gives a row's place in its series, from 1, or that of its first tie.
+  bool is_place = false;
   /// As in an Expr. The scope sets them.
   Digest operation = {};
   bool is_users = false;

@@ -255,7 +255,11 @@ ExprPtr define_numbering(Call& call, SeriesScope& scope) {
   const auto make = [ties, dense = call.name() == "dense_rank"] {
     return std::make_unique<Numbering>(ties, dense);
   };
-  return scope.add({Type::Int64, std::move(keys), make}, call.written());
+  return scope.add({.type = Type::Int64,
+                    .arguments = std::move(keys),
+                    .make = make,
+                    .is_place = call.name() != "dense_rank"},
+                   call.written());
 }
 
 }  // namespace
@@ -264,6 +268,7 @@ SeriesFunction row_numbers() {
   return {.type = Type::Int64,
           .arguments = {},
           .make = [] { return std::make_unique<Numbering>(false, false); },
+          .is_place = true,
           .operation = digest_of_bytes("row_number")};
 }
 

@@ -69,28 +69,44 @@ void Runs::add(std::size_t thread, const Batch& batch) {
   }
 }
 
-Run Runs::store_run(const Batch& batch, RowSpan order) {
+// Rows past the limit are left out.
+void Runs::extend(Run& run, const Batch& batch, RowSpan order) {
+  order = order.first(std::min<std::uint64_t>(order.size(), limit_ - run.rows));
+  if (order.empty()) {
+    return;
+  }
+  run.rows += order.size();
   const BlockCutter cutter(batch, workspace_.block_bytes);
-  Run run;
+  std::vector<Block> blocks;
   RowList first_rows;
   while (!order.empty()) {
     const RowSpan rows = order.first(cutter.count_in_first(order));
-    run.blocks.push_back(store_.put(batch.rows() == 1 ? batch : take(batch, rows)));
+    const bool is_whole = rows.size() == batch.rows() && std::ranges::is_sorted(rows);
+    blocks.push_back(store_.put(is_whole ? batch : take(batch, rows)));
     first_rows.push_back(rows.front());
     order = order.subspan(rows.size());
   }
-  run.first_keys.add(batch, first_rows, run.blocks, keys_, store_);
-  return run;
+  FirstKeys first_keys;
+  first_keys.add(batch, first_rows, blocks, keys_, store_);
+  run.first_keys.append(std::move(first_keys));
+  std::ranges::move(blocks, std::back_inserter(run.blocks));
+}
+
+void Runs::extend(Run& run, const Batch& sorted) { extend(run, sorted, all_rows(sorted.rows())); }
+
+void Runs::add_run(Run run) {
+  if (!run.blocks.empty()) {
+    const std::scoped_lock lock(mutex_);
+    runs_.push_back(std::move(run));
+  }
 }
 
 void Runs::add_run(const Batch& batch) {
-  if (batch.rows() == 0 || limit_ == 0) {
-    return;
+  if (batch.rows() != 0 && limit_ != 0) {
+    Run run;
+    extend(run, batch, sort_rows(batch, keys_));
+    add_run(std::move(run));
   }
-  const RowList order = sort_rows(batch, keys_);
-  Run run = store_run(batch, std::span(order).first(std::min<std::uint64_t>(order.size(), limit_)));
-  const std::scoped_lock lock(mutex_);
-  runs_.push_back(std::move(run));
 }
 
 Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
@@ -101,7 +117,7 @@ Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
     std::vector<Run> parts(merge.slices());
     team.for_each(parts.size(), [&](std::size_t index, std::size_t) {
       if (const Batch rows = merge.take_slice(index); rows.rows() != 0) {
-        parts[index] = store_run(rows, all_rows(rows.rows()));
+        extend(parts[index], rows);
       }
     });
     for (Run& part : parts) {

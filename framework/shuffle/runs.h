@@ -16,6 +16,7 @@ namespace quern::detail {
 struct Run {
   std::vector<Block> blocks;
   FirstKeys first_keys;  ///< the sample from which ranges are cut
+  std::uint64_t rows = 0;
 };
 
 /// The map side of a shuffle: one rank's rows, as sorted runs. A Merge reads them.
@@ -30,6 +31,11 @@ class Runs {
 
   /// Sorts `batch` into a run of its own. For many threads.
   void add_run(const Batch& batch);
+
+  /// For a run that is made in parts: appends sorted rows that follow its own, and adds it when it
+  /// is whole. For many threads.
+  void extend(Run& run, const Batch& sorted);
+  void add_run(Run run);
 
   /// Makes runs of the threads' buffers.
   void flush(Team& team);
@@ -56,7 +62,7 @@ class Runs {
   const SortKeys& keys() const { return keys_; }
 
  private:
-  Run store_run(const Batch& batch, RowSpan order);
+  void extend(Run& run, const Batch& batch, RowSpan order);
   Run merge_runs(std::vector<Run> runs, Team& team);
 
   Workspace& workspace_;

@@ -210,6 +210,26 @@ RowList sort_rows(const Batch& batch, const SortKeys& keys) {
   return rows;
 }
 
+std::vector<std::uint64_t> leading_digits(const Column& column, const SortKey& key) {
+  std::vector<Word> digits(column.size());
+  const auto fill = [&digits, flip = key.descending ? ~Word{0} : 0](auto digit_of) {
+    for (std::uint32_t row = 0; row < digits.size(); ++row) {
+      digits[row] = digit_of(row) ^ flip;
+    }
+  };
+  if (column.type() == Type::Float64) {
+    fill([values = column.floats()](std::uint32_t row) { return float_digit(values[row]); });
+  } else if (column.type() == Type::Text) {
+    fill([&column](std::uint32_t row) { return text_digit(column, row, 0); });
+  } else {
+    fill([values = Storage::words(column)](std::uint32_t row) { return values[row] ^ top_bit; });
+  }
+  for (std::size_t row = 0; column.may_have_nulls() && row < digits.size(); ++row) {
+    digits[row] = !column.is_null(row) ? digits[row] : key.nulls_first ? 0 : ~Word{0};
+  }
+  return digits;
+}
+
 Batch sorted(const Batch& batch, const SortKeys& keys) {
   const RowList order = sort_rows(batch, keys);
   return std::ranges::is_sorted(order) ? batch : take(batch, order);

@@ -7,8 +7,10 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <optional>
 #include <span>
 
+#include "columns/long_text.h"
 #include "columns/storage.h"
 #include "kernels/format_value.h"
 
@@ -53,32 +55,61 @@ void put_in_quotes(ValueText& slot) {
   slot.size += 2;
 }
 
-bool is_plain(std::string_view text, const LineStyle& style) {
-  bool has_special = false;
-  for (const char byte : text) {
-    has_special |= style.special[static_cast<unsigned char>(byte)];
+/// Finds the special bytes of a style, 16 at a time.
+class SpecialBytes {
+ public:
+  explicit SpecialBytes(const LineStyle& style)
+      : least_(Bytes16{} + style.least_plain), greatest_(Bytes16{} + style.greatest_plain) {
+    for (const char byte : style.special) {
+      fours_.resize(fours_.size() + (count_ % 4 == 0 ? 1 : 0));
+      std::fill(fours_.back().begin() + count_++ % 4, fours_.back().end(),
+                Bytes16{} + static_cast<unsigned char>(byte));
+    }
   }
-  return !has_special && !text.empty() && text.front() != ' ' && text.back() != ' ';
+
+  WordPair among(WordPair words) const {
+    const auto bytes = std::bit_cast<Bytes16>(words);
+    auto found = (bytes < least_) | (bytes > greatest_);
+    for (const auto& [a, b, c, d] : fours_) {
+      found |= (bytes == a) | (bytes == b) | (bytes == c) | (bytes == d);
+    }
+    return std::bit_cast<WordPair>(found);
+  }
+
+ private:
+  using Bytes16 [[gnu::vector_size(16)]] = unsigned char;
+
+  Bytes16 least_;
+  Bytes16 greatest_;
+  std::vector<std::array<Bytes16, 4>> fours_;
+  std::size_t count_ = 0;
+};
+
+// `text` is not empty.
+bool has_outer_space(std::string_view text) { return text.front() == ' ' || text.back() == ' '; }
+
+void fill_long_text(std::string_view text, const SpecialBytes& special, ValueText& slot) {
+  if (text.size() > ValueText::longest || text.empty() || has_outer_space(text) ||
+      or_of_pieces(text.size(), [&](auto load) { return special.among(load(text)); }) != 0) {
+    slot.size = not_in_slot;
+  } else {
+    set(slot, text);
+  }
 }
 
-void fill_texts(const Column& column, std::size_t first, const LineStyle& style,
+void fill_texts(const Column& column, std::size_t first, const SpecialBytes& special,
                 std::span<ValueText> slots) {
   const TextCell* cell = Storage::cells(column) + first;
-  const char* const heap = Storage::heap(column).data();
   for (ValueText& slot : slots) {
-    const std::string_view text = cell->view(heap);
-    if (text.size() > ValueText::longest || !is_plain(text, style)) {
-      slot.size = not_in_slot;
+    if (const std::uint32_t size = cell->size; size - 1 < TextCell::inline_bytes) [[likely]] {
+      const WordPair found = special.among(std::bit_cast<WordPair>(*cell)) &
+                             std::bit_cast<WordPair>(inline_text_masks[size]);
+      std::memcpy(slot.bytes.data(), cell->bytes.data(), TextCell::inline_bytes);
+      const bool is_plain =
+          (found[0] | found[1]) == 0 && !has_outer_space({cell->bytes.data(), size});
+      slot.size = is_plain ? static_cast<std::uint8_t>(size) : not_in_slot;
     } else {
-      if (cell->is_inline()) {
-        std::memcpy(slot.bytes.data(), cell->bytes.data(), TextCell::inline_bytes);
-        slot.size = static_cast<std::uint8_t>(text.size());
-      } else {
-        set(slot, text);
-      }
-      if (style.quotes_all_but_numbers) {
-        put_in_quotes(slot);
-      }
+      fill_long_text(cell->view(Storage::heap(column).data()), special, slot);
     }
     ++cell;
   }
@@ -101,8 +132,17 @@ void fill_values(const Column& column, std::size_t first, const LineStyle& style
 
 // The column's rows from `first`.
 void fill(const Column& column, std::size_t first, const LineStyle& style,
-          std::span<ValueText> slots) {
-  (column.type() == Type::Text ? fill_texts : fill_values)(column, first, style, slots);
+          const SpecialBytes& special, std::span<ValueText> slots) {
+  if (column.type() != Type::Text) {
+    fill_values(column, first, style, slots);
+  } else {
+    fill_texts(column, first, special, slots);
+    for (ValueText& slot : slots.first(style.quotes_all_but_numbers ? slots.size() : 0)) {
+      if (slot.size != not_in_slot) {
+        put_in_quotes(slot);
+      }
+    }
+  }
   if (column.may_have_nulls()) {
     ValueText null = {};
     set(null, style.null);
@@ -119,7 +159,9 @@ class PrintedBlock {
   PrintedBlock(const Batch& batch, const LineStyle& style)
       : batch_(batch),
         style_(style),
+        special_(style),
         labels_(style.before.begin(), style.before.end()),
+        separator_(separator_of(style.before)),
         line_end_(style.line_end),
         capacity_(std::min(slots_in_block / (labels_.size() + 1) + 1, batch.rows())),
         slots_(capacity_ * labels_.size() * sizeof(ValueText)) {
@@ -135,34 +177,61 @@ class PrintedBlock {
   void append(std::size_t first, std::size_t rows, std::string& out) {
     auto* const slots = slots_.as<ValueText>();
     for (std::size_t column = 0; column < labels_.size(); ++column) {
-      fill(batch_[column], first, style_, {slots + column * rows, rows});
+      fill(batch_[column], first, style_, special_, {slots + column * rows, rows});
     }
-    const std::span labels = labels_;
+    if (separator_) {
+      join(first, rows, out, [separator = *separator_](std::size_t, char* end) {
+        *end = separator;
+        return end + 1;
+      });
+    } else {
+      join(first, rows, out, [labels = labels_.data()](std::size_t column, char* end) {
+        return labels[column].write(end);
+      });
+    }
+  }
+
+ private:
+  // The one byte that stands before all values but the first, if there is such.
+  static std::optional<char> separator_of(std::span<const std::string> before) {
+    const bool is_same = before.size() > 1 && before[1].size() == 1 &&
+                         std::ranges::count(before.subspan(1), before[1]) == std::ssize(before) - 1;
+    return is_same ? std::optional(before[1][0]) : std::nullopt;
+  }
+
+  template <class WriteLabel>
+  void join(std::size_t first, std::size_t rows, std::string& out, WriteLabel write_label) {
+    const std::size_t columns = labels_.size();
+    const ValueText* const slots = slots_.as<ValueText>();
     char* const begin = lines_.data();
     char* end = begin;
     for (std::size_t row = 0; row < rows; ++row) {
-      for (std::size_t column = 0; column < labels.size(); ++column) {
-        const ValueText& slot = slots[column * rows + row];
-        const std::size_t size = slot.size;
-        end = labels[column].write(end);
-        if (size != not_in_slot) [[likely]] {
-          std::memcpy(end, slot.bytes.data(), slot_copy);
+      const ValueText* slot = slots + row;
+      end = columns != 0 ? labels_[0].write(end) : end;
+      for (std::size_t column = 0; column < columns; slot += rows) {
+        if (const std::size_t size = slot->size; size != not_in_slot) [[likely]] {
+          std::memcpy(end, slot->bytes.data(), slot_copy);
           end += size;
         } else {
           out.append(begin, static_cast<std::size_t>(end - begin));
           end = begin;
           style_.append_text(batch_[column].text(first + row), out);
         }
+        if (++column == columns) {
+          break;
+        }
+        end = write_label(column, end);
       }
       end = line_end_.write(end);
     }
     out.append(begin, static_cast<std::size_t>(end - begin));
   }
 
- private:
   const Batch& batch_;
   const LineStyle& style_;
+  SpecialBytes special_;
   std::vector<Label> labels_;
+  std::optional<char> separator_;
   Label line_end_;
   std::size_t capacity_;  // in rows
   Buffer slots_;
@@ -170,16 +239,6 @@ class PrintedBlock {
 };
 
 }  // namespace
-
-void LineStyle::add_special(std::string_view bytes) {
-  for (const char byte : bytes) {
-    special[static_cast<unsigned char>(byte)] = true;
-  }
-}
-
-void LineStyle::add_special(unsigned char first, unsigned char last) {
-  std::fill(special.begin() + first, special.begin() + last + 1, true);
-}
 
 void append_lines(const Batch& batch, std::size_t begin, std::size_t end, const LineStyle& style,
                   std::string& out) {

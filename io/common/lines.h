@@ -2,7 +2,6 @@
 
 // The loop behind every format that writes a row as a line.
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,10 +25,10 @@ struct LineStyle {
   /// Appends any text. To save time, it is not called for a plain one: a text that is not empty,
   /// holds no `special` byte, and has no space at either end.
   void (*append_text)(std::string_view text, std::string& out) = nullptr;
-  std::array<bool, 256> special = {};
-
-  void add_special(std::string_view bytes);
-  void add_special(unsigned char first, unsigned char last);
+  std::string special;
+  /// Bytes outside these are special too.
+  unsigned char least_plain = 0;
+  unsigned char greatest_plain = 0xFF;
 };
 
 /// Appends a line for each row from `begin` up to `end`.

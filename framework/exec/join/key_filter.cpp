@@ -4,6 +4,7 @@
 #include "exec/join/key_filter.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 
 #include "exec/join/key_bits.h"
@@ -36,6 +37,18 @@ class KnownKey {
     return side_.rows <= most_listed_rows && type_ != Type::Float64
                ? shaped(test, Expr::Shape::In, list())
                : test;
+  }
+
+  bool has_null() const {
+    std::atomic<bool> found = false;
+    for_each_block([&](const Batch& own) {
+      const Column& column = own[0];
+      if (column.may_have_nulls() &&
+          std::count(Storage::nulls(column), Storage::nulls(column) + column.size(), 1) != 0) {
+        found = true;
+      }
+    });
+    return job_.cluster().max(found ? 1 : 0) != 0;
   }
 
  private:
@@ -111,15 +124,14 @@ std::uint64_t rows_held_for(const Plan& plan) {
 Plan filtered_by_keys(Job& job, const Join& step, const KnownSide& known, Plan other,
                       const std::vector<std::size_t>& keys) {
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const auto is_repeat = [&](std::size_t earlier) {
-      return keys[earlier] == keys[i] && !step.matches_null[earlier];
-    };
-    if (!step.matches_null[i] && std::ranges::none_of(all_rows(i), is_repeat) &&
+    const KnownKey own(job, known, known.keys[i]);
+    const auto is_repeat = [&](std::size_t earlier) { return keys[earlier] == keys[i]; };
+    if (std::ranges::none_of(all_rows(i), is_repeat) &&
         may_lack_keys(static_cast<double>(known.rows), values_of_key(known.plan, known.keys[i]),
-                      values_of_key(other, keys[i]))) {
+                      values_of_key(other, keys[i])) &&
+        !(step.matches_null[i] && own.has_null())) {
       const ExprPtr key = column_expr(other.schema(), keys[i]);
-      other =
-          filtered_early(other, KnownKey(job, known, known.keys[i]).may_match(key)).value_or(other);
+      other = filtered_early(other, own.may_match(key)).value_or(other);
     }
   }
   return other;
@@ -128,8 +140,7 @@ Plan filtered_by_keys(Job& job, const Join& step, const KnownSide& known, Plan o
 bool may_filter_right(const Plan& join) {
   constexpr std::uint64_t least_ratio = 2;
   const Join& step = *join.as<Join>();
-  return !step.keeps_right() && join.needs().limit == no_limit &&
-         std::ranges::count(step.matches_null, false) != 0 &&
+  return !step.keeps_right() && join.needs().limit == no_limit && !step.left_keys.empty() &&
          join.input().rows() <= most_filtering_rows &&
          least_ratio * join.input().rows() < rows_held_for(join.inputs()[1]);
 }

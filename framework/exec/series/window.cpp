@@ -88,8 +88,7 @@ void run_step(Job& job, const Plan& plan, const Window& step, Consumer& consumer
   const bool looks_ahead = std::ranges::any_of(functions, &SeriesWork::is_on_tape);
   Runs runs(job.workspace(), sort_keys, job.team().threads(),
             looks_ahead ? no_limit : plan.needs().limit);
-  collect_numbered(job, plan.input(), wanted,
-                   [&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
+  collect_runs(job, plan.input(), wanted, step.order, step.most_rows, runs);
   job.recorder().start_phase("series");
   runs.flush(job.team());
   for (SeriesWork& work : functions) {

@@ -97,10 +97,12 @@ class CsvEncoder final : public Encoder {
       : separator_(separator), preamble_(is_for_excel ? byte_order_mark : "") {
     style_.line_end = "\n";
     style_.append_text = is_for_excel ? append_inert_field : append_field;
-    style_.add_special(structural);
+    style_.least_plain = '\r' + 1;
+    std::ranges::copy_if(structural, std::back_inserter(style_.special),
+                         [this](char byte) { return byte >= style_.least_plain; });
     if (is_for_excel) {
-      style_.add_special(formula_signs);
-      style_.add_special(wide_formula_signs[0].substr(0, 1));  // They all start with this byte.
+      style_.special += formula_signs;
+      style_.special += wide_formula_signs[0][0];  // They all start with this byte.
     }
   }
 

@@ -64,9 +64,9 @@ class JsonlEncoder final : public Encoder {
     style_.null = "null";
     style_.quotes_all_but_numbers = true;
     style_.append_text = append_string;
-    style_.add_special("\"\\");
-    style_.add_special(0x00, 0x1F);
-    style_.add_special(0x80, 0xFF);
+    style_.special = "\"\\";
+    style_.least_plain = 0x20;
+    style_.greatest_plain = 0x7F;
   }
 
   std::string start(const Schema& schema) override {

@@ -31,12 +31,7 @@ std::uint64_t take_zigzag(std::string_view& bytes) {
 
 }  // namespace
 
-std::string_view take_bytes(std::string_view& bytes, std::size_t count) {
-  if (count > bytes.size()) {
-    throw damaged("a page has fewer values than it says");
-  }
-  return std::exchange(bytes, bytes.substr(count)).substr(0, count);
-}
+void refuse_short_page() { throw damaged("a page has fewer values than it says"); }
 
 RunReader::RunReader(std::string_view runs, unsigned width) : rest_(runs), width_(width) {
   if (width > 32) {

@@ -8,8 +8,17 @@
 
 namespace quern::detail::parquet {
 
+[[noreturn]] void refuse_short_page();
+
 /// Takes so many bytes from the front. Throws if there are fewer.
-std::string_view take_bytes(std::string_view& bytes, std::size_t count);
+inline std::string_view take_bytes(std::string_view& bytes, std::size_t count) {
+  if (count > bytes.size()) {
+    refuse_short_page();
+  }
+  const std::string_view taken(bytes.data(), count);
+  bytes.remove_prefix(count);
+  return taken;
+}
 
 /// Numbers of one width, in runs that repeat one or pack many.
 class RunReader {

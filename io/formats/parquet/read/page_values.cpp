@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "columns/long_text.h"
+#include "formats/parquet/kernels.h"
 
 namespace quern::detail::parquet {
 namespace {
@@ -90,7 +91,7 @@ RawValues PageValues::read_differences(std::size_t count, Scratch& scratch) {
 
 RawValues PageValues::read_streams(std::size_t count, Scratch& scratch) {
   const char* firsts = take_bytes(rest_, count).data();
-  scratch.bytes.resize(count * width_);
+  scratch.bytes.resize(count * width_ + page_padding);
   char* out = scratch.bytes.data();
   for (std::size_t byte = 0, width = width_; count != 0 && byte < width; ++byte) {
     const char* stream = firsts + byte * stride_;
@@ -130,6 +131,7 @@ void PageValues::add_prefixes(Scratch& scratch) {
     scratch.bytes.append(last_text_.data(), last_text_.size());
     scratch.lengths[i] = static_cast<std::int64_t>(last_text_.size());
   }
+  scratch.bytes.append_zeros(page_padding);
   std::string_view all(scratch.bytes.data(), scratch.bytes.size());
   for (std::size_t i = 0; i < texts.size(); ++i) {
     texts[i] = take_bytes(all, static_cast<std::size_t>(scratch.lengths[i]));

@@ -9,7 +9,8 @@
 
 namespace quern::detail::parquet {
 
-/// Values as Parquet's physical types have them. A boolean takes 4 bytes.
+/// Values as Parquet's physical types have them. A boolean takes 4 bytes. Texts are padded, as a
+/// page is.
 struct RawValues {
   std::size_t count = 0;
   /// End to end, if they have one width; else `texts`.

@@ -88,11 +88,18 @@ void store_texts(const ValueType& type, const RawValues& raw, Column& out, Fault
   TextCell* cells = Storage::cells(out);
   for (std::size_t row = 0; row < raw.count; ++row) {
     const std::string_view text = raw[row];
-    const TextCell cell = cells[row] = Storage::make_cell(out, text);
-    const std::uint64_t bits =
-        cell.is_inline()
-            ? bits_at<std::uint64_t>(cell.bytes.data()) | bits_at<std::uint32_t>(&cell.bytes[8])
-            : or_of_pieces(text.size(), [text](auto load) { return load(text); });
+    std::uint64_t bits = 0;
+    if (text.size() <= TextCell::inline_bytes) {
+      const auto& mask = inline_text_masks[text.size()];
+      const std::array words = {bits_at<std::uint64_t>(text.data()) << 32 & mask[0],
+                                bits_at<std::uint64_t>(text.data() + 4) & mask[1]};
+      Storage::words(out)[2 * row] = words[0] | text.size();
+      Storage::words(out)[2 * row + 1] = words[1];
+      bits = words[0] | words[1];
+    } else {
+      cells[row] = Storage::make_cell(out, text);
+      bits = or_of_pieces(text.size(), [text](auto load) { return load(text); });
+    }
     if ((bits & high_bits) != 0 && !is_utf8(text)) {
       refuse_value(type, in_quotes(text), out, row, faults);
     }

@@ -3,19 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
+#include "columns/wire.h"
+
 namespace quern::detail::parquet {
 namespace {
 
-void append_varint(std::uint64_t value, std::string& out) {
-  for (; value >= 0x80; value >>= 7) {
-    out += static_cast<char>(value | 0x80);
-  }
-  out += static_cast<char>(value);
-}
-
 void append_packed_run(RowSpan numbers, unsigned width, std::string& out) {
   if (!numbers.empty()) {
-    append_varint((numbers.size() + 7) / 8 << 1 | 1, out);
+    put_varint(out, (numbers.size() + 7) / 8 << 1 | 1);
     append_packed(numbers, width, out);
   }
 }
@@ -41,7 +36,7 @@ void append_packed(RowSpan numbers, unsigned width, std::string& out) {
 }
 
 void append_repeats(std::uint32_t value, std::size_t count, unsigned width, std::string& out) {
-  append_varint(count << 1, out);
+  put_varint(out, count << 1);
   out.append(reinterpret_cast<const char*>(&value), (width + 7) / 8);
 }
 

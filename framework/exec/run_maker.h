@@ -1,0 +1,63 @@
+#pragma once
+
+#include "aggregate/combiner.h"
+#include "shuffle/runs.h"
+
+namespace quern::detail {
+
+/// Turns one thread's rows into sorted runs of partial results, each with one row for a key.
+///
+/// Rows are combined in a table, which becomes a run when it is full. It may grow past a run's size
+/// if it will soon have all keys. Where few rows share a key the table only adds to the sort's
+/// cost, and so rows are sorted first and combined then.
+class RunMaker {
+ public:
+  struct Limits {
+    std::size_t run_bytes;
+    std::size_t most_table_bytes;
+    std::uint64_t expected_rows;
+  };
+
+  /// The first two must outlive it.
+  RunMaker(const Grouping& grouping, Runs& runs, Limits limits)
+      : grouping_(grouping), runs_(runs), limits_(limits), table_(grouping) {}
+
+  /// As those of a Combiner.
+  void add(const Batch& batch, const ColumnPtr& order);
+  void merge(const Batch& partials);
+  void add_empty_group() { table_.add_empty_group(); }
+
+  /// Gives up the partial results that are in no run yet.
+  Batch take_partials();
+
+  /// Holds them again, and makes no run of them yet.
+  void put_back(const Batch& partials) { table_.merge(partials); }
+
+  /// Makes runs of all that it holds.
+  void flush();
+
+ private:
+  /// How far the table had come at some time.
+  struct Mark {
+    double rows = 0;
+    double groups = 0;
+  };
+
+  void add_to_table(const Batch& inputs);
+  bool will_saturate() const;
+  Batch take_table();
+  void sort_held_rows();
+  void choose_way(std::size_t rows, std::size_t groups);
+
+  const Grouping& grouping_;
+  Runs& runs_;
+  Limits limits_;
+  Combiner table_;
+  std::size_t table_bytes_ = limits_.run_bytes;  // at which it is full
+  std::size_t rows_in_table_ = 0;
+  Mark half_full_;
+  BatchBuffer held_;
+  std::size_t most_held_rows_ = 0;  // 0 while rows go to the table
+};
+
+}  // namespace quern::detail
