@@ -5,6 +5,7 @@
 #   *_peers_test.py    the same, under the Python that has pyarrow, Polars and DuckDB
 #   fuzz/*_fuzz.cpp    a program each, which replays its corpus or, with QUERN_LIBFUZZER, fuzzes
 find_package(GTest REQUIRED)
+find_package(Snappy REQUIRED)
 # The system's Python has h5py, which one of a virtual environment may lack.
 find_program(Python3_EXECUTABLE python3 HINTS /usr/bin)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
@@ -25,7 +26,7 @@ target_include_directories(test_support PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/framework ${PROJECT_SOURCE_DIR}/io)
 target_link_libraries(test_support PUBLIC
   quern::io $<TARGET_NAME_IF_EXISTS:quern::stocks> GTest::gtest MPI::MPI_CXX FastFloat::fast_float
-  fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::mpfr PkgConfig::zstd)
+  fmt::fmt hwy::hwy PkgConfig::libdeflate PkgConfig::mpfr PkgConfig::zstd Snappy::snappy)
 target_precompile_headers(test_support PRIVATE <gtest/gtest.h> <fmt/format.h>)
 quern_unite_folders(test_support)
 

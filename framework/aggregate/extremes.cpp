@@ -4,8 +4,8 @@
 #include <array>
 
 #include "aggregate/aggregates.h"
-#include "aggregate/look_ahead.h"
 #include "aggregate/ranking.h"
+#include "aggregate/row_order.h"
 #include "columns/rows.h"
 #include "expr/loops.h"
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "aggregate/row_order.h"
 #include "columns/order.h"
 #include "columns/storage.h"
 #include "quern/error.h"
@@ -156,6 +157,9 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
     for (std::size_t i = 0; i < out.size(); ++i) {
       out[i] = hash_words(first + i * width, width);
       __builtin_prefetch(slots + (out[i] & mask));
+    }
+    for (std::size_t i = 0; are_far(size) && i < out.size(); ++i) {
+      __builtin_prefetch(keys + std::min<std::size_t>(slots[out[i] & mask].number, size) * width);
     }
     for (std::size_t i = 0; i < out.size(); ++i) {
       const std::size_t known = size;

@@ -7,6 +7,7 @@
 
 #include "aggregate/aggregates.h"
 #include "aggregate/progressions.h"
+#include "aggregate/row_order.h"
 #include "columns/calendar.h"
 #include "expr/loops.h"
 
@@ -34,12 +35,30 @@ class RepeatedDays final : public Aggregator {
   void grow(std::size_t groups) override { years_.resize(groups); }
 
   void update(const Batch& arguments, RowSpan groups) override {
-    for_each_value(arguments[0], groups,
-                   [this, years = years_.data()](std::uint32_t group, Int day) {
-                     if (!years[group].mark(day)) [[unlikely]] {
-                       add_slowly(group, day);
-                     }
-                   });
+    const auto add = [this, years = years_.data()](std::uint32_t group, Int day) {
+      if (!years[group].mark(day)) [[unlikely]] {
+        add_slowly(group, day);
+      }
+    };
+    if (arguments[0].may_have_nulls()) {
+      for_each_value(arguments[0], groups, add);
+      return;
+    }
+    const std::span days = arguments[0].ints();
+    for_stretches(
+        groups,
+        [&](std::uint32_t group, std::size_t row, std::size_t rows) {
+          for (std::span run = days.subspan(row, rows); !run.empty();) {
+            add(group, run[0]);
+            run = run.subspan(1 + years_[group].mark_near(run));
+          }
+        },
+        [&](std::uint32_t first, std::size_t row, std::size_t rows) {
+          for (std::uint32_t i = 0; i < rows; ++i) {
+            add(first + i, days[row + i]);
+          }
+        },
+        [&](std::uint32_t group, std::size_t row) { add(group, days[row]); });
   }
 
   Batch save() const override {
@@ -95,6 +114,27 @@ class RepeatedDays final : public Aggregator {
       }
       bits[place / 64] |= bit;
       return true;
+    }
+
+    /// Marks the days after the first for as long as they are new and have their bits in its word,
+    /// which so stays in a register. Returns how many they are.
+    std::size_t mark_near(std::span<const Int> days) {
+      const auto first = static_cast<std::uint64_t>(start);
+      const std::uint64_t word = (static_cast<std::uint64_t>(days[0]) - first) / 64;
+      if (word >= words) {
+        return 0;
+      }
+      std::uint64_t marks = bits[word];
+      std::size_t count = 1;
+      for (const std::uint64_t base = first + 64 * word; count < days.size(); ++count) {
+        const std::uint64_t place = static_cast<std::uint64_t>(days[count]) - base;
+        if (place >= 64 || (marks >> place & 1) != 0) {
+          break;
+        }
+        marks |= std::uint64_t{1} << place;
+      }
+      bits[word] = marks;
+      return count - 1;
     }
 
     template <class Visit>

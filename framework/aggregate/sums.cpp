@@ -6,7 +6,7 @@
 
 #include "aggregate/aggregates.h"
 #include "aggregate/exact_sum.h"
-#include "aggregate/look_ahead.h"
+#include "aggregate/row_order.h"
 #include "columns/rows.h"
 #include "expr/loops.h"
 #include "kernels/sum.h"
@@ -15,55 +15,6 @@ namespace quern::detail {
 namespace {
 
 using Int = std::int64_t;
-
-constexpr std::size_t stride = 16;
-
-// How many rows from `first` have groups that rise by `Step`, in whole strides.
-template <std::uint32_t Step>
-std::size_t regular_rows(RowSpan groups, std::size_t first) {
-  std::size_t count = 0;
-  for (; first + count + stride <= groups.size(); count += stride) {
-    const std::uint32_t* next = &groups[first + count];
-    const std::uint32_t start = groups[first] + Step * static_cast<std::uint32_t>(count);
-    std::uint32_t differences = 0;
-    for (std::uint32_t i = 0; i < stride; ++i) {
-      differences |= next[i] ^ (start + Step * i);
-    }
-    if (differences != 0) {
-      break;
-    }
-  }
-  return count;
-}
-
-// Whether rows seem to come in no order of their groups.
-bool are_scattered(RowSpan groups) {
-  constexpr std::size_t samples = 8;
-  std::size_t steps = 0;
-  for (std::size_t i = 0, step = groups.size() / samples; step > 2 && i < samples; ++i) {
-    const std::uint32_t* next = &groups[i * step];
-    steps += next[1] - next[0] <= 1 && next[2] - next[1] == next[1] - next[0] ? 1U : 0U;
-  }
-  return steps <= samples / 2;
-}
-
-// Rows often come in runs of one group, or in sweeps through the groups in their order, as those of
-// one day do. Both are worth taking whole. All three get the first group and the first row.
-template <class OnRun, class OnSweep, class OnRow>
-void for_stretches(RowSpan groups, OnRun on_run, OnSweep on_sweep, OnRow on_row) {
-  for (std::size_t row = 0; row < groups.size();) {
-    if (const std::size_t run = regular_rows<0>(groups, row)) {
-      on_run(groups[row], row, run);
-      row += run;
-    } else if (const std::size_t sweep = regular_rows<1>(groups, row)) {
-      on_sweep(groups[row], row, sweep);
-      row += sweep;
-    }
-    for (const std::size_t end = std::min(row + stride, groups.size()); row < end; ++row) {
-      on_row(groups[row], row);
-    }
-  }
-}
 
 class Count final : public Aggregator {
  public:
@@ -142,28 +93,10 @@ class FloatSum final : public Aggregator {
 
   void update(const Batch& arguments, RowSpan groups) override {
     const auto values = arguments[0].floats();
-    if (add_to_few(values, groups) || add_scattered(values, groups)) {
-      counts_.uncount_nulls(arguments, groups);
-      return;
+    if (!add_to_few(values, groups)) {
+      are_scattered(groups) ? add_scattered(values, groups) : add_stretches(values, groups);
     }
-    counts_.update(arguments, groups);
-    for_stretches(
-        groups,
-        [&](std::uint32_t group, std::size_t row, std::size_t rows) {
-          PartialSums parts;
-          const auto run = values.subspan(row, rows);
-          for (const double value : sum_exactly(run, parts) ? parts : run) {
-            add(group, value);
-          }
-        },
-        [&](std::uint32_t first, std::size_t row, std::size_t rows) {
-          for (std::size_t i =
-                   add_each_exactly(values.subspan(row, rows), &highs_[first], &lows_[first]);
-               i < rows; ++i) {
-            add(first + i, values[row + i]);
-          }
-        },
-        [&](std::uint32_t group, std::size_t row) { add(group, values[row]); });
+    counts_.uncount_nulls(arguments, groups);
   }
 
   Batch save() const override {
@@ -213,7 +146,8 @@ class FloatSum final : public Aggregator {
  private:
   std::size_t size() const { return highs_.size(); }
 
-  // These two also count the rows. They return false, and do nothing, if their way does not suit.
+  // These three also count the rows. The first returns false, and does nothing, if it does not
+  // suit.
   bool add_to_few(std::span<const double> values, RowSpan groups) {
     if (size() > most_summed_groups || size() * 8 > groups.size() || size() == 1) {
       return false;
@@ -231,10 +165,35 @@ class FloatSum final : public Aggregator {
     return true;
   }
 
-  bool add_scattered(std::span<const double> values, RowSpan groups) {
-    if (!are_scattered(groups)) {
-      return false;
-    }
+  void add_stretches(std::span<const double> values, RowSpan groups) {
+    Int* const counts = counts_.data();
+    for_stretches(
+        groups,
+        [&](std::uint32_t group, std::size_t row, std::size_t rows) {
+          counts[group] += static_cast<Int>(rows);
+          PartialSums parts;
+          const auto run = values.subspan(row, rows);
+          for (const double value : sum_exactly(run, parts) ? parts : run) {
+            add(group, value);
+          }
+        },
+        [&](std::uint32_t first, std::size_t row, std::size_t rows) {
+          for (Int& count : std::span(counts + first, rows)) {
+            ++count;
+          }
+          for (std::size_t i =
+                   add_each_exactly(values.subspan(row, rows), &highs_[first], &lows_[first]);
+               i < rows; ++i) {
+            add(first + i, values[row + i]);
+          }
+        },
+        [&](std::uint32_t group, std::size_t row) {
+          ++counts[group];
+          add(group, values[row]);
+        });
+  }
+
+  void add_scattered(std::span<const double> values, RowSpan groups) {
     double* const highs = highs_.data();
     double* const lows = lows_.data();
     Int* const counts = counts_.data();
@@ -246,7 +205,6 @@ class FloatSum final : public Aggregator {
     };
     are_far(size()) ? for_rows_looking_ahead(groups, add_row, highs, lows, counts)
                     : for_rows_looking_ahead(groups, add_row);
-    return true;
   }
 
   void add(std::size_t group, double value) {

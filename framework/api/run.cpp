@@ -69,6 +69,7 @@ bool attempt(Job& job, const Recipe& recipe, BatchSink& sink) {
     sink.consume(task, batch);
     job.recorder().count_written(batch.rows());
   });
+  counted.only_passes_on = true;
   try {
     execute(job, placed, counted);
   } catch (const StartOver&) {

@@ -12,6 +12,13 @@ namespace {
 constexpr std::size_t block_rows = 32;
 using Changes = std::uint32_t;  // a bit for each row of a block
 
+// Whether `count` rows from `first` have the words of the row before.
+bool have_same_words(const Column& column, std::size_t first, std::size_t count) {
+  const std::size_t width = words_per_row(column.type());
+  const std::uint64_t* words = Storage::words(column) + first * width;
+  return std::memcmp(words, words - width, count * width * sizeof *words) == 0;
+}
+
 // Which of `count` rows from `first` differ from the row before. In long runs few blocks have any.
 Changes changes_in(const Column& column, std::size_t first, std::size_t count) {
   const auto mark = [=](auto differs) {
@@ -27,9 +34,7 @@ Changes changes_in(const Column& column, std::size_t first, std::size_t count) {
                                  })
                                : 0;
   const std::uint64_t* words = Storage::words(column);
-  const std::size_t width = words_per_row(column.type());
-  if (std::memcmp(words + first * width, words + (first - 1) * width,
-                  count * width * sizeof *words) == 0) {
+  if (have_same_words(column, first, count)) {
     return of_nulls;
   }
   if (column.type() == Type::Float64) {
@@ -54,10 +59,20 @@ Changes changes_in(const Column& column, std::size_t first, std::size_t count) {
 
 RowList key_starts(const Batch& batch, std::span<const SortKey> keys) {
   RowList starts(batch.rows() == 0 ? 0 : 1);
-  for (std::size_t first = 1; first < batch.rows(); first += block_rows) {
+  std::vector<const Column*> columns;
+  for (const SortKey& key : keys) {
+    // Rows that all have one value need no closer look.
+    if (batch.rows() > 1 && (batch[key.column].may_have_nulls() ||
+                             !have_same_words(batch[key.column], 1, batch.rows() - 1))) {
+      columns.push_back(&batch[key.column]);
+    }
+  }
+  for (std::size_t first = 1; !columns.empty() && first < batch.rows(); first += block_rows) {
+    const std::size_t count = std::min(block_rows, batch.rows() - first);
+    const Changes all = ~Changes{0} >> (block_rows - count);
     Changes changes = 0;
-    for (const SortKey& key : keys) {
-      changes |= changes_in(batch[key.column], first, std::min(block_rows, batch.rows() - first));
+    for (auto column = columns.rbegin(); column != columns.rend() && changes != all; ++column) {
+      changes |= changes_in(**column, first, count);
     }
     for (; changes != 0; changes &= changes - 1) {
       starts.push_back(static_cast<std::uint32_t>(first) +

@@ -11,22 +11,25 @@ void put_text(Bytes& out, std::string_view text) {
   out += text;
 }
 
+void put_column(Bytes& out, const Column& column) {
+  put(out, column.type());
+  const std::size_t width = words_per_row(column.type());
+  for (std::size_t word = 0; word < width && column.size() != 0; ++word) {
+    put_words(out, Storage::words(column) + word, column.size(), width);
+  }
+  put_text(out, {Storage::heap(column).data(), Storage::heap(column).size()});
+  put_text(out, {reinterpret_cast<const char*>(Storage::nulls(column)),
+                 column.may_have_nulls() ? column.size() : 0});
+}
+
 void put_batch(Bytes& out, const Batch& batch) {
   put(out, batch.rows());
   put(out, batch.columns().size());
   for (const ColumnPtr& column : batch.columns()) {
     put(out, column != nullptr);
-    if (!column) {
-      continue;
+    if (column) {
+      put_column(out, *column);
     }
-    put(out, column->type());
-    const std::size_t width = words_per_row(column->type());
-    for (std::size_t word = 0; word < width && batch.rows() != 0; ++word) {
-      put_words(out, Storage::words(*column) + word, batch.rows(), width);
-    }
-    put_text(out, {Storage::heap(*column).data(), Storage::heap(*column).size()});
-    put_text(out, {reinterpret_cast<const char*>(Storage::nulls(*column)),
-                   column->may_have_nulls() ? batch.rows() : 0});
   }
 }
 

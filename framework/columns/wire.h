@@ -32,6 +32,8 @@ inline void put_varint(Bytes& out, std::uint64_t number) {
 }
 
 void put_text(Bytes& out, std::string_view text);
+/// Without its number of rows.
+void put_column(Bytes& out, const Column& column);
 void put_batch(Bytes& out, const Batch& batch);
 
 /// Reads back, in the same order, what the `put` functions wrote. It does not own the bytes.
@@ -49,12 +51,11 @@ class WireReader {
   }
 
   std::string_view get_text() { return next(get<std::size_t>()); }
+  Column get_column(std::size_t rows);
   Batch get_batch();
   std::string_view next(std::size_t count);
 
  private:
-  Column get_column(std::size_t rows);
-
   std::string_view rest_;
 };
 

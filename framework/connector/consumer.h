@@ -44,6 +44,9 @@ class Consumer {
 
   /// Whether it keeps a round's rows until the round ends, so that rounds must be small.
   virtual bool holds_rounds() const { return false; }
+
+  /// Whether it only keeps its batches, and so gains nothing from ones that fit the cache.
+  virtual bool takes_long_batches() const { return false; }
 };
 
 /// What a sink wants of its rows.

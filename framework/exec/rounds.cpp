@@ -11,7 +11,9 @@ namespace quern::detail {
 void push(Consumer& consumer, const Task& task, const Batch& batch, const Faults& faults) {
   const std::size_t good_rows = faults.empty() ? batch.rows() : earliest(faults).row;
   for (std::size_t begin = 0; begin < good_rows;) {
-    const std::size_t count = good_rows - begin < 2 * batch_rows ? good_rows - begin : batch_rows;
+    const std::size_t count = good_rows - begin < 2 * batch_rows || consumer.takes_long_batches()
+                                  ? good_rows - begin
+                                  : batch_rows;
     try {
       consumer.consume(task, slice(batch, begin, count));
     } catch (RowError& error) {

@@ -33,6 +33,10 @@ class Step final : public Consumer {
   bool end_round() override { return next_.end_round(); }
   bool end_early(std::uint64_t split) override { return next_.end_early(split); }
   bool holds_rounds() const override { return next_.holds_rounds(); }
+  bool takes_long_batches() const override { return only_passes_on && next_.takes_long_batches(); }
+
+  /// Whether `on_batch` leaves the rows as they are.
+  bool only_passes_on = false;
 
  private:
   Consumer& next_;

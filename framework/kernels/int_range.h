@@ -17,6 +17,8 @@ struct IntRange {
   }
 };
 
+IntRange range_of_ints(std::span<const std::int64_t> values);
+
 /// Of the values that are not null.
 IntRange range_of_ints(const Column& column);
 

@@ -83,6 +83,14 @@ bool scale(std::span<const double> values, double divisor, std::int64_t* HWY_RES
   return wrong == 0;
 }
 
+void unscale(std::span<std::int64_t> values, double divisor) {
+  for (std::int64_t& value : values) {
+    const double whole =
+        __builtin_bit_cast(double, static_cast<std::uint64_t>(value) + magic_bits) - magic;
+    value = __builtin_bit_cast(std::int64_t, whole / divisor);
+  }
+}
+
 }  // namespace quern::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -93,6 +101,11 @@ HWY_EXPORT(integers);
 HWY_EXPORT(decimals);
 HWY_EXPORT(pack);
 HWY_EXPORT(scale);
+HWY_EXPORT(unscale);
+
+void unscale_decimals(std::span<std::int64_t> values, double divisor) {
+  HWY_DYNAMIC_DISPATCH(unscale)(values, divisor);
+}
 
 void unpack_integers(const Planes& planes, std::int64_t multiplier, std::span<std::int64_t> out) {
   HWY_DYNAMIC_DISPATCH(integers)(planes, multiplier, out);

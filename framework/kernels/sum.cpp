@@ -23,9 +23,16 @@ constexpr int count_bits = 12;  // A sum of parts has 50 bits and a sign, so the
 
 template <class Tag>
 HWY_INLINE double greatest_size(Tag tag, std::span<const double> values) {
+  const std::size_t lanes = hn::Lanes(tag);
+  const auto size_at = [&](std::size_t i) HWY_ATTR { return hn::Abs(hn::LoadU(tag, &values[i])); };
   auto greatest = hn::Zero(tag);
-  for (std::size_t i = 0; i < values.size(); i += hn::Lanes(tag)) {
-    greatest = hn::Max(greatest, hn::Abs(hn::LoadU(tag, &values[i])));
+  std::size_t i = 0;
+  for (; i + 4 * lanes <= values.size(); i += 4 * lanes) {
+    greatest = hn::Max(greatest, hn::Max(hn::Max(size_at(i), size_at(i + lanes)),
+                                         hn::Max(size_at(i + 2 * lanes), size_at(i + 3 * lanes))));
+  }
+  for (; i < values.size(); i += lanes) {
+    greatest = hn::Max(greatest, size_at(i));
   }
   return hn::GetLane(hn::MaxOfLanes(tag, greatest));
 }

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "columns/wire.h"
+#include "shuffle/block_bytes.h"
 
 namespace quern::detail {
 
@@ -40,7 +40,7 @@ Block BlockStore::put(const Batch& batch) {
   const std::size_t bytes = batch.bytes() + batch.columns().size() * column_overhead;
   Bytes wire;
   wire.reserve(bytes);
-  put_batch(wire, batch);
+  put_block(wire, batch);
   const std::size_t held = wire.size() + column_overhead;
   if (workspace_.resident.fetch_add(held) + held <= workspace_.resident_limit) {
     const auto release = [held, &resident = workspace_.resident](const Bytes* stored) {
@@ -61,13 +61,13 @@ Block BlockStore::put(const Batch& batch) {
 
 Batch BlockStore::get(const Block& block) const {
   if (block.resident) {
-    return WireReader(*block.resident).get_batch();
+    return get_block(*block.resident);
   }
   Buffer wire(block.stored_bytes);
   if (!file_.read_at(block.offset, wire.data(), wire.size())) {
     throw failure("read");
   }
-  return WireReader({wire.data(), wire.size()}).get_batch();
+  return get_block({wire.data(), wire.size()});
 }
 
 }  // namespace quern::detail

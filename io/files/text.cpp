@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <span>
 
 namespace quern::detail {
 
@@ -50,29 +51,35 @@ void FileText::read_checked(std::uint64_t offset, char* out, std::size_t count) 
   }
 }
 
-std::uint64_t count_lines(const Text& text, std::uint64_t begin, std::uint64_t end) {
+std::uint64_t count_lines(std::string_view text, std::size_t end) {
   // A loop of a fixed length, whose count fits a byte, compiles to vector instructions.
   constexpr std::size_t stretch = 192;
-  constexpr std::size_t step = 128 * stretch;
-  Buffer block(std::min<std::uint64_t>(step, end - std::min(begin, end)) + stretch + 1);
+  std::uint64_t lines = 0;
+  std::size_t at = 0;
+  for (; at + stretch <= end; at += stretch) {
+    std::uint8_t feeds = 0;
+    for (const char byte : std::span<const char, stretch>(&text[at], stretch)) {
+      feeds = static_cast<std::uint8_t>(feeds + (byte == '\n' ? 1 : 0));
+    }
+    lines += feeds;
+  }
+  lines += static_cast<std::uint64_t>(std::ranges::count(text.substr(at, end - at), '\n'));
+  const std::string_view counted = text.substr(0, end);
+  for (at = counted.find('\r'); at != std::string_view::npos; at = counted.find('\r', at + 1)) {
+    lines += at + 1 < text.size() && text[at + 1] == '\n' ? 0U : 1U;
+  }
+  return lines;
+}
+
+std::uint64_t count_lines(const Text& text, std::uint64_t begin, std::uint64_t end) {
+  constexpr std::size_t step = 32 << 10;
+  Buffer block(std::min<std::uint64_t>(step, end - std::min(begin, end)) + 1);
   std::uint64_t lines = 0;
   for (; begin < end; begin += step) {
     const std::size_t count = std::min<std::uint64_t>(step, end - begin);
-    char* bytes = block.data();
-    bytes[count] = '\0';
-    text.read(begin, bytes, std::min<std::uint64_t>(count + 1, text.size() - begin));
-    lines -= bytes[count - 1] == '\r' && bytes[count] == '\n' ? 1 : 0;
-    std::fill_n(bytes + count, stretch + 1, '\0');
-    for (const char* first = bytes; first < bytes + count; first += stretch) {
-      std::uint8_t ends = 0;
-      for (std::size_t i = 0; i < stretch; ++i) {
-        const int is_return = first[i] == '\r' ? 1 : 0;
-        const int is_feed = first[i] == '\n' ? 1 : 0;
-        const int is_followed = first[i + 1] == '\n' ? 1 : 0;
-        ends = static_cast<std::uint8_t>(ends + is_feed + (is_return & ~is_followed));
-      }
-      lines += ends;
-    }
+    const std::size_t with_next = std::min<std::uint64_t>(count + 1, text.size() - begin);
+    text.read(begin, block.data(), with_next);
+    lines += count_lines({block.data(), with_next}, count);
   }
   return lines;
 }

@@ -68,5 +68,7 @@ class MemoryText final : public Text {
 
 /// How many lines end, by LF, CRLF or CR, from `begin` up to `end`.
 std::uint64_t count_lines(const Text& text, std::uint64_t begin, std::uint64_t end);
+/// The same, from the start of a text in memory.
+std::uint64_t count_lines(std::string_view text, std::size_t end);
 
 }  // namespace quern::detail

@@ -72,6 +72,33 @@ TEST(SumKernel, IsExactWheneverItAnswers) {
   });
 }
 
+TEST(SumKernel, IsExactForEachGroupWheneverItAnswers) {
+  on_every_target([] {
+    Random random(4);
+    std::size_t answers = 0;
+    for (std::size_t round = 0; round < 300 && !HasFailure(); ++round) {
+      const std::size_t rows = random.one_in(8) ? 4090 + random.below(10) : random.below(600);
+      const std::vector<double> values = awkward_values(random, rows);
+      const std::size_t count =
+          random.pick(std::array<std::size_t, 3>{1, 5, detail::most_summed_groups});
+      std::vector<std::uint32_t> groups;
+      std::vector<std::vector<double>> by_group(count);
+      for (const double value : values) {
+        by_group[groups.emplace_back(random.below(count))].push_back(value);
+      }
+      std::vector<detail::PartialSums> parts(count);
+      std::vector<std::int64_t> counts(count);
+      const bool answers_now = detail::sum_groups_exactly(values, groups, parts, counts);
+      for (std::size_t group = 0; answers_now && group < count; ++group) {
+        expect_exact_parts(by_group[group], parts[group]);
+        EXPECT_EQ(counts[group], std::ssize(by_group[group]));
+      }
+      answers += answers_now ? 1 : 0;
+    }
+    EXPECT_GT(answers, 40U);
+  });
+}
+
 TEST(SumKernel, AnswersForPrices) {
   on_every_target([] {
     Random random(2);

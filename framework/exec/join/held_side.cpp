@@ -7,6 +7,7 @@
 #include "exec/execute.h"
 #include "exec/rounds.h"
 #include "expr/loops.h"
+#include "shuffle/block_bytes.h"
 
 namespace quern::detail {
 namespace {
@@ -57,7 +58,7 @@ std::vector<HeldSide::Part> parts_of_all_ranks(Cluster& cluster, const BlockStor
   Bytes own;
   for (const HeldSide::Part& part : std::exchange(parts, {})) {
     Bytes rows;
-    put_batch(rows, store.get(part.block));
+    put_block(rows, store.get(part.block));
     put(own, part.first);
     put(own, part.rows);
     put_text(own, rows);

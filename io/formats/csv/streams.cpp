@@ -77,8 +77,7 @@ class Cutter final : public ChunkStream {
   std::string_view view() const { return window_.held(); }
 
   [[noreturn]] void fail(std::size_t offset, const Fault& fault) const {
-    const Place place{input_.files().files()[file_].path,
-                      line_ + count_lines(TextView(view()), 0, offset)};
+    const Place place{input_.files().files()[file_].path, line_ + count_lines(view(), offset)};
     throw Error(fault.cause, fault.hint).at(place.text());
   }
 
@@ -99,7 +98,7 @@ class Cutter final : public ChunkStream {
   }
 
   MemoryText take(std::size_t bytes) {
-    line_ += count_lines(TextView(view()), 0, bytes);
+    line_ += count_lines(view(), bytes);
     taken_ += bytes;
     if (!input_.files().files()[file_].is_regular) {
       start_ += view().substr(0, std::min(bytes, kept_of_pipe - start_.size()));

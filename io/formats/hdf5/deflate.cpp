@@ -1,26 +1,36 @@
 #include "formats/hdf5/deflate.h"
 
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 
 #include <algorithm>
 #include <memory>
 #include <new>
 
+#include "quern/error.h"
+
 namespace quern::detail {
 namespace {
 
 // Appends a raw deflate stream, and returns its size.
 std::size_t append_deflated(std::string_view bytes, std::string& out) {
-  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
-      compressor(libdeflate_alloc_compressor(1), libdeflate_free_compressor);
-  if (!compressor) {
-    throw std::bad_alloc();
+  thread_local const auto stream = std::make_unique<isal_zstream>();
+  thread_local Buffer tables(ISAL_DEF_LVL1_DEFAULT);
+  Buffer room(bytes.size() + bytes.size() / 8 + 1024);
+  isal_deflate_stateless_init(stream.get());
+  stream->level = 1;
+  stream->level_buf = tables.as<std::uint8_t>();
+  stream->level_buf_size = static_cast<std::uint32_t>(tables.size());
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it only reads them.
+  stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes.data()));
+  stream->avail_in = static_cast<std::uint32_t>(bytes.size());
+  stream->next_out = room.as<std::uint8_t>();
+  stream->avail_out = static_cast<std::uint32_t>(room.size());
+  if (isal_deflate_stateless(stream.get()) != COMP_OK) {
+    throw Error("a chunk cannot be compressed");
   }
-  Buffer room(libdeflate_deflate_compress_bound(compressor.get(), bytes.size()));
-  const std::size_t size = libdeflate_deflate_compress(compressor.get(), bytes.data(), bytes.size(),
-                                                       room.data(), room.size());
-  out.append(room.data(), size);
-  return size;
+  out.append(room.data(), stream->total_out);
+  return stream->total_out;
 }
 
 bool is_noise(std::string_view plane) {
@@ -32,14 +42,16 @@ bool is_noise(std::string_view plane) {
 
 }  // namespace
 
-// The low bytes of prices are noise, on which deflate gains little and spends most of its time in
-// both directions. They come first, so they go into stored blocks before the compressed ones.
-std::string deflate_chunk(std::string_view planes, std::size_t plane_bytes) {
-  constexpr std::size_t longest_block = 0xFFFF;
-  std::size_t stored = 0;
-  while (stored < planes.size() && is_noise(planes.substr(stored, plane_bytes))) {
-    stored += plane_bytes;
+std::size_t leading_noise(std::string_view planes, std::size_t plane_bytes) {
+  std::size_t bytes = 0;
+  while (bytes < planes.size() && is_noise(planes.substr(bytes, plane_bytes))) {
+    bytes += plane_bytes;
   }
+  return bytes;
+}
+
+std::string deflate_chunk(std::string_view planes, std::size_t stored) {
+  constexpr std::size_t longest_block = 0xFFFF;
   std::string out = "\x78\x01";
   for (std::size_t at = 0; at < stored; at += longest_block) {
     const std::size_t size = std::min(longest_block, stored - at);

@@ -99,16 +99,6 @@ bool floats(const char* in, std::size_t width, std::span<double> out) {
                     : widen<float>(in, out.data(), out.size());
 }
 
-// Adding to the bits of 1.5 * 2^52 converts, where AVX2 has no instruction that does.
-void divide(std::span<std::int64_t> values, double divisor) {
-  constexpr double shifter = 0x1.8p52;
-  for (std::int64_t& value : values) {
-    const double whole =
-        std::bit_cast<double>(std::bit_cast<std::int64_t>(shifter) + value) - shifter;
-    value = std::bit_cast<std::int64_t>(whole / divisor);
-  }
-}
-
 std::uint32_t greatest(std::span<const std::uint32_t> codes) {
   std::uint32_t most = 0;
   for (const std::uint32_t code : codes) {
@@ -126,7 +116,6 @@ namespace quern::detail::parquet {
 HWY_EXPORT(unpack);
 HWY_EXPORT(integers);
 HWY_EXPORT(floats);
-HWY_EXPORT(divide);
 HWY_EXPORT(greatest);
 
 void unpack_bits(const char* in, unsigned width, std::size_t groups, std::uint32_t* out) {
@@ -141,10 +130,6 @@ std::pair<std::int64_t, std::int64_t> widen_integers(const char* in, std::size_t
 
 bool widen_floats(const char* in, std::size_t width, std::span<double> out) {
   return HWY_DYNAMIC_DISPATCH(floats)(in, width, out);
-}
-
-void divide_in_place(std::span<std::int64_t> values, double divisor) {
-  HWY_DYNAMIC_DISPATCH(divide)(values, divisor);
 }
 
 std::uint32_t greatest_code(std::span<const std::uint32_t> codes) {

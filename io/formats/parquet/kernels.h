@@ -25,7 +25,4 @@ bool widen_floats(const char* in, std::size_t width, std::span<double> out);
 
 std::uint32_t greatest_code(std::span<const std::uint32_t> codes);
 
-/// Replaces integers of under 2^51 with the bits of their quotients as floats.
-void divide_in_place(std::span<std::int64_t> values, double divisor);
-
 }  // namespace quern::detail::parquet

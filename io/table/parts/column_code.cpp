@@ -8,6 +8,7 @@
 
 #include "aggregate/key_table.h"
 #include "columns/storage.h"
+#include "kernels/int_range.h"
 #include "kernels/planes.h"
 #include "quern/error.h"
 #include "shuffle/sort.h"
@@ -159,8 +160,16 @@ RowList find_bounds(const Column& values, std::size_t chunk_rows, CodedColumn& c
   const auto extremes_of = [is_float](const Column& column, const Column& words, std::size_t begin,
                                       std::size_t end) {
     const std::uint8_t* nulls = column.may_have_nulls() ? Storage::nulls(column) : nullptr;
-    return is_float ? find_extremes(column.floats().data(), nulls, begin, end)
-                    : find_extremes(words.ints().data(), nulls, begin, end);
+    if (is_float || nulls != nullptr) {
+      return is_float ? find_extremes(column.floats().data(), nulls, begin, end)
+                      : find_extremes(words.ints().data(), nulls, begin, end);
+    }
+    const std::span own = words.ints().subspan(begin, end - begin);
+    const auto row_of = [&](Int value) {
+      return static_cast<std::uint32_t>(&*std::ranges::find(own, value) - words.ints().data());
+    };
+    const IntRange range = range_of_ints(own);
+    return std::array{row_of(range.least), row_of(range.greatest)};
   };
   RowList rows;
   for (std::size_t begin = 0; begin < values.size(); begin += chunk_rows) {
@@ -176,10 +185,13 @@ RowList find_bounds(const Column& values, std::size_t chunk_rows, CodedColumn& c
 }
 
 Column look_up(const Column& dictionary, std::span<const Int> codes) {
-  const RowList places(codes.begin(), codes.end());
-  if (std::ranges::max(places) >= dictionary.size()) {
+  RowList places(codes.size());
+  const auto [least, greatest] = range_of_ints(codes);
+  if (least < 0 || greatest >= std::ssize(dictionary)) {
     throw Error("a text is not in its dictionary");
   }
+  std::ranges::transform(codes, places.begin(),
+                         [](Int code) { return static_cast<std::uint32_t>(code); });
   return take(dictionary, places);
 }
 

@@ -23,6 +23,8 @@ ArrayFileContent::Array array_of(std::string path, std::vector<Element> elements
       {std::move(elements), rows, std::clamp<std::size_t>(rows, 1, chunk_rows)},
       {}};
   const std::size_t stride = array.shape.chunk_rows;
+  constexpr std::size_t chunks_alike = 4;
+  std::size_t noise = 0;
   std::string planes;
   for (std::size_t begin = 0; begin < rows; begin += stride) {
     planes.assign(stride * array.shape.row_bytes(), '\0');
@@ -32,7 +34,8 @@ ArrayFileContent::Array array_of(std::string path, std::vector<Element> elements
       pack_integers(members[i].subspan(begin, std::min(stride, rows - begin)), width, stride, out);
       out += width * stride;
     }
-    array.chunks.push_back(deflate_chunk(planes, stride));
+    noise = array.chunks.size() % chunks_alike == 0 ? leading_noise(planes, stride) : noise;
+    array.chunks.push_back(deflate_chunk(planes, noise));
   }
   return array;
 }
@@ -49,7 +52,8 @@ void add_dictionary(const std::string& group, const Column& dictionary, ArrayFil
   ArrayFileContent::Array bytes{group + "/text", {{Element()}, text.size(), chunk}, {}};
   text.resize(bytes.shape.chunks() * chunk);
   for (std::size_t begin = 0; begin < text.size(); begin += chunk) {
-    bytes.chunks.push_back(deflate_chunk(std::string_view(text).substr(begin, chunk), chunk));
+    const std::string_view part = std::string_view(text).substr(begin, chunk);
+    bytes.chunks.push_back(deflate_chunk(part, leading_noise(part, chunk)));
   }
   content.arrays.push_back(std::move(bytes));
   content.arrays.push_back(

@@ -339,10 +339,14 @@ class LayerSink final : public BatchSink {
     if (SortKeys keys = file_order(); !keys.empty() || engine.cluster().size() > 1 ||
                                       (checkpoint != nullptr && checkpoint->has(SavedKind::Run))) {
       intake.sorted_by = std::move(keys);
+    }
+    // A lone rank's rounds follow each other, so they can be small, and are joined into files.
+    const bool joins_rounds = engine.cluster().size() == 1;
+    if (!joins_rounds) {
       intake.round_bytes =
           rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
     }
-    writer_ = std::make_unique<PartWriter>(transaction_, layer_, !intake.sorted_by, checkpoint);
+    writer_ = std::make_unique<PartWriter>(transaction_, layer_, joins_rounds, checkpoint);
     if (checkpoint != nullptr) {
       writer_->restore();
       checkpoint->on_save([this] { writer_->flush(); });
@@ -356,6 +360,7 @@ class LayerSink final : public BatchSink {
     return true;
   }
   bool holds_rounds() const override { return true; }
+  bool takes_long_batches() const override { return true; }
 
   void flush() override {
     writer_->flush();
@@ -392,10 +397,11 @@ class LayerSink final : public BatchSink {
 std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition) {
   constexpr std::uint64_t most_rows = 1 << 20;
   constexpr std::uint64_t most_bytes = 256 << 20;
-  return std::min(std::min(engine.settings().memory / 24 / engine.most_threads(), most_bytes) /
-                          table_row_bytes(definition) +
-                      1,
-                  most_rows);
+  // Between ranks, a file's rows are also held as they are loaded, sent and received.
+  const std::uint64_t room = engine.settings().memory / (engine.cluster().size() == 1 ? 8 : 24);
+  return std::min(
+      std::min(room / engine.most_threads(), most_bytes) / table_row_bytes(definition) + 1,
+      most_rows);
 }
 
 Summary write_layer(Transaction& transaction, const Dataset& rows, const NewLayer& layer) {

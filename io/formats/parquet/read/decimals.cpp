@@ -11,6 +11,7 @@
 #include "files/digits.h"
 #include "formats/parquet/kernels.h"
 #include "kernels/parse_value.h"
+#include "kernels/planes.h"
 
 namespace quern::detail::parquet {
 namespace {
@@ -96,7 +97,7 @@ Column decimal_column(const ValueType& type, const RawValues& raw, Faults& fault
     const std::span wholes(reinterpret_cast<std::int64_t*>(words), raw.count);
     if (const auto [least, greatest] = widen_integers(raw.bytes, raw.width, false, wholes);
         least > -exact_limit && greatest < exact_limit) {
-      divide_in_place(wholes, divisor);
+      unscale_decimals(wholes, divisor);
       return out;
     }
   }

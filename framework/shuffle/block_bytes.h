@@ -1,0 +1,11 @@
+#pragma once
+
+#include "columns/wire.h"
+
+namespace quern::detail {
+
+/// As `put_batch`, but floats of few decimals go as integers, which pack into a few bytes.
+void put_block(Bytes& out, const Batch& batch);
+Batch get_block(std::string_view bytes);
+
+}  // namespace quern::detail
