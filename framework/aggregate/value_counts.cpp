@@ -217,10 +217,11 @@ void ValueCounts::add(const Column& values, RowSpan groups) {
                    [type = type_](std::uint64_t word) { return key_of(word, type); });
   }
   if (loose_.size() >= next_check_) {
+    constexpr std::size_t least_checked = 256;
     if (should_count_loose()) {
       count_loose();
     }
-    next_check_ = std::max({4 * loose_.size(), 2 * entries_.size(), batch_rows});
+    next_check_ = std::max({4 * loose_.size(), 2 * entries_.size(), least_checked});
   }
 }
 

@@ -40,9 +40,10 @@ void hold_reviews(Job& job, Member member, const Arguments&... arguments) {
 
 Plan for_intake(Plan plan, const Intake& intake) {
   if (intake.sorted_by) {
-    plan = passing(
-        plan,
-        Sort{.keys = *intake.sorted_by, .round_bytes = intake.round_bytes, .saves = intake.saves});
+    plan = passing(plan, Sort{.keys = *intake.sorted_by,
+                              .is_for_sink = true,
+                              .round_bytes = intake.round_bytes,
+                              .saves = intake.saves});
   }
   return plan.with(Needs{intake.columns.empty() ? plan.needs().columns : intake.columns, no_limit,
                          intake.needs_order});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
@@ -117,13 +118,27 @@ TextCell Storage::make_cell(Column& column, std::string_view text) {
   if (text.size() > std::numeric_limits<std::uint32_t>::max()) {
     throw Error("a text is longer than the limit of 4 GiB");
   }
-  TextCell cell{static_cast<std::uint32_t>(text.size()), {}};
-  text.copy(cell.bytes.data(), TextCell::inline_bytes);
-  if (!cell.is_inline()) {
-    cell.set_offset(column.heap_.size());
-    column.heap_.append(text.data(), text.size());
+  // The words are put together in registers, as a copy of so few bytes would cost more.
+  const char* bytes = text.data();
+  const std::size_t size = text.size();
+  using detail::bits_at;
+  std::array<std::uint64_t, 2> words{size, 0};
+  if (size >= TextCell::prefix_bytes) {
+    words[0] |= std::uint64_t{bits_at<std::uint32_t>(bytes)} << 32;
+  } else if (size != 0) {
+    for (const std::size_t at : {std::size_t{0}, size / 2, size - 1}) {
+      words[0] |= std::uint64_t{bits_at<std::uint8_t>(bytes + at)} << (32 + 8 * at);
+    }
   }
-  return cell;
+  if (size > TextCell::inline_bytes) {
+    words[1] = column.heap_.size();
+    column.heap_.append(bytes, size);
+  } else if (size > 8) {
+    words[1] = bits_at<std::uint64_t>(bytes + size - 8) >> 8 * (12 - size);
+  } else if (size > 4) {
+    words[1] = bits_at<std::uint32_t>(bytes + size - 4) >> 8 * (8 - size);
+  }
+  return std::bit_cast<TextCell>(words);
 }
 
 void Storage::adopt_texts(Column& column, std::span<TextCell> cells, const char* heap) {

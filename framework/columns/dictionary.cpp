@@ -27,7 +27,11 @@ std::uint64_t TextDictionary::insert(std::string_view text) {
   if (2 * count_ >= slots_.size()) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
       if (slot.offset != 0) {
-        slots_[probe(at(slot.offset), slot.hash)] = slot;
+        std::size_t index = slot.hash & (slots_.size() - 1);
+        while (slots_[index].offset != 0) {
+          index = (index + 1) & (slots_.size() - 1);
+        }
+        slots_[index] = slot;
       }
     }
   }

@@ -121,8 +121,7 @@ Plan place(const Plan& plan, Engine& engine, bool saves) {
                 return local_if_split_by(part, window, window.order.keys, engine);
               },
               [&](const Sort& sort) {
-                return sort.round_bytes != 0 ? part
-                                             : local_if_split_by(part, sort, sort.keys, engine);
+                return sort.is_for_sink ? part : local_if_split_by(part, sort, sort.keys, engine);
               },
               [&](const Join& join) { return placed_join(part, join, engine); },
               [&](const auto&) { return part; }},

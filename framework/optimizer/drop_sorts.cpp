@@ -8,10 +8,9 @@
 namespace quern::detail {
 namespace {
 
-// A sink's sort also brings rows together, and saves them.
 bool is_needless(const Plan& plan) {
   const auto* sort = plan.as<Sort>();
-  if (sort == nullptr || sort->round_bytes != 0) {
+  if (sort == nullptr || sort->is_for_sink) {
     return false;
   }
   const SortKeys& known = plan.input().order();

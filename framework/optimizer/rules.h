@@ -11,6 +11,7 @@ namespace quern::detail {
 
 Plan push_filters(const Plan& plan);
 Plan fold_constants(const Plan& plan);
+Plan group_distinct_values(const Plan& plan);
 Plan drop_sorts(const Plan& plan);
 Plan push_limits(const Plan& plan);
 Plan top_n(const Plan& plan);
@@ -27,6 +28,7 @@ struct Rule {
 constexpr auto optimizer_rules = std::to_array<Rule>({
     {"push_filters", push_filters},
     {"fold_constants", fold_constants},
+    {"group_distinct_values", group_distinct_values},
     {"drop_sorts", drop_sorts},
     {"push_limits", push_limits},
     {"top_n", top_n},

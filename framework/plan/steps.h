@@ -103,7 +103,8 @@ struct Sort {
   SortKeys keys;
   /// It gives at least this many first rows, and keeps few others on the way.
   std::uint64_t most_rows = no_limit;
-  /// These two are of the sort for a sink, as in its Intake.
+  /// A sink's sort also brings rows together. The next two are as in its Intake.
+  bool is_for_sink = false;
   std::uint64_t round_bytes = 0;
   bool saves = false;
   bool is_local = false;

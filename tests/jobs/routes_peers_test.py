@@ -50,6 +50,9 @@ GROUPINGS = [
         from big group by all"""
         for key in ("few", "many", "phased")
     ),
+    *(f"select count(distinct {value}) from big" for value in ("x", "many", "name")),
+    "select few, count(distinct nullif(tag, 'n7')) from big group by all",
+    "select count(distinct name) from big where id > 1e9",
 ]
 FIRST_ROWS = [
     *(
