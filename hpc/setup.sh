@@ -8,13 +8,13 @@ build_packages=(
   libcli11-dev libedit-dev libfast-float-dev libfmt-dev libhwy-dev libtomlplusplus-dev
   libabsl-dev libre2-dev tzdata
   libdeflate-dev libisal-dev libxxhash-dev libzstd-dev
-  libarchive-dev libbrotli-dev liblz4-dev libsnappy-dev libsimdjson-dev libthrift-dev libboost-dev
+  libarchive-dev libbrotli-dev liblz4-dev libsimdjson-dev libthrift-dev libboost-dev
   gnuplot-nox fontconfig fonts-dejavu-core fonts-wqy-microhei
   libhdf5-openmpi-dev nlohmann-json3-dev
   libsqlite3-dev libmariadb-dev unixodbc-dev
 )
 test_packages=(
-  libgtest-dev libmpfr-dev python3 python3-h5py zstd
+  libgtest-dev libmpfr-dev libsnappy-dev python3 python3-h5py zstd
   sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
   postgresql odbc-postgresql
   iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file

@@ -93,6 +93,23 @@ std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
   return static_cast<std::uint32_t>(hash);
 }
 
+// Hashes keys, and fetches their slots and, in a large table, the known keys that those point to.
+template <class Slot>
+[[gnu::always_inline]] inline void hash_ahead(const std::uint64_t* first, std::size_t width,
+                                              std::span<Slot> slots,
+                                              std::span<const std::uint64_t> known,
+                                              std::span<std::uint32_t> hashes) {
+  const std::size_t mask = slots.size() - 1;
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    hashes[i] = hash_words(first + i * width, width);
+    __builtin_prefetch(&slots[hashes[i] & mask]);
+  }
+  for (std::size_t i = 0; are_far(slots.size() / 4) && i < hashes.size(); ++i) {
+    __builtin_prefetch(known.data() +
+                       std::min(slots[hashes[i] & mask].number * width, known.size()));
+  }
+}
+
 // The slot of the key whose number `is_sought`, or else the empty one where it belongs.
 template <class Slot, class IsSought>
 std::size_t probe(const Slot* slots, std::size_t mask, std::uint32_t hash, IsSought is_sought) {
@@ -154,13 +171,7 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
     }
   };
   const auto by_hash = [&](const std::uint64_t* first, std::span<std::uint32_t> out) {
-    for (std::size_t i = 0; i < out.size(); ++i) {
-      out[i] = hash_words(first + i * width, width);
-      __builtin_prefetch(slots + (out[i] & mask));
-    }
-    for (std::size_t i = 0; are_far(size) && i < out.size(); ++i) {
-      __builtin_prefetch(keys + std::min<std::size_t>(slots[out[i] & mask].number, size) * width);
-    }
+    hash_ahead(first, width, std::span(table.slots_), {keys, size * width}, out);
     for (std::size_t i = 0; i < out.size(); ++i) {
       const std::size_t known = size;
       out[i] = find(first + i * width, out[i]);

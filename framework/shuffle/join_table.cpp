@@ -8,7 +8,7 @@
 
 namespace quern::detail {
 
-JoinTable::JoinTable(const Batch& keys, std::vector<Type> types,
+JoinTable::JoinTable(const Batch& keys, const std::vector<Type>& types,
                      const std::vector<bool>& matches_null, const Team& team)
     : keys_(types) {
   const bool may_be_dense = DenseKeys::suits(types) && !keys[0].may_have_nulls();

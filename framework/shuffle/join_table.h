@@ -15,8 +15,8 @@ class JoinTable {
   static constexpr std::size_t bytes_per_row = 48;
 
   /// A null in a key matches nothing, unless `matches_null` is set for its column.
-  JoinTable(const Batch& keys, std::vector<Type> types, const std::vector<bool>& matches_null,
-            const Team& team);
+  JoinTable(const Batch& keys, const std::vector<Type>& types,
+            const std::vector<bool>& matches_null, const Team& team);
 
   std::size_t most_matches() const { return most_matches_; }
 

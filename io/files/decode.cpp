@@ -215,7 +215,8 @@ class Decoder final : public ByteStream {
       return;
     }
     std::copy(unread_.begin(), unread_.end(), in_.data());
-    const std::size_t got = input_->read(in_.data() + unread, in_.size() - unread);
+    const std::size_t wanted = std::min(decoded_ + 8 * first_bytes, in_.size() - unread);
+    const std::size_t got = input_->read(in_.data() + unread, wanted);
     unread_ = {in_.data(), unread + got};
     is_input_over_ = got == 0;
   }
@@ -224,8 +225,8 @@ class Decoder final : public ByteStream {
 
   StreamPtr input_;
   std::unique_ptr<Codec> codec_;
-  Buffer in_{64 << 10};
-  Buffer out_{128 << 10};
+  Buffer in_{256 << 10};
+  Buffer out_{256 << 10};
   std::span<char> unread_;
   std::span<char> ready_;
   std::size_t decoded_ = 0;

@@ -110,6 +110,17 @@ def quote_all(line: bytes) -> bytes:
 
 YEARLY_TOLERANCES = dict.fromkeys(["open_sum", "close_sum", "gain", "gain_pct"], 1e-7)
 
+
+def yearly_of_text(name: str, suffix: str, polars: str, duckdb: str) -> Case:
+    return Case(
+        name=name,
+        inputs={"prices": replace(BY_SYMBOL, suffix=suffix)},
+        subject=Quern("yearly $prices"),
+        peers=yearly_peers(polars, "str.slice(0, 4)", duckdb),
+        tolerances=YEARLY_TOLERANCES,
+    )
+
+
 IMPORT = Quern("import $prices --into $output")
 KEYED_IMPORT = Quern(f"{IMPORT.arguments} --partition 'value:year(date)' --key symbol,date")
 TO_PARQUET: list[Contender] = [
@@ -306,13 +317,7 @@ CASES = [
     spelling_case("crlf", replace(BY_SYMBOL, respell=lambda line: line[:-1] + b"\r\n")),
     spelling_case("quoted", replace(BY_SYMBOL, respell=quote_all)),
     spelling_case("small-files", replace(BY_SYMBOL, files=5000)),
-    Case(
-        name="gzip",
-        inputs={"prices": replace(BY_SYMBOL, suffix=".csv.gz")},
-        subject=Quern("yearly $prices"),
-        peers=yearly_peers(POLARS_PRICES, "str.slice(0, 4)", DUCKDB_PRICES),
-        tolerances=YEARLY_TOLERANCES,
-    ),
+    yearly_of_text("gzip", ".csv.gz", POLARS_PRICES, DUCKDB_PRICES),
     Case(
         name="records",
         inputs={
@@ -329,8 +334,16 @@ CASES = [
             ("mariadb-load", MARIADB, Shell(LOAD_DATA, "LOAD DATA")),
         ]
     ),
-    Case("import", {"prices": BY_SYMBOL}, IMPORT, TO_PARQUET, stores=True),
-    Case("import-keyed", {"prices": BY_SYMBOL}, KEYED_IMPORT, TO_PARQUET, stores=True),
+    *(
+        Case(
+            name=name,
+            inputs={"prices": BY_SYMBOL},
+            subject=Quern(f"{command.arguments} --memory 512M"),
+            peers=TO_PARQUET,
+            stores=True,
+        )
+        for name, command in {"import": IMPORT, "import-keyed": KEYED_IMPORT}.items()
+    ),
     *(
         Case(
             name=name,
@@ -352,13 +365,7 @@ CASES = [
         for writer in TO_PARQUET
     ),
     Case("to-parquet", {"prices": BY_SYMBOL}, WRITE_PARQUET, TO_PARQUET, is_parquet=True),
-    Case(
-        name="jsonl-yearly",
-        inputs={"prices": replace(BY_SYMBOL, suffix=".jsonl")},
-        subject=Quern("yearly $prices"),
-        peers=yearly_peers(POLARS_JSON, "str.slice(0, 4)", DUCKDB_JSON),
-        tolerances=YEARLY_TOLERANCES,
-    ),
+    yearly_of_text("jsonl-yearly", ".jsonl", POLARS_JSON, DUCKDB_JSON),
     look_up_case("table-by-order", BY_SYMBOL, KEYED_IMPORT),
     look_up_case(
         "table-by-covering-index",

@@ -219,6 +219,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--list", action="store_true", help="print the cases' names")
     add("--quern", type=Path, default=HERE.parents[1] / "build" / "quern", help="(build/quern)")
     add("--before", type=Path, help="another build of quern, to run in place of the peers")
+    add("--one-thread", action="store_true", help="run quern on one thread in place of the peers")
     add("--python", type=Path, help="a Python with polars and duckdb (install_peers.sh makes one)")
     add("--threads", type=int, default=2, help="threads, and CPUs to run on (2)")
     add("--runs", type=int, default=5, help="timed runs of each contender (5)")
@@ -258,6 +259,8 @@ def main() -> None:
             if arguments.before:
                 earlier = replace(whole.subject, name="before", program=arguments.before.resolve())
                 case = replace(whole, peers=[earlier])
+            elif arguments.one_thread:
+                case = replace(whole, peers=[replace(whole.subject, name="1 thread", threads=1)])
             inputs = make_inputs(case, folder, made, data, tools)
             results = run_case(case, inputs, folder, arguments.runs, tools)
             print(report(case, inputs, outputs_of(case, folder), results), flush=True)

@@ -98,7 +98,28 @@ struct Kernel {
           check_block(Block(some, shift, random).fields());
         }
       }
+      check_among_plain(texts, twin, random);
     });
+  }
+
+  // Long stretches of plain fields take a route of their own, which one odd field must end.
+  void check_among_plain(const Texts& texts, const std::vector<Bits>& twin, Random& random) const {
+    std::array<Texts, 2> plain;
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      if (twin[i] && texts[i].front() != '-' && texts[i].back() != '.') {
+        plain[texts[i].size() <= 8 ? 0 : 1].push_back(texts[i]);
+      }
+    }
+    for (int round = 0; round < 1500 && !testing::Test::HasFailure(); ++round) {
+      Texts some(120 + random.below(200));
+      const bool is_short = !plain[0].empty() && round % 2 == 0;
+      for (std::string& text : some) {
+        const Texts& kind = plain[is_short || (!plain[0].empty() && random.one_in(2)) ? 0 : 1];
+        text = kind[random.below(kind.size())];
+      }
+      some[random.below(some.size())] = texts[random.below(texts.size())];
+      check_block(Block(some, 0, random).fields());
+    }
   }
 };
 

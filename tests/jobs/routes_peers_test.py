@@ -34,7 +34,8 @@ TABLES = {
         {or_null(f"({uniform(10**9, 7)} - 400000000) / 7e3", 8)} as x,
         {uniform(3000, 9)} / 1e2 as price, {uniform(9, 10)} - 4 as small,
         date '2000-01-01' + {uniform(9000, 11)}::int as day from range(150000) t(i)""",
-    "little": f"""select {uniform(200000, 1)} - 90000 as id, {or_null(uniform(25000, 2), 3)} as many,
+    "little": f"""select {uniform(200000, 1)} - 90000 as id,
+        {or_null(uniform(25000, 2), 3)} as many,
         {uniform(12000, 4)} * 1000000007 as wide, 'a long name ' || {uniform(15000, 5)} as name,
         {uniform(3000, 6)} / 1e2 as price, i as n from range(400) t(i)""",
 }

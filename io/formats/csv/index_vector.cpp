@@ -90,14 +90,18 @@ HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* 
   }
   return out;
 #elif HWY_TARGET == HWY_AVX2
-  constexpr hn::ScalableTag<std::uint32_t> u32;
-  auto start = hn::Set(u32, base);
-  for (std::size_t i = 0; i < 64; i += 8) {
-    const Bits part = bits >> i & 0xFF;
-    hn::StoreU(start + hn::LoadU(u32, places_of_bits[part].data()), u32, out);
-    out += hwy::PopCount(part);
-    start = start + hn::Set(u32, 8);
-  }
+  const auto store_all = [&](auto u32) HWY_ATTR {
+    auto start = hn::Set(u32, base);
+    for (std::size_t i = 0; i < 64; i += 8) {
+      const Bits part = bits >> i & 0xFF;
+      hn::StoreU(start + hn::LoadU(u32, places_of_bits[part].data()), u32, out);
+      out += hwy::PopCount(part);
+      start = start + hn::Set(u32, 8);
+    }
+  };
+  // Unless a field is empty, a byte has at most 4 bits set, and narrow stores split fewer lines.
+  (bits & bits << 1) == 0 ? store_all(hn::Full128<std::uint32_t>())
+                          : store_all(hn::ScalableTag<std::uint32_t>());
   return out;
 #else
   std::uint32_t* const end = out + hwy::PopCount(bits);

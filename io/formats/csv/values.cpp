@@ -1,7 +1,9 @@
 #include "formats/csv/values.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "columns/long_text.h"
 #include "columns/names.h"
 
 namespace quern::detail {
@@ -53,9 +55,7 @@ class Spans {
     if (takes_all && list.layout.stacks.empty() &&
         firsts.back() - firsts.front() == (firsts.size() - 1) * width) {
       // No line lies between the rows, so no load has to wait for another.
-      for (std::size_t i = 0, first = firsts.front(); i < rows.size(); ++i, first += width) {
-        put(i, first);
-      }
+      locate_evenly(bounds + firsts.front(), width);
     } else if (takes_all) {
       for (std::size_t i = 0; i < rows.size(); ++i) {
         put(i, firsts[i]);
@@ -64,6 +64,30 @@ class Spans {
       for (std::size_t i = 0; i < rows.size(); ++i) {
         put(i, firsts[rows[i]]);
       }
+    }
+  }
+
+  // A field's two bounds are one load, and those of four fields two stores.
+  void locate_evenly(const std::uint32_t* bounds, std::size_t width) {
+    using Four [[gnu::vector_size(16)]] = std::uint32_t;
+    const auto [begins, ends, count] = std::tuple(begins_, ends_, count_);
+    const auto pair_from = [width](const std::uint32_t* own) {
+      return std::bit_cast<Four>(
+          WordPair{bits_at<std::uint64_t>(reinterpret_cast<const char*>(own)),
+                   bits_at<std::uint64_t>(reinterpret_cast<const char*>(own + width))});
+    };
+    std::size_t i = 0;
+    for (; i + 4 <= count; i += 4, bounds += 4 * width) {
+      const Four first = pair_from(bounds);
+      const Four last = pair_from(bounds + 2 * width);
+      const Four four_begins = __builtin_shufflevector(first, last, 0, 2, 4, 6) + 1;
+      const Four four_ends = __builtin_shufflevector(first, last, 1, 3, 5, 7);
+      std::memcpy(begins + i, &four_begins, sizeof(Four));
+      std::memcpy(ends + i, &four_ends, sizeof(Four));
+    }
+    for (; i < count; ++i, bounds += width) {
+      begins[i] = bounds[0] + 1;
+      ends[i] = bounds[1];
     }
   }
 

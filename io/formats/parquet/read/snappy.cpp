@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "columns/long_text.h"
 
@@ -99,7 +100,7 @@ class SnappyBlock {
       const std::size_t offset =
           (bits_at<std::uint32_t>(in + 1) & meaning.mask) + meaning.upper_offset;
       if (length > snappy_word || kind == 3 || (offset | if_literal) < length ||
-          offset > static_cast<std::size_t>(out - start)) [[unlikely]] {
+          std::cmp_greater(offset, out - start)) [[unlikely]] {
         break;
       }
       const std::array<const char*, 2> sources = {out - offset, in + 1};
@@ -136,7 +137,7 @@ class SnappyBlock {
 
   // A copy that is longer than its offset repeats what it has written.
   bool take_copy(std::size_t length, std::size_t offset) {
-    if (offset == 0 || offset > static_cast<std::size_t>(out_ - start_) || length > room()) {
+    if (offset == 0 || std::cmp_greater(offset, out_ - start_) || length > room()) {
       return false;
     }
     char* to = out_;
