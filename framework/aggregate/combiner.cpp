@@ -50,6 +50,14 @@ RowList groups_from(RowSpan starts, std::size_t rows) {
   return groups;
 }
 
+// As a KeyTable has its keys.
+Column without_minus_zero(Column floats) {
+  for (double& value : floats.floats()) {
+    value += 0.0;
+  }
+  return floats;
+}
+
 Batch first_keys_of(const Grouping& grouping, const Batch& sorted, RowSpan starts) {
   Batch keys = columns_of(sorted, 0, grouping.keys.size());
   return starts.size() == keys.rows() ? keys : take(keys, starts);
@@ -131,7 +139,11 @@ Batch inputs_of(const Grouping& grouping, const Batch& batch, const ColumnPtr& o
 Batch partials_of_sorted(const Grouping& grouping, const Batch& inputs, RowSpan starts) {
   const Aggregators aggregators = make_aggregators(grouping);
   update_all(grouping, aggregators, inputs, groups_from(starts, inputs.rows()), starts.size());
-  Batch partials = first_keys_of(grouping, inputs, starts);
+  Batch partials(starts.size());
+  for (const Batch keys = first_keys_of(grouping, inputs, starts);
+       const ColumnPtr& key : keys.columns()) {
+    partials.add(key->type() == Type::Float64 ? share(without_minus_zero(*key)) : key);
+  }
   add_states(aggregators, partials);
   return partials;
 }

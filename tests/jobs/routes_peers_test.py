@@ -139,6 +139,21 @@ class RoutesTest(cli.TestCase):
     def test_groupings(self):
         self.check(GROUPINGS)
 
+    def test_a_key_of_minus_zero_is_zero_on_every_route(self):
+        rows = self.file("rows.csv", "id,z\n" + "".join(f"{i},-0.0\n" for i in range(100_000)))
+        groups = self.output("sql", f"select distinct id, z from '{rows}'", "--memory=16M")
+        self.assertEqual({line.split(",")[1] for line in groups.split()}, {"z", "0"})
+
+    def test_bad_rows_that_match_nothing_are_set_aside_too(self):
+        few = self.file("few.csv", "k\n1\n2\n")
+        many = self.file("many.csv", "k,v\n" + "".join(f"{i},5\n" for i in range(999)) + "7,x\n")
+        rejects = self.folder / "rejects.csv"
+        typed = f"read('{many}', type='v=int64')"
+        for kind in ("left", "inner"):
+            query = f"select sum(v) as s from '{few}' {kind} join {typed} using (k)"
+            self.assertEqual(self.output("sql", query, "--rejects", rejects), "s\n10\n")
+            self.assertIn("7,x", rejects.read_text())
+
     def test_first_rows(self):
         self.check(FIRST_ROWS)
 

@@ -43,6 +43,9 @@ class Prober final : public Consumer {
       } catch (RowError& error) {
         error.fault.row += static_cast<std::uint32_t>(begin);
         // The right row may be the bad one, and a shuffle could not set either aside.
+        if (std::ranges::count(rule_.right.wanted, true) != 0 && error.fault.hint.empty()) {
+          error.fault.hint = "the value is of this row, or of one that is joined to it";
+        }
         error.fault.is_doubt = true;
         throw;
       }

@@ -109,6 +109,14 @@ bool may_lack_keys(double rows, double own_values, double other_values) {
   return rows <= most_filtering_rows && (is_whole ? 8 : 2) * rows < other_values;
 }
 
+// Whoever asks for the bad rows of an input gets them all, whether they would match or not.
+bool keeps_rejects(const Plan& plan) {
+  return any_step(plan, [](const Plan& step) {
+    const auto* read = step.as<Read>();
+    return read != nullptr && read->source->rejects() != nullptr;
+  });
+}
+
 // The most rows that a step which holds its rows takes in.
 std::uint64_t rows_held_for(const Plan& plan) {
   if (is_row_wise(plan)) {
@@ -123,6 +131,9 @@ std::uint64_t rows_held_for(const Plan& plan) {
 
 Plan filtered_by_keys(Job& job, const Join& step, const KnownSide& known, Plan other,
                       const std::vector<std::size_t>& keys) {
+  if (keeps_rejects(other)) {
+    return other;
+  }
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const KnownKey own(job, known, known.keys[i]);
     const auto is_repeat = [&](std::size_t earlier) { return keys[earlier] == keys[i]; };
@@ -141,7 +152,7 @@ bool may_filter_right(const Plan& join) {
   constexpr std::uint64_t least_ratio = 2;
   const Join& step = *join.as<Join>();
   return !step.keeps_right() && join.needs().limit == no_limit && !step.left_keys.empty() &&
-         join.input().rows() <= most_filtering_rows &&
+         !keeps_rejects(join.inputs()[1]) && join.input().rows() <= most_filtering_rows &&
          least_ratio * join.input().rows() < rows_held_for(join.inputs()[1]);
 }
 

@@ -27,6 +27,15 @@ std::uint64_t table_row_bytes(const TableDefinition& definition) {
   return row_bytes(definition.whole_schema(), std::vector<bool>(definition.width(), true));
 }
 
+// For the rows of a file on each thread. Between ranks they are also held as they are loaded, sent
+// and received.
+std::uint64_t room_for_files(Engine& engine) {
+  constexpr std::uint64_t most_of_a_file = 256 << 20;
+  return std::min<std::uint64_t>(
+      engine.settings().memory / (engine.cluster().size() == 1 ? 12 : 24),
+      most_of_a_file * engine.most_threads());
+}
+
 // Long texts would make the manifest as large as the table.
 Batch shortened(const Batch& bounds, std::size_t columns) {
   constexpr std::size_t longest = 64;
@@ -113,18 +122,19 @@ class PartWriter {
     const std::scoped_lock lock(mutex_);
     held_[task.split].push_back(batch);
     held_rows_ += batch.rows();
+    held_bytes_ += batch.bytes();
   }
 
   /// Collective.
   void end_round() {
-    if (held_rows_ >= least_rows_) {
+    if (held_rows_ >= least_rows_ || held_bytes_ >= room_for_files(engine_)) {
       flush();
     }
   }
 
   /// Collective.
   void flush() {
-    held_rows_ = 0;
+    held_rows_ = held_bytes_ = 0;
     const std::vector<Draft> drafts = cut_into_files(by_partition());
 
     partitions_ += engine_.cluster().sum(std::exchange(new_partitions_, 0));
@@ -291,6 +301,7 @@ class PartWriter {
   SortKeys levels_;
   std::uint64_t least_rows_;
   std::uint64_t held_rows_ = 0;
+  std::uint64_t held_bytes_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, std::vector<Batch>> held_;  // by split
   std::uint64_t new_partitions_ = 0;
@@ -396,12 +407,8 @@ class LayerSink final : public BatchSink {
 
 std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition) {
   constexpr std::uint64_t most_rows = 1 << 20;
-  constexpr std::uint64_t most_bytes = 256 << 20;
-  // Between ranks, a file's rows are also held as they are loaded, sent and received.
-  const std::uint64_t room = engine.settings().memory / (engine.cluster().size() == 1 ? 8 : 24);
-  return std::min(
-      std::min(room / engine.most_threads(), most_bytes) / table_row_bytes(definition) + 1,
-      most_rows);
+  return std::min(room_for_files(engine) / engine.most_threads() / table_row_bytes(definition) + 1,
+                  most_rows);
 }
 
 Summary write_layer(Transaction& transaction, const Dataset& rows, const NewLayer& layer) {
