@@ -51,10 +51,14 @@ bool stays_whole(const Packing& packing, std::size_t stride) {
 void put_words(Bytes& out, const Word* words, std::size_t count, std::size_t stride) {
   Word in_all = ~Word{0};
   Word in_any = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    in_all &= words[i * stride];
-    in_any |= words[i * stride];
-  }
+  const auto look_at_all = [&](auto step) {
+    for (std::size_t i = 0; i < count; ++i) {
+      in_all &= words[i * step];
+      in_any |= words[i * step];
+    }
+  };
+  // With a step that it knows, the compiler makes vector code.
+  stride == 1 ? look_at_all(std::integral_constant<std::size_t, 1>()) : look_at_all(stride);
   put(out, std::array{in_all, in_any});
   const Packing packing(in_all ^ in_any);
   if (stays_whole(packing, stride)) {

@@ -1,5 +1,8 @@
 // Each lane converts one date or time of day.
 
+#include <algorithm>
+#include <array>
+
 #include "columns/calendar.h"
 #include "kernels/convert.h"
 
@@ -22,16 +25,13 @@ HWY_INLINE Halves digit_pairs(Halves characters, Halves& strays) {
   return hn::BitCast(u32, hn::ShiftRight<8>(hn::BitCast(u16, digits) * hn::Set(u16, 10 * 256 + 1)));
 }
 
-}  // namespace
+HWY_INLINE Halves each(std::uint32_t value) { return hn::Set(u32, value); }
 
-void dates(const Fields& all, std::int64_t* out, RowList& declined) {
-  const Fields fields = all;
-  const auto set = [](std::uint32_t value) HWY_ATTR { return hn::Set(u32, value); };
-  const Halves zero = hn::Zero(u32);
-  const Halves one = set(1);
-  std::size_t i = 0;
-  for (; i + hn::Lanes(u32) <= fields.count; i += hn::Lanes(u32)) {
-    const Halves begin = hn::LoadU(u32, fields.begins + i);
+/// Some dates on their way from text. Each function takes a vector of them, from `at`.
+struct Dates {
+  static constexpr std::size_t most = 128;
+
+  HWY_INLINE void read(const Fields& fields, std::size_t i, std::size_t at) {
     const auto load = [&](std::size_t offset, std::size_t half) HWY_ATTR {
       return hn::BitCast(
           u32, load_words(fields.text + offset, fields.begins + i + half * hn::Lanes(u64)));
@@ -40,38 +40,85 @@ void dates(const Fields& all, std::int64_t* out, RowList& declined) {
     const Halves last_heads = load(0, 1);
     const Halves middle = hn::ConcatOdd(u32, last_heads, first_heads);  // -MM-
     const Halves tail = hn::ConcatOdd(u32, load(2, 1), load(2, 0));     // M-DD
-    Halves strays = ((hn::LoadU(u32, fields.ends + i) - begin) ^ set(10)) |
-                    ((middle & set(0xFF0000FF)) ^ set('-' * 0x01000001));
-    const Halves year_pairs = digit_pairs(hn::ConcatEven(u32, last_heads, first_heads), strays);
-    const Halves month_day =
-        digit_pairs((hn::ShiftRight<8>(middle) & set(0xFFFF)) | (tail & set(0xFFFF0000)), strays);
-    const Halves century = year_pairs & set(0xFFFF);
-    const Halves in_century = hn::ShiftRight<16>(year_pairs);
-    const Halves month = month_day & set(0xFFFF);
-    const Halves day = hn::ShiftRight<16>(month_day) - one;
-
-    const auto is_leap = (hn::IfThenElse(in_century == zero, century, in_century) & set(3)) == zero;
-    const Halves month_length =
-        hn::IfThenElse(month == set(2), set(28) - hn::VecFromMask(u32, is_leap),
-                       set(30) + ((month ^ hn::ShiftRight<3>(month)) & one));
-    const auto is_real =
-        hn::And(hn::And(day < month_length, month - one < set(12)), year_pairs != zero);
-    note_declined(u32, hn::Or(strays != zero, hn::Not(is_real)), i, declined);
-
-    // As to_days, with its divisions as multiplications.
-    const Halves before_march = hn::VecFromMask(u32, month < set(3));
-    const Halves year = century * set(100) + in_century + before_march;
-    const Halves centuries = hn::ShiftRight<19>(year * set(5243));
-    const Halves month_start =
-        hn::ShiftRight<5>((month + (before_march & set(12))) * set(979) - set(2919));
-    const Halves days = hn::ShiftRight<2>(year * set(1461)) - centuries +
-                        hn::ShiftRight<2>(centuries) + month_start + day - set(days_before_1970);
-    const hn::Half<decltype(i32)> half;
-    hn::StoreU(hn::PromoteTo(i64, hn::LowerHalf(half, hn::BitCast(i32, days))), i64, out + i);
-    hn::StoreU(hn::PromoteTo(i64, hn::UpperHalf(half, hn::BitCast(i32, days))), i64,
-               out + i + hn::Lanes(i64));
+    const Halves length = hn::LoadU(u32, fields.ends + i) - hn::LoadU(u32, fields.begins + i);
+    Halves own = (length ^ each(10)) | ((middle & each(0xFF0000FF)) ^ each('-' * 0x01000001));
+    hn::Store(digit_pairs(hn::ConcatEven(u32, last_heads, first_heads), own), u32, &years[at]);
+    hn::Store(
+        digit_pairs((hn::ShiftRight<8>(middle) & each(0xFFFF)) | (tail & each(0xFFFF0000)), own),
+        u32, &months_and_days[at]);
+    hn::Store(own, u32, &strays[at]);
   }
-  scalar::convert_dates(fields, i, out, declined);
+
+  HWY_INLINE auto are_bad(std::size_t at) const {
+    const Halves zero = hn::Zero(u32);
+    const Halves one = each(1);
+    const auto [century, in_century, month, day] = parts(at);
+    const auto is_leap =
+        (hn::IfThenElse(in_century == zero, century, in_century) & each(3)) == zero;
+    const Halves month_length =
+        hn::IfThenElse(month == each(2), each(28) - hn::VecFromMask(u32, is_leap),
+                       each(30) + ((month ^ hn::ShiftRight<3>(month)) & one));
+    const auto is_real = hn::And(hn::And(day < month_length, month - one < each(12)),
+                                 (century | in_century) != zero);
+    return hn::Or(hn::Load(u32, &strays[at]) != zero, hn::Not(is_real));
+  }
+
+  // As to_days, with its divisions as multiplications.
+  HWY_INLINE void store_days(std::size_t at, std::int64_t* out) const {
+    const auto [century, in_century, month, day] = parts(at);
+    const Halves before_march = hn::VecFromMask(u32, month < each(3));
+    const Halves year = century * each(100) + in_century + before_march;
+    const Halves centuries = hn::ShiftRight<19>(year * each(5243));
+    const Halves month_start =
+        hn::ShiftRight<5>((month + (before_march & each(12))) * each(979) - each(2919));
+    const Halves days = hn::ShiftRight<2>(year * each(1461)) - centuries +
+                        hn::ShiftRight<2>(centuries) + month_start + day - each(days_before_1970);
+    const hn::Half<decltype(i32)> half;
+    hn::StoreU(hn::PromoteTo(i64, hn::LowerHalf(half, hn::BitCast(i32, days))), i64, out);
+    hn::StoreU(hn::PromoteTo(i64, hn::UpperHalf(half, hn::BitCast(i32, days))), i64,
+               out + hn::Lanes(i64));
+  }
+
+  struct Parts {
+    Halves century;
+    Halves in_century;
+    Halves month;
+    Halves day;  // from 0
+  };
+
+  HWY_INLINE Parts parts(std::size_t at) const {
+    const Halves year = hn::Load(u32, &years[at]);
+    const Halves month_day = hn::Load(u32, &months_and_days[at]);
+    return {year & each(0xFFFF), hn::ShiftRight<16>(year), month_day & each(0xFFFF),
+            hn::ShiftRight<16>(month_day) - each(1)};
+  }
+
+  // Two numbers of two digits each.
+  HWY_ALIGN std::array<std::uint32_t, most> years;
+  HWY_ALIGN std::array<std::uint32_t, most> months_and_days;
+  HWY_ALIGN std::array<std::uint32_t, most> strays;
+};
+
+}  // namespace
+
+// In three short loops, since a CPU cannot overlap the turns of one long loop.
+void dates(const Fields& all, std::int64_t* out, RowList& declined) {
+  const Fields fields = all;
+  const std::size_t whole = fields.count / hn::Lanes(u32) * hn::Lanes(u32);
+  Dates some;  // NOLINT(cppcoreguidelines-pro-type-member-init): each loop fills its part.
+  for (std::size_t first = 0; first < whole; first += Dates::most) {
+    const std::size_t count = std::min(Dates::most, whole - first);
+    for (std::size_t i = 0; i < count; i += hn::Lanes(u32)) {
+      some.read(fields, first + i, i);
+    }
+    for (std::size_t i = 0; i < count; i += hn::Lanes(u32)) {
+      note_declined(u32, some.are_bad(i), first + i, declined);
+    }
+    for (std::size_t i = 0; i < count; i += hn::Lanes(u32)) {
+      some.store_days(i, out + first + i);
+    }
+  }
+  scalar::convert_dates(fields, whole, out, declined);
 }
 
 void times_of_day(const Fields& all, std::int64_t* out, RowList& declined) {

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <map>
 #include <span>
+#include <utility>
 
 #include "columns/names.h"
 #include "files/archives/unpacker.h"
@@ -183,7 +184,10 @@ class Decoder final : public ByteStream {
 
   std::size_t read(char* out, std::size_t count) override {
     while (ready_.empty() && !is_finished_) {
-      step();
+      step(count >= out_.size() ? out : out_.data());
+      if (!ready_.empty() && ready_.data() == out) {
+        return std::exchange(ready_, {}).size();
+      }
     }
     if (ready_.empty() && !failure_.empty()) {
       throw Error(failure_);
@@ -197,12 +201,12 @@ class Decoder final : public ByteStream {
   std::uint64_t position() const override { return input_->position(); }
 
  private:
-  void step() {
+  void step(char* const start) {
     // Often only the first lines are wanted.
-    std::span room(out_.data(), std::min(decoded_ + first_bytes, out_.size()));
+    std::span room(start, std::min(decoded_ + first_bytes, out_.size()));
     const std::size_t unread = unread_.size();
     failure_ = codec_->convert(unread_, room);
-    ready_ = {out_.data(), room.data()};
+    ready_ = {start, room.data()};
     decoded_ += ready_.size();
     is_finished_ = !failure_.empty();
     if (is_finished_ || !ready_.empty() || unread_.size() != unread) {
@@ -210,7 +214,7 @@ class Decoder final : public ByteStream {
     }
     if (is_input_over_) {
       failure_ = codec_->finish(unread, room);
-      ready_ = {out_.data(), room.data()};
+      ready_ = {start, room.data()};
       is_finished_ = true;
       return;
     }
@@ -226,7 +230,7 @@ class Decoder final : public ByteStream {
   StreamPtr input_;
   std::unique_ptr<Codec> codec_;
   Buffer in_{256 << 10};
-  Buffer out_{256 << 10};
+  Buffer out_{128 << 10};
   std::span<char> unread_;
   std::span<char> ready_;
   std::size_t decoded_ = 0;
