@@ -36,6 +36,7 @@ quern_add_format(formats/bloomberg)
 quern_add_format(formats/json SEES framing typing LIBRARIES hwy::hwy simdjson::simdjson)
 quern_add_format(formats/parquet LIBRARIES absl::strings absl::time hwy::hwy PkgConfig::brotli
   PkgConfig::libdeflate PkgConfig::lz4 PkgConfig::thrift PkgConfig::zstd simdjson::simdjson)
+quern_add_format(formats/text SEES framing LIBRARIES simdjson::simdjson)
 quern_add_format(formats/pretty)
 quern_add_format(formats/csv SEES typing LIBRARIES hwy::hwy)
 configure_file(format_list.h.in generated/format_list.h @ONLY)

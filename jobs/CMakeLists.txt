@@ -7,16 +7,29 @@ target_include_directories(quern_stocks
 target_link_libraries(quern_stocks PUBLIC quern::io PRIVATE fmt::fmt)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(quern ${cli_sources})
-target_include_directories(quern PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(quern PRIVATE quern::stocks CLI11::CLI11 fmt::fmt tomlplusplus::tomlplusplus)
+add_library(quern_cli OBJECT ${cli_sources})
+target_include_directories(quern_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(quern_cli PUBLIC quern::stocks CLI11::CLI11 fmt::fmt tomlplusplus::tomlplusplus)
 pkg_check_modules(libedit IMPORTED_TARGET libedit)  # for the shell of `quern sql`
 if(libedit_FOUND)
-  target_link_libraries(quern PRIVATE PkgConfig::libedit)
-  target_compile_definitions(quern PRIVATE QUERN_HAS_LIBEDIT)
+  target_link_libraries(quern_cli PUBLIC PkgConfig::libedit)
+  target_compile_definitions(quern_cli PRIVATE QUERN_HAS_LIBEDIT)
 endif()
-set_target_properties(quern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # CLI11 and toml++ run once, and take long to optimize.
 set_source_files_properties(cli/arguments.cpp cli/config.cpp PROPERTIES COMPILE_OPTIONS -O1)
 quern_unite_folders(quern_stocks)
-quern_unite_folders(quern)
+quern_unite_folders(quern_cli)
+
+add_executable(quern)
+target_link_libraries(quern PRIVATE quern_cli)
+set_target_properties(quern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# For hpc/simulate.sh: the same objects, but for the one file that calls MPI.
+pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid)
+if(simgrid_FOUND AND quern_has_MPI AND PROJECT_IS_TOP_LEVEL)
+  add_library(quern_simulated MODULE EXCLUDE_FROM_ALL ../framework/cluster/mpi_link.cpp)
+  target_include_directories(quern_simulated SYSTEM PRIVATE ${simgrid_INCLUDEDIR}/smpi)
+  target_link_libraries(quern_simulated PRIVATE PkgConfig::simgrid quern_headers_cluster quern_cli)
+  set_target_properties(quern_simulated PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXPORT_COMPILE_COMMANDS OFF)
+endif()

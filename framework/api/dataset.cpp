@@ -67,11 +67,9 @@ Dataset Dataset::expect(std::string_view condition, std::string_view columns,
 
 Dataset Dataset::watch(std::string_view keys, std::string_view aggregates,
                        std::function<void(const Batch&)> check) const {
-  const Dataset groups = group_by(keys).aggregate(aggregates);
   return then(*this, [keys = detail::parse_columns(keys), items = detail::parse_columns(aggregates),
-                      check = std::move(check), groups](Engine& engine, const Plan& input) {
-    return passing(input, detail::Watch{bind_grouping(engine, input, keys, items), check,
-                                        [groups] { return collect(groups); }});
+                      check = std::move(check)](Engine& engine, const Plan& input) {
+    return passing(input, detail::Watch{bind_grouping(engine, input, keys, items), check});
   });
 }
 

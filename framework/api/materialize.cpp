@@ -1,8 +1,7 @@
 // Rows that outlive their job, as a Source.
 
 #include <algorithm>
-#include <map>
-#include <mutex>
+#include <set>
 
 #include "api/run.h"
 #include "exec/keep.h"
@@ -14,7 +13,7 @@ namespace {
 class KeptSplits final : public Splits {
  public:
   explicit KeptSplits(const KeptRows& kept) : kept_(kept) {
-    own_shape() = {.count = kept.all.size(), .per_thread = 8};
+    own_shape() = {.count = kept.all.size(), .per_thread = 8, .is_pinned = true};
   }
 
   std::size_t owner(std::uint64_t split, std::size_t /*ranks*/) const override {
@@ -35,6 +34,20 @@ class KeptSplits final : public Splits {
 
 class KeptSource final : public CuttingSource {
  public:
+  /// The sources of a plan, with those of earlier jobs in the place of their kept rows. So a chain
+  /// of jobs holds on to nothing but the last one's.
+  static std::vector<std::shared_ptr<Source>> first_sources(const Recipe& recipe) {
+    std::set<std::shared_ptr<Source>> all;
+    for (const std::shared_ptr<Source>& source : recipe.sources()) {
+      if (const auto* kept = dynamic_cast<const KeptSource*>(source.get())) {
+        all.insert(kept->spent_.begin(), kept->spent_.end());
+      } else {
+        all.insert(source);
+      }
+    }
+    return {all.begin(), all.end()};
+  }
+
   /// `spent` are never read again, but still keep an output from replacing their files.
   KeptSource(std::shared_ptr<const KeptRows> kept, std::vector<std::shared_ptr<Source>> spent)
       : kept_(std::move(kept)), spent_(std::move(spent)) {
@@ -68,10 +81,10 @@ Materialized materialize(const Dataset& dataset) {
   const detail::Recipe& recipe = *dataset.recipe();
   detail::Keeper keeper(recipe.engine());
   Summary summary = run_job(detail::visible(dataset), keeper);
-  return {
-      Dataset(std::make_shared<const detail::Recipe>(
-          recipe.engine(), std::make_shared<detail::KeptSource>(keeper.kept(), recipe.sources()))),
-      std::move(summary)};
+  return {Dataset(std::make_shared<const detail::Recipe>(
+              recipe.engine(), std::make_shared<detail::KeptSource>(
+                                   keeper.kept(), detail::KeptSource::first_sources(recipe)))),
+          std::move(summary)};
 }
 
 }  // namespace quern

@@ -23,10 +23,23 @@ class Resuming {
   bool is_taken_ = false;
 };
 
-/// Before each attempt of a job that has a checkpoint.
-void start_saving(Job& job);
+/// The ledgers of a whole job, for one attempt. If it has no checkpoint, they do nothing.
+class JobLedgers {
+ public:
+  /// Restores the counts and the bad rows.
+  JobLedgers(Job& job, const Recipe& recipe, const BatchSink& sink);
 
-/// Throws unless a step of the plan can save all that it has made of the input.
-void expect_saving_step(const Plan& plan);
+  Saving saving() { return {job_.checkpoint, is_sink_saving_ ? &sink_ : nullptr}; }
+
+  /// Pushes the rows of the plan that runs, less those that the sink has saved. Collective.
+  void run(const Plan& placed, const Intake& intake, Consumer& sink);
+
+ private:
+  Job& job_;
+  bool is_sink_saving_;
+  Ledger counts_;
+  Ledger rejects_;
+  Ledger sink_;
+};
 
 }  // namespace quern::detail

@@ -4,9 +4,7 @@
 
 #include "api/enclosure.h"
 #include "api/resuming.h"
-#include "exec/execute.h"
 #include "exec/placement.h"
-#include "exec/rounds.h"
 #include "optimizer/rules.h"
 #include "plan/build.h"
 #include "plan/identity.h"
@@ -40,10 +38,9 @@ void hold_reviews(Job& job, Member member, const Arguments&... arguments) {
 
 Plan for_intake(Plan plan, const Intake& intake) {
   if (intake.sorted_by) {
-    plan = passing(plan, Sort{.keys = *intake.sorted_by,
-                              .is_for_sink = true,
-                              .round_bytes = intake.round_bytes,
-                              .saves = intake.saves});
+    plan = passing(
+        plan,
+        Sort{.keys = *intake.sorted_by, .is_for_sink = true, .round_bytes = intake.round_bytes});
   }
   return plan.with(Needs{intake.columns.empty() ? plan.needs().columns : intake.columns, no_limit,
                          intake.needs_order});
@@ -57,22 +54,11 @@ bool attempt(Job& job, const Recipe& recipe, BatchSink& sink) {
   job.reviews.clear();
   job.kept.clear();
   job.scanned.clear();
-  if (job.checkpoint != nullptr) {
-    start_saving(job);
-  }
-  const Intake intake = sink.prepare(
-      plan.schema(), {job.checkpoint, job.checkpoint != nullptr && comes_from_scan(plan)});
+  JobLedgers ledgers(job, recipe, sink);
+  const Intake intake = sink.prepare(plan.schema(), ledgers.saving());
   const Plan placed = final_plan(for_intake(plan, intake), job.engine(), job.checkpoint != nullptr);
-  if (job.checkpoint != nullptr && !intake.saves) {
-    expect_saving_step(placed);
-  }
-  Step counted(sink, [&](const Task& task, const Batch& batch) {
-    sink.consume(task, batch);
-    job.recorder().count_written(batch.rows());
-  });
-  counted.only_passes_on = true;
   try {
-    execute(job, placed, counted);
+    ledgers.run(placed, intake, sink);
   } catch (const StartOver&) {
     job.recorder().start_over();
     return false;
@@ -88,27 +74,23 @@ Summary run_to_end(Job& job, const Recipe& recipe, BatchSink& sink) {
   do {
     std::ranges::for_each(logs, &RejectLog::start);
   } while (!attempt(job, recipe, sink));
-  if (job.checkpoint != nullptr) {
-    job.checkpoint->stop_saving();
-  }
   Summary summary = job.recorder().finish_job();
   hold_reviews(job, &Review::after_success);
   if (job.cluster().rank() == 0) {
     std::ranges::for_each(logs, &RejectLog::commit);
-    sink.commit();
+    const auto commit = [&sink] { sink.commit(); };
+    job.checkpoint == nullptr || sink.may_commit_twice() ? commit()
+                                                         : job.checkpoint->commit_once(commit);
   }
   return summary;
 }
 
 }  // namespace
 
+// A job that saves may resume on another layout, and so is not placed for this one.
 Plan final_plan(const Plan& plan, Engine& engine, bool saves) {
-  auto skipped = engine.skipped_rules;
-  if (saves) {
-    skipped.emplace(
-        "fold_constants");  // It may put a limit between the scan and the step that saves.
-  }
-  return place(optimize(plan, skipped), engine, saves);
+  const Plan optimized = optimize(plan, engine.skipped_rules);
+  return saves ? optimized : place(optimized, engine);
 }
 
 Summary run_job(const Dataset& rows, BatchSink& sink, Purpose purpose) {

@@ -3,6 +3,7 @@
 
 #include "api/run.h"
 #include "connector/chunk_writer.h"
+#include "connector/journal.h"
 #include "plan/build.h"
 
 namespace quern::detail {
@@ -15,7 +16,10 @@ class Writer final : public BatchSink {
 
   std::string_view kind() const override { return typeid(sink_).name(); }
 
-  Intake prepare(const Schema& schema, const Saving& /*saving*/) override {
+  std::string journal_kind() const override { return sink_.encoding(); }
+  bool may_commit_twice() const override { return !sink_.encoding().empty(); }
+
+  Intake prepare(const Schema& schema, const Saving& saving) override {
     schema_ = std::make_shared<const Schema>(schema);
     lanes_.assign(engine_.team().threads(), {});
     Bytes header = sink_.prepare(schema);
@@ -25,6 +29,11 @@ class Writer final : public BatchSink {
     chunks_.start(
         header, sink_.writes_anywhere(),
         [this](std::uint64_t offset, std::string_view bytes) { sink_.write(offset, bytes); });
+    journal_ = saving.journal;
+    if (journal_ != nullptr) {
+      journal_->replay(engine_.round_bytes(),
+                       [this](Journal::Pieces own) { chunks_.send(std::move(own)); });
+    }
     return {};
   }
 
@@ -70,6 +79,9 @@ class Writer final : public BatchSink {
     if (!lane.chunk.empty()) {
       lane.last_size = lane.chunk.size();
       sink_.seal(lane.chunk);
+      if (journal_ != nullptr) {
+        journal_->put(lane.chunk, split);
+      }
       Bytes& sealed = lane.sealed[split];
       sealed = sealed.empty() ? std::move(lane.chunk) : std::move(sealed) + lane.chunk;
       lane.chunk = {};
@@ -81,6 +93,7 @@ class Writer final : public BatchSink {
   std::shared_ptr<const Schema> schema_;
   std::vector<Lane> lanes_;
   ChunkWriter chunks_;
+  Journal* journal_ = nullptr;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "checkpoint/ledger.h"
 #include "cluster/machine.h"
 
 namespace quern::detail {
@@ -55,12 +56,12 @@ Checkpoint::Checkpoint(Cluster& cluster, Team& team, CheckpointOptions options)
                 "a checkpoint needs a file system that all ranks share");
   }
   if (!saved.empty()) {
-    state_ = SavedState::of(saved);
+    state_ = last_save_ = SavedState::of(saved);
   }
 }
 
 void Checkpoint::expect_equal(const std::string& saved, const std::string& given) const {
-  if (state_.bookmark.split_size != 0 && saved != given) {
+  if (is_resumed() && saved != given) {
     throw Error(fmt::format("the inputs or options have changed since the checkpoint in {}{}{}",
                             printable(folder_.path()), line_only_in(saved, given, "then"),
                             line_only_in(given, saved, "now")),
@@ -71,19 +72,22 @@ void Checkpoint::expect_equal(const std::string& saved, const std::string& given
 void Checkpoint::start_job(const std::string& identity) {
   const std::string whole = cluster_.broadcast(options_.job + "\n" + identity);
   if (state_.is_done && state_.identity != whole) {
-    state_ = {};
+    state_ = last_save_ = {};
   }
   expect_equal(state_.identity, whole);
-  state_.identity = whole;
-  if (state_.bookmark.split_size != 0 && !state_.is_done && options_.on_resume) {
-    options_.on_resume(state_.bookmark.fraction);
+  if (state_.may_have_committed) {
+    throw Error("an earlier run was stopped as it ended, and may have written its output",
+                "see whether it did; to run the job again, remove " + printable(folder_.path()));
+  }
+  state_.identity = last_save_.identity = whole;
+  if (is_resumed() && !state_.is_done && options_.on_resume) {
+    options_.on_resume(state_.fraction);
   }
 }
 
-void Checkpoint::start_attempt() {
-  savers_.clear();
-  files_ = {};
-  new_pieces_.clear();
+void Checkpoint::start_attempt(std::size_t scans) {
+  state_ = last_save_;
+  scans_ = scans;
   next_save_ = Clock::now() + options_.every.value_or(1s);
 }
 
@@ -95,26 +99,42 @@ void Checkpoint::expect_target(const std::string& target, bool has_receipt,
   }
   expect_equal(state_.target, target);
   if (state_.is_done) {  // The target has been put back as it was.
-    state_ = {state_.identity, state_.saves, state_.retypings};
+    state_.is_done = false;
+    last_save_ = {state_.identity, state_.saves, state_.retypings};
   }
-  state_.target = target;
-  state_.receipt = receipt;
-  if (state_.bookmark.split_size != 0 && cluster_.rank() == 0) {
-    folder_.write_state(state_);
+  state_.target = last_save_.target = target;
+  state_.receipt = last_save_.receipt = receipt;
+  if (is_resumed() && cluster_.rank() == 0) {
+    folder_.write_state(last_save_);
   }
   cluster_.barrier();
 }
 
 // What is on disk stays whole until the next save takes its place.
-void Checkpoint::start_over(const Retyping& retyping) {
-  state_ = {state_.identity, state_.saves, state_.retypings};
-  state_.retypings.push_back(retyping);
+void Checkpoint::start_over(const SourceRetyping& retyping) {
+  last_save_ = {state_.identity, state_.saves, state_.retypings};
+  last_save_.retypings.push_back(retyping);
+}
+
+void Checkpoint::commit_once(const std::function<void()>& commit) {
+  const auto note = [this](bool may_have_committed) {
+    last_save_.may_have_committed = may_have_committed;
+    folder_.write_state(last_save_);
+  };
+  note(true);
+  try {
+    commit();
+  } catch (const Error&) {
+    note(false);
+    throw;
+  }
 }
 
 void Checkpoint::finish() {
   cluster_.barrier();
-  state_.pieces.clear();
-  state_.merged_below = Batch();
+  state_.ledgers.clear();
+  state_.scans = 0;
+  state_.fraction = 0;
   state_.is_done = true;
   if (cluster_.rank() == 0) {
     state_.receipt.empty() ? folder_.remove_state() : folder_.write_state(state_);
@@ -125,102 +145,62 @@ void Checkpoint::finish() {
   folder_.report(status_);
 }
 
-bool Checkpoint::has(SavedKind kind) const {
-  return std::ranges::count(state_.pieces, kind, &SavedPiece::kind) != 0;
+bool Checkpoint::holds(std::string_view name) const {
+  const auto entry = state_.ledgers.find(std::string(name));
+  return entry != state_.ledgers.end() && !entry->second.is_blank();
 }
 
-void Checkpoint::restore(SavedKind kind, const Restore& use) const {
-  std::vector<SavedPiece> own;
-  for (std::size_t turn = 0; const SavedPiece& piece : state_.pieces) {
-    if (piece.kind == kind && turn++ % cluster_.size() == cluster_.rank()) {
-      own.push_back(piece);
-    }
-  }
-  team_.for_each(own.size(), [&](std::size_t i, std::size_t thread) {
-    if (const int signal = StopSignals::received()) {
-      throw stopped(signal);
-    }
-    use(folder_.read(own[i]), thread);
-  });
+void Checkpoint::note_scan(double fraction) {
+  state_.fraction =
+      std::min((static_cast<double>(state_.scans) + fraction) / static_cast<double>(scans_), 1.0);
 }
 
-void Checkpoint::replay(SavedKind kind, const Restore& use) const {
-  for (const SavedPiece& piece : state_.pieces) {
-    if (piece.kind == kind) {
-      use(folder_.read(piece), 0);
-    }
-  }
+void Checkpoint::end_scan() {
+  note_scan(1);
+  ++state_.scans;
 }
 
-void Checkpoint::put(SavedKind kind, std::string_view bytes) {
-  const Bytes packed = pack(bytes);
-  SavedPiece piece{0, packed.size(), state_.saves, static_cast<std::uint32_t>(cluster_.rank()),
-                   kind};
-  OpenFile& file = files_[is_lasting(kind) ? 1 : 0];
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!file.descriptor.is_open()) {
-      file.descriptor = folder_.create(piece);
-    }
-    piece.offset = std::exchange(file.end, file.end + piece.size);
-    new_pieces_.push_back(piece);
+void Checkpoint::heed_signal() const {
+  if (const int signal = StopSignals::received()) {
+    throw stopped(signal);
   }
-  folder_.write(file.descriptor, piece, packed);
 }
 
 bool Checkpoint::is_due() {
   return cluster_.max(StopSignals::received() != 0 || Clock::now() >= next_save_ ? 1 : 0) != 0;
 }
 
-void Checkpoint::list_new_pieces() {
-  for (const OpenFile& file : std::exchange(files_, {})) {
-    if (file.descriptor.is_open()) {
-      folder_.sync(file.descriptor);
+// Most pieces are written once, however often the job saves. Only the rest is a reason to wait.
+void Checkpoint::save() {
+  Clock::duration repeated{};
+  for (std::size_t i = open_.size(); i-- > 0;) {
+    Ledger& ledger = *open_[i];
+    const Clock::time_point start = Clock::now();
+    if (ledger.saver_) {
+      ledger.saver_();
     }
+    ledger.list_new_pieces();
+    repeated += ledger.writes_anew_ ? Clock::now() - start : Clock::duration();
   }
-  Bytes own;
-  for (const SavedPiece& piece : std::exchange(new_pieces_, {})) {
-    detail::put(own, piece);
-  }
-  const std::vector<Bytes> by_rank = cluster_.all_gather(own);
-  std::erase_if(state_.pieces, [](const SavedPiece& piece) { return !is_lasting(piece.kind); });
-  for (const Bytes& theirs : by_rank) {
-    for (WireReader in(theirs); !in.done();) {
-      state_.pieces.push_back(in.get<SavedPiece>());
-    }
-  }
-}
-
-void Checkpoint::save(const Bookmark& bookmark, Batch merged_below) {
-  const Clock::time_point start = Clock::now();
-  std::for_each(savers_.rbegin(), savers_.rend(), [](const auto& saver) { saver(); });
-  list_new_pieces();
   ++state_.saves;
-  state_.bookmark = bookmark;
-  if (merged_below.rows() != 0) {
-    state_.merged_below = std::move(merged_below);
-  }
+  const Clock::time_point start = Clock::now();
   if (cluster_.rank() == 0) {
     folder_.write_state(state_);
   }
+  last_save_ = state_;
   if (const std::uint64_t signal = cluster_.max(static_cast<unsigned>(StopSignals::received()))) {
     throw stopped(static_cast<int>(signal));
   }
   const Clock::time_point end = Clock::now();
-  next_save_ = end + (options_.every ? *options_.every
-                                     : std::clamp<Clock::duration>(30 * (end - start), 1s, 10min));
-}
-
-void Checkpoint::offer(const Bookmark& bookmark) {
-  if (bookmark.fraction == 1 || is_due()) {
-    save(bookmark);
-  }
+  const Clock::duration usual = std::max((end - start_) / 25, 25 * (repeated + (end - start)));
+  next_save_ =
+      end + (options_.every ? *options_.every : std::clamp<Clock::duration>(usual, 1s, 10min));
 }
 
 Error Checkpoint::stopped(int signal) const {
   return Error(fmt::format("stopped by {}, with {:.0f}% of the input saved in {}",
                            signal == SIGUSR1 ? "SIGUSR1" : "SIGTERM",
-                           std::floor(100 * state_.bookmark.fraction), printable(folder_.path())),
+                           std::floor(100 * last_save_.fraction), printable(folder_.path())),
                "run the same job again to do the rest");
 }
 
@@ -234,7 +214,7 @@ void Checkpoint::report(RankStatus status) {
   }
   if (const int signal = StopSignals::received()) {
     stop_by_ = stop_by_.value_or(now + 5s);
-    if (savers_.empty() || now >= *stop_by_) {
+    if (open_.empty() || now >= *stop_by_) {
       throw stopped(signal);
     }
   }

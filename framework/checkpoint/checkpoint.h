@@ -1,9 +1,7 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <functional>
-#include <mutex>
 
 #include "checkpoint/folder.h"
 #include "cluster/cluster.h"
@@ -12,62 +10,55 @@
 
 namespace quern::detail {
 
-/// Saves and restores one job. The step that collects the input's rows says what to save; the scan
-/// below it says how far that reaches, and offers a save between its rounds.
+class Ledger;
+
+/// Saves and restores one job. Each step that holds rows or has come some way keeps a Ledger. The
+/// step that is making rows offers a save between its rounds, when all the others have taken them.
 /// Methods are for the main thread of all ranks, unless they say otherwise.
 class Checkpoint {
  public:
-  using Restore = std::function<void(std::string_view bytes, std::size_t thread)>;
-
   Checkpoint(Cluster& cluster, Team& team, CheckpointOptions options);
 
   /// Throws if what is saved has another identity.
   void start_job(const std::string& identity);
-  void start_attempt();
+  /// Goes back to the last save. The job has so many scans.
+  void start_attempt(std::size_t scans);
   /// For a job whose result must not be added twice. Throws if the saved rows were for another
   /// target; or, if the target `has_receipt` of the last run, to end the job as one that
   /// `was_done`.
   void expect_target(const std::string& target, bool has_receipt, const std::string& receipt);
   bool was_done() const { return was_done_; }
   /// The input's types have changed, so all that is saved is of no use.
-  void start_over(const Retyping& retyping);
+  void start_over(const SourceRetyping& retyping);
+  /// Runs the commit of an output that must not be added twice, on rank 0 alone. If the run dies
+  /// before `finish`, the next is refused.
+  void commit_once(const std::function<void()>& commit);
   /// Removes what is saved, but for a receipt.
   void finish();
 
   const SavedState& state() const { return state_; }
-  bool has(SavedKind kind) const;
-  /// Deals the saved pieces of a kind to the ranks and their threads.
-  void restore(SavedKind kind, const Restore& use) const;
-  /// All of them in order, on the calling thread.
-  void replay(SavedKind kind, const Restore& use) const;
+  bool is_resumed() const { return !last_save_.ledgers.empty(); }
+  /// Whether the ledger of this name holds anything.
+  bool holds(std::string_view name) const;
 
-  /// Adds a piece to the coming save. For any thread of one rank.
-  void put(SavedKind kind, std::string_view bytes);
-  /// `saver` puts what it holds, just before each save until `stop_saving`. The last goes first.
-  void on_save(std::function<void()> saver) { savers_.push_back(std::move(saver)); }
-  void stop_saving() { savers_.clear(); }
+  /// How far the present scan has come; and its end.
+  void note_scan(double fraction);
+  void end_scan();
 
   /// Whether it is time for a save, or a signal has asked for one.
   bool is_due();
   /// Throws after the save if a signal asked for it.
-  void save(const Bookmark& bookmark, Batch merged_below = Batch());
-
-  /// Saves if that is due, or if all of the input has been read.
-  void offer(const Bookmark& bookmark);
+  void save();
 
   /// Notes this rank's progress. Throws if a signal has come and no save will follow soon.
   void report(RankStatus status);
 
  private:
+  friend class Ledger;
   using Clock = std::chrono::steady_clock;
 
-  struct OpenFile {
-    Descriptor descriptor = Descriptor();
-    std::uint64_t end = 0;
-  };
-
   void expect_equal(const std::string& saved, const std::string& given) const;
-  void list_new_pieces();
+  void heed_signal() const;
   Error stopped(int signal) const;
 
   Cluster& cluster_;
@@ -76,11 +67,11 @@ class Checkpoint {
   CheckpointFolder folder_;
   StopSignals signals_;
   SavedState state_;
+  SavedState last_save_;
   bool was_done_ = false;
-  std::vector<std::function<void()>> savers_;
-  std::mutex mutex_;
-  std::array<OpenFile, 2> files_;  // of the coming save, by whether their pieces last
-  std::vector<SavedPiece> new_pieces_;
+  std::size_t scans_ = 1;
+  std::vector<Ledger*> open_;  // the innermost last
+  Clock::time_point start_ = Clock::now();
   Clock::time_point next_save_;
   Clock::time_point next_report_;
   std::optional<Clock::time_point> stop_by_;

@@ -4,13 +4,12 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
-#include <memory>
 #include <sstream>
 
 namespace quern::detail {
@@ -20,9 +19,12 @@ namespace fs = std::filesystem;
 
 constexpr int new_file = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
 
-std::string name_of(const SavedPiece& piece) {
-  return fmt::format("data-{}-{}{}", piece.save, piece.rank, is_lasting(piece.kind) ? "" : "-last");
+// What the names of all ranks' files for one save and ledger begin with.
+std::string stem_of(const SavedPiece& piece) {
+  return fmt::format("data-{}-{}-", piece.save, piece.ledger);
 }
+
+std::string name_of(const SavedPiece& piece) { return stem_of(piece) + std::to_string(piece.rank); }
 
 struct flock whole_file() {
   struct flock lock = {};
@@ -35,34 +37,10 @@ Error damaged(const std::string& folder) {
                "remove that folder to start afresh");
 }
 
-Bytes unpack(std::string_view packed, const std::string& folder) {
-  constexpr std::uint64_t best_ratio = 1 << 16;
-  const std::uint64_t size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-  if (size / best_ratio > packed.size()) {
-    throw damaged(folder);
-  }
-  Bytes bytes(size, '\0');
-  if (ZSTD_decompress(bytes.data(), size, packed.data(), packed.size()) != size) {
-    throw damaged(folder);
-  }
-  return bytes;
-}
-
 }  // namespace
 
-Bytes pack(std::string_view bytes) {
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> packer(ZSTD_createCCtx(),
-                                                                    ZSTD_freeCCtx);
-  ZSTD_CCtx_setParameter(packer.get(), ZSTD_c_compressionLevel, -1);
-  ZSTD_CCtx_setParameter(packer.get(), ZSTD_c_checksumFlag, 1);
-  Bytes packed(ZSTD_compressBound(bytes.size()), '\0');
-  const std::size_t size =
-      ZSTD_compress2(packer.get(), packed.data(), packed.size(), bytes.data(), bytes.size());
-  if (ZSTD_isError(size) != 0) {
-    throw Error(ZSTD_getErrorName(size));
-  }
-  packed.resize(size);
-  return packed;
+std::uint64_t checksum_of(std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 std::string CheckpointFolder::path_of(std::string_view name) const {
@@ -120,17 +98,26 @@ Bytes CheckpointFolder::read_state() const {
     return {};
   }
   struct stat status = {};
-  Bytes packed(fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0, 0);
-  if (!file.is_open() || !file.read_at(0, packed.data(), packed.size())) {
+  Bytes bytes(fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0, 0);
+  if (!file.is_open() || !file.read_at(0, bytes.data(), bytes.size())) {
     throw system_error("cannot read the checkpoint in " + printable(path_));
   }
-  return unpack(packed, path_);
+  const Bytes state = bytes.substr(std::min(sizeof(std::uint64_t), bytes.size()));
+  if (state.empty() || WireReader(bytes).get<std::uint64_t>() != checksum_of(state)) {
+    throw Error(
+        "the checkpoint in " + printable(path_) + " is damaged, or of an earlier release of quern",
+        "finish the job with that release, or remove the folder to start afresh");
+  }
+  return state;
 }
 
 void CheckpointFolder::write_state(const SavedState& state) const {
   const Descriptor folder(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   const Descriptor file(open(path_of("next").c_str(), new_file, 0666));
-  if (!file.is_open() || !file.write_at(0, pack(state.bytes()))) {
+  const Bytes bytes = state.bytes();
+  Bytes checksum;
+  put(checksum, checksum_of(bytes));
+  if (!file.is_open() || !file.write_at(0, checksum + bytes)) {
     throw write_failure();
   }
   sync(file);
@@ -140,8 +127,8 @@ void CheckpointFolder::write_state(const SavedState& state) const {
   }
   sync(folder);
   std::set<std::string> listed;
-  for (const SavedPiece& piece : state.pieces) {
-    listed.insert(name_of(piece));
+  for (const auto& [path, entry] : state.ledgers) {
+    std::ranges::transform(entry.lists, std::inserter(listed, listed.end()), stem_of);
   }
   remove_data(listed);
 }
@@ -155,7 +142,7 @@ void CheckpointFolder::remove_state() const {
 
 void CheckpointFolder::remove_data(const std::set<std::string>& kept) const {
   for (const std::string& name : names_like("data-")) {
-    if (!kept.contains(name)) {
+    if (!kept.contains(name.substr(0, name.rfind('-') + 1))) {
       unlink(path_of(name).c_str());
     }
   }
@@ -170,9 +157,15 @@ Descriptor CheckpointFolder::create(const SavedPiece& piece) const {
 }
 
 void CheckpointFolder::write(const Descriptor& file, const SavedPiece& piece,
-                             std::string_view packed) const {
-  if (!file.write_at(piece.offset, packed)) {
+                             std::string_view bytes) const {
+  if (!file.write_at(piece.offset, bytes)) {
     throw write_failure();
+  }
+  // The disk then works while the job does, and a save has little to wait for.
+  constexpr std::uint64_t stretch = 8 << 20;
+  if (const std::uint64_t end = (piece.offset + bytes.size()) / stretch * stretch;
+      end > piece.offset) {
+    sync_file_range(file.get(), 0, static_cast<off_t>(end), SYNC_FILE_RANGE_WRITE);
   }
 }
 
@@ -185,13 +178,16 @@ void CheckpointFolder::sync(const Descriptor& file) const {
 
 Bytes CheckpointFolder::read(const SavedPiece& piece) const {
   const Descriptor file(open(path_of(name_of(piece)).c_str(), O_RDONLY | O_CLOEXEC));
-  Bytes packed(piece.size, '\0');
-  if (!file.is_open() || !file.read_at(piece.offset, packed.data(), packed.size())) {
+  Bytes bytes(piece.size, '\0');
+  if (!file.is_open() || !file.read_at(piece.offset, bytes.data(), bytes.size())) {
     throw errno == ENOENT || errno == ENODATA
         ? damaged(path_)
         : system_error("cannot read the checkpoint in " + printable(path_));
   }
-  return unpack(packed, path_);
+  if (checksum_of(bytes) != piece.checksum) {
+    throw damaged(path_);
+  }
+  return bytes;
 }
 
 void CheckpointFolder::report(const RankStatus& status) const {

@@ -30,9 +30,9 @@ class CheckpointFolder {
 
   /// The file for such pieces, new and empty.
   Descriptor create(const SavedPiece& piece) const;
-  void write(const Descriptor& file, const SavedPiece& piece, std::string_view packed) const;
+  void write(const Descriptor& file, const SavedPiece& piece, std::string_view bytes) const;
   void sync(const Descriptor& file) const;
-  /// Unpacked.
+  /// Throws if they are not those of its checksum.
   Bytes read(const SavedPiece& piece) const;
 
   /// A report that cannot be written is no reason to stop a job.
@@ -49,7 +49,6 @@ class CheckpointFolder {
   Descriptor lock_;
 };
 
-/// Compressed, with a checksum.
-Bytes pack(std::string_view bytes);
+std::uint64_t checksum_of(std::string_view bytes);
 
 }  // namespace quern::detail

@@ -7,7 +7,7 @@ namespace quern::detail {
 namespace {
 
 // Raise it when the state, an aggregator's state or the cutting of splits changes.
-constexpr std::string_view format = "checkpoint 2";
+constexpr std::string_view format = "checkpoint 3";
 
 template <class T>
 void put_all(Bytes& out, const std::vector<T>& values) {
@@ -26,6 +26,16 @@ std::vector<T> get_all(WireReader& in) {
   return values;
 }
 
+std::map<std::string, LedgerEntry> get_ledgers(WireReader& in) {
+  std::map<std::string, LedgerEntry> ledgers;
+  for (auto left = in.get<std::size_t>(); left != 0; --left) {
+    LedgerEntry& entry = ledgers[std::string(in.get_text())];
+    entry = {std::string(in.get_text()), in.get<std::uint64_t>(), in.get<bool>(),
+             Bytes(in.get_text()), get_all<SavedPiece>(in)};
+  }
+  return ledgers;
+}
+
 }  // namespace
 
 Bytes SavedState::bytes() const {
@@ -36,11 +46,21 @@ Bytes SavedState::bytes() const {
   put(out, saves);
   put_all(out, retypings);
   put_text(out, target);
-  put(out, bookmark);
-  put_batch(out, merged_below);
-  put_all(out, pieces);
+  put(out, ledgers.size());
+  for (const auto& [path, entry] : ledgers) {
+    put_text(out, path);
+    put_text(out, entry.kind);
+    put(out, entry.id);
+    put(out, entry.is_done);
+    put_text(out, entry.mark);
+    put_all(out, entry.lists);
+  }
+  put(out, ledgers_made);
+  put(out, scans);
+  put(out, fraction);
   put_text(out, receipt);
   put(out, is_done);
+  put(out, may_have_committed);
   return out;
 }
 
@@ -51,9 +71,17 @@ SavedState SavedState::of(std::string_view bytes) {
     throw Error("the checkpoint is of quern " + printable(writer) + ", which saves in another way",
                 "finish the job with that version, or remove the folder to start afresh");
   }
-  return {std::string(in.get_text()), in.get<std::uint32_t>(),    get_all<Retyping>(in),
-          std::string(in.get_text()), in.get<Bookmark>(),         in.get_batch(),
-          get_all<SavedPiece>(in),    std::string(in.get_text()), in.get<bool>()};
+  return {std::string(in.get_text()),
+          in.get<std::uint64_t>(),
+          get_all<SourceRetyping>(in),
+          std::string(in.get_text()),
+          get_ledgers(in),
+          in.get<std::uint64_t>(),
+          in.get<std::uint64_t>(),
+          in.get<double>(),
+          std::string(in.get_text()),
+          in.get<bool>(),
+          in.get<bool>()};
 }
 
 }  // namespace quern::detail

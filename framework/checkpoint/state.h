@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,49 +10,53 @@
 
 namespace quern::detail {
 
-enum class SavedKind : std::uint8_t {
-  Run,      ///< sorted rows or partial results
-  Part,     ///< a finished file of a table
-  Rejects,  ///< bad rows
-  Groups,   ///< the partial results that a rank is still adding to
-  Counts,   ///< of a rank, for the summary
-};
-
-/// The others are written anew by each save.
-inline bool is_lasting(SavedKind kind) { return kind < SavedKind::Groups; }
-
-/// Bytes in a file that one rank wrote for one save.
+/// Bytes in the file that one rank wrote for one ledger and save.
 struct SavedPiece {
+  std::uint64_t save = 0;
+  std::uint64_t ledger = 0;
+  std::uint64_t rank = 0;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
-  std::uint32_t save = 0;
-  std::uint32_t rank = 0;
-  SavedKind kind = SavedKind::Run;
+  std::uint64_t checksum = 0;
+  std::uint64_t number = 0;  ///< which its maker gave it
 };
 
-/// How far a scan has come. Its splits stay as they were cut, so rows keep their numbers.
-struct Bookmark {
-  std::uint64_t split_size = 0;  ///< 0 at the start
-  std::uint64_t next = 0;        ///< split or stream
-  std::uint64_t next_row = 0;    ///< where the first row of that split starts
-  double fraction = 0;
+/// What a Ledger holds.
+struct LedgerEntry {
+  std::string kind;
+  std::uint64_t id = 0;
+  bool is_done = false;
+  Bytes mark = {};
+  /// For each save that added pieces, a piece that lists them. So the state stays small.
+  std::vector<SavedPiece> lists = {};
+
+  bool is_blank() const { return !is_done && mark.empty() && lists.empty(); }
+};
+
+struct SourceRetyping {
+  std::size_t source;
+  Retyping retyping;
 };
 
 /// All that a save consists of. It is the same on all ranks.
 struct SavedState {
   /// Lines that are equal for runs of one job on the same inputs.
   std::string identity;
-  std::uint32_t saves = 0;
-  std::vector<Retyping> retypings = {};
+  std::uint64_t saves = 0;
+  std::vector<SourceRetyping> retypings = {};
   /// What the rows were for, in lines that may depend on the input's final types.
   std::string target = {};
-  Bookmark bookmark = {};
-  /// Once a merge is under way: a key, all rows below which are in finished files.
-  Batch merged_below = Batch();
-  std::vector<SavedPiece> pieces = {};
+  /// By path. None if nothing is saved.
+  std::map<std::string, LedgerEntry> ledgers = {};
+  std::uint64_t ledgers_made = 0;
+  /// The scans that have ended, and how much of all inputs has been read.
+  std::uint64_t scans = 0;
+  double fraction = 0;
   /// Of an import: what marks the last run's files in the table, and whether that run has ended.
   std::string receipt = {};
   bool is_done = false;
+  /// Whether a run came to commit an output that must not be added twice, and has no receipt.
+  bool may_have_committed = false;
 
   Bytes bytes() const;
   /// Throws if another version of quern wrote them.

@@ -1,32 +1,58 @@
 #include "cluster/cluster.h"
 
-#include <array>
+#include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <new>
 #include <utility>
 
 #include "cluster/call.h"
-#include "cluster/link.h"
+#include "cluster/exchange.h"
+#include "cluster/launch.h"
+#include "cluster/post.h"
 
 namespace quern::detail {
 namespace {
 
 using CallKind = CollectiveCall::Kind;
 
-// The error of rank `first`, which passes it as `own`.
-Error error_of(Cluster::Link& link, std::size_t first, const Error* own) {
+// A rank's children in the tree are itself plus each power of two below this.
+std::size_t reach_of(std::size_t rank, std::size_t size) {
+  return std::min(rank == 0 ? size : std::size_t{1} << std::countr_zero(rank), size - rank);
+}
+
+Bytes word_bytes(std::uint64_t value) {
   Bytes bytes;
-  if (own != nullptr) {
-    put(bytes, own->kind());
-    put_text(bytes, own->marked());
+  put(bytes, value);
+  return bytes;
+}
+
+std::uint64_t word_in(std::string_view bytes) { return WireReader(bytes).get<std::uint64_t>(); }
+
+Bytes framed(const Bytes& text) {
+  Bytes bytes;
+  put_text(bytes, text);
+  return bytes;
+}
+
+void append_later(Bytes& value, std::string_view later) { value += later; }
+
+std::vector<Bytes> texts_in(std::string_view bytes) {
+  std::vector<Bytes> texts;
+  for (WireReader in(bytes); !in.done();) {
+    texts.emplace_back(in.get_text());
   }
-  bytes = link.broadcast(first, std::move(bytes));
-  WireReader in(bytes);
-  const auto kind = in.get<Error::Kind>();
-  return Error(in.get_text(), {}, kind);
+  return texts;
 }
 
 }  // namespace
+
+void add_words(Bytes& value, std::string_view later) {
+  for (std::size_t at = 0; at < value.size(); at += sizeof(std::uint64_t)) {
+    const auto sum = word_in(std::string_view(value).substr(at)) + word_in(later.substr(at));
+    std::memcpy(&value[at], &sum, sizeof sum);
+  }
+}
 
 Error to_error(const std::exception_ptr& exception) {
   try {
@@ -46,10 +72,23 @@ Cluster::Cluster() = default;
 Cluster::Cluster(Cluster&& other) noexcept = default;
 
 Cluster::Cluster(std::unique_ptr<Link> link)
-    : link_(std::move(link)), rank_(link_->rank()), size_(link_->size()) {}
+    : post_(std::make_unique<Post>(std::move(link))),
+      rank_(post_->link().rank()),
+      size_(post_->link().size()) {
+  start_helper();
+}
+
+// The ranks go by the timeout of rank 0, as a launcher may give the variable to no other.
+void Cluster::start_helper() {
+  const std::uint64_t timeout = word_in(broadcast(word_bytes(rank_timeout())));
+  if (min(post_->link().allows_threads() ? timeout : 0) != 0 && size_ > 1) {
+    post_->start_helper(std::chrono::seconds(timeout),
+                        all_gather(post_->link().node())[(rank_ + size_ - 1) % size_]);
+  }
+}
 
 Cluster::~Cluster() {
-  if (!link_ || has_parted_) {
+  if (!post_ || has_parted_) {
     return;
   }
   const bool has_reported = failure_.has_value();
@@ -62,29 +101,88 @@ Cluster::~Cluster() {
   }
 }
 
-// One reduction finds the first rank that has failed, the first that is leaving, and the least and
-// the greatest tag. The ranks meet before every call, so none can be a call ahead.
-void Cluster::meet(const CollectiveCall& call, const Error* own) {
+double Cluster::working_seconds() const {
+  return post_ ? post_->link().seconds() - post_->waited() : 0;
+}
+
+void Cluster::poll() {
+  if (size_ > 1) {
+    post_->poll();
+  }
+}
+
+void Cluster::offer_work(std::function<Bytes()> give) {
+  give_work_ = std::move(give);
+  post_->answer(topic(Purpose::Request), give_work_);
+}
+
+void Cluster::pass_down(Bytes& result) {
+  auto shared = std::make_shared<const Bytes>(reach_of(rank_, size_) > 1 ? result : Bytes());
+  for (std::size_t step = std::bit_ceil(reach_of(rank_, size_)) / 2; step != 0; step /= 2) {
+    post_->send(rank_ + step, topic(Purpose::Down), shared);
+    bytes_sent_ += shared->size();
+  }
+  const std::weak_ptr<const Bytes> sent = std::exchange(shared, nullptr);
+  post_->wait_until_sent(sent);
+}
+
+Bytes Cluster::meet(const CollectiveCall& call, Bytes value, const Fold& fold,
+                    const std::function<void(Bytes&)>& conclude, const Error* own) {
+  if (size_ == 1) {
+    if (conclude) {
+      conclude(value);
+    }
+    return value;
+  }
   if (has_parted_) {
     throw SharedError(own != nullptr ? *own : failure_.value());
   }
-  const std::uint64_t tag = call.tag();
-  std::array<std::uint64_t, 4> least = {own != nullptr ? rank_ : size_,
-                                        call.kind == CallKind::End ? rank_ : size_, tag, ~tag};
-  link_->min(least);
-  const auto [first_failed, first_leaving, least_tag, inverse_of_greatest] = least;
-  if (first_failed != size_) {
-    has_parted_ = first_leaving != size_;
-    throw SharedError(failure_.emplace(error_of(*link_, first_failed, own)));
+  // A rank that asks for work comes to the meeting only once it has a reply.
+  post_->answer(
+      topic(Purpose::Request), give_work_ ? give_work_ : [] { return Bytes(); });
+  Attendance all{.call = call.bytes(),
+                 .failure = own != nullptr ? std::optional(*own) : std::nullopt,
+                 .is_one_leaving = call.kind == CallKind::End};
+  const auto work_on_value = [&](const auto& work, auto... arguments) {
+    try {
+      if (work && all.is_in_order()) {
+        work(value, arguments...);
+      }
+    } catch (...) {
+      all.failure = to_error(std::current_exception());
+    }
+  };
+  for (std::size_t step = 1; step < reach_of(rank_, size_); step *= 2) {
+    Bytes later = post_->receive(topic(Purpose::Up), rank_ + step).bytes;
+    all.add(rank_ + step, Attendance::take_from(later));
+    work_on_value(fold, std::string_view(later));
   }
-  if (least_tag == ~inverse_of_greatest) {
+  if (rank_ == 0) {
+    work_on_value(conclude);
+  }
+  all.append_to(value);
+  if (rank_ != 0) {
+    bytes_sent_ += value.size();
+    post_->send(rank_ & (rank_ - 1), topic(Purpose::Up),
+                std::make_shared<const Bytes>(std::move(value)));
+    value = post_->receive(topic(Purpose::Down)).bytes;
+  }
+  pass_down(value);
+  all = Attendance::take_from(value);
+  ++messages_;
+  ++meetings_;
+  post_->answer(topic(Purpose::Request), give_work_);
+
+  if (all.is_in_order()) {
     failure_.reset();
-    return;
+    return value;
   }
-  has_parted_ = true;
+  has_parted_ = !all.failure || all.is_one_leaving;
   // Ranks that an error reached in different places unwind differently, and it stays the cause.
-  throw SharedError(failure_ ? *failure_
-                             : failure_.emplace(out_of_step(link_->all_gather(call.bytes()))));
+  if (all.failure || !failure_) {
+    failure_ = all.failure ? *all.failure : all.out_of_step();
+  }
+  throw SharedError(failure_.value());
 }
 
 void Cluster::fail(const std::exception_ptr& exception) {
@@ -94,80 +192,61 @@ void Cluster::fail(const std::exception_ptr& exception) {
     throw;
   } catch (...) {
     const Error error = to_error(exception);
-    if (size_ > 1) {
-      meet({}, &error);
-    }
+    meet({}, {}, {}, {}, &error);
     throw SharedError(error);
   }
 }
 
-bool Cluster::check_in(const CollectiveCall& call) {
-  if (size_ > 1) {
-    ++messages_;
-    meet(call, nullptr);
-  }
-  return size_ > 1;
-}
-
-bool Cluster::begin_collective(const CollectiveCall& call) {
-  messages_ += size_ > 1 ? 1 : 0;
-  return check_in(call);
-}
-
-void Cluster::barrier() { check_in({CallKind::Barrier}); }
-void Cluster::finish() { check_in({CallKind::End}); }
+void Cluster::barrier() { meet({CallKind::Barrier}); }
+void Cluster::finish() { meet({CallKind::End}); }
 
 void Cluster::expect_agreement(std::uint64_t digest, std::string_view what) {
-  check_in({CallKind::Agreement, digest, std::string(what)});
+  meet({CallKind::Agreement, digest, std::string(what)});
 }
 
 std::uint64_t Cluster::min(std::uint64_t value) {
-  if (begin_collective({CallKind::Min})) {
-    link_->min({&value, 1});
-  }
-  return value;
+  return word_in(meet({CallKind::Min}, word_bytes(value), [](Bytes& least, std::string_view later) {
+    least = word_bytes(std::min(word_in(least), word_in(later)));
+  }));
 }
 
 std::uint64_t Cluster::sum(std::uint64_t value) {
-  return begin_collective({CallKind::Sum}) ? link_->sum(value) : value;
+  return word_in(meet({CallKind::Sum}, word_bytes(value), add_words));
 }
 
 Bytes Cluster::broadcast(Bytes bytes) {
-  return begin_collective({CallKind::Broadcast}) ? link_->broadcast(0, std::move(bytes)) : bytes;
+  return meet({CallKind::Broadcast}, rank_ == 0 ? std::move(bytes) : Bytes());
+}
+
+std::vector<Bytes> Cluster::gather(const CollectiveCall& call, const Bytes& bytes) {
+  return size_ == 1 ? std::vector{bytes} : texts_in(meet(call, framed(bytes), append_later));
 }
 
 std::vector<Bytes> Cluster::all_gather(const Bytes& bytes) {
-  if (!begin_collective({CallKind::Gather})) {
-    return {bytes};
-  }
-  bytes_sent_ += bytes.size() * (size_ - 1);
-  return link_->all_gather(bytes);
+  return gather({CallKind::Gather}, bytes);
 }
 
 std::vector<Bytes> Cluster::all_gather_on_node(const Bytes& bytes) {
-  return begin_collective({CallKind::GatherOnNode}) ? link_->all_gather_on_node(bytes)
-                                                    : std::vector{bytes};
+  const Bytes node = framed(post_ ? post_->link().node() : "");
+  std::vector<Bytes> neighbours;
+  for (const Bytes& theirs : gather({CallKind::GatherOnNode}, node + bytes)) {
+    if (theirs.starts_with(node)) {
+      neighbours.push_back(theirs.substr(node.size()));
+    }
+  }
+  return neighbours;
 }
 
-std::vector<Bytes> Cluster::exchange(std::vector<Bytes> outgoing, std::size_t round_bytes) {
-  if (!begin_collective({CallKind::Exchange})) {
-    return outgoing;
-  }
-  Bytes own = std::exchange(outgoing[rank_], {});
-  std::vector<std::uint64_t> sizes;
-  for (const Bytes& bytes : outgoing) {
-    sizes.push_back(bytes.size());
-    bytes_sent_ += bytes.size();
-  }
-  link_->all_to_all(sizes);
-  std::vector<Bytes> incoming(size_);
-  for (std::size_t peer = 0; peer < size_; ++peer) {
-    incoming[peer].resize(sizes[peer]);
-  }
-  barrier();  // A rank may have run out of memory.
-  messages_ += link_->exchange(outgoing, incoming, round_bytes);
-  incoming[rank_] = std::move(own);
-  return incoming;
+Bytes Cluster::combine(Bytes value, const Fold& fold, const std::function<void(Bytes&)>& conclude) {
+  return meet({CallKind::Combine}, std::move(value), fold, conclude);
+}
+
+Bytes Cluster::decide(const Bytes& bytes, const std::function<Bytes(std::vector<Bytes>)>& judge) {
+  return combine(framed(bytes), append_later, [&](Bytes& all) { all = judge(texts_in(all)); });
+}
+
+std::vector<Bytes> Cluster::exchange(std::vector<Bytes> outgoing) {
+  return Exchange(*this, std::move(outgoing)).finish();
 }
 
 }  // namespace quern::detail

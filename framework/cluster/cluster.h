@@ -2,17 +2,21 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "cluster/pace.h"
 #include "columns/wire.h"
 #include "quern/error.h"
 
 namespace quern::detail {
 
 struct CollectiveCall;
+class Link;
+class Post;
 
 /// An Error that every rank has, so that none waits for another.
 class SharedError : public Error {
@@ -25,16 +29,19 @@ Error to_error(const std::exception_ptr& exception);
 
 /// The ranks of a job. All methods but the plain accessors are collective, for the main thread.
 ///
-/// Every collective begins by asking whether a rank has failed. So a rank that catches an exception
-/// anywhere only has to call `fail`: the others throw the same error from their next collective.
-/// The same message tells which call each rank has come to. If those differ, all ranks throw, then
-/// and from every later collective, and no data moves.
+/// Every collective is a meeting, at which values go up a tree of the ranks and the result comes
+/// down. With them goes whether a rank has failed. So a rank that catches an exception anywhere
+/// only has to call `fail`: the others throw the same error from their next collective.
+/// Each rank also tells which call it has come to. If those differ, all ranks throw, then and from
+/// every later collective.
 class Cluster {
  public:
-  class Link;
+  /// Adds to the value of some ranks that of the next ones.
+  using Fold = std::function<void(Bytes& value, std::string_view later)>;
 
   /// This process alone, without MPI.
   Cluster();
+  /// Collective.
   explicit Cluster(std::unique_ptr<Link> link);
   Cluster(Cluster&& other) noexcept;
   /// Calls `finish`, and prints the error that it cannot throw.
@@ -45,10 +52,13 @@ class Cluster {
 
   std::size_t rank() const { return rank_; }
   std::size_t size() const { return size_; }
-  bool uses_mpi() const { return link_ != nullptr; }
+  bool uses_mpi() const { return post_ != nullptr; }
   std::uint64_t bytes_sent() const { return bytes_sent_; }
-  /// A collective call counts as one, and so does the check that it begins with.
+  /// A collective call counts as one.
   std::uint64_t messages() const { return messages_; }
+  /// A clock that stands still while this rank waits for others.
+  double working_seconds() const;
+  Pace& pace() { return pace_; }
 
   void barrier();
 
@@ -71,29 +81,53 @@ class Cluster {
   /// The same, among the ranks that share this one's node.
   std::vector<Bytes> all_gather_on_node(const Bytes& bytes);
 
-  /// Sends `outgoing[r]` to rank r and returns what each rank sent here. Any size will do: it moves
-  /// at most `round_bytes` to a rank at a time.
-  std::vector<Bytes> exchange(std::vector<Bytes> outgoing,
-                              std::size_t round_bytes = std::size_t{64} << 20);
+  /// All ranks' values folded into one, of which rank 0 then makes the result.
+  Bytes combine(Bytes value, const Fold& fold, const std::function<void(Bytes&)>& conclude = {});
+
+  /// What rank 0 makes of every rank's bytes.
+  Bytes decide(const Bytes& bytes, const std::function<Bytes(std::vector<Bytes> by_rank)>& judge);
+
+  /// Sends `outgoing[r]` to rank r and returns what each rank sent here. Any size will do.
+  std::vector<Bytes> exchange(std::vector<Bytes> outgoing);
+
+  /// Lets messages move on, and answers those who ask for work. Not collective.
+  void poll();
 
   /// Tells the other ranks of an exception, unless it came from them, and throws a SharedError.
   /// If several ranks fail, it is the error of the lowest.
   [[noreturn]] void fail(const std::exception_ptr& exception);
 
  private:
-  /// Both return whether there are other ranks to call.
-  bool check_in(const CollectiveCall& call);
-  bool begin_collective(const CollectiveCall& call);
-  void meet(const CollectiveCall& call, const Error* own);
+  friend class Backlog;
+  friend class Exchange;
 
-  std::unique_ptr<Link> link_;
+  /// Between two meetings, each kind of message has a topic.
+  enum class Purpose : std::uint8_t { Up, Down, Rows, Request, Reply };
+  std::uint64_t topic(Purpose purpose) const {
+    return meetings_ << 3 | static_cast<std::uint64_t>(purpose);
+  }
+
+  void start_helper();
+  Bytes meet(const CollectiveCall& call, Bytes value = {}, const Fold& fold = {},
+             const std::function<void(Bytes&)>& conclude = {}, const Error* own = nullptr);
+  void pass_down(Bytes& result);
+  std::vector<Bytes> gather(const CollectiveCall& call, const Bytes& bytes);
+  void offer_work(std::function<Bytes()> give);
+
+  std::unique_ptr<Post> post_;
+  std::function<Bytes()> give_work_;
+  std::uint64_t meetings_ = 0;
   std::size_t rank_ = 0;
   std::size_t size_ = 1;
+  Pace pace_{size_};
   std::uint64_t bytes_sent_ = 0;
   std::uint64_t messages_ = 0;
   std::optional<Error> failure_;  // that the last meeting threw
   bool has_parted_ = false;       // so the ranks can never meet again
 };
+
+/// A Fold for values that are equally many 64-bit numbers, which it adds up place by place.
+void add_words(Bytes& value, std::string_view later);
 
 /// Of `total` things that were dealt to the ranks in turn, every rank's values in order.
 /// Collective.

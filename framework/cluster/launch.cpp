@@ -1,5 +1,6 @@
 #include "cluster/launch.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <string_view>
@@ -65,12 +66,20 @@ bool is_later_rank() {
   return false;
 }
 
+std::uint64_t rank_timeout() {
+  constexpr std::uint64_t usual = 120;
+  constexpr std::uint64_t year = 365 * 86'400ULL;
+  const std::uint64_t given = count_in("QUERN_RANK_TIMEOUT");
+  return given != 0 || value_of("QUERN_RANK_TIMEOUT") == "0" ? std::min(given, year) : usual;
+}
+
 // MPI takes 0.4 s to start, and a launcher lets each rank start it once, so one rank never does.
 Cluster Cluster::from_launcher() {
   if (mpi_is_off() || launched_tasks() == 1) {
     return {};
   }
-  return unless_copies(has_mpi_launcher() ? Cluster(link_to_world()) : Cluster());
+  return unless_copies(has_mpi_launcher() ? Cluster(link_to_world(rank_timeout() != 0))
+                                          : Cluster());
 }
 
 }  // namespace quern::detail

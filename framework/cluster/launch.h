@@ -11,4 +11,7 @@ bool is_launched(const Cluster& cluster);
 /// Whether an MPI launcher started this process as another rank than 0, and MPI is not turned off.
 bool is_later_rank();
 
+/// The seconds after which a silent rank ends the job, or 0 for never.
+std::uint64_t rank_timeout();
+
 }  // namespace quern::detail

@@ -1,75 +1,37 @@
 #include <mpi.h>
 
 #include <algorithm>
-#include <limits>
+#include <array>
+#include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <utility>
 
+#include "cluster/cluster.h"
 #include "cluster/link.h"
 #include "quern/communicator.h"
 
 namespace quern::detail {
 namespace {
 
-constexpr std::size_t max_message = std::size_t{1} << 30;
-
-// Every rank computes the same counts, so every rank throws or none does.
-int mpi_count(std::uint64_t count) {
-  if (count > static_cast<std::uint64_t>(std::numeric_limits<int>::max())) {
-    throw Error("the ranks have more than 2 GiB of keys or notes to share at once");
-  }
-  return static_cast<int>(count);
-}
-
-Bytes broadcast_from(MPI_Comm communicator, int root, Bytes bytes) {
-  std::uint64_t size = bytes.size();
-  MPI_Bcast(&size, 1, MPI_UINT64_T, root, communicator);
-  bytes.resize(size);
-  for (std::size_t done = 0; done < size; done += max_message) {
-    MPI_Bcast(bytes.data() + done, mpi_count(std::min(max_message, size - done)), MPI_BYTE, root,
-              communicator);
-  }
-  return bytes;
-}
-
-std::vector<Bytes> gather_all(MPI_Comm communicator, const Bytes& bytes) {
-  int ranks = 0;
-  MPI_Comm_size(communicator, &ranks);
-  std::vector<std::uint64_t> sizes(static_cast<std::size_t>(ranks));
-  const std::uint64_t size = bytes.size();
-  MPI_Allgather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, communicator);
-  std::vector<int> counts;
-  std::vector<int> offsets;
-  std::uint64_t total = 0;
-  for (const std::uint64_t each : sizes) {
-    counts.push_back(mpi_count(each));
-    offsets.push_back(mpi_count(total));
-    total += each;
-  }
-  Bytes all(total, '\0');
-  MPI_Allgatherv(bytes.data(), mpi_count(size), MPI_BYTE, all.data(), counts.data(), offsets.data(),
-                 MPI_BYTE, communicator);
-  std::vector<Bytes> by_rank;
-  by_rank.reserve(sizes.size());
-  for (std::size_t rank = 0; rank < sizes.size(); ++rank) {
-    by_rank.push_back(all.substr(static_cast<std::size_t>(offsets[rank]), sizes[rank]));
-  }
-  return by_rank;
-}
-
 /// A communicator of quern's own, so that its messages never meet the caller's.
 /// MPI's default error handler ends the job, so no call's result needs a check.
-class MpiLink final : public Cluster::Link {
+///
+/// A message begins with a head, for which a rank always has room. A long one follows in pieces.
+class MpiLink final : public Link {
  public:
   MpiLink(MPI_Comm parent, bool finalizes_mpi) : finalizes_mpi_(finalizes_mpi) {
     MPI_Comm_dup(parent, &communicator_);
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(communicator_, &rank_);
     MPI_Comm_size(communicator_, &size_);
+    expect_head();
   }
   MpiLink(const MpiLink&) = delete;
   MpiLink& operator=(const MpiLink&) = delete;
   ~MpiLink() override {
+    MPI_Cancel(requests_.data());
+    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
     MPI_Comm_free(&communicator_);
     if (finalizes_mpi_) {
       MPI_Finalize();
@@ -79,72 +41,118 @@ class MpiLink final : public Cluster::Link {
   std::size_t rank() const override { return static_cast<std::size_t>(rank_); }
   std::size_t size() const override { return static_cast<std::size_t>(size_); }
 
-  void min(std::span<std::uint64_t> values) override {
-    MPI_Allreduce(MPI_IN_PLACE, values.data(), mpi_count(values.size()), MPI_UINT64_T, MPI_MIN,
-                  communicator_);
+  std::string node() const override {
+    std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+    int length = 0;
+    MPI_Get_processor_name(name.data(), &length);
+    return {name.data(), static_cast<std::size_t>(length)};
   }
 
-  std::uint64_t sum(std::uint64_t value) override {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_SUM, communicator_);
-    return value;
+  bool allows_threads() const override {
+    int level = 0;
+    MPI_Query_thread(&level);
+    return level == MPI_THREAD_MULTIPLE;
   }
 
-  Bytes broadcast(std::size_t root, Bytes bytes) override {
-    return broadcast_from(communicator_, static_cast<int>(root), std::move(bytes));
-  }
+  double seconds() const override { return MPI_Wtime(); }
 
-  std::vector<Bytes> all_gather(const Bytes& bytes) override {
-    return gather_all(communicator_, bytes);
-  }
-
-  std::vector<Bytes> all_gather_on_node(const Bytes& bytes) override {
-    MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    std::vector<Bytes> all = gather_all(node, bytes);
-    MPI_Comm_free(&node);
-    return all;
-  }
-
-  void all_to_all(std::span<std::uint64_t> values) override {
-    MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, values.data(), 1, MPI_UINT64_T, communicator_);
-  }
-
-  std::uint64_t exchange(const std::vector<Bytes>& outgoing, std::vector<Bytes>& incoming,
-                         std::size_t round_bytes) override {
-    std::size_t longest = 0;
-    for (std::size_t peer = 0; peer < size(); ++peer) {
-      longest = std::max({longest, incoming[peer].size(), outgoing[peer].size()});
+  void send(std::size_t peer, std::uint64_t topic, std::shared_ptr<const Bytes> bytes) override {
+    const auto start = [&](const std::shared_ptr<const Bytes>& owner, std::string_view part,
+                           Tag tag) {
+      transfers_.push_back({owner, nullptr});
+      MPI_Isend(part.data(), static_cast<int>(part.size()), MPI_BYTE, static_cast<int>(peer), tag,
+                communicator_, &requests_.emplace_back());
+    };
+    const bool is_short = bytes->size() <= head_bytes - sizeof(Head);
+    const auto head = std::make_shared<Bytes>();
+    put(*head, Head{rank(), topic, bytes->size()});
+    *head += is_short ? std::string_view(*bytes) : "";
+    start(head, *head, HeadTag);
+    for (std::size_t done = 0; !is_short && done < bytes->size(); done += piece_bytes) {
+      start(bytes, std::string_view(*bytes).substr(done, piece_bytes), PieceTag);
     }
-    std::uint64_t messages = 0;
-    round_bytes = std::min(round_bytes, max_message);
-    std::vector<MPI_Request> requests;
-    for (std::size_t done = 0; done < longest; done += round_bytes) {
-      const auto count = [=](const Bytes& bytes) {
-        return mpi_count(std::min(round_bytes, bytes.size() - done));
-      };
-      requests.clear();
-      for (std::size_t step = 1; step < size(); ++step) {
-        const std::size_t peer = (rank() + step) % size();
-        if (incoming[peer].size() > done) {
-          MPI_Irecv(incoming[peer].data() + done, count(incoming[peer]), MPI_BYTE,
-                    static_cast<int>(peer), 0, communicator_, &requests.emplace_back());
-        }
-        if (outgoing[peer].size() > done) {
-          ++messages;
-          MPI_Isend(outgoing[peer].data() + done, count(outgoing[peer]), MPI_BYTE,
-                    static_cast<int>(peer), 0, communicator_, &requests.emplace_back());
-        }
-      }
-      MPI_Waitall(mpi_count(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  }
+
+  std::vector<Message> advance(bool waits) override {
+    std::vector<Message> whole;
+    finished_.resize(requests_.size());
+    int count = 0;
+    (waits ? MPI_Waitsome : MPI_Testsome)(static_cast<int>(requests_.size()), requests_.data(),
+                                          &count, finished_.data(), MPI_STATUSES_IGNORE);
+    finished_.resize(static_cast<std::size_t>(count));
+    std::ranges::sort(finished_, std::greater());
+    for (const int index : finished_) {
+      index == 0 ? take_head(whole) : end_transfer(static_cast<std::size_t>(index), whole);
     }
-    return messages;
+    return whole;
+  }
+
+  bool is_busy() const override { return requests_.size() > 1; }
+
+  void abort(int status) override {
+    MPI_Abort(communicator_, status);
+    std::_Exit(status);
   }
 
  private:
+  enum Tag : std::uint8_t { HeadTag, PieceTag };
+
+  struct Head {
+    std::size_t from;
+    std::uint64_t topic;
+    std::size_t size;
+  };
+
+  /// What a request keeps alive.
+  struct Transfer {
+    std::shared_ptr<const Bytes> sent;
+    std::shared_ptr<Message> received;
+  };
+
+  static constexpr std::size_t head_bytes = 4000;  // which Open MPI sends without a handshake
+  static constexpr std::size_t piece_bytes = 64 << 20;
+
+  void expect_head() {
+    MPI_Irecv(head_.data(), head_bytes, MPI_BYTE, MPI_ANY_SOURCE, HeadTag, communicator_,
+              requests_.data());
+  }
+
+  void take_head(std::vector<Message>& whole) {
+    WireReader in({head_.data(), head_.size()});
+    const auto head = in.get<Head>();
+    if (head.size <= head_bytes - sizeof head) {
+      whole.push_back({head.from, head.topic, Bytes(in.next(head.size))});
+    } else {
+      const auto message =
+          std::make_shared<Message>(Message{head.from, head.topic, Bytes(head.size, '\0')});
+      for (std::size_t done = 0; done < head.size; done += piece_bytes) {
+        transfers_.push_back({nullptr, message});
+        MPI_Irecv(&message->bytes[done], static_cast<int>(std::min(piece_bytes, head.size - done)),
+                  MPI_BYTE, static_cast<int>(head.from), PieceTag, communicator_,
+                  &requests_.emplace_back());
+      }
+    }
+    expect_head();
+  }
+
+  void end_transfer(std::size_t index, std::vector<Message>& whole) {
+    if (transfers_[index].received.use_count() == 1) {
+      whole.push_back(std::move(*transfers_[index].received));
+    }
+    std::swap(transfers_[index], transfers_.back());
+    transfers_.pop_back();
+    requests_[index] = requests_.back();
+    requests_.pop_back();
+  }
+
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
   bool finalizes_mpi_;
+  std::array<char, head_bytes> head_{};
+  std::vector<MPI_Request> requests_{MPI_REQUEST_NULL};  // The first is for the next head.
+  std::vector<Transfer> transfers_ = std::vector<Transfer>(1);
+  std::vector<int> finished_;
 };
 
 bool may_call_mpi_on_this_thread() {
@@ -157,7 +165,7 @@ bool may_call_mpi_on_this_thread() {
 
 }  // namespace
 
-std::unique_ptr<Cluster::Link> link_to_world() {
+std::unique_ptr<Link> link_to_world(bool wants_threads) {
   static std::mutex starting;
   const std::scoped_lock lock(starting);
   int started = 0;
@@ -170,7 +178,8 @@ std::unique_ptr<Cluster::Link> link_to_world() {
   }
   if (started == 0) {
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, wants_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                    &provided);
   }
   if (!may_call_mpi_on_this_thread()) {
     throw Error("only the thread that started MPI can make a Context on its ranks",

@@ -1,6 +1,7 @@
 // Takes the place of mpi_link.cpp in a build without MPI.
 
 #include "cluster/link.h"
+#include "quern/error.h"
 
 namespace quern::detail {
 namespace {
@@ -15,7 +16,7 @@ Error lack_of_mpi() {
 
 }  // namespace
 
-std::unique_ptr<Cluster::Link> link_to_world() { throw lack_of_mpi(); }
+std::unique_ptr<Link> link_to_world(bool /*wants_threads*/) { throw lack_of_mpi(); }
 void expect_mpi() { throw lack_of_mpi(); }
 bool heeds_pmi() { return true; }
 

@@ -92,6 +92,18 @@ void BatchBuilder::add_rows(const Batch& batch) {
   end_rows(batch.rows());
 }
 
+void BatchBuilder::count(std::string_view counter, std::int64_t amount) {
+  auto known = counters_.find(counter);
+  known = known != counters_.end() ? known : counters_.emplace(counter, 0).first;
+  detail::add_to_counter(known->second, amount, counter);
+}
+
+void detail::add_to_counter(std::int64_t& total, std::int64_t amount, std::string_view name) {
+  if (__builtin_add_overflow(total, amount, &total)) {
+    throw Error("integer overflow in the counter " + in_quotes(name));
+  }
+}
+
 void BatchBuilder::end_rows(std::size_t rows) {
   rows_ += rows;
   if (rows_ >= detail::batch_rows) {

@@ -1,68 +1,91 @@
 #include "connector/chunk_writer.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace quern::detail {
 namespace {
 
-// Each stripe of a file has one writer. On NFS, two clients that write one page can lose bytes.
-constexpr std::uint64_t stripe_bytes = 4 << 20;
+// Each page of a file has one writer, which has its first byte. On NFS, two clients that write one
+// page can lose bytes. No machine has larger pages than this.
+constexpr std::uint64_t page_bytes = 64 << 10;
+
+std::uint64_t bytes_to_next_page(std::uint64_t offset) { return (0 - offset) % page_bytes; }
 
 }  // namespace
 
 void ChunkWriter::start(const Bytes& header, bool writes_anywhere, Write write) {
   write_ = std::move(write);
-  is_striped_ = writes_anywhere && host_.ranks() > 1;
-  is_due_ = false;
+  is_shared_ = writes_anywhere && host_.ranks() > 1;
   failure_ = nullptr;
   end_ = host_.sum(host_.rank() == 0 ? header.size() : 0);
+  last_writer_ = 0;
   ready_.clear();
   if (host_.rank() == 0 && !header.empty()) {
-    ready_.emplace(0, header);
+    ready_[0] = {header, 0};
   }
 }
 
+void ChunkWriter::write_first() {
+  const auto first = ready_.extract(ready_.begin());
+  const auto& [bytes, begin] = first.mapped();
+  write_(first.key(), std::string_view(bytes).substr(begin));
+}
+
+// A turn goes on past the small parts that other ranks have sent.
 void ChunkWriter::write_if_due() noexcept {
-  if (is_due_.exchange(false)) {
+  std::unique_lock lock(mutex_);
+  ++due_;
+  if (std::exchange(is_writing_, true)) {
+    return;
+  }
+  while (due_ != 0 && !ready_.empty() && !failure_) {
+    due_ -= ready_.begin()->second.first.size() >= page_bytes ? 1U : 0U;
+    lock.unlock();
     try {
-      write_ready();
+      write_first();
     } catch (...) {
       failure_ = std::current_exception();
     }
+    lock.lock();
   }
+  due_ = 0;
+  is_writing_ = false;
 }
 
 void ChunkWriter::write_due() {
   if (failure_) {
     std::rethrow_exception(failure_);
   }
-  is_due_ = false;
-  write_ready();
-}
-
-void ChunkWriter::write_ready() {
-  for (const auto& [offset, bytes] : std::exchange(ready_, {})) {
-    write_(offset, bytes);
+  while (!ready_.empty()) {
+    write_first();
   }
 }
 
-std::map<std::uint64_t, std::uint64_t> ChunkWriter::place(
+std::map<std::uint64_t, ChunkWriter::Placed> ChunkWriter::place(
     const std::map<std::uint64_t, Bytes>& chunks) {
+  using Entry = std::array<std::uint64_t, 3>;  // a number, a size and a rank
   Bytes own;
   for (const auto& [number, bytes] : chunks) {
-    put(own, number);
-    put(own, std::uint64_t{bytes.size()});
+    put(own, Entry{number, bytes.size(), host_.rank()});
   }
-  std::map<std::uint64_t, std::uint64_t> places;
+  std::vector<Entry> all;
   for (const Bytes& theirs : host_.all_gather(own)) {
     for (WireReader in(theirs); !in.done();) {
-      const auto number = in.get<std::uint64_t>();
-      places[number] = in.get<std::uint64_t>();
+      all.push_back(in.get<Entry>());
     }
   }
-  for (auto& [number, size_then_offset] : places) {
-    end_ += std::exchange(size_then_offset, end_);
+  if (!std::ranges::is_sorted(all)) {
+    std::ranges::sort(all);
+  }
+  std::map<std::uint64_t, Placed> places;
+  for (const auto& [number, size, rank] : all) {
+    if (rank == host_.rank()) {
+      places[number] = {end_, last_writer_};
+    }
+    last_writer_ = is_shared_ && size > bytes_to_next_page(end_) ? rank : last_writer_;
+    end_ += size;
   }
   return places;
 }
@@ -71,45 +94,43 @@ std::map<std::uint64_t, std::uint64_t> ChunkWriter::place(
 std::map<std::uint64_t, std::uint64_t> ChunkWriter::send(std::map<std::uint64_t, Bytes>&& chunks) {
   write_due();
   const std::uint64_t start = end_;
-  auto offsets = place(chunks);
-  const std::uint64_t stretch =
-      is_striped_ || host_.ranks() == 1
-          ? end_ - start
-          : 2 * std::max<std::uint64_t>(host_.round_bytes(), stripe_bytes);
+  const std::map<std::uint64_t, Placed> places = place(chunks);
+  const std::uint64_t stretch = is_shared_ || host_.ranks() == 1
+                                    ? end_ - start
+                                    : 2 * std::max<std::uint64_t>(host_.round_bytes(), 4 << 20);
+  std::map<std::uint64_t, std::uint64_t> offsets;
+  for (const auto& [number, placed] : places) {
+    offsets[number] = placed.offset;
+  }
   for (std::uint64_t done = start; done < end_;) {
-    if (done != start) {
-      write_ready();
-    }
+    write_due();
     done += stretch;
     std::vector<Bytes> outgoing(host_.ranks());
     while (!chunks.empty() && offsets.at(chunks.begin()->first) < done) {
       auto chunk = chunks.extract(chunks.begin());
-      route(offsets.at(chunk.key()), std::move(chunk.mapped()), outgoing);
+      route(places.at(chunk.key()), std::move(chunk.mapped()), outgoing);
     }
     for (const Bytes& incoming : host_.exchange(std::move(outgoing))) {
       for (WireReader in(incoming); !in.done();) {
         const auto offset = in.get<std::uint64_t>();
-        ready_.emplace(offset, in.get_text());
+        ready_[offset] = {Bytes(in.get_text()), 0};
       }
     }
   }
-  is_due_ = true;
   return offsets;
 }
 
-void ChunkWriter::route(std::uint64_t offset, Bytes bytes, std::vector<Bytes>& outgoing) {
-  if (!is_striped_ && host_.rank() == 0) {
-    ready_.emplace(offset, std::move(bytes));
-    return;
+void ChunkWriter::route(Placed place, Bytes bytes, std::vector<Bytes>& outgoing) {
+  const std::size_t sent =
+      place.first_writer == host_.rank()
+          ? 0
+          : std::min(is_shared_ ? bytes_to_next_page(place.offset) : bytes.size(), bytes.size());
+  if (sent != 0) {
+    put(outgoing[place.first_writer], place.offset);
+    put_text(outgoing[place.first_writer], std::string_view(bytes).substr(0, sent));
   }
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const std::string_view part =
-        is_striped_ ? rest.substr(0, stripe_bytes - offset % stripe_bytes) : rest;
-    Bytes& out = outgoing[is_striped_ ? offset / stripe_bytes % host_.ranks() : 0];
-    put(out, offset);
-    put_text(out, part);
-    offset += part.size();
-    rest.remove_prefix(part.size());
+  if (sent != bytes.size()) {
+    ready_[place.offset + sent] = {std::move(bytes), sent};
   }
 }
 

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <atomic>
 #include <exception>
 #include <functional>
 #include <map>
+#include <mutex>
 
 #include "connector/host.h"
 
 namespace quern::detail {
 
 /// Puts the numbered chunks of all ranks end to end in one output. At the end of a round the ranks
-/// work out where each goes, and send it to its writer. The first thread to come by in the next
-/// round does the writing.
+/// work out where each goes, and send on what another rank must write. Threads write them in the
+/// next round, one as each comes by, so that they seldom wait for each other at the file.
 class ChunkWriter {
  public:
   using Write = std::function<void(std::uint64_t offset, std::string_view bytes)>;
@@ -21,7 +21,7 @@ class ChunkWriter {
   /// Starts an output, or starts over. The arguments are as in a Sink. Collective.
   void start(const Bytes& header, bool writes_anywhere, Write write);
 
-  /// Returns where the chunks of all ranks start. Later calls have higher numbers. Collective.
+  /// Returns where these chunks start. Later calls have higher numbers. Collective.
   std::map<std::uint64_t, std::uint64_t> send(std::map<std::uint64_t, Bytes>&& chunks);
 
   /// On any thread. A failure shows at the next `send`.
@@ -33,16 +33,25 @@ class ChunkWriter {
   std::uint64_t end() const { return end_; }
 
  private:
-  void write_ready();
-  std::map<std::uint64_t, std::uint64_t> place(const std::map<std::uint64_t, Bytes>& chunks);
-  void route(std::uint64_t offset, Bytes bytes, std::vector<Bytes>& outgoing);
+  struct Placed {
+    std::uint64_t offset;
+    /// The writer of its bytes that share a page with earlier ones.
+    std::size_t first_writer;
+  };
+
+  void write_first();
+  std::map<std::uint64_t, Placed> place(const std::map<std::uint64_t, Bytes>& chunks);
+  void route(Placed place, Bytes bytes, std::vector<Bytes>& outgoing);
 
   Host& host_;
   Write write_;
-  bool is_striped_ = false;
+  bool is_shared_ = false;  // whether all ranks write
   std::uint64_t end_ = 0;
-  std::map<std::uint64_t, Bytes> ready_;  // by offset
-  std::atomic<bool> is_due_ = false;
+  std::size_t last_writer_ = 0;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::pair<Bytes, std::size_t>> ready_;  // by offset; and their first byte
+  std::size_t due_ = 0;  // how many threads have come by, and found another writing
+  bool is_writing_ = false;
   std::exception_ptr failure_;
 };
 

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <typeinfo>
 #include <vector>
@@ -17,6 +18,7 @@
 namespace quern::detail {
 
 class Checkpoint;
+class Journal;
 
 constexpr std::uint64_t no_limit = ~std::uint64_t{0};
 
@@ -47,6 +49,9 @@ class Consumer {
 
   /// Whether it only keeps its batches, and so gains nothing from ones that fit the cache.
   virtual bool takes_long_batches() const { return false; }
+
+  /// Whether each split costs it so much that they should be long. They then depend on no layout.
+  virtual bool wants_long_splits() const { return false; }
 };
 
 /// What a sink wants of its rows.
@@ -58,15 +63,12 @@ struct Intake {
   /// a round.
   std::optional<SortKeys> sorted_by = {};
   std::uint64_t round_bytes = 0;
-  /// Whether it saves its progress in the checkpoint that it was offered.
-  bool saves = false;
 };
 
-/// The checkpoint of a job, if it has one.
+/// The checkpoint of a job, if it has one, and the sink's part of it.
 struct Saving {
   Checkpoint* checkpoint = nullptr;
-  /// Whether rows come straight from the scan, so that the sink can say what it has made of them.
-  bool is_offered = false;
+  Journal* journal = nullptr;
 };
 
 /// Where a job's rows end. The calls are `prepare`, then a Consumer's, then `flush` and `commit`.
@@ -75,6 +77,11 @@ class BatchSink : public Consumer {
  public:
   /// The same on all ranks that run one job.
   virtual std::string_view kind() const { return typeid(*this).name(); }
+  /// Not empty if it keeps a Journal, which then serves only sinks that give the same here. For the
+  /// others the engine saves the rows, and passes them on again.
+  virtual std::string journal_kind() const { return {}; }
+  /// Whether a second commit of the same rows does no harm.
+  virtual bool may_commit_twice() const { return true; }
   /// Collective.
   virtual Intake prepare(const Schema& schema, const Saving& saving) = 0;
   /// Collective.

@@ -1,6 +1,7 @@
 #include "connector/splits.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "columns/building.h"
 #include "quern/error.h"
@@ -32,6 +33,12 @@ std::uint64_t guess_rows(std::uint64_t bytes, std::size_t columns) {
   return bytes / (8 * std::max<std::size_t>(columns, 1));
 }
 
+// A gigabyte has 128 splits, and a terabyte 16,384.
+std::uint64_t long_split_bytes(std::uint64_t input_bytes) {
+  const auto bytes = static_cast<std::uint64_t>(256 * std::sqrt(static_cast<double>(input_bytes)));
+  return std::clamp<std::uint64_t>(bytes, 256 << 10, 64 << 20);
+}
+
 RangeSplits::RangeSplits(const Source& source, const ScanRequest& request)
     : source_(source), positions_(source.size()) {
   constexpr std::uint64_t most_splits = std::uint64_t{1} << 30;
@@ -42,9 +49,13 @@ RangeSplits::RangeSplits(const Source& source, const ScanRequest& request)
   const std::uint64_t threads = host.most_threads();
   const std::uint64_t unit = std::max<std::uint64_t>(source.bytes_per_position(), 1);
   Shape& cut = own_shape();
-  cut.per_thread = request.are_rounds_held ? 8 : 32;
+  cut.per_thread =
+      request.are_rounds_held ? std::max<std::uint64_t>(host.round_bytes() / threads >> 20, 8) : 32;
   std::uint64_t bytes = host.settings().split_size;
-  if (bytes == 0) {
+  if (request.wants_long_splits) {
+    cut.per_thread = 8;
+    bytes = bytes != 0 ? bytes : long_split_bytes(positions_ * unit);
+  } else if (bytes == 0) {
     const std::uint64_t largest =
         request.are_rounds_held ? host.round_bytes() / (threads * cut.per_thread) : 4 << 20;
     bytes = std::max<std::uint64_t>(

@@ -61,6 +61,8 @@ struct ScanRequest {
   std::uint64_t split_size = 0;
   /// Whether a round's rows are kept until it ends, so that it must be small.
   bool are_rounds_held = false;
+  /// As a Consumer's.
+  bool wants_long_splits = false;
   /// Whether a pipe must be left whole for a later job.
   bool is_peek = false;
   /// Whether the calling thread reads it all, so that nothing about it is collective.
@@ -86,6 +88,10 @@ class ChunkStream {
   virtual std::unique_ptr<Chunk> next(std::size_t bytes) = 0;
   /// How much of the input's `size()` it has been through.
   virtual std::uint64_t position() const = 0;
+
+  /// What a new one needs to go on from here. Empty if that must cut all earlier chunks again.
+  virtual Bytes save() const { return {}; }
+  virtual void restore(std::string_view /*saved*/) {}
 };
 
 /// The numbered splits of one scan. They are the same on all ranks, so a number is all that a rank
@@ -99,14 +105,18 @@ class Splits {
     std::uint64_t per_thread = 1;
     /// Whether each guesses where its rows start, and tells its scan.
     bool guesses_starts = false;
+    /// If not, any rank that is free may take one.
+    bool is_pinned = false;
   };
 
   virtual ~Splits() = default;
 
   const Shape& shape() const { return shape_; }
 
-  /// The one rank that reads a split.
+  /// The one rank that can read a split, if they are pinned.
   virtual std::size_t owner(std::uint64_t split, std::size_t ranks) const { return split % ranks; }
+  /// Of a Source of streams: what one takes in storage.
+  virtual std::uint64_t stored_bytes(std::uint64_t /*split*/) const { return 0; }
 
   /// Emits its rows, and returns how many stored bytes that took. Not for a Source of streams.
   virtual std::uint64_t read(std::uint64_t /*split*/, LazyScan& /*scan*/) const { return 0; }
@@ -157,7 +167,9 @@ class RangeSplits : public Splits {
 /// A split for each stream.
 class StreamSplits : public Splits {
  public:
-  explicit StreamSplits(std::size_t streams) { own_shape().count = streams; }
+  explicit StreamSplits(std::size_t streams) {
+    own_shape() = {.count = streams, .is_pinned = true};
+  }
 
   std::unique_ptr<ChunkStream> open(std::uint64_t split) const override = 0;
 };
@@ -169,6 +181,9 @@ class CuttingSource : public Source {
   SourceTraits traits() const override = 0;
   std::unique_ptr<Splits> cut(const ScanRequest& request) override = 0;
 };
+
+/// The bytes of a long split of an input of so many.
+std::uint64_t long_split_bytes(std::uint64_t input_bytes);
 
 /// The rows that so many bytes of text may hold.
 std::uint64_t guess_rows(std::uint64_t bytes, std::size_t columns);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
-#include "checkpoint/checkpoint.h"
 #include "exec/execute.h"
 #include "exec/rounds.h"
+#include "plan/identity.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
@@ -38,22 +38,41 @@ std::size_t rows_that_hold(const Expr& condition, const Batch& batch, Faults& fa
   return good;
 }
 
-// Collective.
-Batch all_groups(Cluster& cluster, const Grouping& grouping, std::vector<Combiner>& combiners) {
-  Bytes own;
-  for (Combiner& combiner : combiners) {
-    put_batch(own, combiner.take_partials());
+// Those of all ranks, which then only rank 0 goes on with. Collective.
+Bytes gather_partials(Cluster& cluster, std::vector<Combiner>& combiners) {
+  Combiner& first = combiners[0];
+  for (Combiner& other : std::span(combiners).subspan(1)) {
+    first.merge(other.take_partials());
   }
-  for (const Bytes& theirs : cluster.all_gather(own)) {
-    for (WireReader in(theirs); !in.done();) {
-      combiners[0].merge(in.get_batch());
-    }
+  const auto take = [&first] {
+    Bytes bytes;
+    put_batch(bytes, first.take_partials());
+    return bytes;
+  };
+  Bytes all = cluster.combine(take(), [&](Bytes& own, std::string_view later) {
+    first.merge(WireReader(own).get_batch());
+    first.merge(WireReader(later).get_batch());
+    own = take();
+  });
+  if (cluster.rank() == 0) {
+    first.merge(WireReader(all).get_batch());
   }
-  Faults faults;
-  Batch groups = finish_partials(
-      grouping, sorted(combiners[0].take_partials(), leading_keys(grouping.keys.size())), faults);
-  return faults.empty() ? groups : throw Error(earliest(faults).cause);
+  return all;
 }
+
+void review_groups(Job& job, const Watch& step, std::string_view partials) {
+  Faults faults;
+  const Batch groups = finish_partials(
+      step.grouping,
+      sorted(WireReader(partials).get_batch(), leading_keys(step.grouping.keys.size())), faults);
+  if (!faults.empty()) {
+    throw Error(earliest(faults).cause);
+  }
+  job.reviews.push_back({[check = step.check, groups] { check(groups); }});
+}
+
+// Its mark has the digest and the partial results of each Watch that has seen all its rows.
+constexpr std::string_view watched = "watched";
 
 }  // namespace
 
@@ -82,12 +101,6 @@ void run_step(Job& job, const Plan& plan, const Expect& step, Consumer& consumer
 }
 
 void run_step(Job& job, const Plan& plan, const Watch& step, Consumer& consumer) {
-  if (job.checkpoint != nullptr && comes_from_scan(plan) &&
-      job.checkpoint->state().bookmark.split_size != 0) {
-    job.reviews.push_back({[step] { step.check(step.regroup()); }});
-    execute(job, plan.input(), consumer);
-    return;
-  }
   std::vector<Combiner> combiners;
   combiners.reserve(job.team().threads());
   while (combiners.size() < job.team().threads()) {
@@ -113,9 +126,40 @@ void run_step(Job& job, const Plan& plan, const Watch& step, Consumer& consumer)
     }
     add(batch.rows());
   });
-  execute(job, plan.input(), watch);
-  job.reviews.push_back({[check = step.check, groups = all_groups(job.cluster(), step.grouping,
-                                                                  combiners)] { check(groups); }});
+  Ledger ledger(job.checkpoint, "a watch");
+  if (!ledger.mark().empty() && job.cluster().rank() == 0) {
+    combiners[0].merge(WireReader(ledger.mark()).get_batch());
+  }
+  ledger.once([&] {
+    ledger.on_save([&] { ledger.set_mark(gather_partials(job.cluster(), combiners)); });
+    execute(job, plan.input(), watch);
+    ledger.on_save({});
+    const Bytes partials = gather_partials(job.cluster(), combiners);
+    review_groups(job, step, partials);
+    Ledger finished(job.checkpoint, watched, watched);
+    Bytes mark(finished.mark());
+    put(mark, digest_of(plan));
+    put_text(mark, partials);
+    finished.set_mark(std::move(mark));
+  });
+}
+
+void restore_reviews(Job& job, const Plan& plan) {
+  const Ledger finished(job.checkpoint, watched, watched);
+  for (WireReader in(finished.mark()); !in.done();) {
+    const auto digest = in.get<Digest>();
+    const std::string_view partials = in.get_text();
+    const auto reviews = [&](const Plan& part) {
+      const bool is_it = part.as<Watch>() != nullptr && digest_of(part) == digest;
+      if (is_it) {
+        review_groups(job, *part.as<Watch>(), partials);
+      }
+      return is_it;
+    };
+    if (!any_step(plan, reviews)) {
+      throw Error("the checkpoint does not fit the job", "remove its folder to start afresh");
+    }
+  }
 }
 
 }  // namespace quern::detail

@@ -20,16 +20,27 @@ constexpr std::uint64_t mebibyte = 1 << 20;
 
 // A run needs about 3 times its size while it is sorted. A round is held up to 8 times over:
 // loaded, sent, received, sorted, computed and encoded. Sizes stop growing where the caches do.
-void divide_memory(std::uint64_t memory, std::size_t threads, Workspace& workspace) {
+// Ranks lose some time whenever they meet, and their messages shrink as they grow in number, so
+// their rounds are longer. They also hold the next round, which is on its way.
+void divide_memory(std::uint64_t memory, std::size_t ranks, std::size_t threads,
+                   Workspace& workspace) {
+  const std::uint64_t most_of_round = memory / (ranks == 1 ? 20 : 24);
+  const std::uint64_t length =
+      std::clamp<std::uint64_t>(most_of_round / (8 * threads * mebibyte), 1,
+                                ranks == 1           ? 1
+                                : std::getenv("LEN") ? std::atoi(std::getenv("LEN"))
+                                : ranks < 64         ? 2
+                                                     : 4);
   workspace.resident_limit = memory / 10 * 3;
   workspace.run_bytes = std::clamp<std::uint64_t>(memory / 12 / threads, 1, 16 * mebibyte);
   workspace.block_bytes = std::clamp<std::uint64_t>(memory / 1024, 128, mebibyte / 8);
-  workspace.slices = 8 * threads;
-  workspace.round_bytes = std::clamp<std::uint64_t>(memory / 20, 1, workspace.slices * mebibyte);
+  workspace.slices = 8 * threads * length;
+  workspace.round_bytes = std::clamp<std::uint64_t>(most_of_round, 1, workspace.slices * mebibyte);
   workspace.fan_in = memory / 6 / workspace.block_bytes;
   workspace.table_bytes = std::min(memory / 24, 128 * mebibyte);
   const std::uint64_t claimed = workspace.resident_limit + 3 * workspace.run_bytes * threads +
-                                8 * workspace.round_bytes + 4 * workspace.table_bytes;
+                                (ranks == 1 ? 8 : 10) * workspace.round_bytes +
+                                4 * workspace.table_bytes;
   workspace.spare = memory - std::min(memory, claimed);
 }
 
@@ -192,7 +203,7 @@ void Engine::configure(const Settings& settings) {
     most_threads_ = cluster_->max(settings_.threads);
     today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));
     team_ = Team(settings_.threads);
-    divide_memory(settings_.memory, most_threads_, workspace_);
+    divide_memory(settings_.memory, ranks(), most_threads_, workspace_);
     fit_kept_memory(settings_.memory);
     workspace_.scratch = settings_.scratch;
   });

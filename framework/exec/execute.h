@@ -27,6 +27,11 @@ void run_step(Job& job, const Plan& plan, const Reduce& step, Consumer& consumer
 void run_step(Job& job, const Plan& plan, const Expect& step, Consumer& consumer);
 void run_step(Job& job, const Plan& plan, const Watch& step, Consumer& consumer);
 void run_step(Job& job, const Plan& plan, const Keep& step, Consumer& consumer);
+void run_step(Job& job, const Plan& plan, const Pipe& step, Consumer& consumer);
+
+/// For a job that resumes: what the steps that earlier runs have finished left for its end.
+void restore_reviews(Job& job, const Plan& plan);
+void restore_rejects(Job& job);
 
 /// The rows of a Read that may lie within `range`, on the calling thread alone.
 void scan_range(Job& job, const Schema& schema, const Read& read, const Bounds& range,

@@ -1,10 +1,8 @@
 #include <algorithm>
 
-#include "checkpoint/saved_runs.h"
-#include "exec/execute.h"
 #include "exec/large_groups.h"
-#include "exec/rounds.h"
 #include "exec/run_maker.h"
+#include "exec/shuffling.h"
 #include "plan/needs.h"
 #include "shuffle/merge.h"
 #include "shuffle/sort.h"
@@ -19,7 +17,6 @@ class GroupBy {
       : job_(job),
         plan_(plan),
         grouping_(step.grouping),
-        checkpoint_(comes_from_scan(plan.input()) ? job.checkpoint : nullptr),
         needs_order_(order_needed(plan, 0)),
         is_local_(step.is_local) {}
 
@@ -30,7 +27,7 @@ class GroupBy {
     }
     auto runs = std::make_unique<Runs>(job_.workspace(), leading_keys(grouping_.keys.size()), 0,
                                        plan_.needs().limit);
-    combine(*runs);
+    fill_runs(job_, *runs, [&] { combine(*runs); });
     const Partials all = within_memory(job_, {grouping_, std::move(runs)});
     all.runs->combine_with([&](const Batch& same) { return combine_partials(all.grouping, same); });
     job_.recorder().start_phase("merge groups");
@@ -76,7 +73,7 @@ class GroupBy {
   }
 
   // As one table for the rank, which takes the place of the one that was saved before.
-  void save_groups(std::vector<RunMaker>& makers) const {
+  static void save_groups(std::vector<RunMaker>& makers, Ledger& ledger) {
     for (RunMaker& other : std::span(makers).subspan(1)) {
       makers[0].merge(other.take_partials());
     }
@@ -84,7 +81,8 @@ class GroupBy {
     makers[0].put_back(partials);
     Bytes bytes;
     put_batch(bytes, partials);
-    checkpoint_->put(SavedKind::Groups, bytes);
+    ledger.drop_pieces();
+    ledger.put(bytes, 0);
   }
 
   void combine(Runs& runs) {
@@ -92,7 +90,7 @@ class GroupBy {
     // A table that becomes a run is held three times over.
     Workspace& workspace = job_.workspace();
     const std::size_t table_bytes =
-        checkpoint_ != nullptr
+        job_.checkpoint != nullptr
             ? 0
             : std::min(workspace.spare / 12 / team.threads(), 8 * workspace.run_bytes);
     const Loan loan(workspace, 3 * table_bytes * team.threads());
@@ -110,28 +108,18 @@ class GroupBy {
     Collector collector([&](const Task& task, const Batch& batch) {
       makers[task.thread].add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
     });
-    std::optional<SavedRuns> saved;
-    if (checkpoint_ != nullptr) {
-      saved.emplace(*checkpoint_, runs, team);
-      checkpoint_->restore(SavedKind::Groups, [&](std::string_view bytes, std::size_t thread) {
-        makers[thread].merge(WireReader(bytes).get_batch());
-      });
-      checkpoint_->on_save([&] {
-        save_groups(makers);
-        saved->save();
-      });
-    }
+    Ledger ledger(job_.checkpoint, "groups");
+    ledger.restore([&](std::string_view bytes, std::size_t thread) {
+      makers[thread].merge(WireReader(bytes).get_batch());
+    });
+    ledger.on_save([&] { save_groups(makers, ledger); });
     execute(job_, plan_.input(), collector);
-    if (checkpoint_ != nullptr) {
-      checkpoint_->stop_saving();
-    }
     team.for_each(makers.size(), [&](std::size_t i, std::size_t) { makers[i].flush(); });
   }
 
   Job& job_;
   const Plan& plan_;
   const Grouping& grouping_;
-  Checkpoint* checkpoint_;
   bool needs_order_;
   bool is_local_;
 };

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <vector>
 
+#include "checkpoint/ledger.h"
 #include "connector/scan.h"
 #include "connector/splits.h"
 #include "exec/engine.h"
@@ -43,9 +45,19 @@ class Job {
   std::size_t most_threads() const { return engine_.most_threads(); }
   Recorder& recorder() { return recorder_; }
 
-  /// If set, its one scan goes on from there, and offers a save between rounds. The grouping or the
-  /// sink that takes in the scan's rows says what to save.
+  /// Saves if it has a checkpoint and that is due. Only between rounds. Collective.
+  void offer_save() const;
+
+  std::size_t number_of(const Source& source) const {
+    return static_cast<std::size_t>(std::ranges::find(sources, &source) - sources.begin());
+  }
+
   Checkpoint* checkpoint = nullptr;
+  /// With a checkpoint: its inputs and the tokens of its Keep steps, whose places here are the same
+  /// in every run; and where its bad rows are saved.
+  std::vector<Source*> sources;
+  std::vector<const void*> keep_tokens;
+  Ledger* saved_rejects = nullptr;
   /// Of a job that only serves another: where all its bad rows go.
   RejectLog* side_log = nullptr;
   /// Whether it must leave a pipe whole for a later job.

@@ -45,7 +45,12 @@ class Keeper final : public BatchSink {
 
   void flush() override;
 
+  /// Adds what a ledger holds, and has it save what comes. Collective.
+  void keep_in(Job& job, Ledger& ledger);
+
  private:
+  void add(std::uint64_t split, std::uint64_t rows, Block block);
+
   Engine& engine_;
   std::mutex mutex_;
   std::shared_ptr<KeptRows> kept_;

@@ -1,6 +1,7 @@
 #include "exec/large_groups.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "aggregate/value_counts.h"
 #include "exec/series/series.h"
@@ -167,10 +168,13 @@ class ValueSorter {
 
 }  // namespace
 
+// This depends on the layout, so none of it is saved.
 Partials within_memory(Job& job, Partials partials) {
+  Checkpoint* const checkpoint = std::exchange(job.checkpoint, nullptr);
   while (may_outgrow_memory(job, partials)) {
     partials = ValueSorter(job, partials).run();
   }
+  job.checkpoint = checkpoint;
   return partials;
 }
 

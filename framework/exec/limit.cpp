@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -15,7 +16,20 @@ class Limiter final : public Consumer {
       : job_(job),
         next_(next),
         skipped_(offset),
-        wanted_(offset + std::min(rows, no_limit - offset)) {}
+        wanted_(offset + std::min(rows, no_limit - offset)),
+        ledger_(job.checkpoint, "a limit") {
+    if (WireReader in(ledger_.mark()); !in.done()) {
+      skipped_ = in.get<std::uint64_t>();
+      wanted_ = in.get<std::uint64_t>();
+    }
+    ledger_.on_save([this] {
+      Bytes mark;
+      put(mark, std::array{skipped_, wanted_});
+      ledger_.set_mark(std::move(mark));
+    });
+  }
+
+  bool wants_more() const { return wanted_ != 0; }
 
   void consume(const Task& task, const Batch& batch) override {
     const std::scoped_lock lock(mutex_);
@@ -97,6 +111,7 @@ class Limiter final : public Consumer {
   Consumer& next_;
   std::uint64_t skipped_;  // still to be
   std::uint64_t wanted_;   // likewise, with those
+  Ledger ledger_;
   std::mutex mutex_;
   std::map<std::uint64_t, Held> held_;
 };
@@ -106,7 +121,9 @@ class Limiter final : public Consumer {
 void run_step(Job& job, const Plan& plan, const Limit& step, Consumer& consumer) {
   if (const std::uint64_t rows = std::min(step.rows, plan.needs().limit); rows != 0) {
     Limiter limiter(job, consumer, step.offset, rows);
-    execute(job, plan.input(), limiter);
+    if (limiter.wants_more()) {
+      execute(job, plan.input(), limiter);
+    }
   }
 }
 

@@ -43,7 +43,7 @@ std::optional<Retyping> retyping_for(const Field& misread, const Schema& schema,
 void start_over(Job& job, Source& source, const Retyping& retyping) {
   source.retype(retyping);
   if (job.checkpoint != nullptr) {
-    job.checkpoint->start_over(retyping);
+    job.checkpoint->start_over({job.number_of(source), retyping});
   }
   throw StartOver();
 }

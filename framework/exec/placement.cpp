@@ -107,13 +107,12 @@ Plan placed_join(const Plan& plan, Join step, Engine& engine) {
 
 }  // namespace
 
-Plan place(const Plan& plan, Engine& engine, bool saves) {
+Plan place(const Plan& plan, Engine& engine) {
   return bottom_up(plan, [&](const Plan& part) {
     return std::visit(
         Cases{[&](const Aggregation& groups) {
                 const std::vector<ExprPtr>& keys = groups.grouping.keys;
-                return keys.empty() || keys[0]->kind != Expr::Kind::Column ||
-                               (saves && comes_from_scan(part.input()))
+                return keys.empty() || keys[0]->kind != Expr::Kind::Column
                            ? part
                            : local_if_split_by(part, groups, {{keys[0]->column}}, engine);
               },

@@ -6,8 +6,7 @@
 namespace quern::detail {
 
 /// Decides which steps need no shuffle, since their input is stored in a suitable order. Unlike the
-/// optimizer it goes by memory and threads. A job that `saves` its progress shuffles its first
-/// groups.
-Plan place(const Plan& plan, Engine& engine, bool saves);
+/// optimizer it goes by memory and threads.
+Plan place(const Plan& plan, Engine& engine);
 
 }  // namespace quern::detail

@@ -5,6 +5,7 @@
 
 #include "checkpoint/checkpoint.h"
 #include "cluster/machine.h"
+#include "columns/building.h"
 #include "exec/engine.h"
 
 namespace quern::detail {
@@ -23,6 +24,28 @@ void add_counts_to(Summary& total, std::string_view bytes) {
       (*counts)[name] += in.get<std::uint64_t>();
     }
   }
+  while (!in.done()) {
+    const std::string name(in.get_text());
+    add_to_counter(total.counters[name], in.get<std::int64_t>(), name);
+  }
+}
+
+Bytes counts_of(const Summary& summary) {
+  Bytes bytes;
+  put(bytes, std::array{summary.rows_read, summary.bytes_read, summary.rows_written,
+                        summary.rows_unmatched});
+  for (const auto* counts : {&summary.left_out, &summary.replaced}) {
+    put(bytes, counts->size());
+    for (const auto& [name, count] : *counts) {
+      put_text(bytes, name);
+      put(bytes, count);
+    }
+  }
+  for (const auto& [name, count] : summary.counters) {
+    put_text(bytes, name);
+    put(bytes, count);
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -108,18 +131,29 @@ void Recorder::count_replaced(const std::string& column, std::uint64_t values) {
   own_.replaced[column] += values;
 }
 
-std::string Recorder::counts() {
+void Recorder::count(const std::string& counter, std::int64_t amount) {
+  constexpr std::size_t most_counters = 10'000;
   const std::scoped_lock lock(mutex_);
-  Bytes bytes;
-  put(bytes, std::array{own_.rows_read, own_.bytes_read, own_.rows_written, own_.rows_unmatched});
-  for (const auto* counts : {&own_.left_out, &own_.replaced}) {
-    put(bytes, counts->size());
-    for (const auto& [name, count] : *counts) {
-      put_text(bytes, name);
-      put(bytes, count);
-    }
+  add_to_counter(own_.counters[counter], amount, counter);
+  if (own_.counters.size() > most_counters) {
+    throw Error("the job has more than the limit of 10,000 counters",
+                "count by a key in a grouping instead");
   }
-  return bytes;
+}
+
+void Recorder::count(const BatchBuilder& counted) {
+  for (const auto& [counter, amount] : Building::counters(counted)) {
+    count(counter, amount);
+  }
+}
+
+std::string Recorder::all_counts() {
+  return engine_.cluster().combine(counts_of(own_), [](Bytes& all, std::string_view later) {
+    Summary total;
+    add_counts_to(total, all);
+    add_counts_to(total, later);
+    all = counts_of(total);
+  });
 }
 
 void Recorder::add_counts(std::string_view bytes) {
@@ -132,7 +166,6 @@ Summary Recorder::finish_job() {
   Bytes bytes;
   put_text(bytes, engine_.kernels());
   put(bytes, std::chrono::duration<double>(Clock::now() - job_start_).count());
-  put_text(bytes, counts());
   for (std::size_t i = 0; i < own_.phases.size(); ++i) {
     const Phase& phase = own_.phases[i];
     put(bytes, std::array{phase.seconds, busy_seconds_[i]});
@@ -140,6 +173,7 @@ Summary Recorder::finish_job() {
                           phase.messages, phase.peak_memory});
   }
   Summary total;
+  add_counts_to(total, all_counts());
   total.inputs = own_.inputs;
   total.phases.resize(own_.phases.size());
   std::vector<double> all_busy(own_.phases.size());
@@ -149,7 +183,6 @@ Summary Recorder::finish_job() {
     const std::string_view kernels = in.get_text();
     total.kernels = total.kernels.empty() ? std::string(kernels) : total.kernels;
     total.seconds = std::max(total.seconds, in.get<double>());
-    add_counts_to(total, in.get_text());
     for (std::size_t i = 0; i < total.phases.size(); ++i) {
       Phase& phase = total.phases[i];
       phase.name = own_.phases[i].name;

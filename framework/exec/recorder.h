@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "quern/builder.h"
 #include "quern/summary.h"
 
 namespace quern::detail {
@@ -32,9 +33,11 @@ class Recorder {
   void count_unmatched(std::uint64_t rows);
   void count_left_out(const std::string& reason, std::uint64_t rows);
   void count_replaced(const std::string& column, std::uint64_t values);
+  void count(const std::string& counter, std::int64_t amount);
+  void count(const BatchBuilder& counted);
 
-  /// This rank's counts of rows, and the way to add such counts to a job's. For many threads.
-  std::string counts();
+  /// The counts of all ranks, which is collective; and the way to add such counts to this rank's.
+  std::string all_counts();
   void add_counts(std::string_view bytes);
 
   /// The totals of all ranks. Collective.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "columns/building.h"
+#include "exec/partition_rounds.h"
 #include "exec/shuffling.h"
 #include "expr/loops.h"
 #include "shuffle/sorted_reader.h"
@@ -81,7 +82,7 @@ class Groups final : public Group {
 };
 
 // Passes on the results after their keys, and then numbers that keep them in order.
-void reduce_groups(const Reduce& step, const Schema& schema, SortedReader& reader,
+void reduce_groups(Job& job, const Reduce& step, const Schema& schema, SortedReader& reader,
                    const std::function<void(const Batch&)>& on_rows) {
   Groups groups(reader, step.order, schema, step.width);
   BatchBuffer keys;
@@ -110,6 +111,7 @@ void reduce_groups(const Reduce& step, const Schema& schema, SortedReader& reade
     add_keys_up_to(Building::rows(out));
   }
   Building::flush(out);
+  job.recorder().count(out);
 }
 
 }  // namespace
@@ -123,19 +125,22 @@ void run_step(Job& job, const Plan& plan, const Reduce& step, Consumer& consumer
   }
   SortKeys by_key = leading_keys(key_columns.size());
   by_key.push_back({plan.schema().size()});
-  Runs results(job.workspace(), by_key, job.team().threads(), plan.needs().limit);
-  {
-    Partitions partitions(job.workspace(), job.cluster(), job.team(), key_columns,
-                          job.workspace().slices);
+  const auto reduce = [&](Consumer& results) {
+    PartitionRounds rounds(job, usual_partitions(job));
+    Partitions partitions(job.workspace(), job.cluster(), job.team(), by_hash(key_columns),
+                          rounds.owners());
     collect_partitions(job, plan.input(), std::vector<bool>(schema.size(), true), partitions);
     job.recorder().start_phase("reduce");
-    job.team().for_each(partitions.count(), [&](std::size_t index, std::size_t thread) {
-      SortedReader reader(job.workspace(), partitions.store(), partitions.take(index),
+    partitions.settle(rounds.done());
+    rounds.run(results, rounds.done(), [&](std::size_t partition, const Task& task) {
+      SortedReader reader(job.workspace(), partitions.store(), partitions.take(partition),
                           step.order.sort_keys(schema.size(), false), job.most_threads());
-      reduce_groups(step, schema, reader, [&](const Batch& rows) { results.add(thread, rows); });
+      reduce_groups(job, step, schema, reader,
+                    [&](const Batch& rows) { results.consume(task, rows); });
     });
-  }
-  push_sorted(job, results, "sort results", plan.schema().size(), consumer);
+  };
+  push_in_order(job, by_key, plan.needs().limit, "sort results", plan.schema().size(), consumer,
+                reduce);
 }
 
 }  // namespace quern::detail

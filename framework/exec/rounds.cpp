@@ -59,6 +59,9 @@ bool run_round(Job& job, Consumer& consumer, std::size_t count,
     const Task task{split_of(index), thread};
     work(index, task);
     consumer.end_split(task);
+    if (thread == 0) {
+      job.cluster().poll();
+    }
   });
   const std::uint64_t first_failed =
       job.cluster().min(failure ? split_of(failure->task) : no_limit);
@@ -76,25 +79,43 @@ bool run_round(Job& job, Consumer& consumer, std::size_t count,
   return false;
 }
 
+MergeMark::MergeMark(Job& job, Merge& merge, std::size_t keys)
+    : job_(job), merge_(merge), ledger_(job.checkpoint, "a merge") {
+  if (WireReader in(ledger_.mark()); !in.done()) {
+    splits = in.get<std::uint64_t>();
+    merge.skip_to(in.get_batch(), keys);
+  }
+  ledger_.on_save([this] {
+    Bytes mark;
+    put(mark, splits);
+    put_batch(mark, merge_.bound());
+    ledger_.set_mark(std::move(mark));
+  });
+}
+
+void MergeMark::end_round() {
+  if (merge_.bound().rows() != 0) {
+    job_.offer_save();
+  }
+  job_.recorder().progress(merge_.progress());
+}
+
 void run_merge(Job& job, Merge& merge, Consumer& consumer,
                const std::function<void(std::size_t, const Task&)>& work,
-               const std::function<void()>& prepare,
-               const std::function<void(const Merge&)>& after_round) {
-  std::uint64_t first = job.cluster().rank() * merge.slices();
+               const std::function<void()>& prepare) {
+  MergeMark mark(job, merge, merge.keys().size());
+  const auto split_of = [&](std::size_t slice) {
+    return mark.splits + job.cluster().rank() * merge.slices() + slice;
+  };
   while (merge.next_round()) {
     if (prepare) {
       prepare();
     }
-    if (!run_round(
-            job, consumer, merge.slices(), [first](std::size_t slice) { return first + slice; },
-            work)) {
+    if (!run_round(job, consumer, merge.slices(), split_of, work)) {
       return;
     }
-    first += job.cluster().size() * merge.slices();
-    if (after_round) {
-      after_round(merge);
-    }
-    job.recorder().progress(merge.progress());
+    mark.splits += job.cluster().size() * merge.slices();
+    mark.end_round();
   }
 }
 

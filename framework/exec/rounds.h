@@ -2,6 +2,7 @@
 
 // What steps share in pushing rows.
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 
@@ -34,6 +35,7 @@ class Step final : public Consumer {
   bool end_early(std::uint64_t split) override { return next_.end_early(split); }
   bool holds_rounds() const override { return next_.holds_rounds(); }
   bool takes_long_batches() const override { return only_passes_on && next_.takes_long_batches(); }
+  bool wants_long_splits() const override { return next_.wants_long_splits(); }
 
   /// Whether `on_batch` leaves the rows as they are.
   bool only_passes_on = false;
@@ -87,11 +89,42 @@ bool run_round(Job& job, Consumer& consumer, std::size_t count,
                const std::function<std::uint64_t(std::size_t index)>& split_of,
                const std::function<void(std::size_t index, const Task& task)>& work);
 
-/// Runs a merge as a phase: a split for each slice, which `work` pushes. The other two, if
-/// given, run on the main thread before and after each round.
+/// Runs a merge as a phase, or what an earlier run has left of it: a split for each slice, which
+/// `work` pushes. `prepare`, if given, runs on the main thread before each round.
 void run_merge(Job& job, Merge& merge, Consumer& consumer,
                const std::function<void(std::size_t slice, const Task& task)>& work,
-               const std::function<void()>& prepare = {},
-               const std::function<void(const Merge&)>& after_round = {});
+               const std::function<void()>& prepare = {});
+
+/// Puts many small things in a ledger, in pieces that are few.
+template <class Thing, class Write>
+void put_in_pieces(Job& job, Ledger& ledger, std::span<Thing> things, Write write) {
+  constexpr std::size_t each = 64;
+  job.team().for_each((things.size() + each - 1) / each, [&](std::size_t task, std::size_t) {
+    Bytes piece;
+    for (std::size_t i = task * each; i < std::min((task + 1) * each, things.size()); ++i) {
+      write(things[i], piece);
+    }
+    ledger.put(piece, 0);
+  });
+}
+
+/// How far a merge has come, as a checkpoint has it.
+class MergeMark {
+ public:
+  /// Has the merge skip what is done. All rows that equal the bound in so many `keys` are yet to
+  /// be.
+  MergeMark(Job& job, Merge& merge, std::size_t keys);
+
+  /// Once the consumer has taken all rows of a round. Collective.
+  void end_round();
+
+  /// The number of the consumer's next split.
+  std::uint64_t splits = 0;
+
+ private:
+  Job& job_;
+  const Merge& merge_;
+  Ledger ledger_;
+};
 
 }  // namespace quern::detail

@@ -41,6 +41,7 @@ void run_step(Job& job, const Plan& plan, const MapRows& step, Consumer& consume
     try {
       step.function(Batch(batch.rows(), batch.columns(), names), out);
       Building::flush(out);
+      job.recorder().count(out);
     } catch (const RowError& error) {
       throw Error(error.fault.cause, error.fault.hint);  // Its row is none of the input's.
     }

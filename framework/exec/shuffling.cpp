@@ -39,6 +39,18 @@ Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& 
   return rows;
 }
 
+void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::string_view name) {
+  Ledger ledger(job.checkpoint, "sorted rows", name);
+  ledger.restore([&runs](std::string_view saved, std::size_t) { runs.adopt(saved); });
+  ledger.on_save([&, saved = runs.so_far().size()]() mutable {
+    runs.flush(job.team());
+    const std::span fresh = runs.so_far().subspan(std::exchange(saved, runs.so_far().size()));
+    job.team().for_each(fresh.size(),
+                        [&](std::size_t i, std::size_t) { ledger.put(runs.save(fresh[i]), 0); });
+  });
+  ledger.once(fill);
+}
+
 void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
                       const OnBatch& on_batch) {
   RowNumbers numbers(job.team().threads());
@@ -61,8 +73,11 @@ void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
 
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
                         Partitions& partitions) {
+  Ledger ledger(job.checkpoint, "partitions");
+  ledger.restore([&](std::string_view saved, std::size_t) { partitions.adopt(saved); });
+  ledger.on_save([&] { partitions.save([&](std::string_view piece) { ledger.put(piece, 0); }); });
   Partitioner partitioner(wanted, partitions, job.team().threads());
-  execute(job, input, partitioner);
+  ledger.once([&] { execute(job, input, partitioner); });
 }
 
 void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& wanted,
@@ -83,19 +98,24 @@ void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& want
   execute(job, input, step);
 }
 
-void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer,
-                 const std::function<void(const Merge&)>& after_round) {
+void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer) {
   job.recorder().start_phase(std::move(phase));
   Merge merge(runs, job.cluster(), job.team());
-  run_merge(
-      job, merge, consumer,
-      [&](std::size_t slice, const Task& task) {
-        if (const Batch rows = merge.take_slice(slice); rows.rows() != 0) {
-          job.recorder().count_rows(rows.rows());
-          push(consumer, task, columns_of(rows, 0, width));
-        }
-      },
-      {}, after_round);
+  run_merge(job, merge, consumer, [&](std::size_t slice, const Task& task) {
+    if (const Batch rows = merge.take_slice(slice); rows.rows() != 0) {
+      job.recorder().count_rows(rows.rows());
+      push(consumer, task, columns_of(rows, 0, width));
+    }
+  });
+}
+
+void push_in_order(Job& job, const SortKeys& numbers, std::uint64_t limit, std::string phase,
+                   std::size_t width, Consumer& consumer,
+                   const std::function<void(Consumer&)>& produce) {
+  Runs runs(job.workspace(), numbers, job.team().threads(), limit);
+  Collector collector([&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
+  fill_runs(job, runs, [&] { produce(collector); });
+  push_sorted(job, runs, std::move(phase), width, consumer);
 }
 
 }  // namespace quern::detail

@@ -15,16 +15,20 @@ namespace quern::detail {
 Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& numbers,
                const Task& task);
 
+/// Has `fill` add all rows to `runs`, or those that a checkpoint lacks. Given a `name`, its ledger
+/// has that.
+void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::string_view name = {});
+
 /// Runs `input`, and passes on its rows numbered.
 void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
                       const OnBatch& on_batch);
 
-/// The same, into runs. Rows that are not among the first `most_rows` of their series may be left
-/// out.
+/// The same, into runs, within `fill_runs`. Rows that are not among the first `most_rows` of their
+/// series may be left out.
 void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
                   const SeriesOrder& order, std::uint64_t most_rows, Runs& runs);
 
-/// The same, into partitions.
+/// The same, into partitions, which a checkpoint saves.
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
                         Partitions& partitions);
 
@@ -33,7 +37,12 @@ void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& want
                       Consumer& consumer, const OnBatch& on_split);
 
 /// Merges `runs` as a phase, and pushes the first `width` columns.
-void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer,
-                 const std::function<void(const Merge&)>& after_round = {});
+void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer);
+
+/// Runs `produce`, whose rows come in rounds of any size and end with their numbers, and pushes
+/// the first `width` columns in the order of `numbers`.
+void push_in_order(Job& job, const SortKeys& numbers, std::uint64_t limit, std::string phase,
+                   std::size_t width, Consumer& consumer,
+                   const std::function<void(Consumer&)>& produce);
 
 }  // namespace quern::detail

@@ -1,10 +1,8 @@
 
 #include "shuffle/sort.h"
 
-#include "checkpoint/saved_runs.h"
 #include "exec/shuffling.h"
 #include "plan/needs.h"
-#include "shuffle/merge.h"
 
 namespace quern::detail {
 
@@ -21,28 +19,13 @@ void run_step(Job& job, const Plan& plan, const Sort& step, Consumer& consumer) 
   }
   Runs runs(job.workspace(), keys, job.team().threads(), step.most_rows);
   runs.lengthen_rounds(step.round_bytes);
-  Checkpoint* checkpoint = step.saves ? job.checkpoint : nullptr;
-  std::optional<SavedRuns> saved;
-  std::function<void(const Merge&)> after_round;
-  if (checkpoint != nullptr) {
-    saved.emplace(*checkpoint, runs, job.team());
-    checkpoint->on_save([&saved] {
-      if (saved) {
-        saved->save();
-      }
-    });
-    after_round = [checkpoint](const Merge& merge) {
-      if (merge.bound().rows() != 0 && checkpoint->is_due()) {
-        checkpoint->save(checkpoint->state().bookmark, merge.bound());
-      }
-    };
-  }
-  collect_runs(job, plan.input(), wanted, {{}, step.keys}, step.most_rows, runs);
-  saved.reset();
-  push_sorted(job, runs, "sort", width, consumer, after_round);
-  if (checkpoint != nullptr) {
-    checkpoint->stop_saving();
-  }
+  fill_runs(
+      job, runs,
+      [&] {
+        collect_runs(job, plan.input(), wanted, {{}, step.keys}, step.most_rows, runs);
+      },
+      step.is_for_sink ? sink_rows : "");
+  push_sorted(job, runs, "sort", width, consumer);
 }
 
 }  // namespace quern::detail

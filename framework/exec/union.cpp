@@ -25,11 +25,13 @@ class Renumberer final : public Consumer {
   }
   bool holds_rounds() const override { return next_.holds_rounds(); }
 
-  /// Returns whether another input is wanted. Collective.
-  bool end_input() {
-    first_ = cluster_.max(std::ranges::max(ends_));
-    return wants_more_;
+  /// After the last split so far. Collective.
+  std::uint64_t end() { return cluster_.max(std::ranges::max(ends_)); }
+  void start_input(std::uint64_t first, std::uint64_t end) {
+    first_ = first;
+    ends_[0] = end;
   }
+  bool wants_more() const { return wants_more_; }
 
  private:
   Task moved(const Task& task) const { return {first_ + task.split, task.thread}; }
@@ -46,11 +48,18 @@ class Renumberer final : public Consumer {
 
 void run_step(Job& job, const Plan& plan, const Union& /*step*/, Consumer& consumer) {
   Renumberer renumberer(job, consumer, plan.needs().columns);
-  for (const Plan& input : plan.inputs()) {
-    execute(job, input, renumberer);
-    if (!renumberer.end_input()) {
-      return;
-    }
+  std::uint64_t end = 0;
+  for (std::size_t i = 0; i < plan.inputs().size() && renumberer.wants_more(); ++i) {
+    Ledger ledger(job.checkpoint, "an input of a union");
+    renumberer.start_input(
+        end, ledger.mark().empty() ? end : WireReader(ledger.mark()).get<std::uint64_t>());
+    ledger.on_save([&] {
+      Bytes mark;
+      put(mark, renumberer.end());
+      ledger.set_mark(std::move(mark));
+    });
+    ledger.once([&] { execute(job, plan.inputs()[i], renumberer); });
+    end = renumberer.end();
   }
 }
 

@@ -23,7 +23,8 @@ Likeness likeness_of(const Plan& plan) {
   Likeness own{.digest = {},
                .inputs = {},
                .is_unique = plan.as<MapRows>() != nullptr || plan.as<Reduce>() != nullptr ||
-                            plan.as<Expect>() != nullptr || plan.as<Watch>() != nullptr ||
+                            plan.as<Pipe>() != nullptr || plan.as<Expect>() != nullptr ||
+                            plan.as<Watch>() != nullptr ||
                             (filter != nullptr && !filter->reason.empty())};
   Digester digester;
   digester.add(digest_of_step(plan));

@@ -48,6 +48,7 @@ void add_step(Digester& digester, const PlanStep& step) {
             },
             [&](const Sort& sort) { add_keys(digester, sort.keys); },
             [&](const Limit& limit) { digester.add(limit.rows).add(limit.offset); },
+            [&](const Pipe& pipe) { digester.add(pipe.stretch).add(pipe.name).add(pipe.ranges); },
             [&](const Reduce& reduce) { add_order(digester.add(reduce.width), reduce.order); },
             [](const auto&) {}},
       step);

@@ -86,6 +86,7 @@ std::vector<bool> columns_needed(const Plan& plan, std::size_t input) {
                      used = (keep.is_unified ? plan.input() : plan).needs().columns;
                    },
                    [&](const MapRows&) { used.flip(); }, [&](const Reduce&) { used.flip(); },
+                   [&](const Pipe&) { used.flip(); },
                    [&](const Expect& expect) {
                      used = own;
                      mark_columns(*expect.condition, used);

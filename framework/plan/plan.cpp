@@ -87,6 +87,13 @@ bool any_step(const Plan& plan, const std::function<bool(const Plan&)>& test) {
                            plan.inputs(), [&](const Plan& input) { return any_step(input, test); });
 }
 
+void each_step(const Plan& plan, const std::function<void(const Plan&)>& visit) {
+  for (const Plan& input : plan.inputs()) {
+    each_step(input, visit);
+  }
+  visit(plan);
+}
+
 bool is_row_wise(const Plan& plan) {
   return plan.as<Filter>() != nullptr || plan.as<Project>() != nullptr ||
          plan.as<MapRows>() != nullptr || plan.as<Expect>() != nullptr ||

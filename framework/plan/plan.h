@@ -70,6 +70,9 @@ class Plan {
 /// Whether the step or one before it passes `test`.
 bool any_step(const Plan& plan, const std::function<bool(const Plan&)>& test);
 
+/// Calls `visit` for the steps before it, from left to right, and then for the step.
+void each_step(const Plan& plan, const std::function<void(const Plan&)>& visit);
+
 /// Whether its step treats each row of its one input by itself, within the split.
 bool is_row_wise(const Plan& plan);
 

@@ -185,6 +185,14 @@ struct StepPrinter {
            "\nshuffle: sort the results by key\n";
   }
 
+  std::string operator()(const Pipe& pipe) const {
+    return fmt::format("{} through {}\n",
+                       pipe.stretch == Pipe::Stretch::KeyRange ? "shuffle: pass each range of keys"
+                       : pipe.stretch == Pipe::Stretch::SortedSplit ? "sort each split, and pass it"
+                                                                    : "pass each split",
+                       printable(pipe.name));
+  }
+
   std::string operator()(const Expect& expect) const {
     return "stop unless " + printable(expect.condition->text) + "\n";
   }

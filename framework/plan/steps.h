@@ -103,10 +103,9 @@ struct Sort {
   SortKeys keys;
   /// It gives at least this many first rows, and keeps few others on the way.
   std::uint64_t most_rows = no_limit;
-  /// A sink's sort also brings rows together. The next two are as in its Intake.
+  /// A sink's sort also brings rows together. The next is as in its Intake.
   bool is_for_sink = false;
   std::uint64_t round_bytes = 0;
-  bool saves = false;
   bool is_local = false;
 };
 
@@ -134,6 +133,33 @@ struct Reduce {
   std::function<void(Group& group, BatchBuilder& out)> function;
 };
 
+/// Takes a stretch of rows, and makes others of them whenever it likes, as a child process does.
+class Conduit {
+ public:
+  struct Output {
+    std::function<void(const Batch& rows)> rows;
+    std::function<void(const std::string& counter, std::int64_t amount)> count;
+  };
+
+  virtual ~Conduit() = default;
+  virtual void write(const Batch& rows) = 0;
+  /// Passes on all that is still to come.
+  virtual void close() = 0;
+};
+
+/// What Conduits make of stretches of the input, in the order of those. The stretches depend on no
+/// layout. Where they are sorted, it is by the first column.
+struct Pipe {
+  enum class Stretch : std::uint8_t { Split, SortedSplit, KeyRange };
+
+  Stretch stretch;
+  /// Tells it from others, as a command does.
+  std::string name;
+  std::function<std::unique_ptr<Conduit>(Conduit::Output)> open;
+  /// How many ranges of keys there are at most. Default: by the number of rows.
+  std::size_t ranges = 0;
+};
+
 /// As `Dataset::expect`. `explain` gets the values of `shown`.
 struct Expect {
   ExprPtr condition;
@@ -145,12 +171,10 @@ struct Expect {
 struct Watch {
   Grouping grouping;
   std::function<void(const Batch& groups)> check;
-  /// Gives the groups by a job of its own, for a job that resumes and so sees only some rows.
-  std::function<Batch()> regroup;
 };
 
 using PlanStep = std::variant<Read, Filter, Project, Aggregation, Window, Join, AsofJoin, Union,
-                              Sort, Limit, MapRows, Reduce, Expect, Watch, Keep>;
+                              Sort, Limit, MapRows, Reduce, Expect, Watch, Keep, Pipe>;
 
 /// For `std::visit`.
 template <class... Each>

@@ -35,6 +35,9 @@ class SeriesChain {
   /// Collective.
   void run_round(std::span<SeriesSlice> slices);
 
+  /// What the next round starts from. Only rank 0's counts.
+  SeriesState& carried() { return *carried_; }
+
  private:
   using StatePtr = std::unique_ptr<SeriesState>;
 

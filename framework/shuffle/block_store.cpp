@@ -10,6 +10,8 @@
 
 namespace quern::detail {
 
+constexpr std::size_t column_overhead = 160;
+
 Error BlockStore::failure(std::string_view action) const {
   return system_error(
       fmt::format("cannot {} a scratch file in {}", action, printable(workspace_.scratch)),
@@ -36,11 +38,14 @@ void BlockStore::open_file() {
 }
 
 Block BlockStore::put(const Batch& batch) {
-  constexpr std::size_t column_overhead = 160;
   const std::size_t bytes = batch.bytes() + batch.columns().size() * column_overhead;
   Bytes wire;
   wire.reserve(bytes);
   put_block(wire, batch);
+  return keep(wire, bytes);
+}
+
+Block BlockStore::keep(std::string_view wire, std::size_t bytes) {
   const std::size_t held = wire.size() + column_overhead;
   if (workspace_.resident.fetch_add(held) + held <= workspace_.resident_limit) {
     const auto release = [held, &resident = workspace_.resident](const Bytes* stored) {
@@ -57,6 +62,24 @@ Block BlockStore::put(const Batch& batch) {
   }
   workspace_.spilled += wire.size();
   return {nullptr, offset, wire.size(), bytes};
+}
+
+void BlockStore::save(const Block& block, Bytes& out) const {
+  detail::put(out, block.bytes);
+  if (block.resident) {
+    put_text(out, *block.resident);
+    return;
+  }
+  detail::put(out, block.stored_bytes);
+  out.resize(out.size() + block.stored_bytes);
+  if (!file_.read_at(block.offset, &out[out.size() - block.stored_bytes], block.stored_bytes)) {
+    throw failure("read");
+  }
+}
+
+Block BlockStore::adopt(WireReader& in) {
+  const auto bytes = in.get<std::size_t>();
+  return keep(in.get_text(), bytes);
 }
 
 Batch BlockStore::get(const Block& block) const {

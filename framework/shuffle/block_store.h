@@ -28,9 +28,14 @@ class BlockStore {
   Block put(const Batch& batch);
   Batch get(const Block& block) const;
 
+  /// A block as it is stored, for a checkpoint or another rank's store; and the way back.
+  void save(const Block& block, Bytes& out) const;
+  Block adopt(WireReader& in);
+
   bool has_spilled() const { return end_ != 0; }
 
  private:
+  Block keep(std::string_view wire, std::size_t bytes);
   void open_file();
   Error failure(std::string_view action) const;
 

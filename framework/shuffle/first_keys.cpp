@@ -73,6 +73,24 @@ void FirstKeys::append(FirstKeys other) {
   }
 }
 
+void FirstKeys::save(const BlockStore& store, Bytes& out) const {
+  put_batch(out, starts_.view());
+  for (const std::optional<Block>& stored : long_keys_) {
+    put(out, stored.has_value());
+    if (stored) {
+      store.save(*stored, out);
+    }
+  }
+}
+
+void FirstKeys::adopt(BlockStore& store, WireReader& in) {
+  const Batch starts = in.get_batch();
+  starts_.append(starts);
+  for (std::size_t i = 0; i < starts.rows(); ++i) {
+    long_keys_.push_back(in.get<bool>() ? std::optional(store.adopt(in)) : std::nullopt);
+  }
+}
+
 RowList FirstKeys::order(const SortKeys& keys, const BlockStore& store) const {
   const Batch starts = starts_.view();
   if (std::ranges::none_of(long_keys_, [](const auto& stored) { return stored.has_value(); })) {

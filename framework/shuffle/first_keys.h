@@ -19,6 +19,10 @@ class FirstKeys {
            const SortKeys& keys, BlockStore& store);
   void append(FirstKeys other);
 
+  void save(const BlockStore& store, Bytes& out) const;
+  /// Adds those that were saved.
+  void adopt(BlockStore& store, WireReader& in);
+
   /// The blocks' numbers by their keys. It reads those whose starts are the same.
   RowList order(const SortKeys& keys, const BlockStore& store) const;
 

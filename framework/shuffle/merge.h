@@ -3,24 +3,29 @@
 #include <optional>
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "shuffle/range_exchange.h"
 #include "shuffle/runs.h"
 
 namespace quern::detail {
 
 /// The reduce side of a shuffle: merges all ranks' runs, a bounded round at a time.
 ///
-/// Each round takes the next range of keys, and cuts it at sampled keys into equal slices. Rank 0
-/// gets the first `slices()` of them, rank 1 the next, and so on. Equal keys share a slice.
+/// Each round takes the next range of keys, and cuts it at sampled keys into a share for each rank,
+/// in their order, and a share into equal slices. Equal keys share a slice. While the ranks work on
+/// one round, the rows of the next are on their way.
 class Merge {
  public:
   /// Finishes `runs`, which must outlive the merge.
   Merge(Runs& runs, Cluster& cluster, Team& team) : Merge(runs, runs.finish(team), cluster, team) {}
   Merge(const Runs& owner, std::vector<Run> runs, Cluster& cluster, Team& team);
 
+  /// Leaves out the rows that come before `key`, going by so many first keys. Before any round.
+  void skip_to(Batch key, std::size_t keys);
+
   /// Moves the next round's rows to their ranks, or returns false if none are left. Collective.
   bool next_round();
 
+  const SortKeys& keys() const { return keys_; }
   std::size_t slices() const { return owner_.slices(); }
 
   /// A slice's rows, sorted; if there are none, a batch without columns. Once a slice, any thread.
@@ -30,39 +35,54 @@ class Merge {
   std::optional<Batch> next_key(std::size_t index) const;
 
   /// One key, below which all rows have had their round; no row in the last round.
-  const Batch& bound() const { return bound_; }
+  const Batch& bound() const { return round_.bound; }
 
   /// How much of this rank's runs has been read, from 0 to 1.
   double progress() const;
 
  private:
-  std::size_t slices_of_all_ranks() const { return cluster_.size() * slices(); }
+  struct Round {
+    Batch bound;
+    /// Of the first row after this rank's share. No row if there is none.
+    Batch next_key;
+    /// A lone rank has its rows, and others await them.
+    Pieces pieces = {};
+    std::unique_ptr<RangeExchange> arriving = {};
+  };
+
+  std::optional<Round> start_round();
   void load_blocks();
-  void agree_on_bound();
-  std::vector<Piece> take_rows_below_bound();
+  Pieces take_rows_below_bound();
   void combine_rows_at_bound();
-  bool agree_on_splitters(const std::vector<Piece>& pieces);
-  std::vector<std::vector<Piece>> cut_into_slices(const std::vector<Piece>& pieces) const;
-  void exchange(std::vector<std::vector<Piece>> all_slices);
+  void sort_together(Pieces& pieces) const;
+  void cut_into_slices(Pieces pieces);
 
   const Runs& owner_;
   const SortKeys& keys_;
   Cluster& cluster_;
   Team& team_;
+  Pace::Meter meter_;
 
   std::vector<Block> blocks_;  // of all runs
+  std::vector<bool> ends_run_;
   FirstKeys first_keys_;
   RowList order_;  // of the blocks, by first key
   std::size_t loaded_ = 0;
-  std::vector<Piece> waiting_;  // loaded rows that no round has taken
+  Pieces waiting_;  // loaded rows that no round has taken
+  Batch skipped_to_;
+  std::span<const SortKey> skipped_by_;
 
+  // Of the latest round that has been started.
   bool is_last_round_ = false;
   Batch bound_;
+
+  std::optional<Round> coming_;
+  Round round_;
+  std::size_t rows_ = 0;
   // The keys that begin all parts but the first. Each part is a slice, and a round with fewer rows
   // than slices leaves the slices between them empty.
   Batch splitters_;
-  std::vector<std::vector<Piece>> slices_;
-  std::vector<bool> has_unsorted_;  // by slice: another rank's pieces come joined into one
+  std::vector<Pieces> slices_;
 };
 
 }  // namespace quern::detail

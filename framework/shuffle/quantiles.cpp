@@ -1,52 +1,88 @@
+// Samples go up the tree of the ranks, each with the number of rows that it stands for, and are
+// thinned on the way. So no rank holds those of all.
+
 #include "shuffle/quantiles.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "columns/rows.h"
+#include "expr/loops.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
 namespace {
 
-Batch rows_in(const std::vector<Bytes>& by_rank) {
-  BatchBuffer all;
-  for (const Bytes& theirs : by_rank) {
-    if (const Batch rows = theirs.empty() ? Batch() : WireReader(theirs).get_batch();
-        rows.rows() != 0) {
-      all.append(rows);
-    }
-  }
-  return all.view();
+Batch batch_in(std::string_view bytes) {
+  return bytes.empty() ? Batch() : WireReader(bytes).get_batch();
 }
 
-// Sorts the samples over the ranks, so that none has to hold those of all. A few of each rank's
-// tell where the ranks' shares begin.
-Batch own_share(Cluster& cluster, const Batch& samples, const SortKeys& keys) {
-  constexpr std::size_t few = 16;
-  const std::size_t ranks = cluster.size();
-  const std::size_t step = cluster.sum(samples.rows()) / (few * ranks) + 1;
+// Empty if it has no rows.
+Bytes bytes_of(const Batch& batch) {
+  Bytes bytes;
+  if (batch.rows() != 0) {
+    put_batch(bytes, batch);
+  }
+  return bytes;
+}
+
+std::span<const double> weights_of(const Batch& samples) {
+  return samples.columns().back()->floats();
+}
+
+Batch keys_of(const Batch& samples) { return columns_of(samples, 0, samples.columns().size() - 1); }
+
+Batch weighted(Batch keys, const std::vector<double>& weights) {
+  keys.add(tabulate(Type::Float64, keys.rows(), [&](std::size_t row) { return weights[row]; }));
+  return keys;
+}
+
+// Sorted. Of stretches of equal weight, it keeps the samples in their middles.
+Batch thinned(const Batch& unsorted, const SortKeys& keys, std::size_t most_rows,
+              std::size_t most_bytes) {
+  Batch samples = sorted(unsorted, keys);
+  most_rows = std::min(most_rows, samples.rows() * most_bytes / samples.bytes() + 2);
+  if (samples.rows() <= most_rows) {
+    return samples;
+  }
+  const std::span old = weights_of(samples);
+  const double stretch = std::reduce(old.begin(), old.end()) / static_cast<double>(most_rows);
+  RowList kept;
+  std::vector<double> weights;
+  double ahead = stretch / 2;
+  for (std::uint32_t row = 0; row < old.size(); ++row) {
+    double weight = 0;
+    for (ahead -= old[row]; ahead < 0; ahead += stretch) {
+      weight += stretch;
+    }
+    if (weight != 0) {
+      kept.push_back(row);
+      weights.push_back(weight);
+    }
+  }
+  return weighted(take(keys_of(samples), kept), weights);
+}
+
+Bytes bounds_in(const Batch& samples, const std::vector<double>& shares) {
+  const std::span weights = weights_of(samples);
+  const double unit =
+      std::reduce(weights.begin(), weights.end()) / std::reduce(shares.begin(), shares.end());
   RowList chosen;
-  for (std::size_t row = cluster.rank() * step / ranks; row < samples.rows(); row += step) {
-    chosen.push_back(static_cast<std::uint32_t>(row));
-  }
-  const Batch marks = gather_rows(cluster, take(samples, chosen));
-  const RowList order = marks.rows() != 0 ? sort_rows(marks, keys) : RowList();
-  std::vector<Bytes> outgoing(ranks);
-  for (std::size_t rank = 0, begin = 0, end = 0; rank < ranks; ++rank, begin = end) {
-    const std::size_t mark = (rank + 1) * order.size() / ranks;
-    while (end < samples.rows() &&
-           (mark == order.size() || compare_rows(samples, end, marks, order[mark], keys) < 0)) {
-      ++end;
+  Bytes ranks;
+  std::size_t rank = 0;
+  double room = shares[0] * unit;
+  for (std::uint32_t row = 0; row < weights.size(); room -= weights[row++]) {
+    const std::size_t before = rank;
+    while (row != 0 && room < weights[row] / 2 && rank + 1 < shares.size()) {
+      room += shares[++rank] * unit;
     }
-    if (end > begin) {
-      put_batch(outgoing[rank], slice(samples, begin, end - begin));
+    if (rank != before) {
+      chosen.push_back(row);
+      put(ranks, rank);
     }
   }
-  return rows_in(cluster.exchange(std::move(outgoing)));
-}
-
-Batch in_order(const Batch& rows, const SortKeys& keys) {
-  return rows.rows() != 0 ? sorted(rows, keys) : rows;
+  Bytes bounds;
+  put_batch(bounds, take(keys_of(samples), chosen));
+  return bounds + ranks;
 }
 
 }  // namespace
@@ -55,30 +91,55 @@ Batch gather_rows(Cluster& cluster, const Batch& own) {
   if (cluster.size() == 1) {
     return own;
   }
-  Bytes bytes;
-  put_batch(bytes, own);
-  return rows_in(cluster.all_gather(bytes));
-}
-
-Batch quantiles(Cluster& cluster, const Batch& samples, const SortKeys& keys, std::size_t parts) {
-  Batch own = in_order(samples, keys);
-  if (cluster.size() > 1) {
-    own = in_order(own_share(cluster, own, keys), keys);
-  }
-  std::size_t before = 0;
-  std::size_t total = 0;
-  for (std::size_t rank = 0;
-       const std::size_t count : gather_dealt(cluster, std::vector{own.rows()}, cluster.size())) {
-    before += rank++ < cluster.rank() ? count : 0;
-    total += count;
-  }
-  RowList chosen;
-  for (std::size_t part = 1; part < parts; ++part) {
-    if (const std::size_t row = part * total / parts - before; row < own.rows()) {
-      chosen.push_back(static_cast<std::uint32_t>(row));
+  BatchBuffer all;
+  for (const Bytes& theirs : cluster.all_gather(bytes_of(own))) {
+    if (!theirs.empty()) {
+      all.append(batch_in(theirs));
     }
   }
-  return gather_rows(cluster, take(own, chosen));
+  return all.view();
+}
+
+Batch least_key(Cluster& cluster, const Batch& own, const SortKeys& keys) {
+  const auto keep_least = [&keys](Bytes& least, std::string_view later) {
+    if (least.empty() ||
+        (!later.empty() && compare_rows(batch_in(later), 0, batch_in(least), 0, keys) < 0)) {
+      least = later;
+    }
+  };
+  return cluster.size() == 1 ? own : batch_in(cluster.combine(bytes_of(own), keep_least));
+}
+
+std::optional<RankBounds> bounds_for_ranks(Cluster& cluster, const Pieces& own,
+                                           const SortKeys& keys, std::size_t most_bytes) {
+  constexpr std::size_t own_samples = 1024;
+  const std::size_t most_rows = std::max(2 * own_samples, 32 * cluster.size());
+  const std::size_t step = rows_in(own) / own_samples + 1;
+  Batch samples = sample_keys(own, keys, cluster.rank() * step / cluster.size(), step);
+  if (samples.rows() != 0) {
+    samples = thinned(weighted(samples, std::vector(samples.rows(), static_cast<double>(step))),
+                      keys, most_rows, most_bytes);
+  }
+  const auto add = [&](Bytes& all, std::string_view later) {
+    if (all.empty() || later.empty()) {
+      all += later;
+    } else {
+      const std::array both = {batch_in(all), batch_in(later)};
+      all = bytes_of(thinned(concat(both), keys, most_rows, most_bytes));
+    }
+  };
+  const Bytes bytes = cluster.combine(bytes_of(samples), add, [&](Bytes& all) {
+    all = all.empty() ? all : bounds_in(batch_in(all), cluster.pace().shares());
+  });
+  if (bytes.empty()) {
+    return std::nullopt;
+  }
+  WireReader in(bytes);
+  RankBounds bounds{in.get_batch()};
+  while (!in.done()) {
+    bounds.ranks.push_back(in.get<std::size_t>());
+  }
+  return bounds;
 }
 
 }  // namespace quern::detail

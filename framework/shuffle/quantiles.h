@@ -1,15 +1,28 @@
 #pragma once
 
+#include <optional>
+
 #include "cluster/cluster.h"
-#include "columns/order.h"
+#include "shuffle/pieces.h"
 
 namespace quern::detail {
 
-/// Every rank's rows, which are few. A rank may have none, and then needs no columns. Collective.
+/// The rows of all ranks, which should be few. Collective.
 Batch gather_rows(Cluster& cluster, const Batch& own);
 
-/// The `parts` - 1 rows that cut all ranks' samples, of which there are some, into equal parts.
-/// Collective.
-Batch quantiles(Cluster& cluster, const Batch& samples, const SortKeys& keys, std::size_t parts);
+/// The least of the ranks' keys. Each has one row or none. Collective.
+Batch least_key(Cluster& cluster, const Batch& own, const SortKeys& keys);
+
+/// Keys that rows have, at which those are dealt to ranks.
+struct RankBounds {
+  Batch splitters;
+  /// For each part that they cut. They ascend from 0.
+  std::vector<std::size_t> ranks = {0};
+};
+
+/// Bounds that give each rank its share, by its pace, of the rows of all ranks; nothing if there
+/// are none. No rank holds more than about `most_bytes` of samples. Collective.
+std::optional<RankBounds> bounds_for_ranks(Cluster& cluster, const Pieces& own,
+                                           const SortKeys& keys, std::size_t most_bytes);
 
 }  // namespace quern::detail

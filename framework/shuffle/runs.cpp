@@ -109,6 +109,27 @@ void Runs::add_run(const Batch& batch) {
   }
 }
 
+Bytes Runs::save(const Run& run) const {
+  Bytes saved;
+  put(saved, run.rows);
+  run.first_keys.save(store_, saved);
+  for (const Block& block : run.blocks) {
+    store_.save(block, saved);
+  }
+  return saved;
+}
+
+void Runs::adopt(std::string_view saved) {
+  WireReader in(saved);
+  Run run;
+  run.rows = in.get<std::uint64_t>();
+  run.first_keys.adopt(store_, in);
+  while (!in.done()) {
+    run.blocks.push_back(store_.adopt(in));
+  }
+  add_run(std::move(run));
+}
+
 Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
   Cluster alone;
   Merge merge(*this, std::move(runs), alone, team);

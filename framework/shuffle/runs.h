@@ -41,6 +41,10 @@ class Runs {
   void flush(Team& team);
   std::span<const Run> so_far() const { return runs_; }
 
+  /// A run as bytes, and the way to add such a run. For many threads.
+  Bytes save(const Run& run) const;
+  void adopt(std::string_view saved);
+
   /// Ends the adding. If runs have spilled, merges them until few enough are left to read at once.
   std::vector<Run> finish(Team& team);
 

@@ -11,6 +11,11 @@ class ConstantRows final : public Source {
   Schema schema() const override { return schema_; }
   std::uint64_t size() const override { return rows_.rows(); }
   std::string describe() const override { return "values"; }
+  std::string fingerprint() const override {
+    Bytes bytes;
+    put_batch(bytes, rows_);
+    return "values with the hash " + Digester().add(std::string_view(bytes)).digest().text() + "\n";
+  }
   SourceTraits traits() const override { return {.rows = size()}; }
 
   void read(Split split, Scan& scan) const override {

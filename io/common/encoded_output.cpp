@@ -3,6 +3,7 @@
 #include "common/encoded_output.h"
 
 #include <array>
+#include <utility>
 
 #include "columns/names.h"
 #include "connector/host.h"
@@ -39,14 +40,38 @@ Batch as_printed(const Schema& schema, const Batch& batch) {
   return Batch(batch.rows(), std::move(columns));
 }
 
+class EncodedFile final : public FileEncoder {
+ public:
+  EncodedFile(std::unique_ptr<Encoder> encoder, Schema schema)
+      : encoder_(std::move(encoder)),
+        schema_(std::move(schema)),
+        header_(encoder_->start(schema_)) {}
+
+  std::string add(std::span<const Batch> pieces) override {
+    std::string bytes = std::exchange(header_, {});
+    for (const Batch& piece : pieces) {
+      encoder_->encode(as_printed(schema_, piece), bytes);
+    }
+    return bytes;
+  }
+
+ private:
+  std::unique_ptr<Encoder> encoder_;
+  Schema schema_;
+  std::string header_;
+};
+
 class EncodingSink final : public Sink {
  public:
   EncodingSink(std::unique_ptr<Encoder> encoder, Compressor compress,
-               std::unique_ptr<Destination> destination, bool is_rank_0)
+               std::unique_ptr<Destination> destination, bool is_rank_0, std::string encoding)
       : encoder_(std::move(encoder)),
         compress_(compress),
         destination_(std::move(destination)),
-        is_rank_0_(is_rank_0) {}
+        is_rank_0_(is_rank_0),
+        encoding_(std::move(encoding)) {}
+
+  std::string encoding() const override { return encoding_; }
 
   std::string prepare(const Schema& schema) override {
     destination_->start();
@@ -104,33 +129,32 @@ class EncodingSink final : public Sink {
   Compressor compress_;
   std::unique_ptr<Destination> destination_;
   bool is_rank_0_;
+  std::string encoding_;
   Schema schema_;
   std::uint64_t end_ = 0;  // of this rank's last write
 };
 
 }  // namespace
 
-OpenedOutput encoded_output(const OutputRequest& request, std::unique_ptr<Encoder> encoder) {
+OpenedOutput encoded_output(const OutputRequest& request, std::unique_ptr<Encoder> encoder,
+                            std::string_view name) {
   Host& host = request.host;
-  return {std::make_shared<EncodingSink>(std::move(encoder), compression_of(request.path).compress,
-                                         open_destination(host, request.path, request.is_input),
-                                         host.rank() == 0)};
+  const Compression compression = compression_of(request.path);
+  return {std::make_shared<EncodingSink>(
+      std::move(encoder), compression.compress,
+      open_destination(host, request.path, request.is_input), host.rank() == 0,
+      name.empty() ? "" : std::string(name) + std::string(compression.extension))};
 }
 
 Format encoded_format(std::string_view name, std::vector<std::string_view> extensions,
                       std::unique_ptr<Encoder> (*make_encoder)()) {
   Format format{.name = name, .extensions = std::move(extensions)};
-  format.create = [make_encoder](const OutputRequest& request) {
-    return encoded_output(request, make_encoder());
+  format.create = [make_encoder, name](const OutputRequest& request) {
+    return encoded_output(request, make_encoder(), name);
   };
   if (!format.extensions.empty() && !make_encoder()->writes_drafts()) {
-    format.encode_file = [make_encoder](const Schema& schema, std::span<const Batch> pieces) {
-      const std::unique_ptr<Encoder> encoder = make_encoder();
-      std::string bytes = encoder->start(schema);
-      for (const Batch& piece : pieces) {
-        encoder->encode(as_printed(schema, piece), bytes);
-      }
-      return bytes;
+    format.start_file = [make_encoder](const Schema& schema) {
+      return std::make_unique<EncodedFile>(make_encoder(), schema);
     };
   }
   return format;

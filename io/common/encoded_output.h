@@ -4,8 +4,10 @@
 
 namespace quern::detail {
 
-/// The file or standard output that `request` names, compressed if its name says so. Collective.
-OpenedOutput encoded_output(const OutputRequest& request, std::unique_ptr<Encoder> encoder);
+/// The file or standard output that `request` names, compressed if its name says so.
+/// `name`, if given, tells the encoder from all that give other bytes. Collective.
+OpenedOutput encoded_output(const OutputRequest& request, std::unique_ptr<Encoder> encoder,
+                            std::string_view name = {});
 
 /// The entry of a format that is written by an Encoder with no options.
 Format encoded_format(std::string_view name, std::vector<std::string_view> extensions,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,16 @@ class Encoder {
   virtual std::string arrange(std::string_view /*draft*/) { return {}; }
 
   /// The bytes that are still due after the last draft.
+  virtual std::string finish() { return {}; }
+};
+
+/// Makes one whole file, on one thread at a time.
+class FileEncoder {
+ public:
+  virtual ~FileEncoder() = default;
+
+  /// Each returns the file's next bytes.
+  virtual std::string add(std::span<const Batch> pieces) = 0;
   virtual std::string finish() { return {}; }
 };
 

@@ -23,6 +23,9 @@
 
 namespace quern::detail {
 
+/// A hidden column of plain lines, which has their bytes even if those are not UTF-8.
+constexpr std::string_view unchecked_line = "#line";
+
 /// For a format whose files hold those of another.
 struct Envelope {
   std::function<StreamPtr(StreamPtr file)> unwrap;
@@ -101,8 +104,8 @@ struct Format {
   std::function<void(const std::string& path, const WriteOptions&)> check_output = {};
   /// Collective.
   std::function<OpenedOutput(const OutputRequest&)> create = {};
-  /// For a folder of partitions: a whole file of these rows. For many threads.
-  std::function<std::string(const Schema&, std::span<const Batch>)> encode_file = {};
+  /// For a folder of files. For many threads.
+  std::function<std::unique_ptr<FileEncoder>(const Schema&)> start_file = {};
 };
 
 using Formats = std::vector<Format>;

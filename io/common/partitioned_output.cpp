@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "columns/rows.h"
 #include "common/encoded_output.h"
@@ -23,16 +24,20 @@ class PartitionSink final : public BatchSink {
   PartitionSink(const OutputRequest& request, const Format& format)
       : host_(request.host),
         format_(format),
-        names_(request.options.partition_by),
+        has_one_file_each_(!request.options.file_per.empty()),
+        option_(has_one_file_each_ ? "file_per" : "partition_by"),
+        names_(has_one_file_each_ ? std::vector{request.options.file_per}
+                                  : request.options.partition_by),
         path_(request.path.substr(0, request.path.find_last_not_of('/') + 1)),
         folder_(request.host, request.path, request.options.mode == ImportMode::Replace,
                 request.is_input),
-        grouper_(request.host, file_rows) {}
+        grouper_(request.host, file_rows, has_one_file_each_) {}
 
   Intake prepare(const Schema& schema, const Saving& /*saving*/) override {
     choose_columns(schema);
     folder_.start();
     grouper_.start(stored_.size());
+    open_.clear();
     return {.sorted_by = keys_, .round_bytes = host_.round_bytes()};
   }
 
@@ -47,7 +52,7 @@ class PartitionSink final : public BatchSink {
                                                 compare_rows(batch, begin, batch, row, keys_) == 0;
                                        }) -
           rows.begin());
-      grouper_.add(task, slice(stored, begin, end - begin), folder_of(batch, begin));
+      grouper_.add(task, slice(stored, begin, end - begin), label_of(batch, begin));
     }
   }
 
@@ -75,13 +80,13 @@ class PartitionSink final : public BatchSink {
         }
         keys_.push_back({column});
       } catch (const Error& error) {
-        throw error.at(Setting{"partition_by"});
+        throw error.at(Setting{option_});
       }
     }
     stored_.clear();
     stored_schema_.clear();
     for (std::size_t column = 0; column < schema.size(); ++column) {
-      if (std::ranges::count(keys_, column, &SortKey::column) == 0) {
+      if (has_one_file_each_ || std::ranges::count(keys_, column, &SortKey::column) == 0) {
         stored_.push_back(column);
         stored_schema_.push_back(schema[column]);
       }
@@ -92,7 +97,8 @@ class PartitionSink final : public BatchSink {
     }
   }
 
-  std::string folder_of(const Batch& batch, std::size_t row) const {
+  // A path of folders, or the stem of a file.
+  std::string label_of(const Batch& batch, std::size_t row) const {
     std::string folder;
     for (const SortKey& key : keys_) {
       const Field& field = schema_[key.column];
@@ -101,35 +107,59 @@ class PartitionSink final : public BatchSink {
         value.floats()[0] += 0.0;  // which makes -0 the 0 that it is sorted with
         value = field.bits == 32 ? as_float32_prints(std::move(value)) : std::move(value);
       }
-      folder += folder_name({field.name, value.is_null(0) ? std::nullopt
-                                                          : std::optional(value_text(value, 0))}) +
-                "/";
+      const auto text = value.is_null(0) ? std::nullopt : std::optional(value_text(value, 0));
+      folder += has_one_file_each_ ? stem_for(text) : folder_name({field.name, text}) + "/";
     }
     return folder;
   }
 
+  struct File {
+    std::string name;
+    std::unique_ptr<FileEncoder> encoder;
+    std::vector<Batch> pieces = {};
+    bool exists = false;
+  };
+
+  std::string name_of(const RowGrouper::Group& group) const {
+    return fmt::format("{}{}{}{}", group.label,
+                       has_one_file_each_ ? "" : fmt::format("part-{:06}", group.place),
+                       format_.extensions[0], path_.substr(without_compression(path_).size()));
+  }
+
   void write_files(bool is_last) {
-    std::vector<RowGrouper::Group> files = grouper_.end_round(is_last);
+    for (RowGrouper::Group& group : grouper_.end_round(is_last)) {
+      if (open_.empty() || open_.back().name != name_of(group)) {
+        open_.push_back({name_of(group), format_.start_file(stored_schema_)});
+      }
+      std::ranges::move(group.pieces, std::back_inserter(open_.back().pieces));
+    }
     if (grouper_.labels() > most_partitions) {
       throw Error("there are more than the limit of 100,000 partitions",
-                  "give " + setting("partition_by") + " columns with fewer values");
+                  "give " + setting(option_) + " columns with fewer values");
     }
-    const std::string_view compression =
-        std::string_view(path_).substr(without_compression(path_).size());
-    const auto failure = host_.try_each(files.size(), [&](std::size_t i) {
-      std::string bytes = format_.encode_file(stored_schema_, std::exchange(files[i].pieces, {}));
-      compress_as(path_, bytes);
-      folder_.write(fmt::format("{}part-{:06}{}{}", files[i].label, files[i].place,
-                                format_.extensions[0], compression),
-                    bytes);
-    });
-    if (failure) {
+    const std::size_t ended =
+        open_.size() - (has_one_file_each_ && !is_last && !open_.empty() ? 1 : 0);
+    if (const auto failure =
+            host_.try_each(open_.size(), [&](std::size_t i) { write(open_[i], i < ended); })) {
       std::rethrow_exception(failure->exception);
+    }
+    open_.erase(open_.begin(), open_.begin() + static_cast<std::ptrdiff_t>(ended));
+  }
+
+  void write(File& file, bool has_ended) const {
+    std::string bytes =
+        file.pieces.empty() ? "" : file.encoder->add(std::exchange(file.pieces, {}));
+    bytes += has_ended ? file.encoder->finish() : "";
+    if (!bytes.empty()) {
+      compress_as(path_, bytes);
+      folder_.write(file.name, bytes, std::exchange(file.exists, true));
     }
   }
 
   Host& host_;
   const Format& format_;
+  bool has_one_file_each_;
+  std::string option_;
   std::vector<std::string> names_;
   std::string path_;
   OutputFolder folder_;
@@ -138,6 +168,7 @@ class PartitionSink final : public BatchSink {
   SortKeys keys_;
   std::vector<std::size_t> stored_;
   Schema stored_schema_;
+  std::vector<File> open_;  // between rounds, at most one that may go on
 };
 
 }  // namespace

@@ -7,7 +7,8 @@
 
 namespace quern::detail {
 
-RowGrouper::RowGrouper(Host& host, std::uint64_t most_rows) : host_(host), most_rows_(most_rows) {}
+RowGrouper::RowGrouper(Host& host, std::uint64_t most_rows, bool deals_labels)
+    : host_(host), most_rows_(most_rows), deals_labels_(deals_labels) {}
 
 // However small the memory, what describes a column of a group must stay small beside its values.
 void RowGrouper::start(std::size_t columns) {
@@ -43,7 +44,8 @@ std::vector<RowGrouper::Group> RowGrouper::end_round(bool is_last) {
   for (Run& run : share_runs()) {
     plan(std::move(run));
   }
-  const std::size_t lanes = host_.ranks() * host_.most_threads();
+  // One rank may get all, and so cannot wait for as many.
+  const std::size_t lanes = (deals_labels_ ? 1 : host_.ranks()) * host_.most_threads();
   const std::size_t whole =
       planned_.size() - (planned_.empty() || is_full(planned_.back()) ? 0 : 1);
   const std::size_t count = is_last ? planned_.size() : whole / lanes * lanes;
@@ -83,6 +85,7 @@ void RowGrouper::plan(Run run) {
   while (run.rows != 0) {
     if (planned_.empty() || is_full(planned_.back()) || planned_.back().label != run.label) {
       planned_.push_back({{groups_++, places_[run.label]++, run.label}});
+      planned_.back().owner = ((deals_labels_ ? places_.size() : groups_) - 1) % host_.ranks();
     }
     Planned& group = planned_.back();
     const std::uint64_t rows =
@@ -109,15 +112,14 @@ std::vector<Batch> RowGrouper::take_rows(std::uint64_t rows) {
 }
 
 std::vector<RowGrouper::Group> RowGrouper::deal(std::size_t count) {
-  const auto owner_of = [this](const Group& group) { return group.number % host_.ranks(); };
   std::vector<Bytes> outgoing(host_.ranks());
   std::deque<std::vector<Batch>> staying;
   for (std::size_t i = 0; i < count; ++i) {
     for (const auto& [rank, rows] : planned_[i].shares) {
-      if (rank == host_.rank() && rank == owner_of(planned_[i])) {
+      if (rank == host_.rank() && rank == planned_[i].owner) {
         staying.push_back(take_rows(rows));
       } else if (rank == host_.rank()) {
-        put_batch(outgoing[owner_of(planned_[i])], concat(take_rows(rows)));
+        put_batch(outgoing[planned_[i].owner], concat(take_rows(rows)));
       }
     }
   }
@@ -126,7 +128,7 @@ std::vector<RowGrouper::Group> RowGrouper::deal(std::size_t count) {
   std::vector<Group> own;
   for (; count != 0; --count, planned_.pop_front()) {
     const Planned& planned = planned_.front();
-    if (owner_of(planned) != host_.rank()) {
+    if (planned.owner != host_.rank()) {
       continue;
     }
     Group& group = own.emplace_back(Group{planned.number, planned.place, planned.label});

@@ -23,8 +23,9 @@ class RowGrouper {
     std::vector<Batch> pieces = {};
   };
 
-  /// Groups have `most_rows`, or fewer where rows are long or their label changes.
-  RowGrouper(Host& host, std::uint64_t most_rows);
+  /// Groups have `most_rows`, or fewer where rows are long or their label changes. If it
+  /// `deals_labels`, one rank gets all groups of a label.
+  RowGrouper(Host& host, std::uint64_t most_rows, bool deals_labels = false);
 
   /// Starts, or starts over, with rows of so many columns.
   void start(std::size_t columns);
@@ -51,6 +52,7 @@ class RowGrouper {
   struct Planned : Group {
     std::uint64_t rows = 0;
     std::uint64_t bytes = 0;
+    std::size_t owner = 0;
     /// Ranks, and how many rows each gives next.
     std::vector<std::pair<std::size_t, std::uint64_t>> shares = {};
   };
@@ -65,6 +67,7 @@ class RowGrouper {
 
   Host& host_;
   std::uint64_t most_rows_;
+  bool deals_labels_;
   std::uint64_t most_bytes_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, std::vector<OwnRun>> round_;  // by split

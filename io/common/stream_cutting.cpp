@@ -20,7 +20,14 @@ class FileStreams final : public StreamSplits {
         input_(input),
         files_(files),
         wanted_(input.files_for(request)),
-        open_(std::move(open)) {}
+        open_(std::move(open)) {
+    own_shape().is_pinned = std::ranges::any_of(
+        files.files(), [](const InputFile& file) { return !file.is_regular || file.archive; });
+  }
+
+  std::uint64_t stored_bytes(std::uint64_t stream) const override {
+    return files_.files()[stream].size;
+  }
 
   std::size_t owner(std::uint64_t stream, std::size_t ranks) const override {
     return files_.owner(stream, ranks);
@@ -58,6 +65,23 @@ void StreamWindow::fill(std::size_t bytes) {
     done_ += got == 0 ? std::exchange(stream_, nullptr)->position() : 0;
   }
   held_.resize(size);
+}
+
+Bytes StreamWindow::save() const {
+  const Bytes stream = stream_ ? stream_->save() : Bytes();
+  Bytes saved;
+  if (!stream.empty()) {
+    put_text(saved, held());
+    put_text(saved, stream);
+  }
+  return saved;
+}
+
+void StreamWindow::restore(WireReader& in) {
+  const std::string_view held = in.get_text();
+  held_.resize(0);
+  held_.append(held.data(), held.size());
+  stream_->restore(in.get_text());
 }
 
 Buffer StreamWindow::take(std::size_t bytes) {

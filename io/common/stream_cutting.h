@@ -27,7 +27,9 @@ class StreamWindow {
   bool is_over() const { return !stream_; }
   /// Why it is over too soon. The rows before that are still read, as a bad one comes first.
   const std::optional<Error>& failure() const { return failure_; }
-  /// As in a ChunkStream.
+  /// As in a ChunkStream. It restores with the same stream, newly opened.
+  Bytes save() const;
+  void restore(WireReader& in);
   std::uint64_t position() const { return done_ + (stream_ ? stream_->position() : 0); }
 
  private:

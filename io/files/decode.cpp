@@ -30,6 +30,10 @@ class Codec {
 
   /// The same at the end of the input, of which `rest` bytes are left over.
   virtual std::string finish(std::size_t rest, std::span<char>& out) = 0;
+
+  /// As those of a ByteStream.
+  virtual Bytes save() const { return {}; }
+  virtual void restore(std::string_view /*saved*/) {}
 };
 
 class Gzip final : public Codec {
@@ -64,6 +68,24 @@ class Gzip final : public Codec {
 
   std::string finish(std::size_t /*rest*/, std::span<char>& /*out*/) override {
     return part_ == Part::AfterMember ? "" : "the gzip data is cut off";
+  }
+
+  // Within a member, ISA-L's state is plain data, whose pointers each call sets anew.
+  Bytes save() const override {
+    Bytes saved;
+    if (part_ == Part::Body) {
+      put(saved, state_);
+    }
+    return saved;
+  }
+
+  void restore(std::string_view saved) override {
+    if (saved.size() != sizeof state_) {
+      throw Error("the checkpoint was saved with another version of ISA-L",
+                  "remove its folder to start afresh");
+    }
+    state_ = WireReader(saved).get<inflate_state>();
+    part_ = Part::Body;
   }
 
  private:
@@ -199,6 +221,29 @@ class Decoder final : public ByteStream {
   }
 
   std::uint64_t position() const override { return input_->position(); }
+
+  Bytes save() const override {
+    const Bytes codec = is_finished_ || is_input_over_ ? Bytes() : codec_->save();
+    const Bytes input = codec.empty() ? Bytes() : input_->save();
+    Bytes saved;
+    if (!input.empty()) {
+      put_text(saved, codec);
+      put_text(saved, input);
+      put_text(saved, {unread_.data(), unread_.size()});
+      put_text(saved, {ready_.data(), ready_.size()});
+      put(saved, decoded_);
+    }
+    return saved;
+  }
+
+  void restore(std::string_view saved) override {
+    WireReader in(saved);
+    codec_->restore(in.get_text());
+    input_->restore(in.get_text());
+    unread_ = {in_.data(), in.get_text().copy(in_.data(), in_.size())};
+    ready_ = {out_.data(), in.get_text().copy(out_.data(), out_.size())};
+    decoded_ = in.get<std::size_t>();
+  }
 
  private:
   void step(char* const start) {

@@ -74,6 +74,12 @@ std::vector<std::string> key_names(const std::vector<InputFile>& files) {
   return names;
 }
 
+std::string stem_for(const std::optional<std::string>& value) {
+  return !value           ? "%null"
+         : value->empty() ? "%empty"
+                          : with_percents(*value, is_hidden(value->substr(0, 1)));
+}
+
 std::string folder_name(const FolderKey& key) {
   return with_percents(key.key, is_hidden(key.key.substr(0, 1))) + "=" +
          (key.value ? with_percents(*key.value, key.value == hive_null) : std::string(hive_null));

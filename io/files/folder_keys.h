@@ -25,4 +25,7 @@ std::vector<std::string> key_names(const std::vector<InputFile>& files);
 /// One folder's name, whatever the key and the value hold. It is never hidden.
 std::string folder_name(const FolderKey& key);
 
+/// The start of a file's name that stands for this value alone, and is no path and not hidden.
+std::string stem_for(const std::optional<std::string>& value);
+
 }  // namespace quern::detail

@@ -53,7 +53,7 @@ std::string find_folder(const std::string& name, bool may_replace,
   }
   if (!may_replace) {
     throw Error("the output exists already",
-                "to replace all that it holds, add " + setting("mode", "replace"));
+                "remove it; or, to replace all its partitions, add " + setting("mode", "replace"));
   }
   if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
     throw system_error("cannot replace the output");
@@ -91,15 +91,17 @@ void OutputFolder::start() {
   }
 }
 
-void OutputFolder::write(const std::string& name, std::string_view bytes) const {
+void OutputFolder::write(const std::string& name, std::string_view bytes, bool appends) const {
   const std::string start = std::string(draft_->c_str()) + "/";
   for (std::size_t slash = 0; (slash = name.find('/', slash + 1)) != std::string::npos;) {
     check(mkdir((start + name.substr(0, slash)).c_str(), 0777) == 0 || errno == EEXIST,
           "cannot create the folder " + in_quotes(name.substr(0, slash)));
   }
   const Descriptor file(
-      open((start + name).c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
-  check(file.is_open() && file.write_at(0, bytes), "cannot write " + in_quotes(name));
+      open((start + name).c_str(), (appends ? 0 : O_CREAT | O_EXCL) | O_WRONLY | O_CLOEXEC, 0666));
+  check(file.is_open() &&
+            file.write_at(static_cast<std::uint64_t>(lseek(file.get(), 0, SEEK_END)), bytes),
+        "cannot write " + in_quotes(name));
   sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 

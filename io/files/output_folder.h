@@ -19,8 +19,8 @@ class OutputFolder {
                const std::function<bool(const std::string& path)>& is_input);
 
   void start();
-  /// `name` is a path within it. For many threads.
-  void write(const std::string& name, std::string_view bytes) const;
+  /// `name` is a path within it, of a new file unless it `appends`. For many threads.
+  void write(const std::string& name, std::string_view bytes, bool appends = false) const;
   void flush() const;
   void commit();
 

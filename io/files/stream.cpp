@@ -51,6 +51,23 @@ class FileStream final : public ByteStream {
 
   std::uint64_t position() const override { return position_; }
 
+  Bytes save() const override {
+    Bytes saved;
+    if (const off_t offset = lseek(descriptor_.get(), 0, SEEK_CUR); offset >= 0) {
+      put(saved, offset);
+      put(saved, position_);
+    }
+    return saved;
+  }
+
+  void restore(std::string_view saved) override {
+    WireReader in(saved);
+    if (lseek(descriptor_.get(), in.get<off_t>(), SEEK_SET) < 0) {
+      throw system_error("cannot read");
+    }
+    position_ = in.get<std::uint64_t>();
+  }
+
  private:
   Descriptor descriptor_;
   std::shared_ptr<const FileWatch> watch_;

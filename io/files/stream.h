@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "columns/wire.h"
 #include "files/listing.h"
 
 namespace quern::detail {
@@ -20,6 +21,10 @@ class ByteStream {
 
   /// How many bytes it has taken from the file, as they are stored.
   virtual std::uint64_t position() const = 0;
+
+  /// What another stream of the same file needs to go on from here. Empty if it cannot.
+  virtual Bytes save() const { return {}; }
+  virtual void restore(std::string_view /*saved*/) {}
 };
 
 using StreamPtr = std::unique_ptr<ByteStream>;

@@ -70,6 +70,21 @@ class RecordCutter final : public ChunkStream {
 
   std::uint64_t position() const override { return window_.position(); }
 
+  Bytes save() const override {
+    Bytes saved = input_.format().is_ordered() ? Bytes() : window_.save();
+    if (!saved.empty()) {
+      put(saved, line_);
+    }
+    return saved;
+  }
+
+  void restore(std::string_view saved) override {
+    WireReader in(saved);
+    open_next();
+    window_.restore(in);
+    line_ = in.get<std::uint64_t>();
+  }
+
   std::unique_ptr<Chunk> next(std::size_t bytes) override {
     bytes = bytes / input_.format().growth() + 1;
     // Computed columns take several times the room of their text.

@@ -77,8 +77,8 @@ std::vector<ReadOption> layout_options(ReadOptions& options) {
 std::vector<ReadOption> format_options(ReadOptions& options) {
   return {
       {"input_format", "FORMAT",
-       "csv, jsonl, parquet; or records, whose fields " + setting("schema") +
-           " gives. Default: by each file's name",
+       "csv, jsonl, parquet; lines or files, for a row of each; or records, whose fields " +
+           setting("schema") + " gives. Default: by each file's name",
        store(options.input_format)},
       {"byte_order", "ORDER", "Of binary records, little or big. Default: little",
        [&](const std::string& text) {

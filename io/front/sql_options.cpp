@@ -94,10 +94,12 @@ WriteOptions copy_options(const std::vector<NamedOption>& named) {
       std::ranges::for_each(option.values, append_list(options.key));
     } else if (name == "partition_by") {
       std::ranges::copy(option.values, std::back_inserter(options.partition_by));
+    } else if (name == "file_per" && option.values.size() == 1) {
+      options.file_per = option.values[0];
     } else if (name != "header" || !is_switched_on(option)) {
       throw Error::usage(
-          "copy takes a format, a mode, a key and partition_by. It always writes a header, and "
-          "Parquet with zstd");
+          "copy takes a format, a mode, a key, partition_by and file_per. It always writes a "
+          "header, and Parquet with zstd");
     }
   });
   return options;

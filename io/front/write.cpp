@@ -139,10 +139,21 @@ Dataset stored_columns(const Dataset& rows, const Format& format) {
   });
 }
 
+bool is_folder(const WriteOptions& options) {
+  return !options.partition_by.empty() || !options.file_per.empty();
+}
+
 void check_partitions(const std::string& path, const WriteOptions& options, const Format& format) {
-  if (path == "-" || !format.encode_file) {
-    throw Error::usage(setting("partition_by") + " needs a folder as " + setting("output") +
+  if (path == "-" || !format.start_file) {
+    throw Error::usage(setting(options.file_per.empty() ? "partition_by" : "file_per") +
+                       " needs a folder as " + setting("output") +
                        ", and parquet, csv, tsv or jsonl as " + setting("output_format"));
+  }
+  // Nothing would tell the files of an earlier output from any others.
+  if (!options.file_per.empty() &&
+      (!options.partition_by.empty() || options.mode != ImportMode::Safe)) {
+    throw Error::usage(setting("file_per") + " makes a new folder, and takes no " +
+                       setting("partition_by") + " or " + setting("mode"));
   }
   if ((options.mode != ImportMode::Safe && options.mode != ImportMode::Replace) ||
       !options.key.empty()) {
@@ -159,7 +170,7 @@ bool is_database_url(const std::string& path) { return detail::claimant_of(path)
 
 void check_output(const std::string& path, const WriteOptions& options) {
   const detail::Format& format = detail::choose_format(path, options, false);
-  if (!options.partition_by.empty()) {
+  if (detail::is_folder(options)) {
     detail::check_partitions(path, options, format);
   } else if (format.claims_output) {
     format.check_output(path, options);
@@ -194,7 +205,7 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
     const detail::Format& format = detail::choose_format(path, options, has_terminal);
     const detail::OutputRequest request{engine, path, options, is_input};
     const detail::OpenedOutput output =
-        options.partition_by.empty() ? format.create(request) : partitioned_output(request, format);
+        detail::is_folder(options) ? partitioned_output(request, format) : format.create(request);
     Dataset rows = options.schema.empty() ? dataset : detail::as_laid_out(dataset, options);
     if (output.fit) {
       rows = with_columns(detail::visible(rows), [&output](detail::Engine&, const Schema& schema) {

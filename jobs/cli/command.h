@@ -63,6 +63,7 @@ Command asof_command();
 Command risk_command();
 Command query_command();
 Command sql_command();
+Command stream_command();
 Command schema_command();
 Command import_command();
 Command status_command();

@@ -76,15 +76,17 @@ OptionGroup Job::output_options() {
            .set = store(output_),
            .letter = 'o'},
           {"output-format", "FORMAT",
-           "csv, tsv, jsonl, parquet, pretty, excel (a .csv for Excel), hdf5 or records. Default: "
-           "by the "
-           "file's name; pretty on a terminal; else csv",
+           "csv, tsv, jsonl, parquet, lines, pretty, excel (a .csv for Excel), hdf5 or records. "
+           "Default: by the file's name; pretty on a terminal; else csv",
            store(write_options_.format)},
           {.name = "partition-by",
            .value_name = "A,B,...",
            .help = "Make the output a folder, with files in folders such as A=1/B=x",
            .set = append_list(write_options_.partition_by),
            .repeats = true},
+          {"file-per", "COLUMN",
+           "Make the output a folder, with one file such as KO.csv for each value",
+           store(write_options_.file_per)},
           {"output-schema", "FILE", "The fields of binary records",
            [this](const std::string& text) { write_options_.schema = read_schema_file(text); }},
           {"output-byte-order", "ORDER", "Of those, little or big. Default: as --byte-order",
@@ -131,13 +133,13 @@ OptionGroup Job::running_options() {
 }
 
 OptionGroup Job::checkpoint_options() {
-  return {"Resuming (for aggregations and imports)",
+  return {"Resuming",
           {
               {"checkpoint", "DIR",
                "Save progress there, also on SIGUSR1 and SIGTERM, and go on from what is saved",
                store(checkpoint_.folder)},
               {"checkpoint-every", "SECONDS",
-               "The time between saves. Default: 30 times what a save takes, up to 600",
+               "The time between saves. Default: a 25th of the time so far, up to 600",
                [this](const std::string& text) {
                  constexpr std::uint64_t year = 365 * 86'400ULL;
                  checkpoint_.every = std::chrono::seconds(std::min(parse_count(text, 0), year));
@@ -158,6 +160,15 @@ void Job::describe(const Option& option, const std::string& value) {
 
 void Job::add_options_to(Command& command, Output output) {
   OptionGroup shown = output == Output::Written ? output_options() : OptionGroup{"Output", {}};
+  if (output == Output::Lines) {
+    write_options_.format = "lines";
+    shown.options = {
+        {.name = "output",
+         .value_name = "PATH",
+         .help = "Write to this file, which may end in .gz or .zst. Default: standard output",
+         .set = store(output_),
+         .letter = 'o'}};
+  }
   std::ranges::copy_if(
       report_options(), std::back_inserter(shown.options),
       [output](const Option& option) { return output != Output::None || option.name == "quiet"; });
@@ -275,6 +286,9 @@ void Job::run(Context& context, const std::function<std::optional<Plan>()>& make
 
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   note(context, summary_line(summary, output));
+  for (const auto& [counter, amount] : summary.counters) {
+    note(context, fmt::format("{} = {}", counter, amount));
+  }
   if (summary.rows_written == 0 && !if_empty.empty()) {
     note(context, if_empty);
   }

@@ -33,8 +33,8 @@ class Job {
     std::string if_empty = {};
   };
 
-  /// Where a command's rows go: to -o, to a target of its own, or nowhere.
-  enum class Output : std::uint8_t { Written, Stored, None };
+  /// Where a command's rows go: to -o, there as plain lines, to a target of its own, or nowhere.
+  enum class Output : std::uint8_t { Written, Lines, Stored, None };
 
   /// Their setters write to this job.
   void add_options_to(Command& command, Output output = Output::Written);

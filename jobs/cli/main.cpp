@@ -61,6 +61,7 @@ std::vector<Command> all_commands() {
                                    risk_command(),
                                    query_command(),
                                    sql_command(),
+                                   stream_command(),
                                    schema_command(),
                                    generate_prices_command(),
                                    generate_trades_command(),

@@ -44,8 +44,8 @@ void check_column(const OpenFile& file, std::size_t number, const FileColumn& co
     offsets_in(column.note, *whole);
   }
   const Batch batch(rows, {whole});
-  const std::string bytes =
-      encode_file({{"x", whole->type(), false, column.type.type.bits}}, {&batch, 1});
+  const auto encoder = start_file({{"x", whole->type(), false, column.type.type.bits}});
+  const std::string bytes = encoder->add({&batch, 1}).append(encoder->finish());
   try {
     const InputFile written{in_a_file(bytes, "written"), bytes.size()};
     const OpenFile again = open_file(written, 0);

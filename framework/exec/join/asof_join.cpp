@@ -18,8 +18,12 @@ class AsofRun {
     const AsofRows::Side right = side_of(1, step_.right_keys);
     const AsofRows rows(left, right, step_.rule);
     Runs runs(job_.workspace(), rows.sort_keys(), job_.team().threads());
-    {
-      const std::optional<AsofTimes> times = read_left(left, rows, runs);
+    fill_runs(job_, runs, [&] {
+      std::optional<AsofTimes> times;
+      const bool is_resumed = job_.cluster().sum(runs.so_far().size()) != 0;
+      Ledger(job_.checkpoint, "left rows").once([&] {
+        times = read_left(left, rows, runs, is_resumed);
+      });
       std::vector<AsofTimes::Cursors> cursors(job_.team().threads());
       collect_numbered(
           job_, plan_.inputs()[1], needed(right), [&](const Task& task, const Batch& batch) {
@@ -29,7 +33,7 @@ class AsofRun {
                       : batch;
             runs.add(task.thread, rows.mix(useful, true));
           });
-    }
+    });
     job_.recorder().start_phase("as-of join");
     Merge merge(runs, job_.cluster(), job_.team());
     match(rows, merge, consumer);
@@ -54,14 +58,15 @@ class AsofRun {
     return columns;
   }
 
-  // Adds the left rows to `runs`, and returns the times of all ranks if they are few enough.
-  std::optional<AsofTimes> read_left(const AsofRows::Side& left, const AsofRows& rows,
-                                     Runs& runs) const {
+  // Adds the left rows to `runs`, and returns the times of all ranks if they are few enough, and
+  // if this run sees them all.
+  std::optional<AsofTimes> read_left(const AsofRows::Side& left, const AsofRows& rows, Runs& runs,
+                                     bool is_resumed) const {
     Cluster& cluster = job_.cluster();
     std::vector<Type> types;
     std::ranges::transform(left.keys, std::back_inserter(types),
                            [&](std::size_t key) { return left.types[key]; });
-    std::atomic<bool> fit = holds_ints(types.back());
+    std::atomic<bool> fit = holds_ints(types.back()) && !is_resumed;
     types.pop_back();
     // They are held three times over while they are shared.
     const std::uint64_t room =
@@ -84,7 +89,7 @@ class AsofRun {
       times.save(bytes);
     }
     AsofTimes all(types);
-    for (const Bytes& theirs : cluster.exchange(std::vector(cluster.size(), bytes))) {
+    for (const Bytes& theirs : cluster.all_gather(bytes)) {
       for (WireReader in(theirs); !in.done();) {
         all.load(in);
       }
@@ -118,7 +123,13 @@ class AsofRun {
   void match(const AsofRows& rows, Merge& merge, Consumer& consumer) const {
     std::vector<Batch> slices(merge.slices());
     std::vector<Batch> before(merge.slices());
-    Batch carried;
+    Ledger ledger(job_.checkpoint, "the last right row");
+    Batch carried = ledger.mark().empty() ? Batch() : WireReader(ledger.mark()).get_batch();
+    ledger.on_save([&] {
+      Bytes mark;
+      put_batch(mark, carried);
+      ledger.set_mark(std::move(mark));
+    });
     const auto prepare = [&] {
       job_.team().for_each(slices.size(), [&](std::size_t i, std::size_t) {
         slices[i] = merge.take_slice(i);

@@ -115,11 +115,47 @@ void push_unmatched(Job& job, const Joiner& joiner, std::uint64_t first_split, C
   }
 }
 
+// A bit for each right row that any rank has matched. Collective.
+Bytes matches_of(Cluster& cluster, const Joiner& joiner) {
+  Bytes bits(joiner.right_rows() / 8 + 1, '\0');
+  for (std::size_t row = 0; row < joiner.right_rows(); ++row) {
+    bits[row / 8] = static_cast<char>(bits[row / 8] | int{joiner.was_matched(row)} << row % 8);
+  }
+  return cluster.combine(std::move(bits), [](Bytes& all, std::string_view later) {
+    std::ranges::transform(all, later, all.begin(), std::bit_or<char>());
+  });
+}
+
 void stream(const JoinRun& run, Joiner& joiner, Consumer& consumer) {
+  Job& job = run.job;
   Prober prober(run, joiner, consumer);
-  execute(run.job, run.left_input, prober);
-  if (run.rule.step.keeps_right() && prober.wants_more()) {
-    push_unmatched(run.job, joiner, run.job.cluster().max(prober.next_split()), consumer);
+  if (!run.rule.step.keeps_right()) {
+    execute(job, run.left_input, prober);
+    return;
+  }
+  Ledger ledger(job.checkpoint, "matched rows");
+  std::uint64_t earlier_splits = 0;
+  if (WireReader in(ledger.mark()); !in.done()) {
+    earlier_splits = in.get<std::uint64_t>();
+    const std::string_view bits = in.get_text();
+    for (std::size_t row = 0; row < joiner.right_rows(); ++row) {
+      if ((bits[row / 8] >> row % 8 & 1) != 0) {
+        joiner.note_matched(row);
+      }
+    }
+  }
+  const auto next_split = [&] {
+    return std::max(earlier_splits, job.cluster().max(prober.next_split()));
+  };
+  ledger.on_save([&] {
+    Bytes mark;
+    put(mark, next_split());
+    put_text(mark, matches_of(job.cluster(), joiner));
+    ledger.set_mark(std::move(mark));
+  });
+  ledger.once([&] { execute(job, run.left_input, prober); });
+  if (prober.wants_more()) {
+    push_unmatched(job, joiner, next_split(), consumer);
   }
 }
 
@@ -129,15 +165,14 @@ void broadcast_join(JoinRun& run, HeldSide& right) {
   Batch rows = right.take_all();
   rows.add(nullptr);
   Joiner joiner(run.rule, std::move(rows), run.job.team());
-  if (!run.consumer.holds_rounds() || run.needs().limit <= small_limit ||
-      joiner.most_matches() <= most_matches_in_a_round) {
+  if (decided(run.job.checkpoint, "a join's order",
+              !run.consumer.holds_rounds() || run.needs().limit <= small_limit ||
+                  joiner.most_matches() <= most_matches_in_a_round)) {
     stream(run, joiner, run.consumer);
     return;
   }
-  Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs().limit);
-  Collector collector([&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
-  stream(run, joiner, collector);
-  push_sorted(run.job, runs, "sort joined rows", run.width(), run.consumer);
+  push_in_order(run.job, run.number_rows(), run.needs().limit, "sort joined rows", run.width(),
+                run.consumer, [&](Consumer& stored) { stream(run, joiner, stored); });
 }
 
 }  // namespace quern::detail

@@ -77,19 +77,53 @@ std::vector<HeldSide::Part> parts_of_all_ranks(Cluster& cluster, const BlockStor
 
 HeldSide::HeldSide(Job& job, const Plan& input, std::vector<bool> wanted)
     : job_(job), schema_(input.schema()), wanted_(std::move(wanted)), store_(job.workspace()) {
+  Ledger ledger(job.checkpoint, "held rows");
+  ledger.restore([this](std::string_view saved, std::size_t) {
+    for (WireReader in(saved); !in.done();) {
+      add({in.get<std::int64_t>(), in.get<std::size_t>(), store_.adopt(in), in.get<std::size_t>()});
+    }
+  });
+  ledger.on_save([&, saved = parts_.size()]() mutable {
+    put_in_pieces(job, ledger, std::span(parts_).subspan(std::exchange(saved, parts_.size())),
+                  [this](const Part& part, Bytes& out) {
+                    put(out, part.first);
+                    put(out, part.rows);
+                    store_.save(part.block, out);
+                    put(out, part.bytes);
+                  });
+  });
   RowNumbers numbers(job.team().threads());
-  std::mutex mutex;
   Collector collector([&](const Task& task, const Batch& batch) {
     const Batch rows = keep_columns(batch, wanted_);
-    Part part{numbers.first_of_next(task, rows.rows()), rows.rows(), store_.put(rows)};
-    const std::scoped_lock lock(mutex);
-    rows_ += rows.rows();
-    bytes_ += rows.bytes() + rows.rows() * sizeof(part.first);
-    parts_.push_back(std::move(part));
+    add({numbers.first_of_next(task, rows.rows()), rows.rows(), store_.put(rows),
+         rows.bytes() + rows.rows() * sizeof(Part::first)});
   });
-  execute(job, input, collector);
+  ledger.once([&] { execute(job, input, collector); });
   rows_ = job.cluster().sum(rows_);
   bytes_ = job.cluster().sum(bytes_);
+}
+
+void HeldSide::add(Part part) {
+  const std::scoped_lock lock(mutex_);
+  rows_ += part.rows;
+  bytes_ += part.bytes;
+  parts_.push_back(std::move(part));
+}
+
+void HeldSide::deal_to(Partitions& partitions) {
+  for (std::span<Part> rest = parts_; job_.cluster().sum(rest.size()) != 0;) {
+    std::size_t count = 0;
+    for (std::size_t bytes = 0; count < rest.size() && bytes < job_.workspace().round_bytes;) {
+      bytes += rest[count].block.bytes + rest[count].rows * sizeof(Part::first);
+      ++count;
+    }
+    job_.team().for_each(count, [&](std::size_t i, std::size_t thread) {
+      partitions.add(thread, take_numbered(rest[i]));
+    });
+    rest = rest.subspan(count);
+    partitions.exchange();
+  }
+  partitions.receive();
 }
 
 Batch HeldSide::take_numbered(Part& part) const {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "exec/job.h"
 #include "plan/plan.h"
-#include "shuffle/block_store.h"
+#include "shuffle/partitions.h"
 
 namespace quern::detail {
 
@@ -16,6 +17,7 @@ class HeldSide {
     std::int64_t first = 0;
     std::size_t rows = 0;
     Block block;
+    std::size_t bytes = 0;
   };
 
   /// Runs `input`, and keeps its `wanted` columns. Collective.
@@ -28,17 +30,21 @@ class HeldSide {
   const BlockStore& store() const { return store_; }
   std::vector<Part>& parts() { return parts_; }
 
-  /// Gives up a part, whose rows then end with a column of their numbers. For many threads.
-  Batch take_numbered(Part& part) const;
+  /// Gives up all parts, whose rows then end with a column of their numbers. Collective.
+  void deal_to(Partitions& partitions);
 
   /// Gives up all parts. Every rank gets all rows, in order. Collective.
   Batch take_all();
 
  private:
+  Batch take_numbered(Part& part) const;
+  void add(Part part);
+
   Job& job_;
   const Schema& schema_;
   std::vector<bool> wanted_;
   BlockStore store_;
+  std::mutex mutex_;
   std::vector<Part> parts_;
   std::uint64_t rows_ = 0;
   std::uint64_t bytes_ = 0;

@@ -32,17 +32,19 @@ void filter_left(JoinRun& run, HeldSide& right) {
       filtered_by_keys(run.job, run.rule.step, known, run.left_input, run.rule.left.keys);
 }
 
-// A lone rank sends nothing, so for it a table is better than a shuffle as long as it fits.
+// A lone rank sends nothing, so for it a table is better than a shuffle as long as it fits. A job
+// that may resume on other ranks cannot count on that.
 void join_with(JoinRun& run, HeldSide& right) {
-  Workspace& workspace = run.job.workspace();
-  if (right.bytes() <= workspace.table_bytes) {
+  Job& job = run.job;
+  // The table has the keys again, which may be all that a row has, in room that doubles.
+  const std::uint64_t bytes = 2 * right.bytes() + right.rows() * JoinTable::bytes_per_row;
+  if (decided(job.checkpoint, "a join's way", right.bytes() <= job.workspace().table_bytes)) {
     broadcast_join(run, right);
     return;
   }
-  // The table has the keys again, which may be all that a row has, in room that doubles.
-  const std::uint64_t bytes = 2 * right.bytes() + right.rows() * JoinTable::bytes_per_row;
-  if (run.job.cluster().size() == 1 && right.rows() < JoinTable::most_rows) {
-    if (const Loan loan(workspace, bytes); loan.is_granted()) {
+  if (job.cluster().size() == 1 && job.checkpoint == nullptr &&
+      right.rows() < JoinTable::most_rows) {
+    if (const Loan loan(job.workspace(), bytes); loan.is_granted()) {
       broadcast_join(run, right);
       return;
     }

@@ -64,6 +64,7 @@ class Joiner {
   bool was_matched(std::size_t row) const {
     return was_matched_[row].load(std::memory_order_relaxed);
   }
+  void note_matched(std::size_t row) { was_matched_[row].store(true, std::memory_order_relaxed); }
   Batch unmatched(RowSpan right_rows) const;
 
  private:

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "exec/join/join.h"
+#include "exec/partition_rounds.h"
 #include "exec/shuffling.h"
 
 namespace quern::detail {
@@ -10,26 +12,9 @@ namespace {
 // So many that the right side of each fits the cache, but not so many that blocks become tiny.
 std::size_t count_partitions(Job& job, std::uint64_t right_bytes) {
   const Workspace& workspace = job.workspace();
-  const std::uint64_t wanted = 4 * right_bytes / job.cluster().size() / workspace.run_bytes;
-  return std::clamp<std::uint64_t>(
-      wanted, workspace.slices,
-      std::max<std::uint64_t>(workspace.slices, workspace.round_bytes >> 14));
-}
-
-void deal_right(JoinRun& run, HeldSide& right, Partitions& partitions) {
-  std::span<HeldSide::Part> rest = right.parts();
-  while (run.job.cluster().sum(rest.size()) != 0) {
-    std::size_t count = 0;
-    for (std::size_t bytes = 0; count < rest.size() && bytes < run.job.workspace().round_bytes;) {
-      bytes += rest[count].block.bytes + rest[count].rows * sizeof(std::int64_t);
-      ++count;
-    }
-    run.job.team().for_each(count, [&](std::size_t i, std::size_t thread) {
-      partitions.add(thread, right.take_numbered(rest[i]));
-    });
-    rest = rest.subspan(count);
-    partitions.exchange();
-  }
+  const std::uint64_t most = job.cluster().size() * (workspace.round_bytes >> 14);
+  return std::max<std::uint64_t>(usual_partitions(job),
+                                 std::min(4 * right_bytes / workspace.run_bytes, most));
 }
 
 // Takes blocks from the end of `blocks`, up to about `bytes`.
@@ -43,10 +28,9 @@ Batch take_blocks(const BlockStore& store, std::vector<Block>& blocks, std::size
 }
 
 // One key may have more right rows than fit. They then come in chunks, each past all left rows.
-void join_partition(const JoinRun& run, Partitions& left, Partitions& right, std::size_t index,
-                    const std::function<void(const Batch&)>& on_rows) {
-  const std::vector<Block> left_blocks = left.take(index);
-  std::vector<Block> right_blocks = right.take(index);
+void join_blocks(const JoinRun& run, const Partitions& left, std::span<const Block> left_blocks,
+                 const Partitions& right, std::vector<Block> right_blocks,
+                 const std::function<void(const Batch&)>& on_rows) {
   std::vector<LeftMatches> matches(left_blocks.size(), LeftMatches(0));
   const std::size_t chunk_bytes = run.job.workspace().table_bytes / run.job.most_threads();
   do {
@@ -70,34 +54,73 @@ void join_partition(const JoinRun& run, Partitions& left, Partitions& right, std
   } while (!right_blocks.empty());
 }
 
-// Pushes the joined rows in no particular order, and all in one round.
+// Those whose left rows are so many that each thread should join some with a copy of the right's.
+// Each copy would give the unmatched right rows again. Collective.
+std::vector<bool> find_crowded(const JoinRun& run, Partitions& left, Partitions& right) {
+  const std::vector<std::uint64_t> left_rows = left.sizes();
+  const std::vector<std::uint64_t> right_rows = right.sizes();
+  const std::uint64_t usual = std::reduce(left_rows.begin(), left_rows.end()) / left_rows.size();
+  const std::uint64_t copies = run.job.cluster().size() * run.job.most_threads();
+  std::vector<bool> crowded(left_rows.size());
+  for (std::size_t i = 0; i < crowded.size() && !run.rule.step.keeps_right() && copies > 1; ++i) {
+    crowded[i] = left_rows[i] > 3 * usual + batch_rows && right_rows[i] * copies < 2 * left_rows[i];
+  }
+  return crowded;
+}
+
+// Pushes the joined rows in no particular order, and in rounds of any size.
 void join_partitions(JoinRun& run, HeldSide& held, Consumer& consumer) {
   Job& job = run.job;
-  const std::size_t count = count_partitions(job, held.bytes());
-  Partitions right(job.workspace(), job.cluster(), job.team(), run.rule.right.keys, count);
-  Partitions left(job.workspace(), job.cluster(), job.team(), run.rule.left.keys, count);
-  deal_right(run, held, right);
+  Cluster& cluster = job.cluster();
+  PartitionRounds rounds(job, count_partitions(job, held.bytes()));
+  Partitions right(job.workspace(), cluster, job.team(), by_hash(run.rule.right.keys),
+                   rounds.owners());
+  Partitions left(job.workspace(), cluster, job.team(), by_hash(run.rule.left.keys),
+                  rounds.owners());
+  held.deal_to(right);
+  left.hold_crowds_back();
   collect_partitions(job, run.left_input, run.rule.left.needed, left);
   job.recorder().start_phase("join");
-  run_round(
-      job, consumer, count, [&](std::size_t index) { return job.cluster().rank() * count + index; },
-      [&](std::size_t index, const Task& task) {
-        join_partition(run, left, right, index,
-                       [&](const Batch& rows) { push(consumer, task, rows); });
-      });
+  const std::vector<bool> crowded = find_crowded(run, left, right);
+  std::vector<bool> stay = rounds.done();
+  std::transform(stay.begin(), stay.end(), crowded.begin(), stay.begin(), std::logical_or());
+  left.settle(stay);
+  bool wants_more = rounds.run(consumer, crowded, [&](std::size_t partition, const Task& task) {
+    join_blocks(run, left, left.take(partition), right, right.take(partition),
+                [&](const Batch& rows) { push(consumer, task, rows); });
+  });
+  const std::size_t threads = job.most_threads();
+  for (std::size_t i = 0, first = crowded.size(); wants_more && i < crowded.size(); ++i) {
+    if (!crowded[i] || rounds.done()[i]) {
+      continue;
+    }
+    right.share(i);
+    const std::vector<Block> lefts = left.take(i);
+    const std::vector<Block> rights = right.take(i);
+    const std::size_t tasks = std::min(threads, lefts.size());
+    wants_more = run_round(
+        job, consumer, tasks, [&](std::size_t t) { return first + cluster.rank() * threads + t; },
+        [&](std::size_t t, const Task& task) {
+          const std::size_t begin = t * lefts.size() / tasks;
+          join_blocks(run, left,
+                      std::span(lefts).subspan(begin, (t + 1) * lefts.size() / tasks - begin),
+                      right, rights, [&](const Batch& rows) { push(consumer, task, rows); });
+        });
+    first += cluster.size() * threads;
+    rounds.note_done(i);
+  }
 }
 
 }  // namespace
 
 void shuffle_join(JoinRun& run, HeldSide& held) {
-  if (!run.needs().order && !run.consumer.holds_rounds()) {
+  if (decided(run.job.checkpoint, "a join's order",
+              !run.needs().order && !run.consumer.holds_rounds())) {
     join_partitions(run, held, run.consumer);
     return;
   }
-  Runs runs(run.job.workspace(), run.number_rows(), run.job.team().threads(), run.needs().limit);
-  Collector collector([&](const Task& task, const Batch& batch) { runs.add(task.thread, batch); });
-  join_partitions(run, held, collector);
-  push_sorted(run.job, runs, "sort joined rows", run.width(), run.consumer);
+  push_in_order(run.job, run.number_rows(), run.needs().limit, "sort joined rows", run.width(),
+                run.consumer, [&](Consumer& rows) { join_partitions(run, held, rows); });
 }
 
 }  // namespace quern::detail

@@ -1,9 +1,11 @@
-// Splits are dealt to ranks in turn, so that a round covers one stretch
-// of the input: a bad row is reported soon after all rows before it have been read, and rows that
-// arrive sorted are spread over all ranks.
+// A round covers one stretch of the input, so a bad row is reported soon after all rows before it
+// have been read. Its splits are dealt to the ranks in turn, so rows that arrive sorted are spread
+// over all. A rank that runs out then takes some of another's.
 
 #include <algorithm>
+#include <mutex>
 
+#include "cluster/backlog.h"
 #include "exec/scan/split_scan.h"
 
 namespace quern::detail {
@@ -17,84 +19,147 @@ struct Outcome {
   std::uint64_t has_failed = 0;
 };
 
+/// What rank 0 makes of those of a round.
+struct Verdict {
+  std::uint64_t next_row = 0;  // where the first row after the verified splits starts
+  std::uint64_t failed = nowhere;
+  std::uint64_t has_guessed_wrong = 0;
+};
+
+/// What a rank has done in a round.
+struct RoundShare {
+  Bytes outcomes;
+  std::vector<BadRow> rejected;
+  ScanRound first_failure;
+};
+
 class DealtFeed final : public Feed {
  public:
-  DealtFeed(const ScanRun& run, Splits& splits)
+  DealtFeed(const ScanRun& run, Splits& splits, Ledger& ledger)
       : run_(run),
         job_(run.job),
         cluster_(job_.cluster()),
         splits_(splits),
         shape_(splits.shape()),
-        next_(run.start().next),
-        next_row_(run.start().next_row) {}
+        meter_(cluster_) {
+    if (WireReader in(ledger.mark()); !in.done()) {
+      std::tie(std::ignore, next_, next_row_) = std::tuple_cat(in.get<Mark>());
+    }
+    ledger.on_save([this, &ledger] {
+      Bytes mark;
+      put(mark, Mark{shape_.size, next_, next_row_});
+      ledger.set_mark(std::move(mark));
+    });
+  }
 
   bool is_over() const override { return next_ >= shape_.count; }
 
   ScanRound read_round() override {
+    const std::uint64_t per_rank = shape_.per_thread * job_.most_threads();
     const std::uint64_t first = next_;
-    next_ =
-        std::min(first + shape_.per_thread * job_.most_threads() * cluster_.size(), shape_.count);
-    const std::vector<std::uint64_t> own = own_splits(first, next_);
-    std::vector<std::optional<SplitScan>> scans(own.size());
-    const auto failure =
-        job_.team().try_each(own.size(), [&](std::size_t index, std::size_t thread) {
-          SplitScan& scan = scans[index].emplace(run_, Task{own[index], thread});
-          scan.finish(splits_.read(own[index], scan));
-        });
-    Bytes outcomes;
-    std::vector<BadRow> rejected;
-    for (std::size_t i = 0; i < scans.size(); ++i) {
-      if (std::optional<SplitScan>& scan = scans[i]) {
-        put(outcomes,
-            Outcome{own[i], scan->start(), scan->end(), failure && failure->task == i ? 1U : 0U});
-        std::ranges::move(scan->rejected(), std::back_inserter(rejected));
-      }
+    next_ = std::min(first + per_rank * cluster_.size(), shape_.count);
+    RoundShare share;
+    const Verdict verdict = read_and_verify(own_splits(first, next_), per_rank, share);
+    if (verdict.has_guessed_wrong != 0) {
+      find_row_starts();
     }
-    const std::uint64_t failed = first_failed(gather(outcomes));
-    log_rejects(rejected, failed);
-    return {failed, failure && own[failure->task] == failed ? failure->exception : nullptr};
+    next_row_ = verdict.next_row;
+    meter_.add(share.outcomes.size());
+    log_rejects(share.rejected, verdict.failed);
+    return share.first_failure.failed == verdict.failed ? share.first_failure
+                                                        : ScanRound{verdict.failed};
   }
 
   std::optional<double> end_round() override {
     const double fraction = static_cast<double>(next_) / static_cast<double>(shape_.count);
-    if (job_.checkpoint != nullptr) {
-      job_.checkpoint->offer({shape_.size, next_, next_row_, fraction});
+    if (job_.checkpoint != nullptr && !is_over()) {
+      job_.checkpoint->note_scan(fraction);
+      job_.offer_save();
     }
     return fraction;
   }
 
  private:
+  using Mark = std::array<std::uint64_t, 3>;
+
   std::vector<std::uint64_t> own_splits(std::uint64_t first, std::uint64_t end) const {
+    const std::vector<std::size_t> ranks = cluster_.pace().deal(shape_.is_pinned ? 0 : end - first);
     std::vector<std::uint64_t> own;
     for (std::uint64_t split = first; split < end; ++split) {
-      if (splits_.owner(split, cluster_.size()) == cluster_.rank()) {
+      if ((shape_.is_pinned ? splits_.owner(split, cluster_.size()) : ranks[split - first]) ==
+          cluster_.rank()) {
         own.push_back(split);
       }
     }
     return own;
   }
 
-  std::vector<Outcome> gather(const Bytes& own) const {
+  // What a consumer holds of a round must stay small, however slow the other ranks are.
+  Verdict read_and_verify(const std::vector<std::uint64_t>& own, std::size_t per_rank,
+                          RoundShare& share) {
+    Backlog backlog(cluster_, own,
+                    shape_.is_pinned               ? 0
+                    : run_.request.are_rounds_held ? per_rank / 2
+                                                   : nowhere);
+    do {
+      job_.team().for_each(std::min(job_.team().threads(), backlog.size()),
+                           [&](std::size_t, std::size_t thread) { read(backlog, thread, share); });
+    } while (!share.first_failure.failure && backlog.refill());
+    const Bytes verdict =
+        cluster_.decide(share.outcomes, [this](const std::vector<Bytes>& by_rank) {
+          Bytes bytes;
+          put(bytes, judge(by_rank));
+          return bytes;
+        });
+    return WireReader(verdict).get<Verdict>();
+  }
+
+  void read(Backlog& backlog, std::size_t thread, RoundShare& share) {
+    while (const std::optional<std::uint64_t> split = backlog.next()) {
+      SplitScan scan(run_, Task{*split, thread});
+      std::exception_ptr failure;
+      try {
+        scan.finish(splits_.read(*split, scan));
+      } catch (...) {
+        failure = std::current_exception();
+        backlog.drop_from(*split);
+      }
+      if (thread == 0) {
+        cluster_.poll();
+      }
+      const std::scoped_lock lock(mutex_);
+      put(share.outcomes, Outcome{*split, scan.start(), scan.end(), failure ? 1U : 0U});
+      std::ranges::move(scan.rejected(), std::back_inserter(share.rejected));
+      if (failure && *split < share.first_failure.failed) {
+        share.first_failure = {*split, failure};
+      }
+    }
+  }
+
+  // A split was read right if it began where the one before it ended.
+  Verdict judge(const std::vector<Bytes>& by_rank) const {
     std::vector<Outcome> all;
-    for (const Bytes& theirs : cluster_.all_gather(own)) {
+    for (const Bytes& theirs : by_rank) {
       for (WireReader in(theirs); !in.done();) {
         all.push_back(in.get<Outcome>());
       }
     }
     std::ranges::sort(all, {}, &Outcome::split);
-    return all;
-  }
-
-  std::uint64_t first_failed(const std::vector<Outcome>& outcomes) {
-    for (const Outcome& outcome : outcomes) {
-      if (shape_.guesses_starts) {
-        verify(outcome);
+    Verdict verdict{next_row_};
+    for (const Outcome& outcome : all) {
+      const std::uint64_t end = std::min((outcome.split + 1) * shape_.size, run_.source.size());
+      const bool has_no_row =
+          outcome.start == nowhere && (outcome.has_failed != 0 || verdict.next_row >= end);
+      if (outcome.start == verdict.next_row) {
+        verdict.next_row = outcome.end;
+      } else if (shape_.guesses_starts && !has_no_row) {
+        return {.has_guessed_wrong = 1};
       }
       if (outcome.has_failed != 0) {
-        return outcome.split;
+        return {verdict.next_row, outcome.split};
       }
     }
-    return nowhere;
+    return verdict;
   }
 
   void log_rejects(const std::vector<BadRow>& own, std::uint64_t last_split) {
@@ -118,23 +183,10 @@ class DealtFeed final : public Feed {
     run_.log(rows);
   }
 
-  // A split was read right if it began where the one before it ended.
-  void verify(const Outcome& outcome) {
-    if (outcome.start == next_row_) {
-      next_row_ = outcome.end;
-      return;
-    }
-    const std::uint64_t end = std::min((outcome.split + 1) * shape_.size, run_.source.size());
-    if (outcome.start == nowhere && (outcome.has_failed != 0 || next_row_ >= end)) {
-      return;
-    }
+  [[noreturn]] void find_row_starts() {
     job_.recorder().start_phase("find row starts");
-    const std::vector<std::uint64_t> own = own_splits(0, shape_.count);
-    std::vector<std::uint64_t> surveys(own.size());
-    job_.team().for_each(own.size(), [&](std::size_t index, std::size_t) {
-      surveys[index] = splits_.survey(own[index]);
-    });
-    if (!splits_.settle(gather_dealt(cluster_, surveys, shape_.count))) {
+    if (!splits_.settle(job_.engine().share_out(
+            shape_.count, [this](std::size_t split) { return splits_.survey(split); }))) {
       throw Error("an input changed while it was being read");
     }
     throw StartOver();
@@ -145,14 +197,16 @@ class DealtFeed final : public Feed {
   Cluster& cluster_;
   Splits& splits_;
   const Splits::Shape& shape_;
-  std::uint64_t next_;      // the first split that has not been read
-  std::uint64_t next_row_;  // where the first row after the verified splits starts
+  Pace::Meter meter_;
+  std::mutex mutex_;
+  std::uint64_t next_ = 0;  // the first split that has not been read
+  std::uint64_t next_row_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Feed> dealt_feed(const ScanRun& run, Splits& splits) {
-  return std::make_unique<DealtFeed>(run, splits);
+std::unique_ptr<Feed> dealt_feed(const ScanRun& run, Splits& splits, Ledger& ledger) {
+  return std::make_unique<DealtFeed>(run, splits, ledger);
 }
 
 }  // namespace quern::detail

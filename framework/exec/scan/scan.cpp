@@ -6,9 +6,9 @@
 namespace quern::detail {
 namespace {
 
-void read_all(const ScanRun& run, Splits& splits) {
+void read_all(const ScanRun& run, Splits& splits, Ledger& ledger) {
   const std::unique_ptr<Feed> feed =
-      run.traits.streams != 0 ? stream_feed(run, splits) : dealt_feed(run, splits);
+      run.traits.streams != 0 ? stream_feed(run, splits, ledger) : dealt_feed(run, splits, ledger);
   while (!feed->is_over()) {
     if (const ScanRound round = feed->read_round(); round.failed != nowhere) {
       if (run.consumer.end_early(round.failed)) {
@@ -32,24 +32,30 @@ void read_all(const ScanRun& run, Splits& splits) {
 void run_step(Job& job, const Plan& plan, const Read& step, Consumer& consumer) {
   Source& source = *step.source;
   job.recorder().start_phase("read");
-  job.recorder().add_input(source.describe());
   const SourceTraits traits = source.traits();
   job.scanned.push_back({&source, plan.schema(), traits});
+  if (job.checkpoint == nullptr) {
+    job.recorder().add_input(source.describe());
+  }
+  Ledger ledger(job.checkpoint, "a scan");
   ScanRequest request = request_of(plan, job.engine());
   const ScanRun run{job,     plan.schema(), source,
                     traits,  request,       Selection(step.conditions, plan.needs().columns),
                     consumer};
-  request.split_size = run.start().split_size;
+  request.split_size = ledger.mark().empty() ? 0 : WireReader(ledger.mark()).get<std::uint64_t>();
+  request.wants_long_splits = consumer.wants_long_splits();
   request.are_rounds_held = consumer.holds_rounds() || run.rejects() != nullptr;
   request.is_peek = job.is_peek;
-  run.restore_rejects();
   const std::unique_ptr<Splits> splits = source.cut(request);
   try {
-    read_all(run, *splits);
+    read_all(run, *splits, ledger);
   } catch (const Error&) {
     rethrow_for_input(traits.input_name, traits.own_settings);
   }
   splits->finish();
+  if (job.checkpoint != nullptr) {
+    job.checkpoint->end_scan();
+  }
 }
 
 void scan_range(Job& job, const Schema& schema, const Read& read, const Bounds& range,

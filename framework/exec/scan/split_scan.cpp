@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/execute.h"
 #include "exec/misread.h"
 
 namespace quern::detail {
@@ -39,22 +40,26 @@ void ScanRun::log(const std::vector<BadRow>& rows) const {
   for (const BadRow& row : rows) {
     rejects()->add(row.place, row.cause, row.text);
     if (job.checkpoint != nullptr) {
+      put(bytes, job.number_of(source));
       put_row(bytes, row);
     }
   }
   if (!bytes.empty()) {
-    job.checkpoint->put(SavedKind::Rejects, bytes);
+    job.saved_rejects->put(bytes, 0);
   }
 }
 
-void ScanRun::restore_rejects() const {
-  if (job.checkpoint != nullptr && rejects() != nullptr && job.cluster().rank() == 0) {
-    job.checkpoint->replay(SavedKind::Rejects, [this](std::string_view bytes, std::size_t) {
-      for (WireReader in(bytes); !in.done();) {
-        const BadRow row = get_row(in);
-        rejects()->add(row.place, row.cause, row.text);
-      }
-    });
+void restore_rejects(Job& job) {
+  if (job.cluster().rank() != 0) {
+    return;
+  }
+  for (const SavedPiece& piece : job.saved_rejects->pieces()) {
+    const Bytes bytes = job.saved_rejects->read(piece);
+    for (WireReader in(bytes); !in.done();) {
+      RejectLog* log = job.sources.at(in.get<std::size_t>())->rejects();
+      const BadRow row = get_row(in);
+      log->add(row.place, row.cause, row.text);
+    }
   }
 }
 

@@ -35,13 +35,8 @@ struct ScanRun {
   /// A null pointer if a bad row ends the job.
   RejectLog* rejects() const;
 
-  Bookmark start() const {
-    return job.checkpoint != nullptr ? job.checkpoint->state().bookmark : Bookmark();
-  }
-
   /// Adds rows whose places are known to the log, and to the checkpoint.
   void log(const std::vector<BadRow>& rows) const;
-  void restore_rejects() const;
 
   /// Gives rank 0 all ranks' rows of the splits up to `last`, in order. Collective.
   std::vector<BadRow> gather(const std::vector<BadRow>& own, std::uint64_t last) const;
@@ -109,9 +104,11 @@ class Feed {
   virtual std::optional<double> end_round() = 0;
 };
 
+/// Each goes on from what the ledger holds. Its mark begins with the size of the splits.
+///
 /// For splits that any rank can read by their number.
-std::unique_ptr<Feed> dealt_feed(const ScanRun& run, Splits& splits);
+std::unique_ptr<Feed> dealt_feed(const ScanRun& run, Splits& splits, Ledger& ledger);
 /// For splits that are streams.
-std::unique_ptr<Feed> stream_feed(const ScanRun& run, const Splits& splits);
+std::unique_ptr<Feed> stream_feed(const ScanRun& run, const Splits& splits, Ledger& ledger);
 
 }  // namespace quern::detail

@@ -23,6 +23,20 @@ void run_chained(Job& job, Runs& runs, const SortKeys& keys,
   for (const SeriesWork& work : functions) {
     chains.emplace_back(work.column->function, work.column->index, job.cluster(), job.team());
   }
+  Ledger ledger(job.checkpoint, "the states of series");
+  if (WireReader in(ledger.mark()); !in.done() && in.get<bool>()) {
+    for (SeriesChain& chain : chains) {
+      chain.carried().load(in);
+    }
+  }
+  ledger.on_save([&] {
+    Bytes mark;
+    put(mark, true);  // so that even empty states show
+    for (SeriesChain& chain : chains) {
+      chain.carried().save(mark);
+    }
+    ledger.set_mark(job.cluster().broadcast(std::move(mark)));
+  });
   Merge merge(runs, job.cluster(), job.team());
   std::vector<SeriesSlice> slices(merge.slices());
   const auto compute = [&] {

@@ -89,6 +89,7 @@ class SeriesGatherer {
         keys_(keys),
         functions_(functions),
         merge_(runs, cluster_, job.team()),
+        mark_(job, merge_, keys.size()),
         store_(job.workspace()) {}
 
   void run(Consumer& consumer, const OnSeries& on_slice) {
@@ -108,7 +109,7 @@ class SeriesGatherer {
       if (!push_ready(consumer, on_slice)) {
         return;
       }
-      job_.recorder().progress(merge_.progress());
+      mark_.end_round();
     }
   }
 
@@ -268,14 +269,14 @@ class SeriesGatherer {
         }
       }
       if (!run_round(
-              job_, consumer, own.size(), [&](std::size_t i) { return splits_ + own[i]; },
+              job_, consumer, own.size(), [&](std::size_t i) { return mark_.splits + own[i]; },
               [&](std::size_t i, const Task& task) {
                 on_slice(task, results_of(ready[own[i]]));
               })) {
         return false;
       }
     }
-    splits_ += ready.size();
+    mark_.splits += ready.size();
     return true;
   }
 
@@ -284,6 +285,7 @@ class SeriesGatherer {
   const SortKeys& keys_;
   const std::vector<SeriesWork>& functions_;
   Merge merge_;
+  MergeMark mark_;  // A series that is open starts over.
   BlockStore store_;
   std::vector<SeriesSlice> slices_;
   std::shared_ptr<CutSeries> open_;
@@ -291,7 +293,6 @@ class SeriesGatherer {
   std::vector<std::shared_ptr<CutSeries>> ended_;  // of this rank
   std::vector<Ready> ready_;
   std::uint64_t round_rows_ = 0;
-  std::uint64_t splits_ = 0;
 };
 
 }  // namespace

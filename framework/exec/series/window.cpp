@@ -88,12 +88,14 @@ void run_step(Job& job, const Plan& plan, const Window& step, Consumer& consumer
   const bool looks_ahead = std::ranges::any_of(functions, &SeriesWork::is_on_tape);
   Runs runs(job.workspace(), sort_keys, job.team().threads(),
             looks_ahead ? no_limit : plan.needs().limit);
-  collect_runs(job, plan.input(), wanted, step.order, step.most_rows, runs);
+  fill_runs(job, runs,
+            [&] { collect_runs(job, plan.input(), wanted, step.order, step.most_rows, runs); });
   job.recorder().start_phase("series");
   runs.flush(job.team());
   for (SeriesWork& work : functions) {
     work.is_on_tape =
-        work.is_on_tape || outgrows_memory(job, step, runs, work.column->function.extent);
+        decided(job.checkpoint, "a function's way",
+                work.is_on_tape || outgrows_memory(job, step, runs, work.column->function.extent));
   }
   (std::ranges::any_of(functions, &SeriesWork::is_on_tape) ? run_gathered : run_chained)(
       job, runs, step.order.keys, functions, consumer, push_slice);

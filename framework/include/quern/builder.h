@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -66,6 +67,9 @@ class BatchBuilder {
   /// Adds all rows of such a batch. Whole columns are the fastest way to hand over results.
   void add_rows(const Batch& batch);
 
+  /// Adds to one of `Summary::counters`.
+  void count(std::string_view counter, std::int64_t amount = 1);
+
  private:
   friend struct detail::Building;
 
@@ -80,6 +84,7 @@ class BatchBuilder {
   std::function<void(const Batch&)> on_full_;
   std::vector<Column> columns_;
   std::size_t rows_ = 0;
+  std::map<std::string, std::int64_t, std::less<>> counters_;
 };
 
 }  // namespace quern

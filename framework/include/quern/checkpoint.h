@@ -20,7 +20,7 @@ struct CheckpointOptions {
   /// Lines that say what decides the result besides the inputs, the plan and the program, such as
   /// values that your own functions take from the command line.
   std::string job = {};
-  /// The time between saves. Default: 30 times what a save takes, from 1 s to 10 minutes.
+  /// The time between saves. Default: a 25th of the time so far, from 1 s to 10 minutes.
   std::optional<std::chrono::seconds> every = {};
   /// Hears how much of the input an earlier run has read, from 0 to 1, if this one goes on from it.
   std::function<void(double fraction)> on_resume = {};

@@ -24,6 +24,10 @@ class Sink {
   /// Appends the encoded rows to `chunk`. Runs on many threads.
   virtual void encode(const Batch& batch, std::string& chunk) const = 0;
 
+  /// Names the bytes that `encode` and `seal` make of rows, if those two do nothing else and
+  /// `commit` replaces the output. A checkpoint then saves the bytes, and not the rows.
+  virtual std::string encoding() const { return {}; }
+
   /// Finishes a chunk of whole rows, say by compressing it. Runs on many threads.
   virtual void seal(std::string& /*chunk*/) const {}
 

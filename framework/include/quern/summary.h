@@ -37,6 +37,8 @@ struct Summary {
   std::map<std::string, std::uint64_t> replaced;
   /// Rows for which an as-of join found no match.
   std::uint64_t rows_unmatched = 0;
+  /// What the job's own functions and scripts have counted, by name.
+  std::map<std::string, std::int64_t> counters;
 };
 
 }  // namespace quern

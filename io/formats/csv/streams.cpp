@@ -52,6 +52,21 @@ class Cutter final : public ChunkStream {
 
   std::uint64_t position() const override { return window_.position(); }
 
+  Bytes save() const override {
+    Bytes saved = window_.save();
+    if (!saved.empty()) {
+      put(saved, std::array{taken_, line_});
+    }
+    return saved;
+  }
+
+  void restore(std::string_view saved) override {
+    WireReader in(saved);
+    window_.restore(in);
+    taken_ = in.get<std::uint64_t>();
+    line_ = in.get<std::uint64_t>();
+  }
+
   std::unique_ptr<Chunk> next(std::size_t bytes) override {
     // The last lines are held back until it is known whether they are the footer or totals.
     const std::uint64_t held_lines = options_.skip_footer.value_or(0) + footer_reach;

@@ -42,7 +42,7 @@ void add_parquet_formats(Formats& formats) {
                      .keeps_offsets = true,
                      .check_output = check_parquet_output,
                      .create = parquet::create_file,
-                     .encode_file = parquet::encode_file});
+                     .start_file = parquet::start_file});
 }
 
 }  // namespace quern::detail

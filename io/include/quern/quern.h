@@ -9,5 +9,6 @@
 #include "quern/functions.h"
 #include "quern/read.h"
 #include "quern/sql.h"
+#include "quern/stream.h"
 #include "quern/table.h"
 #include "quern/write.h"

@@ -72,8 +72,9 @@ struct ReadOptions {
   /// Of a job's second input, such as "right". An Error's settings then say whose options they are.
   std::string input_name = {};
 
-  /// "records" for binary records, whose fields are those of `schema`. Default: by the input's
-  /// name.
+  /// "csv", "jsonl" or "parquet"; "lines" for a column `line`; "files" for the columns `path` and
+  /// `content`; or "records" for binary records, whose fields are those of `schema`. Default: by
+  /// the input's name.
   std::string input_format = {};
   /// For records: "little" or "big".
   std::string byte_order = "little";

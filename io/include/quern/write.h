@@ -18,9 +18,9 @@ enum class ImportMode : std::uint8_t {
 
 /// For `write`.
 struct WriteOptions {
-  /// "csv", "tsv", "jsonl", "parquet", "pretty", "excel", "hdf5" or "records". Default: by the
-  /// path's extension; on standard output "pretty" for a terminal, unless a launcher started the
-  /// process, and otherwise "csv".
+  /// "csv", "tsv", "jsonl", "parquet", "lines", "pretty", "excel", "hdf5" or "records". Default: by
+  /// the path's extension; on standard output "pretty" for a terminal, unless a launcher started
+  /// the process, and otherwise "csv".
   std::string format = {};
 
   /// For records, which need it: their fields, which are found by name.
@@ -35,6 +35,8 @@ struct WriteOptions {
 
   /// Makes the output a folder, with a level of folders named COLUMN=VALUE for each of these.
   std::vector<std::string> partition_by = {};
+  /// Makes it a folder with one file for each value of this column, named after the value.
+  std::string file_per = {};
 };
 
 /// Runs the plan into the file at `path`, which appears whole or not at all and is never one of the

@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "api/run.h"
 #include "checkpoint/checkpoint.h"
 #include "columns/utf8.h"
+#include "connector/journal.h"
 #include "exec/engine.h"
 #include "expr/loops.h"
 #include "kernels/format_value.h"
@@ -106,12 +108,12 @@ Written get_written(WireReader& in) {
 class PartWriter {
  public:
   PartWriter(Transaction& transaction, const NewLayer& layer, bool joins_rounds,
-             Checkpoint* checkpoint)
+             const Saving& saving)
       : transaction_(transaction),
         engine_(transaction.engine()),
         definition_(transaction.next().definition),
         layer_(layer),
-        checkpoint_(checkpoint),
+        saving_(saving),
         schema_(definition_.whole_schema()),
         levels_(leading_keys(definition_.levels.size())),
         least_rows_(joins_rounds
@@ -150,19 +152,16 @@ class PartWriter {
   /// Writes the files that a checkpoint holds into the table again: a run that ends leaves none
   /// there. Collective.
   void restore() {
-    checkpoint_->restore(SavedKind::Part, [this](std::string_view bytes, std::size_t) {
-      WireReader in(bytes);
-      Written written = get_written(in);
-      if (layer_.on_partition) {
-        layer_.on_partition(written.key);
+    saving_.journal->replay(room_for_files(engine_) / 4, [this](const Journal::Pieces& own) {
+      std::vector<std::string_view> files;
+      for (const auto& [number, pieces] : own) {
+        files.emplace_back(pieces);
       }
-      const std::string folder = partition_folder(definition_, written.key);
-      written.part.file = transaction_.write(folder, "rows", in.get_text());
-      for (StoredFile& index : written.part.indexes) {
-        index = transaction_.write(folder, "index", in.get_text());
-      }
-      const std::scoped_lock lock(mutex_);
-      put_written(written_, written);
+      engine_.team().for_each(files.size(), [&](std::size_t i, std::size_t) {
+        for (WireReader in(files[i]); !in.done();) {
+          restore(in);
+        }
+      });
     });
   }
 
@@ -181,6 +180,20 @@ class PartWriter {
   }
 
  private:
+  void restore(WireReader& in) {
+    Written written = get_written(in);
+    if (layer_.on_partition) {
+      layer_.on_partition(written.key);
+    }
+    const std::string folder = partition_folder(definition_, written.key);
+    written.part.file = transaction_.write(folder, "rows", in.get_text());
+    for (StoredFile& index : written.part.indexes) {
+      index = transaction_.write(folder, "index", in.get_text());
+    }
+    const std::scoped_lock lock(mutex_);
+    put_written(written_, written);
+  }
+
   std::vector<Draft> by_partition() {
     std::vector<Draft> drafts;
     for (const auto& [split, batches] : std::exchange(held_, {})) {
@@ -264,7 +277,8 @@ class PartWriter {
         part_image(draft.pieces, stored, {chunk_rows_of(definition_), definition_.is_by_rows});
     const Batch& last = draft.pieces.back();
     Written written{
-        {checkpoint_ != nullptr ? checkpoint_->state().saves : 0, draft.split, number},
+        {saving_.checkpoint != nullptr ? saving_.checkpoint->state().saves : 0, draft.split,
+         number},
         draft.key,
         pick_columns(
             concat(std::array{slice(draft.pieces[0], 0, 1), slice(last, last.rows() - 1, 1)}),
@@ -279,14 +293,14 @@ class PartWriter {
   }
 
   void finish(const Written& written) {
-    if (checkpoint_ != nullptr) {
+    if (saving_.journal != nullptr) {
       Bytes bytes;
       put_written(bytes, written);
       put_text(bytes, transaction_.folder().read(written.part.file.path).value());
       for (const StoredFile& index : written.part.indexes) {
         put_text(bytes, transaction_.folder().read(index.path).value());
       }
-      checkpoint_->put(SavedKind::Part, bytes);
+      saving_.journal->put(bytes, files_saved_++ * engine_.ranks() + engine_.rank());
     }
     const std::scoped_lock lock(mutex_);
     put_written(written_, written);
@@ -296,7 +310,7 @@ class PartWriter {
   Engine& engine_;
   const TableDefinition& definition_;
   const NewLayer& layer_;
-  Checkpoint* checkpoint_;
+  Saving saving_;
   Schema schema_;
   SortKeys levels_;
   std::uint64_t least_rows_;
@@ -306,6 +320,7 @@ class PartWriter {
   std::map<std::uint64_t, std::vector<Batch>> held_;  // by split
   std::uint64_t new_partitions_ = 0;
   std::uint64_t partitions_ = 1;  // at least
+  std::atomic<std::uint64_t> files_saved_ = 0;
   Bytes written_;
 };
 
@@ -332,6 +347,8 @@ class LayerSink final : public BatchSink {
   LayerSink(Transaction& transaction, const NewLayer& layer)
       : transaction_(transaction), layer_(layer) {}
 
+  std::string journal_kind() const override { return "a table"; }
+
   Intake prepare(const Schema& /*schema*/, const Saving& saving) override {
     if (layer_.on_start) {
       layer_.on_start();
@@ -341,14 +358,13 @@ class LayerSink final : public BatchSink {
     }
     Engine& engine = transaction_.engine();
     const TableDefinition& definition = transaction_.next().definition;
-    Checkpoint* checkpoint = saving.is_offered ? saving.checkpoint : nullptr;
-    Intake intake{.columns = std::vector<bool>(definition.width(), true),
-                  .saves = saving.is_offered};
+    Intake intake{.columns = std::vector<bool>(definition.width(), true)};
     intake.columns[definition.import_column()] = layer_.keeps_imports;
     intake.columns[definition.row_column()] = false;
     // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
-    if (SortKeys keys = file_order(); !keys.empty() || engine.cluster().size() > 1 ||
-                                      (checkpoint != nullptr && checkpoint->has(SavedKind::Run))) {
+    if (SortKeys keys = file_order();
+        !keys.empty() || engine.cluster().size() > 1 ||
+        (saving.checkpoint != nullptr && saving.checkpoint->holds(sink_rows))) {
       intake.sorted_by = std::move(keys);
     }
     // A lone rank's rounds follow each other, so they can be small, and are joined into files.
@@ -357,10 +373,10 @@ class LayerSink final : public BatchSink {
       intake.round_bytes =
           rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
     }
-    writer_ = std::make_unique<PartWriter>(transaction_, layer_, joins_rounds, checkpoint);
-    if (checkpoint != nullptr) {
+    writer_ = std::make_unique<PartWriter>(transaction_, layer_, joins_rounds, saving);
+    if (saving.journal != nullptr) {
       writer_->restore();
-      checkpoint->on_save([this] { writer_->flush(); });
+      saving.journal->on_save([this] { writer_->flush(); });
     }
     return intake;
   }

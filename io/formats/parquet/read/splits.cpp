@@ -18,6 +18,8 @@ class GroupSplits final : public Splits {
         threads_(request.host.most_threads()) {
     Shape& cut = own_shape();
     cut.size = request.split_size != 0 ? request.split_size : rows_per_split(request);
+    cut.is_pinned = std::ranges::any_of(
+        input.files(), [](const InputFile& file) { return file.archive != nullptr; });
     cut.per_thread = request.limit != no_limit ? 1 : request.are_rounds_held ? 2 : 32;
     for (std::size_t first = 0, end = 1; first < groups_.size(); first = end++) {
       std::uint64_t rows = groups_[first].rows;

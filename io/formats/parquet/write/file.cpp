@@ -55,21 +55,52 @@ std::string footer_of(const Schema& schema, std::vector<RowGroup> groups,
   return footer += magic;
 }
 
-std::string encode_file(const Schema& schema, std::span<const Batch> pieces) {
-  const Schema named = stored_schema(schema);
-  SeenOffsets offsets;
-  offsets.add(schema, pieces);
-  std::string bytes(magic);
-  std::vector<RowGroup> groups;
-  while (!pieces.empty()) {
-    std::size_t count = 0;
-    for (std::size_t rows = 0; count < pieces.size() && rows < group_rows; ++count) {
-      rows += pieces[count].rows();
+void move_by(RowGroup& group, std::uint64_t bytes) {
+  for (ColumnChunk& column : group.columns) {
+    column.metadata.data_offset += static_cast<std::int64_t>(bytes);
+    if (column.metadata.dictionary_offset) {
+      *column.metadata.dictionary_offset += static_cast<std::int64_t>(bytes);
     }
-    groups.push_back(append_group(named, pieces.first(count), bytes));
-    pieces = pieces.subspan(count);
   }
-  return bytes += footer_of(named, std::move(groups), offsets.notes(named));
+}
+
+namespace {
+
+class GrowingFile final : public FileEncoder {
+ public:
+  explicit GrowingFile(const Schema& schema) : given_(schema), named_(stored_schema(schema)) {}
+
+  std::string add(std::span<const Batch> pieces) override {
+    offsets_.add(given_, pieces);
+    std::string bytes(size_ == 0 ? magic : "");
+    while (!pieces.empty()) {
+      std::size_t count = 0;
+      for (std::size_t rows = 0; count < pieces.size() && rows < group_rows; ++count) {
+        rows += pieces[count].rows();
+      }
+      move_by(groups_.emplace_back(append_group(named_, pieces.first(count), bytes)), size_);
+      pieces = pieces.subspan(count);
+    }
+    size_ += bytes.size();
+    return bytes;
+  }
+
+  std::string finish() override {
+    return footer_of(named_, std::move(groups_), offsets_.notes(named_));
+  }
+
+ private:
+  Schema given_;
+  Schema named_;
+  SeenOffsets offsets_;
+  std::vector<RowGroup> groups_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FileEncoder> start_file(const Schema& schema) {
+  return std::make_unique<GrowingFile>(schema);
 }
 
 }  // namespace quern::detail::parquet

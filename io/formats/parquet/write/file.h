@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
+#include "common/encoder.h"
 #include "formats/parquet/metadata.h"
 #include "formats/parquet/offsets.h"
 #include "quern/batch.h"
@@ -20,7 +22,10 @@ RowGroup append_group(const Schema& schema, std::span<const Batch> pieces, std::
 std::string footer_of(const Schema& schema, std::vector<RowGroup> groups,
                       std::vector<KeyValue> notes);
 
-/// As `Format::encode_file`.
-std::string encode_file(const Schema& schema, std::span<const Batch> pieces);
+/// As in a Format.
+std::unique_ptr<FileEncoder> start_file(const Schema& schema);
+
+/// Makes a group's offsets count from so many bytes earlier.
+void move_by(RowGroup& group, std::uint64_t bytes);
 
 }  // namespace quern::detail::parquet

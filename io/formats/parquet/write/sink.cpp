@@ -2,6 +2,7 @@
 
 #include "common/row_grouper.h"
 #include "connector/chunk_writer.h"
+#include "connector/journal.h"
 #include "formats/parquet/write/file.h"
 
 namespace quern::detail::parquet {
@@ -15,7 +16,9 @@ class ParquetSink final : public BatchSink {
         grouper_(host, group_rows),
         writer_(host) {}
 
-  Intake prepare(const Schema& schema, const Saving& /*saving*/) override {
+  std::string journal_kind() const override { return "parquet"; }
+
+  Intake prepare(const Schema& schema, const Saving& saving) override {
     given_ = schema;
     schema_ = stored_schema(schema);
     offsets_ = {};
@@ -26,6 +29,11 @@ class ParquetSink final : public BatchSink {
                   [this](std::uint64_t offset, std::string_view bytes) {
                     destination_->write(offset, bytes);
                   });
+    journal_ = saving.journal;
+    if (journal_ != nullptr) {
+      journal_->replay(host_.round_bytes(), [this](const Journal::Pieces& own) { restore(own); });
+      journal_->on_save([this] { write_groups(true); });
+    }
     return {};
   }
 
@@ -56,32 +64,65 @@ class ParquetSink final : public BatchSink {
   void commit() override { destination_->commit(); }
 
  private:
+  /// A row group, whose offsets count from its start.
+  struct Encoded {
+    std::uint64_t number = 0;
+    RowGroup group;
+    Bytes seen_offsets;
+    Bytes bytes;
+  };
+
   void write_groups(bool is_last) {
     std::vector<RowGrouper::Group> ready = grouper_.end_round(is_last);
-    std::vector<Bytes> bytes(ready.size());
-    std::vector<RowGroup> encoded(ready.size());
-    std::vector<SeenOffsets> seen(ready.size());
+    std::vector<Encoded> encoded(ready.size());
     if (const auto failure = host_.try_each(ready.size(), [&](std::size_t i) {
-          seen[i].add(given_, ready[i].pieces);
-          encoded[i] = append_group(schema_, std::exchange(ready[i].pieces, {}), bytes[i]);
+          SeenOffsets seen;
+          seen.add(given_, ready[i].pieces);
+          encoded[i].number = ready[i].number;
+          encoded[i].seen_offsets = seen.save();
+          encoded[i].group =
+              append_group(schema_, std::exchange(ready[i].pieces, {}), encoded[i].bytes);
+          save(encoded[i]);
         })) {
       std::rethrow_exception(failure->exception);
     }
+    place(std::move(encoded));
+  }
+
+  void save(const Encoded& encoded) const {
+    if (journal_ != nullptr) {
+      FileMetadata metadata;
+      metadata.groups = {encoded.group};
+      Bytes piece;
+      put_text(piece, to_thrift(std::move(metadata)));
+      put_text(piece, encoded.seen_offsets);
+      put_text(piece, encoded.bytes);
+      journal_->put(piece, encoded.number);
+    }
+  }
+
+  void restore(const Journal::Pieces& own) {
+    std::vector<Encoded> encoded;
+    for (const auto& [number, piece] : own) {
+      WireReader in(piece);
+      FileMetadata metadata;
+      from_thrift(in.get_text(), metadata);
+      encoded.push_back(
+          {number, std::move(metadata.groups.at(0)), Bytes(in.get_text()), Bytes(in.get_text())});
+    }
+    place(std::move(encoded));
+  }
+
+  void place(std::vector<Encoded> encoded) {
     std::map<std::uint64_t, Bytes> chunks;
-    for (std::size_t i = 0; i < ready.size(); ++i) {
-      chunks.emplace(ready[i].number, std::move(bytes[i]));
+    for (Encoded& each : encoded) {
+      chunks.emplace(each.number, std::move(each.bytes));
     }
     const auto offsets = writer_.send(std::move(chunks));
-    for (std::size_t i = 0; i < ready.size(); ++i) {
-      const auto offset = static_cast<std::int64_t>(offsets.at(ready[i].number));
-      for (ColumnChunk& column : encoded[i].columns) {
-        column.metadata.data_offset += offset;
-        if (column.metadata.dictionary_offset) {
-          *column.metadata.dictionary_offset += offset;
-        }
-      }
-      groups_.push_back(std::move(encoded[i]));
-      offsets_.merge(seen[i].save());
+    for (Encoded& each : encoded) {
+      move_by(each.group, offsets.at(each.number));
+      groups_.push_back(std::move(each.group));
+      offsets_.merge(each.seen_offsets);
     }
   }
 
@@ -112,6 +153,7 @@ class ParquetSink final : public BatchSink {
   std::unique_ptr<Destination> destination_;
   RowGrouper grouper_;
   ChunkWriter writer_;
+  Journal* journal_ = nullptr;
   Schema given_;
   Schema schema_;
   SeenOffsets offsets_;

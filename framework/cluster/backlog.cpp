@@ -1,0 +1,84 @@
+#include "cluster/backlog.h"
+
+#include <algorithm>
+
+#include "cluster/post.h"
+
+namespace quern::detail {
+
+Backlog::Backlog(Cluster& cluster, const std::vector<std::uint64_t>& own, std::size_t most_taken)
+    : cluster_(cluster),
+      is_shared_(cluster.size() > 1 && most_taken != 0),
+      room_(most_taken),
+      tasks_(own.begin(), own.end()) {
+  if (is_shared_) {
+    cluster_.offer_work([this] { return give(); });
+    cluster_.poll();
+  }
+}
+
+Backlog::~Backlog() {
+  if (is_shared_) {
+    cluster_.offer_work({});
+  }
+}
+
+std::optional<std::uint64_t> Backlog::next() {
+  const std::scoped_lock lock(mutex_);
+  if (tasks_.empty()) {
+    return std::nullopt;
+  }
+  const std::uint64_t task = tasks_.front();
+  tasks_.pop_front();
+  return task;
+}
+
+std::size_t Backlog::size() const {
+  const std::scoped_lock lock(mutex_);
+  return tasks_.size();
+}
+
+std::uint64_t Backlog::least() const {
+  const std::scoped_lock lock(mutex_);
+  return tasks_.empty() ? ~std::uint64_t{0} : std::ranges::min(tasks_);
+}
+
+void Backlog::drop_from(std::uint64_t task) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(tasks_, [task](std::uint64_t each) { return each >= task; });
+}
+
+Bytes Backlog::give() {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t kept = tasks_.size() / 2;
+  Bytes given;
+  for (std::size_t i = kept; i < tasks_.size(); ++i) {
+    put(given, tasks_[i]);
+  }
+  tasks_.resize(kept);
+  return given;
+}
+
+// It asks a few ranks that lie far apart, as those of one node tend to be slow together. What they
+// take is taken from them in turn, so one rank's tasks soon spread over many.
+bool Backlog::refill() {
+  const std::size_t others = cluster_.size() - 1;
+  const std::size_t asked = std::min<std::size_t>(others, 4);
+  for (; is_shared_ && room_ != 0 && refusals_ < asked; ++refusals_) {
+    const std::size_t peer = (cluster_.rank() + 1 + refusals_ * others / asked) % cluster_.size();
+    ++cluster_.messages_;
+    cluster_.post_->send(peer, cluster_.topic(Cluster::Purpose::Request),
+                         std::make_shared<const Bytes>());
+    const Bytes given = cluster_.post_->receive(cluster_.topic(Cluster::Purpose::Reply)).bytes;
+    const std::scoped_lock lock(mutex_);
+    for (WireReader in(given); !in.done(); room_ -= room_ != 0 ? 1 : 0) {
+      tasks_.push_back(in.get<std::uint64_t>());
+    }
+    if (!given.empty()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace quern::detail

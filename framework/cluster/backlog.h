@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "cluster/cluster.h"
+
+namespace quern::detail {
+
+/// The numbered tasks that a rank has still to begin. While it lives, a rank that has run out may
+/// take the later half of them. Each task is thus done once, by whoever comes free.
+///
+/// All ranks make theirs between the same two meetings, and only one at a time. It must live until
+/// a meeting after the last `refill` of any rank.
+class Backlog {
+ public:
+  /// It takes at most about `most_taken` from others. With none, it gives none away either.
+  Backlog(Cluster& cluster, const std::vector<std::uint64_t>& own, std::size_t most_taken);
+  Backlog(const Backlog&) = delete;
+  Backlog& operator=(const Backlog&) = delete;
+  ~Backlog();
+
+  /// For many threads.
+  std::optional<std::uint64_t> next();
+  std::size_t size() const;
+  /// If there is none, the greatest number that there can be.
+  std::uint64_t least() const;
+  /// Gives up the tasks with this number or a higher one.
+  void drop_from(std::uint64_t task);
+
+  /// Asks other ranks for tasks, and returns whether it got any. For the main thread.
+  bool refill();
+
+ private:
+  Bytes give();
+
+  Cluster& cluster_;
+  bool is_shared_;
+  std::size_t room_;
+  std::size_t refusals_ = 0;
+  mutable std::mutex mutex_;
+  std::deque<std::uint64_t> tasks_;
+};
+
+}  // namespace quern::detail

@@ -1,0 +1,91 @@
+#include "cluster/pace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <queue>
+
+#include "cluster/cluster.h"
+
+namespace quern::detail {
+namespace {
+
+struct Effort {
+  double work;
+  double seconds;
+};
+
+// Half the old speeds and half the new. A rank that has had little work keeps its old one. Empty if
+// the time was too short to tell.
+Bytes next_speeds(const std::vector<double>& old, const std::vector<Bytes>& by_rank) {
+  constexpr double least_seconds = 0.02;
+  std::vector<Effort> efforts;
+  Effort total{0, 0};
+  for (const Bytes& theirs : by_rank) {
+    const Effort& effort = efforts.emplace_back(WireReader(theirs).get<Effort>());
+    total = {total.work + effort.work, total.seconds + effort.seconds};
+  }
+  const auto ranks = static_cast<double>(efforts.size());
+  const auto tells = [&](const Effort& effort) {
+    return effort.work > total.work / ranks / 16 && effort.seconds > 0;
+  };
+  double old_sum = 0;
+  double new_sum = 0;
+  for (std::size_t rank = 0; rank < old.size(); ++rank) {
+    old_sum += tells(efforts[rank]) ? old[rank] : 0;
+    new_sum += tells(efforts[rank]) ? efforts[rank].work / efforts[rank].seconds : 0;
+  }
+  Bytes speeds;
+  for (std::size_t rank = 0; rank < old.size() && total.seconds >= least_seconds * ranks; ++rank) {
+    const auto [work, seconds] = efforts[rank];
+    put(speeds,
+        tells(efforts[rank]) ? (old[rank] + work / seconds * old_sum / new_sum) / 2 : old[rank]);
+  }
+  return speeds;
+}
+
+}  // namespace
+
+Pace::Meter::Meter(Cluster& cluster)
+    : pace_(cluster.pace()), cluster_(cluster), start_(cluster.working_seconds()) {}
+
+void Pace::Meter::add(std::uint64_t work) {
+  constexpr double noise = 0.08;
+  if (cluster_.size() == 1) {
+    return;
+  }
+  work_ += static_cast<double>(work);
+  const double now = cluster_.working_seconds();
+  Bytes own;
+  put(own, Effort{work_, now - start_});
+  const Bytes speeds = cluster_.decide(own, [this](const std::vector<Bytes>& by_rank) {
+    return next_speeds(pace_.speeds_, by_rank);
+  });
+  if (speeds.empty()) {
+    return;
+  }
+  work_ = 0;
+  start_ = now;
+  WireReader in(speeds);
+  for (std::size_t rank = 0; rank < cluster_.size(); ++rank) {
+    const double speed = pace_.speeds_[rank] = in.get<double>();
+    pace_.shares_[rank] = std::abs(speed - 1) < noise ? 1 : std::clamp(speed, 0.125, 2.0);
+  }
+}
+
+std::vector<std::size_t> Pace::deal(std::size_t tasks) const {
+  using Turn = std::pair<double, std::size_t>;  // when a rank would end its next task
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+  for (std::size_t rank = 0; rank < shares_.size(); ++rank) {
+    turns.emplace(1 / shares_[rank], rank);
+  }
+  std::vector<std::size_t> ranks;
+  while (ranks.size() < tasks) {
+    const auto [time, rank] = turns.top();
+    turns.pop();
+    turns.emplace(time + 1 / shares_[rank], rank);
+    ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+}  // namespace quern::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+// Work on pieces whose rows are each sorted by the same keys.
+
+#include <functional>
+#include <vector>
+
+#include "columns/order.h"
+#include "columns/rows.h"
+
+namespace quern::detail {
+
+using Pieces = std::vector<Piece>;
+
+std::size_t rows_in(const Pieces& pieces);
+
+/// Splits off the rows that come before a key.
+Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
+                  std::span<const SortKey> keys);
+
+/// The keys of every `step`th row, from the row `first`.
+Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t first, std::size_t step);
+
+/// Cuts a piece at the rows of `splitters`, which ascend. Part i has the rows that are below
+/// splitter i and not below the one before. Empty parts are left out.
+void cut_at(Piece piece, const Batch& splitters, const SortKeys& keys,
+            const std::function<void(std::size_t part, Piece rows)>& on_part);
+
+/// All their rows, sorted. There is at least one.
+Batch merged(const Pieces& pieces, const SortKeys& keys);
+
+}  // namespace quern::detail
