@@ -7,7 +7,8 @@ if(NOT TARGET quern::quern)
   find_package(quern REQUIRED)
 endif()
 
-foreach(example one_symbol rising_streak tick_reader word_count yearly_map_reduce)
+foreach(example inverted_index k_means one_symbol page_rank rising_streak tera_sort tick_reader
+    word_count yearly_map_reduce)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE quern::quern)
 endforeach()

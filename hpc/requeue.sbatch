@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: sbatch --ntasks=N --cpus-per-task=C hpc/requeue.sbatch COMMAND [INPUT...] [options]
-# For an aggregation or import that outlasts the time limit. Three minutes before that, the job
+# For a job that outlasts the time limit. Three minutes before that, the job
 # saves its progress and goes back into the queue. See it with: quern status checkpoint-JOB_ID
 #SBATCH --job-name=quern
 #SBATCH --time=4:00:00

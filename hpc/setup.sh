@@ -17,7 +17,7 @@ test_packages=(
   libgtest-dev libmpfr-dev libsnappy-dev python3 python3-h5py zstd
   sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
   postgresql odbc-postgresql
-  libsimgrid-dev iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file
+  libsimgrid-dev libjemalloc2 iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file
 )
 # `install_linters` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)

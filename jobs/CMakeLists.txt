@@ -27,9 +27,10 @@ set_target_properties(quern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 # For hpc/simulate.sh: the same objects, but for the one file that calls MPI.
 pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid)
 if(simgrid_FOUND AND quern_has_MPI AND PROJECT_IS_TOP_LEVEL)
-  add_library(quern_simulated MODULE EXCLUDE_FROM_ALL ../framework/cluster/mpi_link.cpp)
+  add_library(quern_simulated MODULE EXCLUDE_FROM_ALL
+    ../framework/cluster/mpi_link.cpp ../hpc/simulated_heap.cpp)
   target_include_directories(quern_simulated SYSTEM PRIVATE ${simgrid_INCLUDEDIR}/smpi)
   target_link_libraries(quern_simulated PRIVATE PkgConfig::simgrid quern_headers_cluster quern_cli)
   set_target_properties(quern_simulated PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXPORT_COMPILE_COMMANDS OFF)
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD OFF)
 endif()

@@ -6,50 +6,37 @@
 #include <utility>
 
 #include "connector/scan.h"
+#include "exec/engine.h"
 
 namespace quern::detail {
 
-class Engine;
 class Resuming;
 
-/// While it lives, it holds for the jobs that this thread starts on one engine.
+/// While it lives, it holds for the jobs that start on one engine.
 class Enclosure {
  public:
   /// With a `side_log`, jobs only serve another, and their bad rows go there.
-  Enclosure(const Engine& engine, Resuming* resuming, RejectLog* side_log)
+  Enclosure(Engine& engine, Resuming* resuming, RejectLog* side_log)
       : engine_(engine),
         resuming_(resuming),
         side_log_(side_log),
-        outer_(std::exchange(innermost(), this)) {}
+        outer_(std::exchange(engine.enclosure, this)) {}
   Enclosure(const Enclosure&) = delete;
   Enclosure& operator=(const Enclosure&) = delete;
-  ~Enclosure() { innermost() = outer_; }
+  ~Enclosure() { engine_.enclosure = outer_; }
 
   /// These give a null pointer if there is none.
   static Resuming* resuming(const Engine& engine) {
-    const Enclosure* own = of(engine);
+    const Enclosure* own = engine.enclosure;
     return own != nullptr ? own->resuming_ : nullptr;
   }
   static RejectLog* side_log(const Engine& engine) {
-    const Enclosure* own = of(engine);
+    const Enclosure* own = engine.enclosure;
     return own != nullptr ? own->side_log_ : nullptr;
   }
 
  private:
-  static const Enclosure*& innermost() {
-    thread_local const Enclosure* enclosure = nullptr;
-    return enclosure;
-  }
-
-  static const Enclosure* of(const Engine& engine) {
-    const Enclosure* found = innermost();
-    while (found != nullptr && &found->engine_ != &engine) {
-      found = found->outer_;
-    }
-    return found;
-  }
-
-  const Engine& engine_;
+  Engine& engine_;
   Resuming* resuming_;
   RejectLog* side_log_;
   const Enclosure* outer_;

@@ -71,7 +71,7 @@ void Checkpoint::expect_equal(const std::string& saved, const std::string& given
 
 void Checkpoint::start_job(const std::string& identity) {
   const std::string whole = cluster_.broadcast(options_.job + "\n" + identity);
-  if (state_.is_done && state_.identity != whole) {
+  if (!is_resumed() && state_.identity != whole) {
     state_ = last_save_ = {};
   }
   expect_equal(state_.identity, whole);
@@ -80,7 +80,7 @@ void Checkpoint::start_job(const std::string& identity) {
                 "see whether it did; to run the job again, remove " + printable(folder_.path()));
   }
   state_.identity = last_save_.identity = whole;
-  if (is_resumed() && !state_.is_done && options_.on_resume) {
+  if (is_resumed() && options_.on_resume) {
     options_.on_resume(state_.fraction);
   }
 }
@@ -104,7 +104,7 @@ void Checkpoint::expect_target(const std::string& target, bool has_receipt,
   }
   state_.target = last_save_.target = target;
   state_.receipt = last_save_.receipt = receipt;
-  if (is_resumed() && cluster_.rank() == 0) {
+  if (cluster_.rank() == 0) {
     folder_.write_state(last_save_);
   }
   cluster_.barrier();

@@ -8,7 +8,7 @@ std::vector<Bytes> run_dealt(Cluster& cluster, Team& team, std::size_t count,
   const auto run = [&](std::size_t i, std::size_t) {
     results[i] = work(i * cluster.size() + cluster.rank());
   };
-  if (Team::is_in_task()) {
+  if (team.is_at_work()) {
     for (std::size_t i = 0; i < results.size(); ++i) {
       run(i, 0);
     }

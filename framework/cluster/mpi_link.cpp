@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -76,9 +77,10 @@ class MpiLink final : public Link {
   std::vector<Message> advance(bool waits) override {
     std::vector<Message> whole;
     finished_.resize(requests_.size());
-    int count = 0;
-    (waits ? MPI_Waitsome : MPI_Testsome)(static_cast<int>(requests_.size()), requests_.data(),
-                                          &count, finished_.data(), MPI_STATUSES_IGNORE);
+    const auto open = static_cast<int>(requests_.size());
+    int count = 1;
+    waits ? MPI_Waitany(open, requests_.data(), finished_.data(), MPI_STATUS_IGNORE)
+          : MPI_Testsome(open, requests_.data(), &count, finished_.data(), MPI_STATUSES_IGNORE);
     finished_.resize(static_cast<std::size_t>(count));
     std::ranges::sort(finished_, std::greater());
     for (const int index : finished_) {
@@ -155,19 +157,23 @@ class MpiLink final : public Link {
   std::vector<int> finished_;
 };
 
-bool may_call_mpi_on_this_thread() {
+// If quern started MPI, it asked for threads only for the sake of its own.
+bool may_call_mpi_on_this_thread(bool has_quern_started) {
   int level = 0;
   int is_main = 0;
   MPI_Query_thread(&level);
   MPI_Is_thread_main(&is_main);
-  return is_main != 0 || level >= MPI_THREAD_SERIALIZED;
+  return is_main != 0 || (level >= MPI_THREAD_SERIALIZED && !has_quern_started);
 }
 
 }  // namespace
 
 std::unique_ptr<Link> link_to_world(bool wants_threads) {
+  static std::atomic<bool> has_quern_started = false;
+#ifndef SMPI_H  // whose ranks share one process, and wait for each other as they start
   static std::mutex starting;
   const std::scoped_lock lock(starting);
+#endif
   int started = 0;
   int ended = 0;
   MPI_Initialized(&started);
@@ -178,10 +184,10 @@ std::unique_ptr<Link> link_to_world(bool wants_threads) {
   }
   if (started == 0) {
     int provided = 0;
+    has_quern_started = true;
     MPI_Init_thread(nullptr, nullptr, wants_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
                     &provided);
-  }
-  if (!may_call_mpi_on_this_thread()) {
+  } else if (!may_call_mpi_on_this_thread(has_quern_started)) {
     throw Error("only the thread that started MPI can make a Context on its ranks",
                 "run the jobs one after the other; or start MPI with MPI_THREAD_MULTIPLE, and give "
                 "each thread a communicator of its own with context_on");

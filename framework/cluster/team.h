@@ -19,8 +19,8 @@ class Team {
   explicit Team(std::size_t threads = 1) : threads_(threads) {}
 
   std::size_t threads() const { return threads_; }
-  /// How long the calling thread has had teams at work.
-  static double busy_seconds();
+  /// How long it has been at work.
+  double busy_seconds() const { return busy_seconds_; }
 
   /// Runs tasks 0 to `count`, which threads claim in order. Returns the first task that threw: all
   /// before it have finished, and later ones may not have run.
@@ -29,11 +29,14 @@ class Team {
   /// The same, but throws that task's exception.
   void for_each(std::size_t count, const Work& work) const;
 
-  /// Whether the calling thread is running a task, and so must make no collective call.
-  static bool is_in_task();
+  /// Whether it is running tasks, which must make no collective call.
+  bool is_at_work() const { return is_at_work_; }
 
  private:
   std::size_t threads_;
+  // Only the call that has started the work writes these.
+  mutable bool is_at_work_ = false;
+  mutable double busy_seconds_ = 0;
 };
 
 }  // namespace quern::detail

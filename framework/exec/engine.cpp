@@ -170,7 +170,7 @@ std::shared_ptr<Spool> Engine::spool(Schema schema) {
 }
 
 void Engine::together(const std::function<void()>& work) {
-  if (Team::is_in_task()) {
+  if (team_.is_at_work()) {
     throw Error("a job cannot run inside a function of another job",
                 "collect what the function needs before, and capture it");
   }

@@ -14,6 +14,8 @@
 
 namespace quern::detail {
 
+class Enclosure;
+
 /// What stands behind a Context: the ranks, threads, memory and functions that its jobs share.
 class Engine final : public Host {
  public:
@@ -67,6 +69,8 @@ class Engine final : public Host {
 
   /// The optimizer's rules that are left out, by name. No rule may change a result.
   std::set<std::string, std::less<>> skipped_rules;
+  /// The innermost, if there is any.
+  const Enclosure* enclosure = nullptr;
 
  private:
   std::shared_ptr<Cluster> cluster_;

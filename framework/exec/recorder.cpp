@@ -61,7 +61,7 @@ void Recorder::start_over() {
 }
 
 Recorder::Reading Recorder::read_counters() const {
-  return {Clock::now(), Team::busy_seconds(), engine_.cluster().bytes_sent(),
+  return {Clock::now(), engine_.team().busy_seconds(), engine_.cluster().bytes_sent(),
           engine_.cluster().messages(), engine_.workspace().spilled};
 }
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import random
 import re
 import shlex
 import struct
@@ -100,7 +101,54 @@ class Examples(manual.TestCase):
         self.file("text.txt", text)
         counts = sorted(Counter(re.findall(r"\w+", text)).items(), key=lambda c: (-c[1], c[0]))
         expected = [[word, str(count)] for word, count in counts]
-        self.assertEqual(self.run_example("word_count text.txt"), expected)
+        self.assertEqual(self.run_example("word_count - text.txt"), expected)
+        self.assertEqual(self.shell(f"{self.built}/word_count - text.txt").stderr, "100000 words\n")
+
+    def test_inverted_index(self):
+        files = {f"docs/{n:02}.txt": [f"w{n * i % 31}" for i in range(n)] for n in range(20)}
+        for name, words in files.items():
+            self.file(name, ",\n".join(words))
+        expected = [
+            [word, " ".join(name for name, words in files.items() if word in words)]
+            for word in sorted({word for words in files.values() for word in words})
+        ]
+        self.assertEqual(self.run_example("inverted_index docs"), expected)
+
+    def test_tera_sort(self):
+        rows = [(key, int(number)) for key, number, _ in self.run_example("tera_sort 30000 -")]
+        self.assertEqual(rows, sorted(rows))
+        self.assertEqual(sorted(number for _, number in rows), list(range(30_000)))
+        self.assertEqual(len({key[0] for key, _ in rows}), 26)
+
+    def test_page_rank(self):
+        links = [(n % 40, n * n % 53) for n in range(300)]
+        self.file("links.csv", "source,target\n" + "".join(f"{a},{b}\n" for a, b in links))
+        pages = sorted({page for link in links for page in link})
+        outgoing = Counter(source for source, _ in links)
+        scores = dict.fromkeys(pages, 1 / len(pages))
+        for _ in range(12):
+            lost = sum(scores[page] for page in pages if page not in outgoing)
+            before, scores = scores, dict.fromkeys(pages, (0.15 + 0.85 * lost) / len(pages))
+            for source, target in links:
+                scores[target] += 0.85 * before[source] / outgoing[source]
+        rows = self.run_example("page_rank links.csv 12")
+        self.assertEqual([int(page) for page, _ in rows], pages)
+        for page, score in rows:
+            self.assertAlmostEqual(float(score), scores[int(page)], 12)
+
+    def test_k_means(self):
+        chance = random.Random(4)
+        points = [complex(chance.gauss(n % 3 * 4, 2), chance.gauss(n % 2, 1)) for n in range(3000)]
+        self.file("points.csv", "x,y\n" + "".join(f"{p.real},{p.imag}\n" for p in points))
+        centres = points[:3]
+        for _ in range(6):
+            members = [[] for _ in centres]
+            for point in points:
+                distances = [abs(point - centre) for centre in centres]
+                members[distances.index(min(distances))].append(point)
+            centres = [sum(own) / len(own) for own in members]
+        for (x, y), centre in zip(self.run_example("k_means points.csv 3 6"), centres, strict=True):
+            self.assertAlmostEqual(complex(float(x), float(y)), centre, 9)
 
     def test_tick_reader(self):
         ticks = [(34_200_000 + 1000 * i, 1025 + i, i) for i in range(3)]

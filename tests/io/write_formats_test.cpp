@@ -203,7 +203,7 @@ TEST(WriteFormats, FollowTheExtensionUnlessOneIsNamed) {
 
 TEST(WriteFormats, AnUnknownOneIsAUsageError) {
   EXPECT_NO_THROW(check_output("v1.2/out.gz", {}));
-  for (const auto& [path, format] : {std::pair{"x.xml", ""}, {"x.txt.gz", ""}, {"-", "xml"}}) {
+  for (const auto& [path, format] : {std::pair{"x.xml", ""}, {"x.text.gz", ""}, {"-", "xml"}}) {
     try {
       check_output(path, {format});
       ADD_FAILURE() << path;

@@ -74,11 +74,76 @@ class Checkpoints(cli.TestCase):
         whole = cli.run(*job)
         log = self.in_stages([*job, "-o", self.result], calls)
         self.assertTrue(self.result.read_text() == whole.stdout)
-        counts = re.compile(r"^read [\d,]+ rows|left out [\d,]+", re.MULTILINE)
+        counts = re.compile(r"^read [\d,]+ rows|(?:left out|wrote) [\d,]+", re.MULTILINE)
         self.assertEqual(counts.findall(log), counts.findall(whole.stderr))
 
     def test_groups(self):
         self.assert_resumes(["query", self.rows, *GROUPS])
+
+    def test_rows_sorts_and_series(self):
+        for steps in (
+            ["--where=k > 5"],
+            ["--order-by=k desc", "--limit=30000"],
+            ["--over=note", "--along=k", "--select=n, ema(x, 9), lead(x), sum(x) as all_x"],
+        ):
+            with self.subTest(steps):
+                self.assert_resumes(["query", self.rows, *steps], calls=150)
+
+    def test_joins(self):
+        few = self.csv("few.csv", [*self.lines[:900:3], "-1,-1,0,alone\n"])
+        for right in (few, self.rows):  # held by each rank, and shuffled
+            with self.subTest(right):
+                job = ["query", self.rows, "--join", right, "--on=n", "--how=full"]
+                self.assert_resumes(job, calls=150)
+
+    def test_sql(self):
+        query = f"""with sums as (select k, sum(x) as total from '{self.rows}' group by k)
+            select n, median(x) over (partition by note order by n rows 9 preceding) as m, total
+            from '{self.rows}' join sums using (k) where total > (select avg(total) from sums)
+            union all select a.n, b.x, 0 from '{self.rows}' a
+                asof join '{self.rows}' b on a.k = b.k and a.n > b.n
+            union all values (1, 2, 3) order by all"""
+        self.assert_resumes(["sql", query], calls=400)
+
+    def test_scripts(self):
+        scripts = ["--mapper=tr , '\t' | cut -f 2-", "--reducer=cat", "--reducers=40"]
+        self.assert_resumes(["stream", self.csv("some.csv", self.lines[:9000]), *scripts], calls=40)
+
+    def test_a_watch_still_sees_the_rows_of_earlier_runs(self):
+        prices = self.folder / "prices.csv"
+        self.output("generate", "prices", "--symbols=20", "--days=500", "-o", prices)
+        first = prices.read_text().splitlines()[1].split(",")[1]
+        self.assert_resumes(["changes", prices, "--symbols", first], calls=60)
+        job = ["changes", prices, "--symbols", f"{first},NONE"]
+        self.broken(job, "kill", 200)
+        self.assertRegex(self.error(*self.saving(job)), "(?s)resuming.*NONE")
+
+    def test_parquet_in_and_out(self):
+        rows, result = self.folder / "rows.parquet", self.folder / "result.parquet"
+        self.output("query", self.rows, "-o", rows, "--memory=1M")
+        self.in_stages(["query", rows, "-o", result], 150)
+        self.assertTrue(self.output("query", result) == self.output("query", self.rows))
+
+    def test_outputs_that_take_their_rows_again(self):
+        for target, options in (
+            (self.folder / "parts", ["--file-per=note"]),
+            (f"sqlite:{self.folder}/d.db?table=t", []),
+        ):
+            self.in_stages(["query", self.rows, "-o", target, *options], 150)
+            query = ["--select=n, k, x", "--order-by=n"]
+            self.assertTrue(self.output("query", target, *query) == self.output("query", self.rows, *query))
+
+    def test_one_compressed_file(self):
+        lines = [f"{n},{n % 7},{n * n % 9973},a\n" for n in range(200_000)]
+        self.csv("plain.csv", lines)
+        self.output("query", self.folder / "plain.csv", "-o", self.folder / "one.csv.zst")
+        self.assert_resumes(["query", self.csv("one.csv.gz", lines), "--where=k = 1"], calls=80)
+        self.assert_resumes(["query", self.folder / "one.csv.zst", *GROUPS], calls=12)
+
+    def test_another_format_is_refused_once_rows_are_written(self):
+        self.broken(["query", self.rows, "-o", self.result], "kill", 200)
+        job = self.saving(["query", self.rows, "--output-format=tsv"])
+        self.assertIn("only now: the output is tsv", self.error(*job))
 
     def test_a_type_that_widens_late_and_bad_rows(self):
         self.lines[ROWS * 2 // 3 + 77] = "0.5,1,1,late\n"
@@ -150,17 +215,10 @@ class Checkpoints(cli.TestCase):
         os.utime(self.rows, ns=(status.st_atime_ns, status.st_mtime_ns))
         self.assertIn(f"only then: {self.rows}", self.error(*self.saving(job)))
 
-    def test_a_job_that_cannot_resume_says_so_before_any_row(self):
-        for job in (
-            ["query", self.rows],
-            ["query", self.rows, "--over=k", "--along=n", "--select=lag(x)"],
-            ["query", self.rows, "--join", self.rows, "--on=n", "--select=count(*)"],
-            ["query", self.csv("one.csv.gz", self.lines), *GROUPS],
-            ["import", self.rows, "--into", f"sqlite:{self.folder}/d.db?table=t"],
-        ):
-            result = cli.run(*self.saving(job))
-            self.assertEqual((result.returncode, result.stdout), (1, ""))
-            self.assertIn("cannot resume", result.stderr)
+    def test_a_pipe_cannot_resume_and_says_so_before_any_row(self):
+        result = cli.run(*self.saving(["query", "-"]), input=self.rows.read_text())
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn("cannot resume", result.stderr)
 
     def test_a_full_disk_keeps_the_last_save(self):
         job = ["query", self.rows, *GROUPS]

@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# usage: hpc/simulate.sh ["RANKS..."] [aggregation] [sort]
+# Runs quern itself on simulated ranks, under SimGrid's SMPI, and prints how it scales when each rank
+# has the same work. The default, "16 64 256 1024", needs 20 GiB of memory.
+#
+# Each rank is a node with one core of this machine, which computes for real, one rank after another.
+# The nodes hang on one switch that never blocks. The file system is not simulated: it costs what
+# the page cache does here, and so the output is compressed.
+# AGGREGATION_MB and SORT_MB set the input of a rank.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${QUERN_BUILD:-$root/build}
+read -ra counts <<<"${1:-16 64 256 1024}"
+jobs=("${@:2}")
+((${#jobs[@]} > 0)) || jobs=(aggregation sort)
+bandwidth=12.5GBps latency=1us seconds_per_message=2e-6
+
+type -P smpirun >/dev/null || { echo "simulate.sh: run hpc/setup.sh --tests, for SimGrid" >&2 && exit 1; }
+cmake "$build" >/dev/null && cmake --build "$build" --target quern quern_simulated >/dev/null
+folder=$(mktemp --directory)
+trap 'rm -r "$folder"' EXIT
+cd "$folder"
+
+# The ranks share the globals of one process, as quern keeps nothing of a job there.
+simulate() {
+  local ranks=$1
+  cat >platform.xml <<END
+<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="all" prefix="node" suffix="" radical="0-$((ranks - 1))" speed="1Gf"
+           bw="$bandwidth" lat="$latency" sharing_policy="SPLITDUPLEX"/>
+</platform>
+END
+  seq --format node%.0f 0 $((ranks - 1)) >hosts
+  local setting settings=()
+  for setting in contexts/stack-size:1024 smpi/privatization:no \
+    smpi/host-speed:1Gf smpi/cpu-threshold:1e-5 smpi/test:0 smpi/wtime:0 smpi/display-timing:yes \
+    smpi/bw-factor:0:1 smpi/lat-factor:0:1 "smpi/ois:0:$seconds_per_message:0" \
+    smpi/send-is-detached-thresh:0 network/crosstraffic:0; do
+    settings+=("--cfg=$setting")
+  done
+  # They share a heap too. glibc's would slow down with their number, and give pages back.
+  LD_PRELOAD=libjemalloc.so.2 \
+    MALLOC_CONF=narenas:1,dirty_decay_ms:-1,oversize_threshold:0,lg_extent_max_active_fit:40 \
+    QUERN_SIMULATED_HEAP_MB=$((12 * ranks)) PMI_RANK=0 QUERN_RANK_TIMEOUT=0 \
+    smpirun -np "$ranks" \
+    -platform platform.xml -hostfile hosts "${settings[@]}" \
+    "$build/quern_simulated.so" "${@:2}" --threads 1 --quiet 2>log >&2 ||
+    { grep -v "/INFO] " log | head -n 20 >&2; exit 1; }
+  sed -n 's/.*Simulated time: \([0-9.e+-]*\) seconds.*/\1/p' log
+}
+
+printf '%-12s %6s %9s %18s %11s\n' job ranks "input GB" "simulated seconds" efficiency
+for job in "${jobs[@]}"; do
+  # smpirun would split a word at its spaces.
+  case $job in
+    aggregation)
+      megabytes=${AGGREGATION_MB:-256}
+      steps=(--group-by "symbol,year(date)" --select "count(*),sum(open),sum(close)" --memory 256M)
+      ;;
+    sort)
+      megabytes=${SORT_MB:-16}
+      steps=(--select "symbol,close" --order-by "close,symbol" --memory 64M)
+      ;;
+    *) echo "simulate.sh: the jobs are aggregation and sort, not $job" >&2 && exit 2 ;;
+  esac
+  "$build/quern" generate prices --symbols $((megabytes * 7)) --days 2500 -o part.csv --quiet
+  first=
+  for ranks in "${counts[@]}"; do
+    mapfile -t inputs < <(yes part.csv | head -n "$ranks")
+    seconds=$(simulate "$ranks" query "${inputs[@]}" "${steps[@]}" -o result.csv.zst)
+    "$build/quern" query "${inputs[@]}" "${steps[@]::4}" --quiet | cmp - <(zstdcat result.csv.zst)
+    first=${first:-$seconds}
+    awk -v job="$job" -v ranks="$ranks" -v bytes="$(stat --format %s part.csv)" -v first="$first" \
+      -v seconds="$seconds" 'BEGIN {
+        printf "%-12s %6d %9.1f %18.3f %10.0f%%\n", job, ranks, ranks * bytes / 1e9, seconds,
+          100 * first / seconds }'
+  done
+done

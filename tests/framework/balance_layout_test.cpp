@@ -1,0 +1,143 @@
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <chrono>
+#include <random>
+#include <thread>
+
+#include "cluster/backlog.h"
+#include "cluster/exchange.h"
+#include "exec/engine.h"
+#include "support/layouts.h"
+#include "support/table.h"
+
+namespace quern::test {
+namespace {
+
+using detail::Bytes;
+using detail::Cluster;
+
+const Layouts several_ranks = {{2}, {3}, {5}};
+
+Bytes parcel(std::size_t from, std::size_t to, std::size_t turn) {
+  std::mt19937 random(static_cast<unsigned>(100 * turn + 10 * from + to));
+  const std::size_t size = std::array<std::size_t, 5>{0, 1, 3976, 3977, 90'000}[random() % 5];
+  return Bytes(size, static_cast<char>(random()));
+}
+
+TEST(Exchange, TwoAtOnceArriveWholeByEitherRoute) {
+  const TextJob job = [](Context& context) {
+    Cluster& cluster = context.engine().cluster();
+    const auto outgoing = [&](std::size_t turn) {
+      std::vector<Bytes> all(cluster.size());
+      for (std::size_t to = 0; to < all.size(); ++to) {
+        all[to] = parcel(cluster.rank(), to, turn);
+      }
+      return all;
+    };
+    std::uint64_t wrong = 0;
+    for (std::size_t turn = 0; turn < 20; turn += 2) {
+      std::array<detail::Exchange, 2> both = {
+          {{cluster, outgoing(turn), false}, {cluster, outgoing(turn + 1), true}}};
+      for (const std::size_t which : {1U, 0U}) {
+        for (std::size_t from = 0; const Bytes& bytes : both[which].finish()) {
+          wrong += bytes != parcel(from++, cluster.rank(), turn + which) ? 1U : 0U;
+        }
+      }
+    }
+    return std::to_string(cluster.sum(wrong));
+  };
+  EXPECT_EQ(run(job, several_ranks), "0");
+}
+
+// Rank 0 has all tasks, and does none.
+TEST(Backlog, IdleRanksTakeEachTaskOnce) {
+  const TextJob job = [](Context& context) {
+    Cluster& cluster = context.engine().cluster();
+    std::vector<std::uint64_t> tasks;
+    while (cluster.rank() == 0 && tasks.size() < 40) {
+      tasks.push_back(tasks.size());
+    }
+    detail::Backlog backlog(cluster, tasks, 40);
+    std::uint64_t done = 0;
+    while (cluster.rank() != 0 && backlog.refill()) {
+      while (const auto task = backlog.next()) {
+        done += std::uint64_t{1} << *task;
+      }
+    }
+    return fmt::format("{:x}", cluster.sum(done));
+  };
+  EXPECT_EQ(run(job, several_ranks), "ffffffffff");
+}
+
+TEST(Balance, ASlowRankGetsFewerRowsAndChangesNoByte) {
+  constexpr std::size_t count = 20'000;
+  Column numbers(Type::Int64);
+  while (numbers.size() < count) {
+    numbers.append_int(static_cast<std::int64_t>(numbers.size() * 7919 % 1000));
+  }
+  const Table table({{"n", numbers}});
+  std::atomic<std::size_t> slow_rows = 0;
+  const Job job = [&](Context& context) {
+    const bool is_slow = context.rank() == 1;
+    const auto pass_on = [&slow_rows, is_slow](const Batch& in, BatchBuilder& out) {
+      slow_rows += is_slow ? in.rows() : 0;
+      std::this_thread::sleep_for(std::chrono::milliseconds(is_slow ? 100 : 0));
+      out.add_rows(in);
+      out.count("rows", static_cast<std::int64_t>(in.rows()));
+    };
+    const Dataset series = table.rows(context)
+                               .map({{"n", Type::Int64}}, pass_on)
+                               .over("n % 7", "input_order()")
+                               .select("n, lag(n), ema(n, 5)");
+    const Materialized kept = materialize(series);
+    EXPECT_EQ(kept.summary.counters.at("rows"), count);
+    return kept.rows;
+  };
+  run(job, {{1, 1}, {3, 1, 100, 1 << 20}});
+  EXPECT_LT(slow_rows, count / 4);
+}
+
+TEST(Balance, AKeyWithHalfTheRowsIsJoinedOnAllThreads) {
+  constexpr std::int64_t count = 40'000;
+  Column keys(Type::Int64);
+  Column all(Type::Int64);
+  for (std::int64_t row = 0; row < count; ++row) {
+    keys.append_int(row % 2 == 0 ? 7 : 2 * row);
+    all.append_int(row);
+  }
+  const Table left({{"k", keys}, {"row", all}});
+  const Table right({{"k", all}, {"twin", all}});
+  // Of the odd rows, those below half the count match. An even row adds 7.
+  const std::int64_t matches = count / 2 + count / 4;
+  const std::int64_t sum = 7 * count / 2 + 2 * (count / 4) * (count / 4);
+  const Layouts layouts = {{1, 1}, {1, 3, 0, 4 << 20}, {3, 2, 0, 4 << 20}, {5, 1, 0, 4 << 20}};
+  for (const auto& [kind, rows] : {std::pair(JoinKind::Inner, matches),
+                                   {JoinKind::Left, count},
+                                   {JoinKind::Full, 2 * count - count / 4 - 1}}) {
+    const Job job = [&, how = kind](Context& context) {
+      return left.rows(context)
+          .join(right.rows(context), "k", {how})
+          .aggregate("count(*) as n, sum(if(row is null, 0, twin)) as s");
+    };
+    EXPECT_EQ(run(job, layouts), fmt::format("n,s\n{},{}\n", rows, sum));
+  }
+}
+
+TEST(Iteration, HoldsOnlyTheLastRoundsRows) {
+  const Table table({{"n", ints({1, 2, 3})}});
+  const TextJob job = [&](Context& context) {
+    Dataset rows = table.rows(context);
+    std::vector<std::uint64_t> held;
+    for (int round = 0; round < 20; ++round) {
+      rows = materialize(rows.select("4 - n as n").order_by("n")).rows;
+      held.push_back(context.engine().cluster().sum(context.engine().workspace().resident));
+    }
+    return std::string(held.back() <= 2 * held.front() && held.back() != 0 ? "steady" : "growing");
+  };
+  EXPECT_EQ(run(job, {{1, 2}, {3, 1}}), "steady");
+}
+
+}  // namespace
+}  // namespace quern::test
