@@ -15,6 +15,7 @@ read -ra counts <<<"${1:-16 64 256 1024}"
 jobs=("${@:2}")
 ((${#jobs[@]} > 0)) || jobs=(aggregation sort)
 bandwidth=12.5GBps latency=1us seconds_per_message=2e-6
+symbols=1000
 
 type -P smpirun >/dev/null || { echo "simulate.sh: run hpc/setup.sh --tests, for SimGrid" >&2 && exit 1; }
 cmake "$build" >/dev/null && cmake --build "$build" --target quern quern_simulated >/dev/null
@@ -57,7 +58,7 @@ for job in "${jobs[@]}"; do
   # smpirun would split a word at its spaces.
   case $job in
     aggregation)
-      megabytes=${AGGREGATION_MB:-256}
+      megabytes=${AGGREGATION_MB:-512}
       steps=(--group-by "symbol,year(date)" --select "count(*),sum(open),sum(close)" --memory 256M)
       ;;
     sort)
@@ -66,7 +67,8 @@ for job in "${jobs[@]}"; do
       ;;
     *) echo "simulate.sh: the jobs are aggregation and sort, not $job" >&2 && exit 2 ;;
   esac
-  "$build/quern" generate prices --symbols $((megabytes * 7)) --days 2500 -o part.csv --quiet
+  "$build/quern" generate prices --symbols "$symbols" --days $((megabytes * 17500 / symbols)) \
+    --order date -o part.csv --quiet
   first=
   for ranks in "${counts[@]}"; do
     mapfile -t inputs < <(yes part.csv | head -n "$ranks")

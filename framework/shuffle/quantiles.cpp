@@ -113,7 +113,9 @@ Batch least_key(Cluster& cluster, const Batch& own, const SortKeys& keys) {
 std::optional<RankBounds> bounds_for_ranks(Cluster& cluster, const Pieces& own,
                                            const SortKeys& keys, std::size_t most_bytes) {
   constexpr std::size_t own_samples = 1024;
-  const std::size_t most_rows = std::max(2 * own_samples, 32 * cluster.size());
+  // More samples make the shares more even, but all ranks wait while they are sorted.
+  const std::size_t most_rows = std::max(
+      2 * own_samples, std::clamp(most_bytes / 192, 4 * cluster.size(), 32 * cluster.size()));
   const std::size_t step = rows_in(own) / own_samples + 1;
   Batch samples = sample_keys(own, keys, cluster.rank() * step / cluster.size(), step);
   if (samples.rows() != 0) {
