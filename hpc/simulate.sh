@@ -45,7 +45,7 @@ END
   # They share a heap too. glibc's would slow down with their number, and give pages back.
   LD_PRELOAD=libjemalloc.so.2 \
     MALLOC_CONF=narenas:1,dirty_decay_ms:-1,oversize_threshold:0,lg_extent_max_active_fit:40 \
-    QUERN_SIMULATED_HEAP_MB=$((12 * ranks)) PMI_RANK=0 QUERN_RANK_TIMEOUT=0 \
+    QUERN_SIMULATED_HEAP_MB=$((16 * ranks)) PMI_RANK=0 QUERN_RANK_TIMEOUT=0 \
     smpirun -np "$ranks" \
     -platform platform.xml -hostfile hosts "${settings[@]}" \
     "$build/quern_simulated.so" "${@:2}" --threads 1 --quiet 2>log >&2 ||
@@ -58,11 +58,11 @@ for job in "${jobs[@]}"; do
   # smpirun would split a word at its spaces.
   case $job in
     aggregation)
-      megabytes=${AGGREGATION_MB:-512}
+      megabytes=${AGGREGATION_MB:-384}
       steps=(--group-by "symbol,year(date)" --select "count(*),sum(open),sum(close)" --memory 256M)
       ;;
     sort)
-      megabytes=${SORT_MB:-16}
+      megabytes=${SORT_MB:-40}
       steps=(--select "symbol,close" --order-by "close,symbol" --memory 64M)
       ;;
     *) echo "simulate.sh: the jobs are aggregation and sort, not $job" >&2 && exit 2 ;;

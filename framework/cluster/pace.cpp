@@ -14,8 +14,8 @@ struct Effort {
   double seconds;
 };
 
-// Half the old speeds and half the new. A rank that has had little work keeps its old one. Empty if
-// the time was too short to tell.
+// The new speeds count for more the longer they were measured. A rank that has had little work
+// keeps its old one. Empty if the time was too short to tell.
 Bytes next_speeds(const std::vector<double>& old, const std::vector<Bytes>& by_rank) {
   constexpr double least_seconds = 0.02;
   std::vector<Effort> efforts;
@@ -37,8 +37,9 @@ Bytes next_speeds(const std::vector<double>& old, const std::vector<Bytes>& by_r
   Bytes speeds;
   for (std::size_t rank = 0; rank < old.size() && total.seconds >= least_seconds * ranks; ++rank) {
     const auto [work, seconds] = efforts[rank];
+    const double weight = tells(efforts[rank]) ? total.seconds / (total.seconds + 0.05 * ranks) : 0;
     put(speeds,
-        tells(efforts[rank]) ? (old[rank] + work / seconds * old_sum / new_sum) / 2 : old[rank]);
+        weight == 0 ? old[rank] : std::lerp(old[rank], work / seconds * old_sum / new_sum, weight));
   }
   return speeds;
 }

@@ -62,17 +62,17 @@ void Post::reply() {
   }
 }
 
-// A blocking call would keep the helper from its pulse. A long wait leaves the CPU to others.
+// A blocking call would keep the helper from its pulse. Only a long wait leaves the CPU to others,
+// as a rank that shares it may not get it back for milliseconds.
 void Post::wait_until(const std::function<bool()>& is_over) {
-  constexpr double seconds_of_spinning = 0.0005;
+  constexpr double seconds_of_spinning = 0.02;
   const double start = link_->seconds();
   for (std::unique_lock lock(mutex_); !is_over();) {
     advance(!pulse_);
-    if (pulse_ && !is_over() && link_->seconds() - start > seconds_of_spinning) {
-      const bool is_busy = link_->is_busy();
+    if (pulse_ && !link_->is_busy() && link_->seconds() - start > seconds_of_spinning &&
+        !is_over()) {
       lock.unlock();
-      is_busy ? std::this_thread::yield()
-              : std::this_thread::sleep_for(std::chrono::microseconds(20));
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
       lock.lock();
     }
   }

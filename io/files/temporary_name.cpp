@@ -23,8 +23,8 @@ namespace {
 constexpr std::array ending_signals = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                        SIGUSR2, SIGPIPE, SIGXCPU, SIGXFSZ};
 
-std::array<std::atomic<const char*>, 256> paths;
-std::atomic<pid_t> owner;    // A forked child must leave the files alone.
+std::array<std::atomic<const char*>, 2048> paths;  // Simulated ranks share them.
+std::atomic<pid_t> owner;                          // A forked child must leave the files alone.
 std::atomic<int> unlinking;  // how many calls of `unlink_all` are reading `paths`
 std::mutex changes;
 

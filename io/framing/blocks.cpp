@@ -75,7 +75,10 @@ std::uint64_t RecordBlocks::next_record(const Text& text, const FileHead& head,
   for (--offset; offset < limit; offset += step) {
     const std::string bytes = text.substr(offset, std::min(step, limit - offset));
     if (const std::size_t end = bytes.find_first_of("\r\n"); end != std::string::npos) {
-      return offset + end + 1;
+      const std::uint64_t after = offset + end + 1;
+      const bool has_feed =
+          bytes[end] == '\r' && after < text.size() && text.substr(after, 1) == "\n";
+      return after + (has_feed ? 1 : 0);
     }
   }
   return limit;

@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -32,7 +33,9 @@ class Checkpoints(cli.TestCase):
             for n in range(ROWS)
         ]
         self.rows = self.csv("rows.csv", self.lines)
-        self.saved = self.folder.resolve() / "saved"
+        # A process that is killed loses nothing that it has written, so no disk need be waited for.
+        memory = tempfile.TemporaryDirectory(prefix="quern-test-", dir="/dev/shm")
+        self.saved = Path(self.enterContext(memory)).resolve() / "saved"
         self.result = self.folder / "result.csv"
 
     def csv(self, name, lines):
@@ -58,7 +61,7 @@ class Checkpoints(cli.TestCase):
         reached = [0]
         for turn in range(40):
             ranks, threads = LAYOUTS[turn % len(LAYOUTS)]
-            result = self.broken(job, "kill", calls + 7 * turn, ranks, threads)
+            result = self.broken(job, "kill", calls + max(7, calls // 4) * turn, ranks, threads)
             reached += map(int, re.findall(r"resuming, with (\d+)%", result.stderr))
             if result.returncode == 0:
                 self.assertGreater(len(reached), 2, "it was hardly stopped")
@@ -113,7 +116,7 @@ class Checkpoints(cli.TestCase):
         prices = self.folder / "prices.csv"
         self.output("generate", "prices", "--symbols=20", "--days=500", "-o", prices)
         first = prices.read_text().splitlines()[1].split(",")[1]
-        self.assert_resumes(["changes", prices, "--symbols", first], calls=60)
+        self.assert_resumes(["changes", prices, "--symbols", first], calls=20)
         job = ["changes", prices, "--symbols", f"{first},NONE"]
         self.broken(job, "kill", 200)
         self.assertRegex(self.error(*self.saving(job)), "(?s)resuming.*NONE")
@@ -129,7 +132,10 @@ class Checkpoints(cli.TestCase):
             (self.folder / "parts", ["--file-per=note"]),
             (f"sqlite:{self.folder}/d.db?table=t", []),
         ):
-            self.in_stages(["query", self.rows, "-o", target, *options], 150)
+            job = ["query", self.rows, "-o", target, *options]
+            for ranks in (None, 3):
+                self.assertIn(self.broken(job, "kill", 100, ranks).returncode, (-9, 137))
+            self.assertIn("resuming", cli.run(*self.saving(job), ranks=2).stderr)
             query = ["--select=n, k, x", "--order-by=n"]
             self.assertTrue(self.output("query", target, *query) == self.output("query", self.rows, *query))
 

@@ -111,9 +111,12 @@ void HeldSide::add(Part part) {
 }
 
 void HeldSide::deal_to(Partitions& partitions) {
+  const auto most_bytes =
+      static_cast<std::size_t>(static_cast<double>(job_.workspace().round_bytes) *
+                               job_.cluster().pace().shares()[job_.cluster().rank()]);
   for (std::span<Part> rest = parts_; job_.cluster().sum(rest.size()) != 0;) {
     std::size_t count = 0;
-    for (std::size_t bytes = 0; count < rest.size() && bytes < job_.workspace().round_bytes;) {
+    for (std::size_t bytes = 0; count < rest.size() && bytes <= most_bytes;) {
       bytes += rest[count].block.bytes + rest[count].rows * sizeof(Part::first);
       ++count;
     }
