@@ -4,16 +4,18 @@
 
 #include <set>
 
-#include "words.h"
-
 namespace {
 
 void index_file(const quern::Batch& in, quern::BatchBuilder& out) {
   for (std::size_t row = 0; row < in.rows(); ++row) {
-    std::set<std::string_view> words;
-    for_each_word(in["content"].text(row), [&](std::string_view word) { words.insert(word); });
-    for (const std::string_view word : words) {
-      out.add({word, in["path"].text(row)});
+    quern::Column content(quern::Type::Text);
+    content.append_text(in["content"].text(row));
+    const quern::Column words = quern::split_words(content);
+    std::set<std::string_view> seen;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (seen.insert(words.text(i)).second) {
+        out.add({words.text(i), in["path"].text(row)});
+      }
     }
   }
 }

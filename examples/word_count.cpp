@@ -4,17 +4,12 @@
 
 #include <iostream>
 
-#include "words.h"
-
 namespace {
 
-void split_words(const quern::Batch& in, quern::BatchBuilder& out) {
-  quern::Column words(quern::Type::Text);
-  for (std::size_t row = 0; row < in.rows(); ++row) {
-    for_each_word(in[0].text(row), [&](std::string_view word) { words.append_text(word); });
-  }
-  out.count("words", static_cast<std::int64_t>(words.size()));
-  out.add_rows(quern::Batch(words.size(), {quern::share(words)}));
+void to_words(const quern::Batch& in, quern::BatchBuilder& out) {
+  const quern::ColumnPtr words = quern::share(quern::split_words(in["line"]));
+  out.count("words", static_cast<std::int64_t>(words->size()));
+  out.add_rows(quern::Batch(words->size(), {words}));
 }
 
 }  // namespace
@@ -26,7 +21,7 @@ int main(int argc, char** argv) {
     }
     const quern::Dataset counts =
         quern::read(context, {argv + 2, argv + argc}, {.input_format = "lines"})
-            .map({{"word", quern::Type::Text}}, split_words)
+            .map({{"word", quern::Type::Text}}, to_words)
             .group_by("word")
             .aggregate("count(*) as times")
             .order_by("times desc");

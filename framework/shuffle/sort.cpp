@@ -11,6 +11,7 @@
 
 #include "columns/long_text.h"
 #include "kernels/digits.h"
+#include "kernels/planes.h"
 
 namespace quern::detail {
 namespace {
@@ -102,6 +103,31 @@ class RowSorter {
     }
   }
 
+  // All bits of a price vary, but few of its cents do, which leaves room in a word for later keys.
+  bool read_decimals(const Column& column, RowSpan rows, Word flip) {
+    constexpr std::size_t sample = 16;
+    if (rows.size() < 4 * sample) {
+      return false;
+    }
+    auto* whole = digits_.as<std::int64_t>();
+    const Column first = take(column, rows.first(sample));
+    for (const double scale : {1e2, 1e4, 1e6}) {
+      if (scale_decimals(first.floats(), scale, whole)) {
+        bool are_whole = true;
+        for (std::size_t done = 0; are_whole && done < rows.size(); done += batch_rows) {
+          const Column some =
+              take(column, rows.subspan(done, std::min(batch_rows, rows.size() - done)));
+          are_whole = scale_decimals(some.floats(), scale, whole + done);
+        }
+        for (Word& digit : std::span(digits_.as<Word>(), are_whole ? rows.size() : 0)) {
+          digit ^= top_bit ^ flip;
+        }
+        return are_whole;
+      }
+    }
+    return false;
+  }
+
   // Fills `digits_`, and returns the digit after this one.
   Digit read_digit(RowSpan rows, Digit digit) {
     const Column& column = batch_[keys_[digit.key].column];
@@ -117,7 +143,9 @@ class RowSorter {
       return {digit.key, 1};
     }
     if (column.type() == Type::Float64) {
-      fill([values = column.floats()](std::uint32_t row) { return float_digit(values[row]); });
+      if (!read_decimals(column, rows, flip)) {
+        fill([values = column.floats()](std::uint32_t row) { return float_digit(values[row]); });
+      }
     } else if (column.type() != Type::Text) {
       fill([values = Storage::words(column)](std::uint32_t row) { return values[row] ^ top_bit; });
     } else {

@@ -11,4 +11,5 @@
 #include "quern/sql.h"
 #include "quern/stream.h"
 #include "quern/table.h"
+#include "quern/words.h"
 #include "quern/write.h"
