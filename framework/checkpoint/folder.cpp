@@ -24,8 +24,6 @@ std::string stem_of(const SavedPiece& piece) {
   return fmt::format("data-{}-{}-", piece.save, piece.ledger);
 }
 
-std::string name_of(const SavedPiece& piece) { return stem_of(piece) + std::to_string(piece.rank); }
-
 struct flock whole_file() {
   struct flock lock = {};
   lock.l_type = F_WRLCK;
@@ -45,6 +43,10 @@ std::uint64_t checksum_of(std::string_view bytes) {
 
 std::string CheckpointFolder::path_of(std::string_view name) const {
   return fmt::format("{}/quern-{}", path_, name);
+}
+
+std::string CheckpointFolder::path_of(const SavedPiece& piece) const {
+  return path_of(stem_of(piece) + std::to_string(piece.rank));
 }
 
 std::vector<std::string> CheckpointFolder::names_like(std::string_view start) const {
@@ -149,7 +151,7 @@ void CheckpointFolder::remove_data(const std::set<std::string>& kept) const {
 }
 
 Descriptor CheckpointFolder::create(const SavedPiece& piece) const {
-  Descriptor file(open(path_of(name_of(piece)).c_str(), new_file, 0666));
+  Descriptor file(open(path_of(piece).c_str(), new_file, 0666));
   if (!file.is_open()) {
     throw write_failure();
   }
@@ -177,7 +179,7 @@ void CheckpointFolder::sync(const Descriptor& file) const {
 }
 
 Bytes CheckpointFolder::read(const SavedPiece& piece) const {
-  const Descriptor file(open(path_of(name_of(piece)).c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file(open(path_of(piece).c_str(), O_RDONLY | O_CLOEXEC));
   Bytes bytes(piece.size, '\0');
   if (!file.is_open() || !file.read_at(piece.offset, bytes.data(), bytes.size())) {
     throw errno == ENOENT || errno == ENODATA

@@ -28,6 +28,7 @@ class CheckpointFolder {
   void write_state(const SavedState& state) const;
   void remove_state() const;
 
+  std::string path_of(const SavedPiece& piece) const;
   /// The file for such pieces, new and empty.
   Descriptor create(const SavedPiece& piece) const;
   void write(const Descriptor& file, const SavedPiece& piece, std::string_view bytes) const;

@@ -127,8 +127,12 @@ void Ledger::restore(const Restore& use) const {
         own.push_back(piece);
       }
     }
-    checkpoint_->team_.for_each(
-        own.size(), [&](std::size_t index, std::size_t thread) { use(read(own[index]), thread); });
+    checkpoint_->team_.for_each(own.size(), [&](std::size_t index, std::size_t thread) {
+      const SavedPiece& piece = own[index];
+      use({read(piece), std::make_shared<const std::string>(checkpoint_->folder_.path_of(piece)),
+           piece.offset},
+          thread);
+    });
   }
 }
 

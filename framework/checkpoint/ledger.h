@@ -8,6 +8,7 @@
 #include "checkpoint/state.h"
 #include "columns/descriptor.h"
 #include "connector/journal.h"
+#include "shuffle/block_store.h"
 
 namespace quern::detail {
 
@@ -21,7 +22,7 @@ class Checkpoint;
 /// through `decided`. Methods are for the main thread of all ranks, unless they say otherwise.
 class Ledger final : public Journal {
  public:
-  using Restore = std::function<void(std::string_view bytes, std::size_t thread)>;
+  using Restore = std::function<void(const SavedBlocks& piece, std::size_t thread)>;
 
   /// With no checkpoint it holds nothing and saves nothing. One with a `name` stands by itself,
   /// wherever it is opened. Throws if what is saved in its place is of another `kind`.

@@ -109,8 +109,8 @@ class GroupBy {
       makers[task.thread].add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
     });
     Ledger ledger(job_.checkpoint, "groups");
-    ledger.restore([&](std::string_view bytes, std::size_t thread) {
-      makers[thread].merge(WireReader(bytes).get_batch());
+    ledger.restore([&](const SavedBlocks& saved, std::size_t thread) {
+      makers[thread].merge(WireReader(saved.bytes).get_batch());
     });
     ledger.on_save([&] { save_groups(makers, ledger); });
     execute(job_, plan_.input(), collector);

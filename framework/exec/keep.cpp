@@ -22,11 +22,11 @@ void Keeper::add(std::uint64_t split, std::uint64_t rows, Block block) {
 
 // A piece is a split. Those of later rounds have higher numbers.
 void Keeper::keep_in(Job& job, Ledger& ledger) {
-  ledger.restore([this](std::string_view saved, std::size_t) {
-    WireReader in(saved);
+  ledger.restore([this](const SavedBlocks& saved, std::size_t) {
+    WireReader in(saved.bytes);
     const auto split = in.get<std::uint64_t>();
     for (auto rows = in.get<std::uint64_t>(); !in.done();) {
-      add(split, std::exchange(rows, 0), kept_->store.adopt(in));
+      add(split, std::exchange(rows, 0), kept_->store.adopt(saved, in));
     }
   });
   ledger.on_save([this, &job, &ledger, saved = kept_->own.size()]() mutable {

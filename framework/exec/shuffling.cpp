@@ -41,7 +41,7 @@ Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& 
 
 void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::string_view name) {
   Ledger ledger(job.checkpoint, "sorted rows", name);
-  ledger.restore([&runs](std::string_view saved, std::size_t) { runs.adopt(saved); });
+  ledger.restore([&runs](const SavedBlocks& saved, std::size_t) { runs.adopt(saved); });
   ledger.on_save([&, saved = runs.so_far().size()]() mutable {
     runs.flush(job.team());
     const std::span fresh = runs.so_far().subspan(std::exchange(saved, runs.so_far().size()));
@@ -74,7 +74,7 @@ void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
                         Partitions& partitions) {
   Ledger ledger(job.checkpoint, "partitions");
-  ledger.restore([&](std::string_view saved, std::size_t) { partitions.adopt(saved); });
+  ledger.restore([&](const SavedBlocks& saved, std::size_t) { partitions.adopt(saved); });
   ledger.on_save([&] { partitions.save([&](std::string_view piece) { ledger.put(piece, 0); }); });
   Partitioner partitioner(wanted, partitions, job.team().threads());
   ledger.once([&] { execute(job, input, partitioner); });

@@ -45,16 +45,23 @@ Block BlockStore::put(const Batch& batch) {
   return keep(wire, bytes);
 }
 
-Block BlockStore::keep(std::string_view wire, std::size_t bytes) {
+std::shared_ptr<const Bytes> BlockStore::try_to_hold(std::string_view wire) {
   const std::size_t held = wire.size() + column_overhead;
-  if (workspace_.resident.fetch_add(held) + held <= workspace_.resident_limit) {
-    const auto release = [held, &resident = workspace_.resident](const Bytes* stored) {
-      resident -= held;
-      delete stored;
-    };
-    return {{new Bytes(wire), release}, 0, wire.size(), bytes};  // A copy has no spare room.
+  if (workspace_.resident.fetch_add(held) + held > workspace_.resident_limit) {
+    workspace_.resident -= held;
+    return nullptr;
   }
-  workspace_.resident -= held;
+  const auto release = [held, &resident = workspace_.resident](const Bytes* stored) {
+    resident -= held;
+    delete stored;
+  };
+  return {new Bytes(wire), release};  // A copy has no spare room.
+}
+
+Block BlockStore::keep(std::string_view wire, std::size_t bytes) {
+  if (std::shared_ptr<const Bytes> resident = try_to_hold(wire)) {
+    return {std::move(resident), 0, wire.size(), bytes};
+  }
   open_file();
   const std::uint64_t offset = end_.fetch_add(wire.size());
   if (!file_.write_at(offset, wire)) {
@@ -72,14 +79,34 @@ void BlockStore::save(const Block& block, Bytes& out) const {
   }
   detail::put(out, block.stored_bytes);
   out.resize(out.size() + block.stored_bytes);
-  if (!file_.read_at(block.offset, &out[out.size() - block.stored_bytes], block.stored_bytes)) {
-    throw failure("read");
-  }
+  read(block, &out[out.size() - block.stored_bytes]);
 }
 
-Block BlockStore::adopt(WireReader& in) {
+Block BlockStore::adopt(const SavedBlocks& saved, WireReader& in) {
   const auto bytes = in.get<std::size_t>();
-  return keep(in.get_text(), bytes);
+  const std::string_view wire = in.get_text();
+  if (!saved.path) {
+    return keep(wire, bytes);
+  }
+  Block block{try_to_hold(wire),
+              saved.offset + static_cast<std::size_t>(wire.data() - saved.bytes.data()),
+              wire.size(), bytes, saved.path};
+  if (!block.resident) {
+    has_others_files_ = true;
+  }
+  return block;
+}
+
+// There may be more such files than a process can hold open.
+void BlockStore::read(const Block& block, char* out) const {
+  if (block.path) {
+    if (!Descriptor(open(block.path->c_str(), O_RDONLY | O_CLOEXEC))
+             .read_at(block.offset, out, block.stored_bytes)) {
+      throw system_error("cannot read " + printable(*block.path));
+    }
+  } else if (!file_.read_at(block.offset, out, block.stored_bytes)) {
+    throw failure("read");
+  }
 }
 
 Batch BlockStore::get(const Block& block) const {
@@ -87,9 +114,7 @@ Batch BlockStore::get(const Block& block) const {
     return get_block(*block.resident);
   }
   Buffer wire(block.stored_bytes);
-  if (!file_.read_at(block.offset, wire.data(), wire.size())) {
-    throw failure("read");
-  }
+  read(block, wire.data());
   return get_block({wire.data(), wire.size()});
 }
 

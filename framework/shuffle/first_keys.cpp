@@ -83,11 +83,11 @@ void FirstKeys::save(const BlockStore& store, Bytes& out) const {
   }
 }
 
-void FirstKeys::adopt(BlockStore& store, WireReader& in) {
+void FirstKeys::adopt(BlockStore& store, const SavedBlocks& saved, WireReader& in) {
   const Batch starts = in.get_batch();
   starts_.append(starts);
   for (std::size_t i = 0; i < starts.rows(); ++i) {
-    long_keys_.push_back(in.get<bool>() ? std::optional(store.adopt(in)) : std::nullopt);
+    long_keys_.push_back(in.get<bool>() ? std::optional(store.adopt(saved, in)) : std::nullopt);
   }
 }
 

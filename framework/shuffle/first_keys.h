@@ -21,7 +21,7 @@ class FirstKeys {
 
   void save(const BlockStore& store, Bytes& out) const;
   /// Adds those that were saved.
-  void adopt(BlockStore& store, WireReader& in);
+  void adopt(BlockStore& store, const SavedBlocks& saved, WireReader& in);
 
   /// The blocks' numbers by their keys. It reads those whose starts are the same.
   RowList order(const SortKeys& keys, const BlockStore& store) const;

@@ -175,10 +175,10 @@ void Partitions::put_entry(Bytes& out, std::size_t partition, std::size_t block)
   store_.save(parts_[partition].blocks[block], out);
 }
 
-void Partitions::adopt(std::string_view piece) {
-  for (WireReader in(piece); !in.done();) {
+void Partitions::adopt(const SavedBlocks& piece) {
+  for (WireReader in(piece.bytes); !in.done();) {
     const auto [partition, rows] = in.get<std::array<std::uint64_t, 2>>();
-    keep(partition, store_.adopt(in), rows);
+    keep(partition, store_.adopt(piece, in), rows);
     const std::scoped_lock lock(mutex_);
     ++parts_[partition].saved;
   }
@@ -235,7 +235,7 @@ void Partitions::settle(const std::vector<bool>& stay) {
       has_own = has_own || !part.blocks.empty();
     }
     for (const Bytes& theirs : cluster_.exchange(std::move(outgoing))) {
-      adopt(theirs);
+      adopt({theirs});
     }
     has_strays = cluster_.max(has_own ? 1 : 0) != 0;
   }
@@ -253,7 +253,7 @@ void Partitions::share(std::size_t partition) {
     if (piece.empty()) {
       return;
     }
-    adopt(is_own ? std::string_view() : piece);
+    adopt({is_own ? std::string_view() : piece});
   }
 }
 

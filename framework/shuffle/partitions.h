@@ -42,7 +42,7 @@ class Partitions {
   /// Blocks that are new since the last call, as pieces of bytes; and the way to add such a piece
   /// on any rank and thread.
   void save(const std::function<void(std::string_view piece)>& put);
-  void adopt(std::string_view piece);
+  void adopt(const SavedBlocks& piece);
 
   /// The rows of each partition, on all ranks. Collective.
   std::vector<std::uint64_t> sizes();

@@ -119,13 +119,13 @@ Bytes Runs::save(const Run& run) const {
   return saved;
 }
 
-void Runs::adopt(std::string_view saved) {
-  WireReader in(saved);
+void Runs::adopt(const SavedBlocks& saved) {
+  WireReader in(saved.bytes);
   Run run;
   run.rows = in.get<std::uint64_t>();
-  run.first_keys.adopt(store_, in);
+  run.first_keys.adopt(store_, saved, in);
   while (!in.done()) {
-    run.blocks.push_back(store_.adopt(in));
+    run.blocks.push_back(store_.adopt(saved, in));
   }
   add_run(std::move(run));
 }

@@ -43,7 +43,7 @@ class Runs {
 
   /// A run as bytes, and the way to add such a run. For many threads.
   Bytes save(const Run& run) const;
-  void adopt(std::string_view saved);
+  void adopt(const SavedBlocks& saved);
 
   /// Ends the adding. If runs have spilled, merges them until few enough are left to read at once.
   std::vector<Run> finish(Team& team);

@@ -143,7 +143,7 @@ class RowSorter {
       return {digit.key, 1};
     }
     if (column.type() == Type::Float64) {
-      if (!read_decimals(column, rows, flip)) {
+      if (digit.key + 1 == keys_.size() || !read_decimals(column, rows, flip)) {
         fill([values = column.floats()](std::uint32_t row) { return float_digit(values[row]); });
       }
     } else if (column.type() != Type::Text) {

@@ -83,7 +83,9 @@ def dask_jobs(scratch: Path) -> dict[str, Job]:
     def yearly(inputs: Path, output: str) -> None:
         rows = read(inputs / "prices.csv", open="float64", close="float64")
         groups = rows.assign(year=rows.date.str.slice(0, 4)).groupby(["symbol", "year"])
-        sums = groups.agg(days=("open", "size"), open_sum=("open", "sum"), close_sum=("close", "sum"))
+        sums = groups.agg(
+            days=("open", "size"), open_sum=("open", "sum"), close_sum=("close", "sum")
+        )
         store(sums.compute().sort_index().reset_index().astype({"year": "int64"}), output)
 
     def sort(inputs: Path, output: str) -> None:

@@ -63,7 +63,9 @@ class Bench:
 
     def make(self, job: str, output: str) -> None:
         if not Path(output).exists():
-            subprocess.run([self.build / "quern", *shlex.split(job), "--quiet", "-o", output], check=True)
+            subprocess.run(
+                [self.build / "quern", *shlex.split(job), "--quiet", "-o", output], check=True
+            )
 
 
 def on_ranks(words: list[str], ranks: int) -> list[str]:
@@ -115,9 +117,13 @@ def unequal_files(bench: Bench) -> None:
         prices = f"generate prices --days 2500 --symbols {20 if file % 2 else 600} --seed {file}"
         bench.make(prices, f"unequal/{file:02}.csv.gz")
     job = "yearly unequal --duplicates keep"
-    one, two = bench.medians(lambda: bench.seconds(job, 1, "one.csv"), lambda: bench.seconds(job, 2))
+    one, two = bench.medians(
+        lambda: bench.seconds(job, 1, "one.csv"), lambda: bench.seconds(job, 2)
+    )
     expect_equal("one.csv", "result.csv")
-    print(f"unequal  1 rank {one:.2f} s; 2 ranks {two:.2f} s, {two / (one / 2):.2f} times the ideal")
+    print(
+        f"unequal  1 rank {one:.2f} s; 2 ranks {two:.2f} s, {two / (one / 2):.2f} times the ideal"
+    )
 
 
 def crowded_key(bench: Bench) -> None:
@@ -135,7 +141,9 @@ def crowded_key(bench: Bench) -> None:
                 for rows in ("even.csv", "crowded.csv")
             )
         )
-        print(f"{name:8} even {even:.2f} s; half in one key {crowded:.2f} s, {crowded / even:.2f} times")
+        print(
+            f"{name:8} even {even:.2f} s; half in one key {crowded:.2f} s, {crowded / even:.2f} times"
+        )
 
 
 def after_a_kill(bench: Bench) -> None:
@@ -162,7 +170,9 @@ def write_text(path: Path, words: int) -> None:
     lengths = (2 + min(n.bit_length() // 2, 6) + chance.randrange(3) for n in range(50_000))
     known = ["".join(chance.choices("etaoinshrdlucmfw", k=length)) for length in lengths]
     weights = list(itertools.accumulate(1 / (n + 1) for n in range(len(known))))
-    lines = [" ".join(chance.choices(known, cum_weights=weights, k=10)) + "\n" for _ in range(10**5)]
+    lines = [
+        " ".join(chance.choices(known, cum_weights=weights, k=10)) + "\n" for _ in range(10**5)
+    ]
     with path.open("w", encoding="utf-8") as text:
         for _ in range(words // 10**6):
             chance.shuffle(lines)
@@ -193,16 +203,22 @@ def against_peers(bench: Bench) -> None:
     write_text(Path("text.txt"), 100_000_000)
     write_text(Path("small/text.txt"), 2_000_000)
     jobs = {"yearly": JOBS["yearly"], "sort": SORT, "join": JOBS["join"]}
-    times = bench.medians(*(partial(bench.seconds, job, 2, f"{n}.parquet") for n, job in jobs.items()))
+    times = bench.medians(
+        *(partial(bench.seconds, job, 2, f"{n}.parquet") for n, job in jobs.items())
+    )
     ours = dict(zip(jobs, times, strict=True)) | {"words": word_count(bench)}
     theirs: dict[str, dict[str, float]] = {name: {} for name in ours}
     variables = {"JAVA_HOME": str(python.parents[1] / "lib/jvm"), "SPARK_LOCAL_IP": "127.0.0.1"}
     for peer in ("spark", "dask"):
         command = [str(python), str(HERE / "cluster_peers.py"), peer, str(Path.cwd()), *ours]
-        for line in subprocess.check_output(command, env=os.environ | variables, text=True).splitlines():
+        for line in subprocess.check_output(
+            command, env=os.environ | variables, text=True
+        ).splitlines():
             name, seconds = line.split()
             theirs[name][peer] = float(seconds)
-            subprocess.run([python, "-c", SAME_ROWS, f"{name}.parquet", f"{peer}-{name}"], check=True)
+            subprocess.run(
+                [python, "-c", SAME_ROWS, f"{name}.parquet", f"{peer}-{name}"], check=True
+            )
             print(f"{name:8} {peer:6} {float(seconds):.1f} s", flush=True)
     for name, seconds_of in theirs.items():
         ratio = min(seconds_of.values()) / ours[name]
@@ -224,7 +240,9 @@ def main() -> None:
     add("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)} (all)")
     add("--build", type=Path, default=HERE.parents[1] / "build", help="(build)")
     add("--runs", type=int, default=3, help="timed runs of each of quern's short jobs (3)")
-    add("--python", type=Path, help="one with pyspark, dask and polars (install_peers.sh makes one)")
+    add(
+        "--python", type=Path, help="one with pyspark, dask and polars (install_peers.sh makes one)"
+    )
     add("--folder", type=Path, help="where to keep 15 GB of files while it runs (TMPDIR)")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):

@@ -51,7 +51,9 @@ class Survival(cli.TestCase):
 
     def test_a_job_is_started_again(self):
         mapper = self.once_at(2000, f"kill -{signal.SIGKILL.value} $PPID")
-        result = self.run_job(mapper, "--checkpoint=saved", "--checkpoint-every=0", prefix=[RESTART])
+        result = self.run_job(
+            mapper, "--checkpoint=saved", "--checkpoint-every=0", prefix=[RESTART]
+        )
         self.assertEqual((result.returncode, result.stdout), (0, self.text), result.stderr)
         self.assertRegex(result.stderr, r"(?s)restart 1 of 2 follows.*resuming, with [1-9]\d%")
 

@@ -137,7 +137,9 @@ class Checkpoints(cli.TestCase):
                 self.assertIn(self.broken(job, "kill", 100, ranks).returncode, (-9, 137))
             self.assertIn("resuming", cli.run(*self.saving(job), ranks=2).stderr)
             query = ["--select=n, k, x", "--order-by=n"]
-            self.assertTrue(self.output("query", target, *query) == self.output("query", self.rows, *query))
+            self.assertTrue(
+                self.output("query", target, *query) == self.output("query", self.rows, *query)
+            )
 
     def test_one_compressed_file(self):
         lines = [f"{n},{n % 7},{n * n % 9973},a\n" for n in range(200_000)]

@@ -78,9 +78,10 @@ std::vector<HeldSide::Part> parts_of_all_ranks(Cluster& cluster, const BlockStor
 HeldSide::HeldSide(Job& job, const Plan& input, std::vector<bool> wanted)
     : job_(job), schema_(input.schema()), wanted_(std::move(wanted)), store_(job.workspace()) {
   Ledger ledger(job.checkpoint, "held rows");
-  ledger.restore([this](std::string_view saved, std::size_t) {
-    for (WireReader in(saved); !in.done();) {
-      add({in.get<std::int64_t>(), in.get<std::size_t>(), store_.adopt(in), in.get<std::size_t>()});
+  ledger.restore([this](const SavedBlocks& saved, std::size_t) {
+    for (WireReader in(saved.bytes); !in.done();) {
+      add({in.get<std::int64_t>(), in.get<std::size_t>(), store_.adopt(saved, in),
+           in.get<std::size_t>()});
     }
   });
   ledger.on_save([&, saved = parts_.size()]() mutable {
