@@ -158,7 +158,7 @@ void Ledger::replay(std::size_t bytes, const std::function<void(Pieces)>& use) {
       Pieces joined;
       for (std::size_t index = 0; index < own.size(); ++index) {
         Bytes& all = joined[own[index].number];
-        all = all.empty() ? std::move(contents[index]) : all + contents[index];
+        all.empty() ? all = std::move(contents[index]) : all += contents[index];
       }
       use(std::move(joined));
     }

@@ -98,7 +98,7 @@ void Exchange::relay(std::vector<Bytes> outgoing) {
 }
 
 // All ranks have come to the meeting before, and so have sent their part.
-void Exchange::wait() noexcept {
+void Exchange::wait() {
   for (; awaited_ != 0; --awaited_) {
     Message message = cluster_.post_->receive(topic_);
     incoming_[message.from] = std::move(message.bytes);

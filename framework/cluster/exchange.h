@@ -33,7 +33,7 @@ class Exchange {
   Traffic announce(const std::vector<Bytes>& outgoing);
   void start(std::vector<Bytes> outgoing);
   void relay(std::vector<Bytes> outgoing);
-  void wait() noexcept;
+  void wait();
 
   Cluster& cluster_;
   std::size_t width_ = 1;  // of the grid

@@ -95,7 +95,7 @@ Message Post::receive(std::uint64_t topic, std::optional<std::size_t> from) {
     }
     return message.has_value();
   });
-  return std::move(message).value();
+  return std::move(*message);
 }
 
 void Post::wait_until_sent(const std::weak_ptr<const Bytes>& bytes) {

@@ -4,6 +4,7 @@
 #include "shuffle/quantiles.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "expr/loops.h"
@@ -50,13 +51,10 @@ Batch thinned(const Batch& unsorted, const SortKeys& keys, std::size_t most_rows
   std::vector<double> weights;
   double ahead = stretch / 2;
   for (std::uint32_t row = 0; row < old.size(); ++row) {
-    double weight = 0;
-    for (ahead -= old[row]; ahead < 0; ahead += stretch) {
-      weight += stretch;
-    }
-    if (weight != 0) {
+    ahead -= old[row];
+    if (ahead < 0) {
       kept.push_back(row);
-      weights.push_back(weight);
+      ahead += weights.emplace_back(std::ceil(-ahead / stretch) * stretch);
     }
   }
   return weighted(take(keys_of(samples), kept), weights);

@@ -208,9 +208,9 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
         detail::is_folder(options) ? partitioned_output(request, format) : format.create(request);
     Dataset rows = options.schema.empty() ? dataset : detail::as_laid_out(dataset, options);
     if (output.fit) {
-      rows = with_columns(detail::visible(rows), [&output](detail::Engine&, const Schema& schema) {
-        return output.fit(schema);
-      });
+      rows = detail::with_columns(
+          detail::visible(rows),
+          [&output](detail::Engine&, const Schema& schema) { return output.fit(schema); });
     }
     rows = output.unique_key.empty() ? rows : detail::with_distinct_keys(rows, output.unique_key);
     const auto* bytes = std::get_if<std::shared_ptr<Sink>>(&output.sink);

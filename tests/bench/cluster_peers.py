@@ -1,7 +1,7 @@
 """usage: cluster_peers.py spark|dask FOLDER JOB...
 
-Runs jobs of ranks.py in Spark or Dask on two cores. It prints each job's seconds, which leave out the
-start of the cluster and a first run on small inputs, and leaves its rows in FOLDER/PEER-JOB.
+Runs jobs of ranks.py in Spark or Dask on two cores. It prints each job's seconds, which leave out
+the start of the cluster and a first run on small inputs, and leaves its rows in FOLDER/PEER-JOB.
 """
 
 import sys

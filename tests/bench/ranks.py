@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Measures quern on two ranks of one core each: against one rank, with a slow rank, with unequal files
-and crowded keys, after a kill, and against Spark and Dask.
+"""Measures quern on two ranks of one core each: against one rank, with a slow rank, with unequal
+files and crowded keys, after a kill, and against Spark and Dask.
 
 A time is the job's own, from its summary, and so leaves out MPI's start. Results must be equal.
 """
@@ -129,8 +129,8 @@ def unequal_files(bench: Bench) -> None:
 def crowded_key(bench: Bench) -> None:
     bench.make("query more.csv --limit 1", "first.csv")
     _, symbol, date, *_ = Path("first.csv").read_text(encoding="utf-8").split()[1].split(",")
-    key = f"""if(is_crowded, '{symbol}', symbol) as symbol, if(is_crowded, date '{date}', date) as date,
-        if(is_crowded, 1, close) as close, volume"""
+    key = f"""if(is_crowded, '{symbol}', symbol) as symbol, if(is_crowded, 1, close) as close,
+        if(is_crowded, date '{date}', date) as date, volume"""
     for name, share in (("even", "false"), ("crowded", "round(100 * high) % 2 = 0")):
         select = key.replace("is_crowded", share)
         bench.make(f"query prices.csv --select {shlex.quote(select)}", f"{name}.csv")
@@ -141,13 +141,11 @@ def crowded_key(bench: Bench) -> None:
                 for rows in ("even.csv", "crowded.csv")
             )
         )
-        print(
-            f"{name:8} even {even:.2f} s; half in one key {crowded:.2f} s, {crowded / even:.2f} times"
-        )
+        print(f"{name:8} even {even:.2f} s; crowded {crowded:.2f} s, {crowded / even:.2f} times")
 
 
 def after_a_kill(bench: Bench) -> None:
-    for name, copies in (("changes", 8), ("join", 24), ("gzip", 1)):
+    for name, copies in (("changes", 8), ("join", 16), ("gzip", 1)):
         job = JOBS.get(name, "yearly long.csv.gz").replace("prices.csv", "prices.csv " * copies)
         job += " --checkpoint saved --memory 4G" + (" --duplicates keep" if name != "join" else "")
         if name == "gzip":
@@ -194,7 +192,7 @@ def word_count(bench: Bench) -> float:
 
 
 def against_peers(bench: Bench) -> None:
-    install = [HERE / "install_peers.sh", "--clusters"]
+    install = [str(HERE / "install_peers.sh"), "--clusters"]
     python = bench.python or Path(subprocess.check_output(install, text=True).strip())
     subprocess.run(["cmake", "--build", bench.build, "--target", "word_count"], check=True)
     Path("small").mkdir()

@@ -122,7 +122,8 @@ Bytes matches_of(Cluster& cluster, const Joiner& joiner) {
     bits[row / 8] = static_cast<char>(bits[row / 8] | int{joiner.was_matched(row)} << row % 8);
   }
   return cluster.combine(std::move(bits), [](Bytes& all, std::string_view later) {
-    std::ranges::transform(all, later, all.begin(), std::bit_or<char>());
+    std::ranges::transform(all, later, all.begin(),
+                           [](char a, char b) { return static_cast<char>(a | b); });
   });
 }
 
