@@ -8,7 +8,6 @@ set -euo pipefail
 
 most_restarts=${QUERN_RESTARTS:-5}
 pause=${QUERN_RESTART_WAIT:-10}
-silent_rank=75
 
 fail() {
   echo "restart.sh: $1" >&2
@@ -45,7 +44,7 @@ for ((restarts = 0; ; ++restarts)); do
     exit 0
   elif $is_cancelled || ((status == 126 || status == 127)); then
     exit "$status"
-  elif ((status != silent_rank)) && grep -v 'has not answered' "$folder/log" | grep '^quern: ' >/dev/null; then
+  elif ((status == 1 || status == 2)) && grep -v 'has not answered' "$folder/log" | grep '^quern: ' >/dev/null; then
     exit "$status"
   elif ((restarts >= most_restarts)); then
     fail "the job has died $((restarts + 1)) times, and is not started again" "$status"

@@ -73,6 +73,10 @@ Checkpoint* Resuming::start_job(const Recipe& recipe) {
   for (const auto& source : recipe.sources()) {
     fingerprints += engine.rank() == 0 ? fingerprint_of(*source) : "";
   }
+  each_step(recipe.plan(), [&](const Plan& part) {
+    const auto* pipe = part.as<Pipe>();
+    fingerprints += pipe != nullptr && engine.rank() == 0 ? pipe->fingerprint() : "";
+  });
   checkpoint_.start_job(fingerprints + job_identity(recipe.plan(), engine));
   for (const auto& [source, retyping] : checkpoint_.state().retypings) {
     recipe.sources().at(source)->retype(retyping);

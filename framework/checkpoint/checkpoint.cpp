@@ -212,9 +212,14 @@ void Checkpoint::report(RankStatus status) {
     folder_.report(status_);
     next_report_ = now + 1s * (1 + cluster_.size() / 32);  // to spare the file server
   }
+  open_.empty() ? heed_signal() : expect_time_left();
+}
+
+void Checkpoint::expect_time_left() {
   if (const int signal = StopSignals::received()) {
-    stop_by_ = stop_by_.value_or(now + 5s);
-    if (open_.empty() || now >= *stop_by_) {
+    const std::scoped_lock lock(stopping_);
+    stop_by_ = stop_by_.value_or(Clock::now() + 5s);
+    if (Clock::now() >= *stop_by_) {
       throw stopped(signal);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <mutex>
 
 #include "checkpoint/folder.h"
 #include "cluster/cluster.h"
@@ -52,6 +53,8 @@ class Checkpoint {
 
   /// Notes this rank's progress. Throws if a signal has come and no save will follow soon.
   void report(RankStatus status);
+  /// Throws if a signal came some seconds ago, and no save has followed. For any thread.
+  void expect_time_left();
 
  private:
   friend class Ledger;
@@ -74,6 +77,7 @@ class Checkpoint {
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_save_;
   Clock::time_point next_report_;
+  std::mutex stopping_;
   std::optional<Clock::time_point> stop_by_;
   RankStatus status_;
 };

@@ -69,8 +69,11 @@ bool is_later_rank() {
 std::uint64_t rank_timeout() {
   constexpr std::uint64_t usual = 120;
   constexpr std::uint64_t year = 365 * 86'400ULL;
-  const std::uint64_t given = count_in("QUERN_RANK_TIMEOUT");
-  return given != 0 || value_of("QUERN_RANK_TIMEOUT") == "0" ? std::min(given, year) : usual;
+  const std::string_view given = value_of("QUERN_RANK_TIMEOUT");
+  if (given.find_first_not_of("0123456789") != std::string_view::npos) {
+    throw Error::usage("QUERN_RANK_TIMEOUT is a whole number of seconds, not " + in_quotes(given));
+  }
+  return given.empty() ? usual : std::min(count_in("QUERN_RANK_TIMEOUT"), year);
 }
 
 // MPI takes 0.4 s to start, and a launcher lets each rank start it once, so one rank never does.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "checkpoint/checkpoint.h"
 #include "exec/join/held_side.h"
 #include "exec/partition_rounds.h"
 #include "exec/shuffling.h"
@@ -13,6 +14,11 @@ std::unique_ptr<Conduit> open_conduit(Job& job, const Pipe& step, Consumer& next
   return step.open({[&next, task](const Batch& rows) { push(next, task, rows); },
                     [&job](const std::string& counter, std::int64_t amount) {
                       job.recorder().count(counter, amount);
+                    },
+                    [checkpoint = job.checkpoint] {
+                      if (checkpoint != nullptr) {
+                        checkpoint->expect_time_left();
+                      }
                     }});
 }
 

@@ -139,6 +139,8 @@ class Conduit {
   struct Output {
     std::function<void(const Batch& rows)> rows;
     std::function<void(const std::string& counter, std::int64_t amount)> count;
+    /// For a Conduit that waits to call now and then. It throws if the job should stop.
+    std::function<void()> check;
   };
 
   virtual ~Conduit() = default;
@@ -158,6 +160,8 @@ struct Pipe {
   std::function<std::unique_ptr<Conduit>(Conduit::Output)> open;
   /// How many ranges of keys there are at most. Default: by the number of rows.
   std::size_t ranges = 0;
+  /// As a Source's: lines that change when what it does may have.
+  std::function<std::string()> fingerprint = [] { return std::string(); };
 };
 
 /// As `Dataset::expect`. `explain` gets the values of `shown`.

@@ -49,7 +49,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
-// quern ignores some signals, which a script expects to end it.
+// quern ignores some signals, which a script expects to end it. SIGUSR1 asks a job to save, and a
+// launcher sends it to scripts too.
 pid_t spawn(const std::string& command, std::vector<std::string> variables,
             const std::array<int, 3>& standard) {
   posix_spawn_file_actions_t actions;
@@ -66,7 +67,7 @@ pid_t spawn(const std::string& command, std::vector<std::string> variables,
   sigaddset(&signals, SIGXFSZ);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  std::vector<std::string> words = {"sh", "-c", command};
+  std::vector<std::string> words = {"sh", "-c", "trap '' USR1; " + command};
   add_inherited(variables);
   pid_t id = 0;
   const int failure = posix_spawn(&id, "/bin/sh", &actions, &attributes, pointers_to(words).data(),
@@ -80,8 +81,8 @@ pid_t spawn(const std::string& command, std::vector<std::string> variables,
 }  // namespace
 
 ChildProcess::ChildProcess(const std::string& command, std::vector<std::string> variables,
-                           OnBytes on_output, OnBytes on_messages)
-    : on_outputs_{std::move(on_output), std::move(on_messages)} {
+                           OnBytes on_output, OnBytes on_messages, std::function<void()> on_wait)
+    : on_outputs_{std::move(on_output), std::move(on_messages)}, on_wait_(std::move(on_wait)) {
   std::array<Descriptor, 2> its_outputs;
   std::tie(its_input_, input_) = open_pipe();
   std::tie(outputs_[0], its_outputs[0]) = open_pipe();
@@ -107,11 +108,13 @@ int ChildProcess::reap() {
   return status;
 }
 
-void ChildProcess::pump(std::string_view& input) {
+bool ChildProcess::pump(std::string_view& input) {
+  on_wait_();
   std::array<pollfd, 3> ends = {{{outputs_[0].get(), POLLIN, 0},
                                  {outputs_[1].get(), POLLIN, 0},
                                  {input.empty() ? -1 : input_.get(), POLLOUT, 0}}};
-  if (poll(ends.data(), ends.size(), is_printing() ? -1 : 10) < 0 && errno != EINTR) {
+  const int ready = poll(ends.data(), ends.size(), is_printing() ? 100 : 1);
+  if (ready < 0 && errno != EINTR) {
     throw system_error("cannot wait for a script");
   }
   if (ends[2].revents != 0) {
@@ -131,25 +134,29 @@ void ChildProcess::pump(std::string_view& input) {
       throw system_error("cannot read from a script");
     }
   }
+  return ready != 0;
 }
 
-// A script may close its outputs, and yet read on.
+// A script may close its outputs, and yet read on. What it has started may hold them after its end.
 void ChildProcess::write(std::string_view bytes) {
-  while (!bytes.empty() && (is_printing() || !has_ended())) {
-    pump(bytes);
+  while (!bytes.empty() && (is_printing() || !is_over()) && (pump(bytes) || !is_over())) {
   }
 }
 
-bool ChildProcess::has_ended() const {
+bool ChildProcess::is_over() const {
   siginfo_t ending{};
-  return waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-         ending.si_pid != 0;
+  if (waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOHANG | WNOWAIT) != 0) {
+    return true;
+  }
+  return ending.si_pid != 0 && (ending.si_status != 0 || !is_printing());
 }
 
 std::string ChildProcess::finish() {
   input_ = Descriptor();
-  for (std::string_view nothing; is_printing();) {
-    pump(nothing);
+  for (std::string_view nothing; (is_printing() && pump(nothing)) || !is_over();) {
+    if (!is_printing()) {
+      pump(nothing);
+    }
   }
   const int status = reap();
   return status == 0           ? ""

@@ -18,8 +18,9 @@ class ChildProcess {
   using OnBytes = std::function<void(std::string_view bytes)>;
 
   /// `variables`, each as NAME=VALUE, join those of this process, less any that make it a rank.
+  /// `on_wait` is called several times a second while it is waited for.
   ChildProcess(const std::string& command, std::vector<std::string> variables, OnBytes on_output,
-               OnBytes on_messages);
+               OnBytes on_messages, std::function<void()> on_wait);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
@@ -31,9 +32,11 @@ class ChildProcess {
   std::string finish();
 
  private:
-  void pump(std::string_view& input);
+  /// Returns whether anything moved.
+  bool pump(std::string_view& input);
   bool is_printing() const { return outputs_[0].is_open() || outputs_[1].is_open(); }
-  bool has_ended() const;
+  /// Whether it has failed, or has ended and all its output has come.
+  bool is_over() const;
   int reap();
 
   pid_t id_ = 0;
@@ -41,6 +44,7 @@ class ChildProcess {
   Descriptor its_input_;  // held, so that no write raises SIGPIPE
   std::array<Descriptor, 2> outputs_;
   std::array<OnBytes, 2> on_outputs_;
+  std::function<void()> on_wait_;
 };
 
 }  // namespace quern::detail

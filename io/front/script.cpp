@@ -1,10 +1,11 @@
 #include "front/script.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <charconv>
 #include <cstdio>
-#include <optional>
+#include <set>
 #include <utility>
 
 #include "columns/names.h"
@@ -86,7 +87,8 @@ class ScriptMessages {
     if (!line.starts_with(start) || first == last) {
       return false;
     }
-    const std::string_view number = trim_spaces(line.substr(last + 1, line.find('\r') - last - 1));
+    std::string_view number = trim_spaces(line.substr(last + 1, line.find('\r') - last - 1));
+    number.remove_prefix(number.starts_with('+') ? 1 : 0);
     std::int64_t amount = 0;
     const auto [end, failure] = std::from_chars(number.begin(), number.end(), amount);
     if (failure != std::errc() || end != number.end()) {
@@ -157,7 +159,7 @@ class ScriptConduit final : public Conduit {
     }
     process_ = std::make_unique<ChildProcess>(
         script_.command, std::move(variables), [this](std::string_view bytes) { receive(bytes); },
-        [this](std::string_view bytes) { messages_.add(bytes); });
+        [this](std::string_view bytes) { messages_.add(bytes); }, output_.check);
   }
 
   void feed() {
@@ -212,6 +214,25 @@ class ScriptConduit final : public Conduit {
 
 std::string StreamScript::name() const {
   return fmt::format("the {} {}", role, in_quotes(command));
+}
+
+// A path with spaces is taken whole between quotes, and any path also as its words.
+std::string StreamScript::fingerprint() const {
+  std::set<std::string> words;
+  for (const char* gaps : {" \t\n'\"|&;<>()=`", "'", "\""}) {
+    for (std::size_t begin = 0, end = 0; begin < command.size(); begin = end + 1) {
+      end = std::min(command.find_first_of(gaps, begin), command.size());
+      words.insert(command.substr(begin, end - begin));
+    }
+  }
+  std::string lines;
+  for (const std::string& word : words) {
+    if (struct stat status = {}; stat(word.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+      lines += fmt::format("{} of the {} has {} bytes, and the time {}.{:09}\n", printable(word),
+                           role, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    }
+  }
+  return lines;
 }
 
 Schema StreamScript::schema() const {

@@ -17,6 +17,8 @@ struct StreamScript {
 
   /// Such as "the mapper 'cat'".
   std::string name() const;
+  /// A line for each file that the command names.
+  std::string fingerprint() const;
   Schema schema() const;
 };
 

@@ -17,7 +17,8 @@ Dataset through(const Dataset& rows, StreamScript script, Pipe::Stretch stretch,
     return run_script(*shared, std::move(output));
   };
   return then(rows, [=](Engine&, Plan input) {
-    return Plan(Pipe{stretch, "the " + shared->role + " " + shared->command, open, ranges},
+    return Plan(Pipe{stretch, "the " + shared->role + " " + shared->command, open, ranges,
+                     [shared] { return shared->fingerprint(); }},
                 {std::move(input)}, shared->schema());
   });
 }

@@ -147,7 +147,7 @@ void check_partitions(const std::string& path, const WriteOptions& options, cons
   if (path == "-" || !format.start_file) {
     throw Error::usage(setting(options.file_per.empty() ? "partition_by" : "file_per") +
                        " needs a folder as " + setting("output") +
-                       ", and parquet, csv, tsv or jsonl as " + setting("output_format"));
+                       ", and parquet, csv, tsv, jsonl or lines as " + setting("output_format"));
   }
   // Nothing would tell the files of an earlier output from any others.
   if (!options.file_per.empty() &&

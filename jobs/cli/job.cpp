@@ -194,6 +194,9 @@ void Job::add_options_to(Command& command, Output output) {
     }
   };
   command.groups.insert(command.groups.end(), {shown, running_options()});
+  if (output == Output::Lines) {
+    command.groups.back().title = "Running (--split-size sets the stretch that a mapper reads)";
+  }
   if (output != Output::None) {
     command.groups.push_back(checkpoint_options());
   }

@@ -1,5 +1,6 @@
 #include "quern/stream.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/input_options.h"
@@ -27,6 +28,8 @@ OptionGroup line_options(ReadOptions& reading) {
   std::erase_if(group.options, [](const Option& option) {
     return option.name != "skip" && option.name != "encoding" && option.name != "max-row-size";
   });
+  std::ranges::find(group.options, "skip", &Option::name)->help =
+      "Skip so many first lines of each file";
   return {group.title, group.options};
 }
 

@@ -84,6 +84,7 @@ class Stream(cli.TestCase):
         result = self.folder / "result.txt"
         for role, script, cause in (
             ("mapper", "cat; echo no model >&2; exit 3", "status 3 on lines of .*\n  no model\n"),
+            ("mapper", "(while kill -0 $PPID; do sleep 0.1; done) & exit 3", "status 3"),
             ("reducer", "kill -9 $$", "was ended by signal 9"),
             ("reducer", "no-such-program", "status 127\n.*not found"),
         ):
@@ -93,6 +94,19 @@ class Stream(cli.TestCase):
             self.assertRegex(message, f"^quern: the {role} .*{cause}")
             self.assertEqual(message.count("quern:"), 1)
             self.assertFalse(result.exists())
+
+    def test_an_edited_script_does_not_resume(self):
+        script = self.file("my map.sh", "cat >/dev/null; echo >>runs; test $(wc -l <runs) -lt 20")
+        saving = ["--checkpoint=saved", "--checkpoint-every=0", "--split-size=1K", "--threads=1"]
+        job = ["stream", self.text, "--mapper=sh 'my map.sh'", *saving]
+        self.assertIn("status 1", self.error(*job, cwd=self.folder))
+        script.write_text("cat")
+        self.assertIn("only now: my map.sh of the mapper", self.error(*job, cwd=self.folder))
+
+    def test_a_script_outlives_the_signal_to_save(self):
+        self.assertEqual(
+            self.output("stream", self.file("a", "a\n"), "--mapper=kill -USR1 $$; cat"), "a\n"
+        )
 
     def test_a_script_is_no_rank(self):
         mapper = f"--mapper={shlex.quote(cli.QUERN)} sql 'select 7 as n' --quiet"

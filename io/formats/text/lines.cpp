@@ -75,6 +75,15 @@ OpenedInput open_lines(const InputRequest& request) {
   if (request.options.skip_footer.value_or(0) != 0) {
     throw Error::usage(setting("skip_footer") + " does not apply to plain lines");
   }
+  for (const InputFile& file : request.files) {
+    for (const std::string_view binary : {"parquet", "hdf5"}) {
+      if (has_extension(file.path, find_format(binary)->input_extensions)) {
+        throw Error(std::string(binary) + " has no lines",
+                    "write its rows to a .csv or .tsv file first")
+            .at(printable(file.path));
+      }
+    }
+  }
   return {.source = record_source(request.host,
                                   std::make_unique<PlainLines>(request.options.skip.value_or(0)),
                                   request.files, request.options, request.stream),

@@ -100,6 +100,10 @@ class WholeFiles final : public LenientInput {
 }  // namespace
 
 OpenedInput open_whole_files(const InputRequest& request) {
+  if (request.options.skip.value_or(0) != 0 || request.options.skip_footer.value_or(0) != 0) {
+    throw Error::usage(setting("skip") + " and " + setting("skip_footer") +
+                       " do not apply to whole files");
+  }
   return {.source = std::make_shared<WholeFiles>(request), .declared = request.options};
 }
 
