@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: hpc/simulate.sh ["RANKS..."] [aggregation] [sort]
 # Runs quern itself on simulated ranks, under SimGrid's SMPI, and prints how it scales when each rank
-# has the same work. The default, "16 64 256 1024", needs 20 GiB of memory.
+# has the same work. The default, "16 128 1024", needs 20 GiB of memory.
 #
 # Each rank is a node with one core of this machine, which computes for real, one rank after another.
 # The nodes hang on one switch that never blocks. The file system is not simulated: it costs what
@@ -11,7 +11,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${QUERN_BUILD:-$root/build}
-read -ra counts <<<"${1:-16 64 256 1024}"
+read -ra counts <<<"${1:-16 128 1024}"
 jobs=("${@:2}")
 ((${#jobs[@]} > 0)) || jobs=(aggregation sort)
 bandwidth=12.5GBps latency=1us seconds_per_message=2e-6
@@ -45,7 +45,7 @@ END
   # They share a heap too. glibc's would slow down with their number, and give pages back.
   LD_PRELOAD=libjemalloc.so.2 \
     MALLOC_CONF=narenas:1,dirty_decay_ms:-1,oversize_threshold:0,lg_extent_max_active_fit:40 \
-    QUERN_SIMULATED_HEAP_MB=$((16 * ranks)) PMI_RANK=0 QUERN_RANK_TIMEOUT=0 \
+    QUERN_SIMULATED_HEAP_MB=$((heap_mb * ranks)) PMI_RANK=0 QUERN_RANK_TIMEOUT=0 \
     smpirun -np "$ranks" \
     -platform platform.xml -hostfile hosts "${settings[@]}" \
     "$build/quern_simulated.so" "${@:2}" --threads 1 --quiet 2>log >&2 ||
@@ -58,11 +58,11 @@ for job in "${jobs[@]}"; do
   # smpirun would split a word at its spaces.
   case $job in
     aggregation)
-      megabytes=${AGGREGATION_MB:-384}
+      megabytes=${AGGREGATION_MB:-320} heap_mb=8
       steps=(--group-by "symbol,year(date)" --select "count(*),sum(open),sum(close)" --memory 256M)
       ;;
     sort)
-      megabytes=${SORT_MB:-40}
+      megabytes=${SORT_MB:-24} heap_mb=15
       steps=(--select "symbol,close" --order-by "close,symbol" --memory 64M)
       ;;
     *) echo "simulate.sh: the jobs are aggregation and sort, not $job" >&2 && exit 2 ;;
