@@ -16,7 +16,6 @@ from support import cli
 
 FAULTS = Path(cli.QUERN).parent / "tests" / "libfaults.so"
 ROWS = 40_000
-SMALL = ["--split-size=2K", "--memory=4M"]
 LAYOUTS = [(None, 1), (3, 2), (None, 3), (2, 1)]  # ranks and threads
 GROUPS = [
     "--group-by=k",
@@ -37,13 +36,14 @@ class Checkpoints(cli.TestCase):
         memory = tempfile.TemporaryDirectory(prefix="quern-test-", dir="/dev/shm")
         self.saved = Path(self.enterContext(memory)).resolve() / "saved"
         self.result = self.folder / "result.csv"
+        self.small = ["--split-size=2K", "--memory=4M"]
 
     def csv(self, name, lines):
         text = "n,k,x,note\n" + "".join(lines)
         return self.file(name, gzip.compress(text.encode(), 1) if name.endswith(".gz") else text)
 
     def saving(self, job):
-        return [*job, *SMALL, "--checkpoint", self.saved, "--checkpoint-every=0"]
+        return [*job, *self.small, "--checkpoint", self.saved, "--checkpoint-every=0"]
 
     def broken(self, job, fault, at, ranks=None, threads=1):
         """Runs until that call in the checkpoint's folder."""
@@ -52,16 +52,25 @@ class Checkpoints(cli.TestCase):
             "FAULT": fault,
             "FAULT_AT": at,
             "LD_PRELOAD": FAULTS,
+            "OMPI_MCA_odls_base_sigkill_timeout": 0,
         }
         env = {name: str(value) for name, value in settings.items()}
         return cli.run(*self.saving(job), f"--threads={threads}", ranks=ranks, env=env)
 
-    def in_stages(self, job, calls):
-        """Kills it again and again, each time on another layout. Returns the last run's log."""
+    def in_stages(self, job, calls=None):
+        """Kills it again and again, each time on another layout. Returns the last run's log.
+
+        With no number of `calls`, its splits are coarser, and a stage does about a fifth of it.
+        """
+        whole = 0
+        if calls is None:
+            self.small = ["--split-size=10K", "--memory=4M"]
+            whole = self.broken(job, "kill", 0).stderr.count("call ")
         reached = [0]
         for turn in range(40):
             ranks, threads = LAYOUTS[turn % len(LAYOUTS)]
-            result = self.broken(job, "kill", calls + max(7, calls // 4) * turn, ranks, threads)
+            stage = calls or whole // 5 // ((ranks or 1) * threads) + 5
+            result = self.broken(job, "kill", stage + (7 + turn) * turn, ranks, threads)
             reached += map(int, re.findall(r"resuming, with (\d+)%", result.stderr))
             if result.returncode == 0:
                 self.assertGreater(len(reached), 2, "it was hardly stopped")
@@ -90,14 +99,14 @@ class Checkpoints(cli.TestCase):
             ["--over=note", "--along=k", "--select=n, ema(x, 9), lead(x), sum(x) as all_x"],
         ):
             with self.subTest(steps):
-                self.assert_resumes(["query", self.rows, *steps], calls=150)
+                self.assert_resumes(["query", self.rows, *steps], calls=None)
 
     def test_joins(self):
         few = self.csv("few.csv", [*self.lines[:900:3], "-1,-1,0,alone\n"])
         for right in (few, self.rows):  # held by each rank, and shuffled
             with self.subTest(right):
                 job = ["query", self.rows, "--join", right, "--on=n", "--how=full"]
-                self.assert_resumes(job, calls=150)
+                self.assert_resumes(job, calls=None)
 
     def test_sql(self):
         query = f"""with sums as (select k, sum(x) as total from '{self.rows}' group by k)
@@ -106,25 +115,27 @@ class Checkpoints(cli.TestCase):
             union all select a.n, b.x, 0 from '{self.rows}' a
                 asof join '{self.rows}' b on a.k = b.k and a.n > b.n
             union all values (1, 2, 3) order by all"""
-        self.assert_resumes(["sql", query], calls=400)
+        self.assert_resumes(["sql", query], calls=None)
 
     def test_scripts(self):
         scripts = ["--mapper=tr , '\t' | cut -f 2-", "--reducer=cat", "--reducers=40"]
-        self.assert_resumes(["stream", self.csv("some.csv", self.lines[:9000]), *scripts], calls=40)
+        self.assert_resumes(
+            ["stream", self.csv("some.csv", self.lines[:9000]), *scripts], calls=None
+        )
 
     def test_a_watch_still_sees_the_rows_of_earlier_runs(self):
         prices = self.folder / "prices.csv"
         self.output("generate", "prices", "--symbols=20", "--days=500", "-o", prices)
         first = prices.read_text().splitlines()[1].split(",")[1]
-        self.assert_resumes(["changes", prices, "--symbols", first], calls=20)
+        self.assert_resumes(["changes", prices, "--symbols", first], calls=None)
         job = ["changes", prices, "--symbols", f"{first},NONE"]
-        self.broken(job, "kill", 200)
+        self.broken(job, "kill", 60)
         self.assertRegex(self.error(*self.saving(job)), "(?s)resuming.*NONE")
 
     def test_parquet_in_and_out(self):
         rows, result = self.folder / "rows.parquet", self.folder / "result.parquet"
         self.output("query", self.rows, "-o", rows, "--memory=1M")
-        self.in_stages(["query", rows, "-o", result], 150)
+        self.in_stages(["query", rows, "-o", result])
         self.assertTrue(self.output("query", result) == self.output("query", self.rows))
 
     def test_outputs_that_take_their_rows_again(self):
@@ -145,7 +156,7 @@ class Checkpoints(cli.TestCase):
         lines = [f"{n},{n % 7},{n * n % 9973},a\n" for n in range(200_000)]
         self.csv("plain.csv", lines)
         self.output("query", self.folder / "plain.csv", "-o", self.folder / "one.csv.zst")
-        self.assert_resumes(["query", self.csv("one.csv.gz", lines), "--where=k = 1"], calls=80)
+        self.assert_resumes(["query", self.csv("one.csv.gz", lines), "--where=k = 1"], calls=None)
         self.assert_resumes(["query", self.folder / "one.csv.zst", *GROUPS], calls=12)
 
     def test_another_format_is_refused_once_rows_are_written(self):
