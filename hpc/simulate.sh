@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: hpc/simulate.sh ["RANKS..."] [aggregation] [sort]
 # Runs quern itself on simulated ranks, under SimGrid's SMPI, and prints how it scales when each rank
-# has the same work. The default, "16 128 1024", needs 20 GiB of memory.
+# has the same work. The default, "16 1024", needs 20 GiB of memory.
 #
 # Each rank is a node with one core of this machine, which computes for real, one rank after another.
 # The nodes hang on one switch that never blocks. The file system is not simulated: it costs what
@@ -11,7 +11,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${QUERN_BUILD:-$root/build}
-read -ra counts <<<"${1:-16 128 1024}"
+read -ra counts <<<"${1:-16 1024}"
 jobs=("${@:2}")
 ((${#jobs[@]} > 0)) || jobs=(aggregation sort)
 bandwidth=12.5GBps latency=1us seconds_per_message=2e-6
@@ -58,11 +58,11 @@ for job in "${jobs[@]}"; do
   # smpirun would split a word at its spaces.
   case $job in
     aggregation)
-      megabytes=${AGGREGATION_MB:-320} heap_mb=8
+      megabytes=${AGGREGATION_MB:-192} heap_mb=6
       steps=(--group-by "symbol,year(date)" --select "count(*),sum(open),sum(close)" --memory 256M)
       ;;
     sort)
-      megabytes=${SORT_MB:-24} heap_mb=15
+      megabytes=${SORT_MB:-16} heap_mb=14
       steps=(--select "symbol,close" --order-by "close,symbol" --memory 64M)
       ;;
     *) echo "simulate.sh: the jobs are aggregation and sort, not $job" >&2 && exit 2 ;;
