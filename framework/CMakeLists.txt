@@ -16,7 +16,7 @@ quern_add_layer(connector SEES expr)
 quern_add_layer(checkpoint SEES shuffle connector LIBRARIES PkgConfig::xxhash)
 quern_add_layer(plan SEES connector series)
 quern_add_layer(optimizer SEES plan)
-quern_add_layer(exec SEES optimizer checkpoint)
+quern_add_layer(exec SEES optimizer checkpoint LIBRARIES absl::cleanup)
 quern_add_layer(api SEES exec LIBRARIES ${CMAKE_DL_LIBS})
 quern_add_layer(sql SEES api)
 set_source_files_properties(api/version.cpp PROPERTIES

@@ -53,17 +53,28 @@ END
   sed -n 's/.*Simulated time: \([0-9.e+-]*\) seconds.*/\1/p' log
 }
 
+# The ranks have equal inputs, and a float times a power of two is exact.
+expected_aggregation() {
+  local factor=$(($1 & -$1)) parts=(parts/*) each select=
+  for each in "count(*)" "sum(open)" "sum(close)"; do select+=",$each * $factor as \"$each\""; done
+  "$build/quern" query "${parts[@]::$1/factor}" "${steps[@]::2}" --select "${select#,}" --quiet
+}
+
+expected_sort() {
+  "$build/quern" query parts "${steps[@]::4}" --quiet
+}
+
 printf '%-12s %6s %9s %18s %11s\n' job ranks "input GB" "simulated seconds" efficiency
 for job in "${jobs[@]}"; do
   # smpirun would split a word at its spaces.
   case $job in
     aggregation)
-      megabytes=${AGGREGATION_MB:-192} heap_mb=6
+      megabytes=${AGGREGATION_MB:-768} heap_mb=6
       steps=(--group-by "symbol,year(date)" --select "count(*),sum(open),sum(close)" --memory 256M)
       ;;
     sort)
-      megabytes=${SORT_MB:-16} heap_mb=14
-      steps=(--select "symbol,close" --order-by "close,symbol" --memory 64M)
+      megabytes=${SORT_MB:-14} heap_mb=16
+      steps=(--select "symbol,close" --order-by "close,symbol" --memory 256M)
       ;;
     *) echo "simulate.sh: the jobs are aggregation and sort, not $job" >&2 && exit 2 ;;
   esac
@@ -71,9 +82,10 @@ for job in "${jobs[@]}"; do
     --order date -o part.csv --quiet
   first=
   for ranks in "${counts[@]}"; do
-    mapfile -t inputs < <(yes part.csv | head -n "$ranks")
-    seconds=$(simulate "$ranks" query "${inputs[@]}" "${steps[@]}" -o result.csv.zst)
-    "$build/quern" query "${inputs[@]}" "${steps[@]::4}" --quiet | cmp - <(zstdcat result.csv.zst)
+    rm -rf parts && mkdir parts
+    seq --format parts/%04.0f.csv "$ranks" | xargs --max-args=1 ln part.csv
+    seconds=$(simulate "$ranks" query parts "${steps[@]}" -o result.csv.zst)
+    "expected_$job" "$ranks" | cmp - <(zstdcat result.csv.zst)
     first=${first:-$seconds}
     awk -v job="$job" -v ranks="$ranks" -v bytes="$(stat --format %s part.csv)" -v first="$first" \
       -v seconds="$seconds" 'BEGIN {

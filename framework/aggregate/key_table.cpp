@@ -84,13 +84,17 @@ bool seems_to_run(const Batch& keys, const SortKeys& columns) {
   return in_runs > samples / 2;
 }
 
+// One wide product for each two words. The last word, of the nulls, is the seed.
 std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
-  std::uint64_t hash = 0x243F'6A88'85A3'08D3;
-  for (std::size_t i = 0; i < width; ++i) {
-    hash = (hash ^ words[i]) * 0x9E37'79B9'7F4A'7C15;
-    hash ^= hash >> 32;
+  std::uint64_t hash = words[width - 1];
+  for (std::size_t i = 0; i + 1 < width; i += 2) {
+    const std::uint64_t second = i + 2 < width ? words[i + 1] : 0;
+    const auto product =
+        __extension__ static_cast<unsigned __int128>(words[i] ^ 0x243F'6A88'85A3'08D3) *
+        (second ^ hash ^ 0x9E37'79B9'7F4A'7C15);
+    hash = static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
   }
-  return static_cast<std::uint32_t>(hash);
+  return static_cast<std::uint32_t>(hash ^ hash >> 32);
 }
 
 // Hashes keys, and fetches their slots and, in a large table, the known keys that those point to.
@@ -104,10 +108,27 @@ template <class Slot>
     hashes[i] = hash_words(first + i * width, width);
     __builtin_prefetch(&slots[hashes[i] & mask]);
   }
-  for (std::size_t i = 0; are_far(slots.size() / 4) && i < hashes.size(); ++i) {
+  for (std::size_t i = 0; are_far(slots.size() / 16) && i < hashes.size(); ++i) {
     __builtin_prefetch(known.data() +
                        std::min(slots[hashes[i] & mask].number * width, known.size()));
   }
+}
+
+// Most known keys lie in their own slot, and are found here without a branch. Lists the other rows.
+// `last` is the number of the last known key.
+template <class Slot>
+[[gnu::always_inline]] inline std::size_t find_likely(
+    const std::uint64_t* key, std::size_t width, std::span<Slot> slots, const std::uint64_t* known,
+    std::uint32_t last, std::span<const std::uint32_t> hashes, std::uint32_t* numbers,
+    std::uint8_t* open_rows) {
+  std::size_t open = 0;
+  for (std::size_t i = 0; i < hashes.size(); ++i, key += width) {
+    const std::uint32_t number = std::min(slots[hashes[i] & (slots.size() - 1)].number, last);
+    numbers[i] = number;
+    open_rows[open] = static_cast<std::uint8_t>(i);
+    open += same_words(key, known + number * width, width) ? 0U : 1U;
+  }
+  return open;
 }
 
 // The slot of the key whose number `is_sought`, or else the empty one where it belongs.
@@ -171,18 +192,27 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
     }
   };
   const auto by_hash = [&](const std::uint64_t* first, std::span<std::uint32_t> out) {
-    hash_ahead(first, width, std::span(table.slots_), {keys, size * width}, out);
-    for (std::size_t i = 0; i < out.size(); ++i) {
-      const std::size_t known = size;
-      out[i] = find(first + i * width, out[i]);
-      surprises += static_cast<std::size_t>(out[i] - previous > 1 || out[i] == known);
-      previous = out[i];
+    std::array<std::uint32_t, stretch> room;
+    std::array<std::uint8_t, stretch> open_rows;
+    const std::span hashes = std::span(room).first(out.size());
+    hash_ahead(first, width, std::span(table.slots_), {keys, size * width}, hashes);
+    const std::size_t open =
+        find_likely(first, width, std::span(table.slots_), keys,
+                    static_cast<std::uint32_t>(size - 1), hashes, out.data(), open_rows.data());
+    const std::size_t known = size;
+    for (const std::size_t i : std::span(open_rows).first(open)) {
+      out[i] = find(first + i * width, hashes[i]);
     }
+    surprises = size - known;
+    for (std::size_t i = 1; i < out.size(); ++i) {
+      surprises += out[i] - out[i - 1] > 1 ? 1U : 0U;
+    }
+    previous = out.back();
   };
   for (std::size_t row = 0; row < numbers.size(); row += stretch) {
     const auto out = std::span(numbers).subspan(row, std::min(stretch, numbers.size() - row));
-    std::exchange(surprises, 0) > stretch / 4 ? by_hash(words.row(row), out)
-                                              : by_guess(words.row(row), out);
+    std::exchange(surprises, 0) > stretch / 4 && size != 0 ? by_hash(words.row(row), out)
+                                                           : by_guess(words.row(row), out);
   }
   if constexpr (!std::is_const_v<Table>) {
     table.size_ = size;

@@ -81,9 +81,8 @@ void Ledger::list_new_pieces() {
       folder.sync(file_);
     }
   };
-  const Bytes list = checkpoint_->cluster_.combine(
-      std::exchange(new_pieces_, {}), [](Bytes& all, std::string_view later) { all += later; },
-      write_list);
+  const Bytes list =
+      checkpoint_->cluster_.combine(std::exchange(new_pieces_, {}), append_later, write_list);
   if (!list.empty()) {
     entry_->lists.push_back(WireReader(list).get<SavedPiece>());
   }

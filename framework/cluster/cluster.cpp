@@ -35,8 +35,6 @@ Bytes framed(const Bytes& text) {
   return bytes;
 }
 
-void append_later(Bytes& value, std::string_view later) { value += later; }
-
 std::vector<Bytes> texts_in(std::string_view bytes) {
   std::vector<Bytes> texts;
   for (WireReader in(bytes); !in.done();) {
@@ -46,6 +44,8 @@ std::vector<Bytes> texts_in(std::string_view bytes) {
 }
 
 }  // namespace
+
+void append_later(Bytes& value, std::string_view later) { value += later; }
 
 void add_words(Bytes& value, std::string_view later) {
   for (std::size_t at = 0; at < value.size(); at += sizeof(std::uint64_t)) {

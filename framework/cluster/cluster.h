@@ -126,6 +126,9 @@ class Cluster {
   bool has_parted_ = false;       // so the ranks can never meet again
 };
 
+/// A Fold that puts the values end to end.
+void append_later(Bytes& value, std::string_view later);
+
 /// A Fold for values that are equally many 64-bit numbers, which it adds up place by place.
 void add_words(Bytes& value, std::string_view later);
 

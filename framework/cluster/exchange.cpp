@@ -9,20 +9,35 @@
 namespace quern::detail {
 namespace {
 
-void put_parcel(Bytes& out, std::size_t rank, std::string_view bytes) {
-  put(out, rank);
-  put_text(out, bytes);
+/// Bytes on their way between a rank that relays them and the rank at the other end.
+struct Relayed {
+  std::size_t peer;  ///< that the message is for, or from
+  std::size_t other_end;
+  std::string_view bytes;
+};
+
+std::vector<Bytes> messages_of(const std::vector<Relayed>& all, std::size_t ranks) {
+  std::vector<std::size_t> sizes(ranks);
+  for (const Relayed& each : all) {
+    sizes[each.peer] += 2 * sizeof(std::size_t) + each.bytes.size();
+  }
+  std::vector<Bytes> messages(ranks);
+  for (const Relayed& each : all) {
+    messages[each.peer].reserve(sizes[each.peer]);
+    put(messages[each.peer], each.other_end);
+    put_text(messages[each.peer], each.bytes);
+  }
+  return messages;
 }
 
-template <class Use>
-void for_each_parcel(std::vector<Bytes> by_rank, Use use) {
-  for (std::size_t from = 0; from < by_rank.size(); ++from) {
-    const Bytes parcels = std::move(by_rank[from]);
-    for (WireReader in(parcels); !in.done();) {
-      const auto rank = in.get<std::size_t>();
-      use(from, rank, in.get_text());
+std::vector<Relayed> relayed_in(const std::vector<Bytes>& messages) {
+  std::vector<Relayed> all;
+  for (std::size_t peer = 0; peer < messages.size(); ++peer) {
+    for (WireReader in(messages[peer]); !in.done();) {
+      all.push_back({peer, in.get<std::size_t>(), in.get_text()});
     }
   }
+  return all;
 }
 
 }  // namespace
@@ -78,23 +93,27 @@ void Exchange::start(std::vector<Bytes> outgoing) {
 
 void Exchange::relay(std::vector<Bytes> outgoing) {
   const std::size_t size = cluster_.size();
-  std::vector<Bytes> along_row(size);
+  const auto hop = [&](const std::vector<Relayed>& all, std::vector<Bytes>& holder) {
+    std::vector<Bytes> messages = messages_of(all, size);
+    holder.clear();
+    announce(messages);
+    start(std::move(messages));
+  };
+  std::vector<Relayed> along_row;
   for (std::size_t to = 0; to < size; ++to) {
-    if (const Bytes bytes = std::move(outgoing[to]); !bytes.empty()) {
-      const std::size_t via = cluster_.rank() / width_ * width_ + to % width_;
-      put_parcel(along_row[via < size ? via : via - width_], to, bytes);  // The last row is short.
+    if (const std::size_t via = cluster_.rank() / width_ * width_ + to % width_;
+        !outgoing[to].empty()) {
+      along_row.push_back(
+          {via < size ? via : via - width_, to, outgoing[to]});  // The last row is short.
     }
   }
-  announce(along_row);
-  start(std::move(along_row));
+  hop(along_row, outgoing);
   wait();
-  std::vector<Bytes> down_column(size);
-  for_each_parcel(std::move(incoming_),
-                  [&](std::size_t from, std::size_t to, std::string_view bytes) {
-                    put_parcel(down_column[to], from, bytes);
-                  });
-  announce(down_column);
-  start(std::move(down_column));
+  std::vector<Relayed> down_column = relayed_in(incoming_);
+  for (Relayed& each : down_column) {
+    std::swap(each.peer, each.other_end);
+  }
+  hop(down_column, incoming_);
 }
 
 // All ranks have come to the meeting before, and so have sent their part.
@@ -112,9 +131,10 @@ std::vector<Bytes> Exchange::finish() {
   wait();
   std::vector<Bytes> by_rank = std::move(incoming_);
   if (is_relayed_) {
-    for_each_parcel(
-        std::exchange(by_rank, std::vector<Bytes>(cluster_.size())),
-        [&](std::size_t, std::size_t from, std::string_view bytes) { by_rank[from] = bytes; });
+    const std::vector<Bytes> messages = std::exchange(by_rank, std::vector<Bytes>(cluster_.size()));
+    for (const Relayed& each : relayed_in(messages)) {
+      by_rank[each.other_end] = each.bytes;
+    }
   }
   by_rank[cluster_.rank()] = std::move(own_);
   return by_rank;

@@ -32,6 +32,38 @@ void gather_from_far(const T* from, RowSpan rows, T* to) {
   gather(from, rows.subspan(i), to + i);
 }
 
+template <class T, class ArrayOf>
+void scatter_values(const T* from, RowSpan bins, std::vector<Column>& parts, ArrayOf array_of) {
+  std::vector<T*> next(parts.size());
+  std::ranges::transform(parts, next.begin(), array_of);
+  for (const std::uint32_t bin : bins) {
+    *next[bin]++ = *from++;
+  }
+}
+
+std::vector<Column> scatter_column(const Column& column, RowSpan bins, RowSpan sizes) {
+  std::vector<Column> parts;
+  parts.reserve(sizes.size());
+  for (const std::uint32_t size : sizes) {
+    parts.push_back(Storage::uninitialized(column.type(), size));
+  }
+  if (column.type() == Type::Text) {
+    scatter_values(Storage::cells(column), bins, parts,
+                   [](Column& c) { return Storage::cells(c); });
+  } else {
+    scatter_values(Storage::words(column), bins, parts,
+                   [](Column& c) { return Storage::words(c); });
+  }
+  if (column.may_have_nulls()) {
+    scatter_values(Storage::nulls(column), bins, parts, Storage::make_nulls);
+  }
+  for (Column& part :
+       std::span(parts).first(Storage::heap(column).size() == 0 ? 0 : parts.size())) {
+    Storage::adopt_texts(part, {Storage::cells(part), part.size()}, Storage::heap(column).data());
+  }
+  return parts;
+}
+
 bool is_in_range(Type type, std::int64_t value) {
   switch (type) {
     case Type::Bool: return value == 0 || value == 1;
@@ -97,6 +129,18 @@ Batch take(const Batch& batch, RowSpan rows) {
   Batch out(rows.size());
   for (const ColumnPtr& column : batch.columns()) {
     out.add(column ? share(take(*column, rows)) : nullptr);
+  }
+  return out;
+}
+
+std::vector<Batch> scatter(const Batch& batch, RowSpan bins, RowSpan sizes) {
+  std::vector<Batch> out(sizes.begin(), sizes.end());
+  for (const ColumnPtr& column : batch.columns()) {
+    std::vector<Column> parts =
+        column ? scatter_column(*column, bins, sizes) : std::vector<Column>();
+    for (std::size_t bin = 0; bin < out.size(); ++bin) {
+      out[bin].add(column ? share(std::move(parts[bin])) : nullptr);
+    }
   }
   return out;
 }

@@ -22,6 +22,10 @@ RowList all_rows(std::size_t count);
 Column take(const Column& column, RowSpan rows);
 Batch take(const Batch& batch, RowSpan rows);
 
+/// A batch for each bin, of the rows that `bins` puts there. They have `sizes`. It reads the rows
+/// once and in order, which beats `take` where they outgrow the caches.
+std::vector<Batch> scatter(const Batch& batch, RowSpan bins, RowSpan sizes);
+
 /// Some rows of a batch, which it keeps alive.
 struct Piece {
   Batch batch;

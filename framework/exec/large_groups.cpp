@@ -1,5 +1,7 @@
 #include "exec/large_groups.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -170,11 +172,12 @@ class ValueSorter {
 
 // This depends on the layout, so none of it is saved.
 Partials within_memory(Job& job, Partials partials) {
-  Checkpoint* const checkpoint = std::exchange(job.checkpoint, nullptr);
+  const absl::Cleanup restore = [&job, checkpoint = std::exchange(job.checkpoint, nullptr)] {
+    job.checkpoint = checkpoint;
+  };
   while (may_outgrow_memory(job, partials)) {
     partials = ValueSorter(job, partials).run();
   }
-  job.checkpoint = checkpoint;
   return partials;
 }
 

@@ -118,24 +118,24 @@ Batch choose_splitters(Job& job, HeldSide& held, std::size_t ranges) {
       put_batch(samples[thread], take(columns_of(held.store().get(part.block), 0, 1), chosen));
     }
   });
-  const auto append = [](Bytes& all, std::string_view later) { all += later; };
   for (const Bytes& more : std::span(samples).subspan(1)) {
     samples[0] += more;
   }
-  const Bytes splitters = job.cluster().combine(std::move(samples[0]), append, [&](Bytes& all) {
-    BatchBuffer keys;
-    for (WireReader in(all); !in.done();) {
-      keys.append(in.get_batch());
-    }
-    const Batch rows = keys.view();
-    const RowList order = rows.rows() != 0 ? sort_rows(rows, leading_keys(1)) : RowList();
-    RowList chosen;
-    for (std::size_t range = 1; range < ranges && !order.empty(); ++range) {
-      chosen.push_back(order[range * order.size() / ranges]);
-    }
-    all.clear();
-    put_batch(all, take(rows, chosen));
-  });
+  const Bytes splitters =
+      job.cluster().combine(std::move(samples[0]), append_later, [&](Bytes& all) {
+        BatchBuffer keys;
+        for (WireReader in(all); !in.done();) {
+          keys.append(in.get_batch());
+        }
+        const Batch rows = keys.view();
+        const RowList order = rows.rows() != 0 ? sort_rows(rows, leading_keys(1)) : RowList();
+        RowList chosen;
+        for (std::size_t range = 1; range < ranges && !order.empty(); ++range) {
+          chosen.push_back(order[range * order.size() / ranges]);
+        }
+        all.clear();
+        put_batch(all, take(rows, chosen));
+      });
   return WireReader(splitters).get_batch();
 }
 

@@ -16,6 +16,10 @@ struct DigitRange {
 /// Of one digit or more.
 DigitRange range_of(std::span<const std::uint64_t> digits);
 
+/// Keeps only the bits of `mask`, moved together at the low end. Digits that differ in no others
+/// stay in order.
+void squeeze(std::span<std::uint64_t> digits, std::uint64_t mask);
+
 /// Shifts `bits` more bits into each word: its digit less `least`, without the `dropped` last bits.
 void shift_in(std::span<const std::uint64_t> digits, std::uint64_t least, int dropped, int bits,
               std::uint64_t* words);

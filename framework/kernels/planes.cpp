@@ -2,6 +2,8 @@
 
 #include "kernels/planes.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -102,6 +104,16 @@ HWY_EXPORT(decimals);
 HWY_EXPORT(pack);
 HWY_EXPORT(scale);
 HWY_EXPORT(unscale);
+
+double decimal_scale(std::span<const double> values) {
+  std::array<std::int64_t, 16> whole{};
+  for (const double scale : {1e2, 1e4, 1e6}) {
+    if (scale_decimals(values.first(std::min(values.size(), whole.size())), scale, whole.data())) {
+      return scale;
+    }
+  }
+  return 0;
+}
 
 void unscale_decimals(std::span<std::int64_t> values, double divisor) {
   HWY_DYNAMIC_DISPATCH(unscale)(values, divisor);

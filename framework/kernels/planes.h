@@ -28,6 +28,9 @@ void pack_integers(std::span<const std::int64_t> values, std::size_t width, std:
 /// back every bit.
 bool scale_decimals(std::span<const double> values, double divisor, std::int64_t* out);
 
+/// The least of 100, 10,000 and a million with which that holds for the first few values, or 0.
+double decimal_scale(std::span<const double> values);
+
 /// Turns such integers, or any under 2^51 in size, into the bits of their doubles again.
 void unscale_decimals(std::span<std::int64_t> values, double divisor);
 

@@ -11,23 +11,18 @@ namespace {
 
 // Replaces a column of floats by their multiples of what it returns, or returns 0.
 double make_whole(ColumnPtr& column) {
-  constexpr std::size_t sample = 16;
+  constexpr std::size_t few = 16;
   const std::span floats = column->floats();
-  if (floats.size() < sample) {
+  const double scale = floats.size() < few ? 0 : decimal_scale(floats);
+  Column whole = Storage::uninitialized(Type::Int64, scale == 0 ? 0 : floats.size());
+  if (scale == 0 || !scale_decimals(floats, scale, whole.ints().data())) {
     return 0;
   }
-  Column whole = Storage::uninitialized(Type::Int64, floats.size());
-  for (const double scale : {1e2, 1e4, 1e6}) {
-    if (scale_decimals(floats.first(sample), scale, whole.ints().data()) &&
-        scale_decimals(floats, scale, whole.ints().data())) {
-      if (column->may_have_nulls()) {
-        std::copy_n(Storage::nulls(*column), floats.size(), Storage::make_nulls(whole));
-      }
-      column = share(std::move(whole));
-      return scale;
-    }
+  if (column->may_have_nulls()) {
+    std::copy_n(Storage::nulls(*column), floats.size(), Storage::make_nulls(whole));
   }
-  return 0;
+  column = share(std::move(whole));
+  return scale;
 }
 
 }  // namespace

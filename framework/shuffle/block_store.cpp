@@ -10,7 +10,15 @@
 
 namespace quern::detail {
 
+namespace {
+
 constexpr std::size_t column_overhead = 160;
+
+std::size_t loaded_bytes(const Batch& batch) {
+  return batch.bytes() + batch.columns().size() * column_overhead;
+}
+
+}  // namespace
 
 Error BlockStore::failure(std::string_view action) const {
   return system_error(
@@ -38,7 +46,7 @@ void BlockStore::open_file() {
 }
 
 Block BlockStore::put(const Batch& batch) {
-  const std::size_t bytes = batch.bytes() + batch.columns().size() * column_overhead;
+  const std::size_t bytes = loaded_bytes(batch);
   Bytes wire;
   wire.reserve(bytes);
   put_block(wire, batch);
@@ -80,6 +88,14 @@ void BlockStore::save(const Block& block, Bytes& out) const {
   detail::put(out, block.stored_bytes);
   out.resize(out.size() + block.stored_bytes);
   read(block, &out[out.size() - block.stored_bytes]);
+}
+
+void BlockStore::save(const Batch& batch, Bytes& out) {
+  Bytes wire;
+  wire.reserve(loaded_bytes(batch));
+  put_block(wire, batch);
+  detail::put(out, loaded_bytes(batch));
+  put_text(out, wire);
 }
 
 Block BlockStore::adopt(const SavedBlocks& saved, WireReader& in) {

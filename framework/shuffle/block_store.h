@@ -40,6 +40,7 @@ class BlockStore {
 
   /// A block as it is stored, for a checkpoint or another rank's store; and the way back.
   void save(const Block& block, Bytes& out) const;
+  static void save(const Batch& batch, Bytes& out);
   Block adopt(const SavedBlocks& saved, WireReader& in);
 
   bool has_spilled() const { return end_ != 0 || has_others_files_; }

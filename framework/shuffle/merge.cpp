@@ -53,6 +53,12 @@ void Merge::load_blocks() {
   for (; loaded_ < order_.size() && bytes < owner_.round_bytes(); ++loaded_) {
     bytes += blocks_[order_[loaded_]].bytes;
   }
+  // Ranks lose too much at a round to have one for a few blocks.
+  std::size_t end = loaded_;
+  for (; end < order_.size() && bytes < owner_.round_bytes() / 2 * 3; ++end) {
+    bytes += blocks_[order_[end]].bytes;
+  }
+  loaded_ = end == order_.size() && cluster_.size() > 1 ? end : loaded_;
   const std::size_t held = waiting_.size();
   waiting_.resize(held + loaded_ - first);
   team_.for_each(loaded_ - first, [&](std::size_t i, std::size_t) {

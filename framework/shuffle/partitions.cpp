@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <numeric>
 #include <utility>
 
@@ -11,6 +10,9 @@
 
 namespace quern::detail {
 namespace {
+
+using Entry = std::array<std::uint64_t, 2>;  // before a block: its partition and its rows
+constexpr std::uint64_t no_partition = ~std::uint64_t{0};
 
 std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   hash = (hash ^ word) * 0xD6E8'FEB8'6659'FD93;
@@ -63,6 +65,7 @@ Partitions::Partitions(Workspace& workspace, Cluster& cluster, Team& team, Deale
       round_bytes_(workspace.round_bytes),
       store_(workspace),
       held_(team.threads()),
+      outgoing_(cluster.size()),
       parts_(owners.size()) {}
 
 void Partitions::keep(std::size_t partition, Block block, std::uint64_t rows) {
@@ -71,113 +74,114 @@ void Partitions::keep(std::size_t partition, Block block, std::uint64_t rows) {
   parts_[partition].rows.push_back(rows);
 }
 
-// A parcel is a batch, and the partitions that its rows are of, each with their number.
-void Partitions::deal(const Batch& rows, const std::function<void(std::size_t, Bytes)>& send) {
-  const RowList partitions = dealer_(rows, parts_.size());
-  RowList ends(parts_.size() + 1);
-  for (const std::uint32_t partition : partitions) {
-    ++ends[partition + 1];
+// A partition's rows travel as blocks, which the owner need not open. Where they are few, all such
+// rows for one rank travel as a batch, which that rank deals again.
+void Partitions::deal(const Batch& rows) {
+  constexpr std::size_t few_rows = batch_rows / 4;
+  constexpr std::size_t block_rows = 8 * batch_rows;
+  RowList bins = dealer_(rows, parts_.size());
+  RowList counts(parts_.size());
+  for (const std::uint32_t partition : bins) {
+    ++counts[partition];
   }
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  RowList order(rows.rows());
-  for (std::uint32_t row = 0; row < order.size(); ++row) {
-    order[ends[partitions[row]]++] = row;
-  }
-  std::vector<std::pair<RowList, Bytes>> parcels(cluster_.size());
-  const auto close = [&](std::size_t rank) {
-    const auto [taken, counts] = std::exchange(parcels[rank], {});
-    Bytes parcel;
-    put_batch(parcel, detail::take(rows, taken));
-    send(rank, parcel + counts);
-  };
   const std::size_t crowd = 3 * rows.rows() / parts_.size() + batch_rows / 2;
-  for (std::uint32_t partition = 0, begin = 0; begin < order.size(); begin = ends[partition++]) {
-    const RowSpan own = RowSpan(order).subspan(begin, ends[partition] - begin);
-    const std::size_t rank = owners_[partition];
-    if (own.empty()) {
-      continue;
+  const auto stays = [&](std::size_t partition) {
+    return owners_[partition] == cluster_.rank() ||
+           (holds_crowds_back_ && counts[partition] > crowd);
+  };
+  // The first bins are the ranks'.
+  RowList sizes(cluster_.size());
+  RowList bin_of(parts_.size());
+  RowList binned;
+  for (std::uint32_t partition = 0; partition < parts_.size(); ++partition) {
+    if (counts[partition] != 0 && (stays(partition) || counts[partition] >= few_rows)) {
+      bin_of[partition] = static_cast<std::uint32_t>(sizes.size());
+      sizes.push_back(0);
+      binned.push_back(partition);
+    } else {
+      bin_of[partition] = static_cast<std::uint32_t>(owners_[partition]);
     }
-    if (rank == cluster_.rank() || (holds_crowds_back_ && own.size() > crowd)) {
-      for (std::size_t done = 0; done < own.size(); done += 8 * batch_rows) {
-        const RowSpan some = own.subspan(done, std::min(8 * batch_rows, own.size() - done));
-        keep(partition, store_.put(detail::take(rows, some)), some.size());
+    sizes[bin_of[partition]] += counts[partition];
+  }
+  std::ranges::transform(bins, bins.begin(), [&](std::uint32_t part) { return bin_of[part]; });
+  std::vector<Batch> scattered = scatter(rows, bins, sizes);
+  for (std::size_t rank = 0; rank < cluster_.size(); ++rank) {
+    if (const Batch own = std::exchange(scattered[rank], {}); own.rows() != 0) {
+      Bytes parcel;
+      put(parcel, no_partition);
+      put_batch(parcel, own);
+      outgoing_.add(rank, std::move(parcel));
+    }
+  }
+  for (std::size_t bin = cluster_.size(); const std::size_t partition : binned) {
+    const Batch own = std::exchange(scattered[bin++], {});
+    for (std::size_t done = 0; done < own.rows(); done += block_rows) {
+      const Batch some = slice(own, done, std::min(block_rows, own.rows() - done));
+      if (stays(partition)) {
+        keep(partition, store_.put(some), some.rows());
+      } else {
+        Bytes parcel;
+        put(parcel, Entry{partition, some.rows()});
+        BlockStore::save(some, parcel);
+        outgoing_.add(owners_[partition], std::move(parcel));
       }
-      continue;
-    }
-    auto& [taken, counts] = parcels[rank];
-    taken.insert(taken.end(), own.begin(), own.end());
-    put(counts, std::array{partition, static_cast<std::uint32_t>(own.size())});
-    if (taken.size() >= batch_rows / 2) {
-      close(rank);
     }
   }
-  for (std::size_t rank = 0; rank < parcels.size(); ++rank) {
-    if (!parcels[rank].first.empty()) {
-      close(rank);
-    }
+}
+
+// As soon as they fill blocks, while they are still in the cache.
+void Partitions::add(std::size_t thread, const Batch& batch) {
+  held_[thread].append(batch);
+  if (held_[thread].view().rows() >= (parts_.size() + 16) * batch_rows / 2) {
+    deal_held(thread);
   }
+}
+
+void Partitions::deal_held(std::size_t thread) {
+  if (const Batch rows = held_[thread].view(); rows.rows() != 0) {
+    deal(rows);
+  }
+  held_[thread].clear();
 }
 
 void Partitions::exchange() {
-  std::vector<Bytes> outgoing(cluster_.size());
-  std::vector<std::mutex> locks(cluster_.size());
-  team_.for_each(held_.size(), [&](std::size_t thread, std::size_t) {
-    if (const Batch rows = held_[thread].view(); rows.rows() != 0) {
-      deal(rows, [&](std::size_t rank, const Bytes& parcel) {
-        const std::scoped_lock lock(locks[rank]);
-        put_text(outgoing[rank], parcel);
-      });
-    }
-    held_[thread].clear();
-  });
+  team_.for_each(held_.size(), [this](std::size_t thread, std::size_t) { deal_held(thread); });
   receive();
-  arriving_.emplace(cluster_, std::move(outgoing));
+  arriving_.emplace(cluster_, outgoing_.take());
 }
 
-// Small pieces of one partition become one block.
 void Partitions::receive() {
   if (!arriving_) {
     return;
   }
   const std::vector<Bytes> incoming = arriving_->finish();
   arriving_.reset();
-  std::vector<std::string_view> parcels;
-  for (const Bytes& theirs : incoming) {
-    for (WireReader in(theirs); !in.done();) {
-      parcels.push_back(in.get_text());
-    }
-  }
-  std::map<std::size_t, std::vector<Piece>> small;
-  team_.for_each(parcels.size(), [&](std::size_t i, std::size_t) {
+  const std::vector<std::string_view> parcels = Parcels::in(incoming);
+  std::vector<BatchBuffer> mixed(team_.threads());
+  team_.for_each(parcels.size(), [&](std::size_t i, std::size_t thread) {
     WireReader in(parcels[i]);
-    const Batch rows = in.get_batch();
-    for (std::size_t begin = 0; !in.done();) {
-      const auto [partition, count] = in.get<std::array<std::uint32_t, 2>>();
-      if (count >= batch_rows / 2) {
-        keep(partition, store_.put(slice(rows, begin, count)), count);
-      } else {
-        const std::scoped_lock lock(mutex_);
-        small[partition].push_back({rows, begin, count});
-      }
-      begin += count;
+    if (const auto partition = in.get<std::uint64_t>(); partition == no_partition) {
+      mixed[thread].append(in.get_batch());
+    } else {
+      const auto rows = in.get<std::uint64_t>();
+      keep(partition, store_.adopt({parcels[i]}, in), rows);
     }
   });
-  const std::vector<std::pair<std::size_t, std::vector<Piece>>> all(
-      std::move_iterator(small.begin()), std::move_iterator(small.end()));
-  team_.for_each(all.size(), [&](std::size_t i, std::size_t) {
-    const Batch rows = concat(all[i].second);
-    keep(all[i].first, store_.put(rows), rows.rows());
+  team_.for_each(mixed.size(), [&](std::size_t thread, std::size_t) {
+    if (const Batch rows = mixed[thread].view(); rows.rows() != 0) {
+      deal(rows);  // They all stay.
+    }
   });
 }
 
 void Partitions::put_entry(Bytes& out, std::size_t partition, std::size_t block) const {
-  put(out, std::array<std::uint64_t, 2>{partition, parts_[partition].rows[block]});
+  put(out, Entry{partition, parts_[partition].rows[block]});
   store_.save(parts_[partition].blocks[block], out);
 }
 
 void Partitions::adopt(const SavedBlocks& piece) {
   for (WireReader in(piece.bytes); !in.done();) {
-    const auto [partition, rows] = in.get<std::array<std::uint64_t, 2>>();
+    const auto [partition, rows] = in.get<Entry>();
     keep(partition, store_.adopt(piece, in), rows);
     const std::scoped_lock lock(mutex_);
     ++parts_[partition].saved;
@@ -248,8 +252,7 @@ void Partitions::share(std::size_t partition) {
     while (is_own && next < parts_[partition].blocks.size() && piece.size() <= round_bytes_) {
       put_entry(piece, partition, next++);
     }
-    piece = cluster_.combine(std::move(piece),
-                             [](Bytes& all, std::string_view later) { all += later; });
+    piece = cluster_.combine(std::move(piece), append_later);
     if (piece.empty()) {
       return;
     }

@@ -9,6 +9,7 @@
 #include "cluster/team.h"
 #include "columns/rows.h"
 #include "shuffle/block_store.h"
+#include "shuffle/parcels.h"
 
 namespace quern::detail {
 
@@ -31,8 +32,8 @@ class Partitions {
   /// Rows that crowd into one partition then stay where they are, until `settle`.
   void hold_crowds_back() { holds_crowds_back_ = true; }
 
-  /// Holds rows until the next exchange.
-  void add(std::size_t thread, const Batch& batch) { held_[thread].append(batch); }
+  /// Those for other ranks leave with the next exchange. For many threads.
+  void add(std::size_t thread, const Batch& batch);
 
   /// Sends the held rows to their partitions, and takes in those of the call before. Collective.
   void exchange();
@@ -64,7 +65,8 @@ class Partitions {
   };
 
   void keep(std::size_t partition, Block block, std::uint64_t rows);
-  void deal(const Batch& rows, const std::function<void(std::size_t rank, Bytes parcel)>& send);
+  void deal(const Batch& rows);
+  void deal_held(std::size_t thread);
   void put_entry(Bytes& out, std::size_t partition, std::size_t block) const;
 
   Cluster& cluster_;
@@ -75,6 +77,7 @@ class Partitions {
   bool holds_crowds_back_ = false;
   BlockStore store_;
   std::vector<BatchBuffer> held_;
+  Parcels outgoing_;
   std::optional<Exchange> arriving_;
   std::mutex mutex_;
   std::vector<Part> parts_;

@@ -60,6 +60,19 @@ Batch thinned(const Batch& unsorted, const SortKeys& keys, std::size_t most_rows
   return weighted(take(keys_of(samples), kept), weights);
 }
 
+constexpr std::size_t own_samples = 1024;
+
+// How many rows a sample stands for. Shares that are small need not be as even.
+std::size_t sampling_step(const Pieces& pieces) {
+  constexpr std::size_t least_bytes = 2 << 10;
+  const std::size_t rows = rows_in(pieces);
+  std::size_t bytes = 1;
+  for (const Piece& piece : pieces) {
+    bytes += piece.count * piece.batch.bytes() / piece.batch.rows();
+  }
+  return std::max(rows / own_samples, std::min(rows / 16, least_bytes * rows / bytes)) + 1;
+}
+
 Bytes bounds_in(const Batch& samples, const std::vector<double>& shares) {
   const std::span weights = weights_of(samples);
   const double unit =
@@ -110,11 +123,10 @@ Batch least_key(Cluster& cluster, const Batch& own, const SortKeys& keys) {
 
 std::optional<RankBounds> bounds_for_ranks(Cluster& cluster, const Pieces& own,
                                            const SortKeys& keys, std::size_t most_bytes) {
-  constexpr std::size_t own_samples = 1024;
   // More samples make the shares more even, but all ranks wait while they are sorted.
   const std::size_t most_rows = std::max(
       2 * own_samples, std::clamp(most_bytes / 192, 4 * cluster.size(), 32 * cluster.size()));
-  const std::size_t step = rows_in(own) / own_samples + 1;
+  const std::size_t step = sampling_step(own);
   Batch samples = sample_keys(own, keys, cluster.rank() * step / cluster.size(), step);
   if (samples.rows() != 0) {
     samples = thinned(weighted(samples, std::vector(samples.rows(), static_cast<double>(step))),

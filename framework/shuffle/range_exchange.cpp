@@ -7,6 +7,8 @@
 #include <mutex>
 #include <utility>
 
+#include "shuffle/parcels.h"
+
 namespace quern::detail {
 namespace {
 
@@ -55,25 +57,16 @@ std::vector<Bytes> RangeExchange::pack(std::size_t own_rank, std::vector<Pieces>
       rest = rest.subspan(count);
     }
   }
-  std::vector<Bytes> outgoing(by_rank.size());
-  std::vector<std::mutex> locks(by_rank.size());
+  Parcels outgoing(by_rank.size());
   team_.for_each(parcels.size(), [&](std::size_t i, std::size_t) {
-    const auto [rank, pieces] = parcels[i];
-    const Bytes parcel = parcel_of(pieces);
-    const std::scoped_lock lock(locks[rank]);
-    put_text(outgoing[rank], parcel);
+    outgoing.add(parcels[i].first, parcel_of(parcels[i].second));
   });
-  return outgoing;
+  return outgoing.take();
 }
 
 Pieces RangeExchange::finish() {
   const std::vector<Bytes> incoming = exchange_.finish();
-  std::vector<std::string_view> parcels;
-  for (const Bytes& theirs : incoming) {
-    for (WireReader in(theirs); !in.done();) {
-      parcels.push_back(in.get_text());
-    }
-  }
+  const std::vector<std::string_view> parcels = Parcels::in(incoming);
   std::vector<Pieces> unpacked(parcels.size());
   team_.for_each(parcels.size(), [&](std::size_t i, std::size_t) {
     WireReader in(parcels[i]);

@@ -70,6 +70,21 @@ bool is_in_order(const Column& column, const SortKey& key) {
          std::ranges::is_sorted(column.ints());
 }
 
+// The letters of a text differ only in some bits of each byte, and the others would waste room.
+DigitRange narrowed(std::span<Word> digits) {
+  constexpr int worthwhile = 4;
+  const DigitRange range = range_of(digits);
+  const int width =
+      64 - std::countl_zero(range.greatest - range.least) - std::countr_zero(range.varying);
+  if (digits.size() < 256 || std::popcount(range.varying) + worthwhile > width) {
+    return range;
+  }
+  std::array ends{range.least, range.greatest, range.varying};
+  squeeze(ends, range.varying);
+  squeeze(digits, range.varying);
+  return {ends[0], ends[1], ends[2]};
+}
+
 class RowSorter {
  public:
   RowSorter(const Batch& batch, const SortKeys& keys)
@@ -109,27 +124,38 @@ class RowSorter {
     if (rows.size() < 4 * sample) {
       return false;
     }
+    const double scale = decimal_scale(take(column, rows.first(sample)).floats());
     auto* whole = digits_.as<std::int64_t>();
-    const Column first = take(column, rows.first(sample));
-    for (const double scale : {1e2, 1e4, 1e6}) {
-      if (scale_decimals(first.floats(), scale, whole)) {
-        bool are_whole = true;
-        for (std::size_t done = 0; are_whole && done < rows.size(); done += batch_rows) {
-          const Column some =
-              take(column, rows.subspan(done, std::min(batch_rows, rows.size() - done)));
-          are_whole = scale_decimals(some.floats(), scale, whole + done);
-        }
-        for (Word& digit : std::span(digits_.as<Word>(), are_whole ? rows.size() : 0)) {
-          digit ^= top_bit ^ flip;
-        }
-        return are_whole;
+    for (std::size_t done = 0; done < rows.size(); done += batch_rows) {
+      const RowSpan some = rows.subspan(done, std::min(batch_rows, rows.size() - done));
+      if (scale == 0 || !scale_decimals(take(column, some).floats(), scale, whole + done)) {
+        return false;
+      }
+      for (Word& digit : std::span(digits_.as<Word>() + done, some.size())) {
+        digit ^= top_bit ^ flip;
       }
     }
-    return false;
+    return true;
   }
 
-  // Fills `digits_`, and returns the digit after this one.
-  Digit read_digit(RowSpan rows, Digit digit) {
+  // Texts of up to 8 bytes are one digit, unless one ends in a zero, which only its length shows.
+  bool read_short_texts(const Column& column, RowSpan rows, Word flip) {
+    const TextCell* cells = Storage::cells(column);
+    Word* const out = digits_.as<Word>();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const TextCell& cell = cells[rows[i]];
+      const Word bytes = bits_at<Word>(cell.bytes.data());
+      if ((std::bit_width(bytes) + 7U) / 8 != cell.size) {
+        return false;
+      }
+      out[i] = __builtin_bswap64(bytes) ^ flip;
+    }
+    return true;
+  }
+
+  // Fills `digits_`, and returns the digit after this one. One that `is_alone` has a word to
+  // itself.
+  Digit read_digit(RowSpan rows, Digit digit, bool is_alone) {
     const Column& column = batch_[keys_[digit.key].column];
     const SortKey& key = keys_[digit.key];
     const Word flip = (digit.part == 0 ? key.nulls_first : key.descending) ? ~Word{0} : 0;
@@ -143,12 +169,12 @@ class RowSorter {
       return {digit.key, 1};
     }
     if (column.type() == Type::Float64) {
-      if (digit.key + 1 == keys_.size() || !read_decimals(column, rows, flip)) {
+      if (is_alone || !read_decimals(column, rows, flip)) {
         fill([values = column.floats()](std::uint32_t row) { return float_digit(values[row]); });
       }
     } else if (column.type() != Type::Text) {
       fill([values = Storage::words(column)](std::uint32_t row) { return values[row] ^ top_bit; });
-    } else {
+    } else if (digit.part != 1 || !read_short_texts(column, rows, flip)) {
       digit.part += shared_bytes(column, rows, (digit.part - 1) * sizeof(Word)) / sizeof(Word);
       const std::size_t offset = (digit.part - 1) * sizeof(Word);
       const TextCell* cells = Storage::cells(column);
@@ -167,13 +193,13 @@ class RowSorter {
     const std::span digits(digits_.as<Word>(), rows.size());
     const std::span words(words_.as<Word>(), rows.size());
     std::ranges::fill(words, 0);
-    while (digit.key < keys_.size() && room > 0) {
+    for (const int all_room = room; digit.key < keys_.size() && room > 0;) {
       if (digit.part == 0 && !batch_[keys_[digit.key].column].may_have_nulls()) {
         digit.part = 1;
       }
-      const Digit next = read_digit(rows, digit);
-      const auto [least, greatest, varying] = range_of(digits);
-      if (varying != 0) {
+      const bool is_alone = room == all_room && digit.key + 1 == keys_.size();
+      const Digit next = read_digit(rows, digit, is_alone);
+      if (const auto [least, greatest, varying] = narrowed(digits); varying != 0) {
         const int top = 64 - std::countl_zero(greatest - least);
         const int width = top - std::countr_zero(varying);
         const int taken = std::min(width, room);

@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import filecmp
 import itertools
+import mmap
 import os
 import random
 import re
@@ -20,6 +21,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -47,13 +49,14 @@ class Bench:
     runs: int
     python: Path | None
 
-    def command(self, job: str, ranks: int, output: str) -> list[str]:
+    def command(self, job: str, ranks: int, output: str, cpu: int = 0) -> list[str]:
         words = [str(self.build / "quern"), *shlex.split(job), "--threads=1", "-o", output]
-        return on_ranks(words, ranks)
+        return on_ranks(words, ranks, cpu)
 
-    def seconds(self, job: str, ranks: int, output: str = "result.csv") -> float:
+    def seconds(self, job: str, ranks: int, output: str = "result.csv", cpu: int = 0) -> float:
         Path(output).unlink(missing_ok=True)
-        log = subprocess.check_output(self.command(job, ranks, output), stderr=subprocess.STDOUT)
+        command = self.command(job, ranks, output, cpu)
+        log = subprocess.check_output(command, stderr=subprocess.STDOUT)
         return float(re.findall(rb" in ([\d.]+) s\n", log)[-1])
 
     def medians(self, *contenders: Callable[[], float]) -> list[float]:
@@ -68,9 +71,9 @@ class Bench:
             )
 
 
-def on_ranks(words: list[str], ranks: int) -> list[str]:
-    """Rank N has CPU N."""
-    pin = f'cpus=({CPUS[0]} {CPUS[1]}); exec taskset -c "${{cpus[${{PMIX_RANK:-0}}]}}" "$@"'
+def on_ranks(words: list[str], ranks: int, cpu: int = 0) -> list[str]:
+    """Rank N has CPU N, and a lone process has `cpu`."""
+    pin = f'cpus=({CPUS[0]} {CPUS[1]}); exec taskset -c "${{cpus[${{PMIX_RANK:-{cpu}}}]}}" "$@"'
     launcher = ["mpirun", "-n", str(ranks), "--bind-to", "none"] if ranks > 1 else []
     return [*launcher, "bash", "-c", pin, "-", *words]
 
@@ -91,15 +94,31 @@ def second_cpu_at_a_third() -> Iterator[None]:
             other.kill()
 
 
+@contextlib.contextmanager
+def memory_at_hand(size: int) -> Iterator[None]:
+    """A virtual machine may give free stretches of 2 MiB back to its host, and their next use then
+    costs several times as much, at random. A page held in each MiB keeps them here."""
+    step = 1 << 20
+    with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE) as memory:
+        for start in range(0, size, step):
+            memory.madvise(mmap.MADV_DONTNEED, start + mmap.PAGESIZE, step - mmap.PAGESIZE)
+        yield
+
+
 def two_ranks(bench: Bench) -> None:
     def slowed(job: str) -> float:
         with second_cpu_at_a_third():
             return bench.seconds(job, 2, "slowed.csv")
 
+    def twice_at_once(job: str) -> float:
+        with ThreadPoolExecutor() as pool:
+            return max(pool.map(lambda cpu: bench.seconds(job, 1, f"{cpu}.csv", cpu), (0, 1)))
+
     for name, job in JOBS.items():
-        one, two, slow = bench.medians(
+        one, two, twice, slow = bench.medians(
             partial(bench.seconds, job, 1, "one.csv"),
             partial(bench.seconds, job, 2),
+            partial(twice_at_once, job),
             partial(slowed, job),
         )
         expect_equal("one.csv", "result.csv")
@@ -107,6 +126,7 @@ def two_ranks(bench: Bench) -> None:
         # The ranks then have 4/3 of a core in place of 2.
         print(
             f"{name:8} 1 rank {one:.2f} s; 2 ranks {two:.2f} s, {one / two:.2f} times as fast; "
+            f"the cores give {2 * one / twice:.2f}; "
             f"one at a third {slow:.2f} s, {slow / (1.5 * two):.2f} times the ideal"
         )
 
@@ -145,7 +165,7 @@ def crowded_key(bench: Bench) -> None:
 
 
 def after_a_kill(bench: Bench) -> None:
-    for name, copies in (("changes", 8), ("join", 16), ("gzip", 1)):
+    for name, copies in (("changes", 8), ("join", 12), ("gzip", 1)):
         job = JOBS.get(name, "yearly long.csv.gz").replace("prices.csv", "prices.csv " * copies)
         job += " --checkpoint saved --memory 4G" + (" --duplicates keep" if name != "join" else "")
         if name == "gzip":
@@ -247,7 +267,10 @@ def main() -> None:
         parser.error(f"there is no part {unknown.pop()}")
     bench = Bench(arguments.build.resolve(), arguments.runs, arguments.python)
     os.sched_setaffinity(0, CPUS)
-    with tempfile.TemporaryDirectory(prefix="quern-ranks-", dir=arguments.folder) as folder:
+    with (
+        memory_at_hand(os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE >> 31 << 30),
+        tempfile.TemporaryDirectory(prefix="quern-ranks-", dir=arguments.folder) as folder,
+    ):
         os.chdir(folder)
         bench.make("generate prices --symbols 4000 --days 5000 --order date", "prices.csv")
         bench.make("generate prices --symbols 4000 --days 2500 --seed 2", "more.csv")

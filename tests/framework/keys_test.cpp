@@ -38,6 +38,8 @@ void append_random(Column& column, Random& random, int bits) {
     column.append_int(number);
   } else if (column.type() == Type::Float64) {
     column.append_float(static_cast<double>(number) / (random.one_in(2) ? 10 : -10));
+  } else if (bits == 9) {
+    column.append_text(random.text(random.below(9), "ACQ"));
   } else {
     const std::string start(random.pick(std::array<std::size_t, 4>{0, 7, 11, 22}), 'a');
     column.append_text((bits % 2 == 0 ? start : "") +
@@ -182,6 +184,24 @@ TEST(KeyTable, TellsLongTextsApartInRunsAndCycles) {
     ASSERT_EQ(table.insert(batch), expected.look_up(batch, true)) << "step " << step;
   }
   ASSERT_TRUE(rows_of(table.keys()) == expected.keys);
+}
+
+TEST(Batches, ScatterToTheirBinsInOrder) {
+  Random random(6);
+  for (int round = 0; round < 100; ++round) {
+    const Batch batch = random_batch(random, random_types(random), random.below(60));
+    RowList bins;
+    RowList sizes(1 + random.below(9));
+    std::vector<std::vector<Row>> expected(sizes.size());
+    for (const Row& row : rows_of(batch)) {
+      ++sizes[bins.emplace_back(random.below(sizes.size()))];
+      expected[bins.back()].push_back(row);
+    }
+    const std::vector<Batch> scattered = detail::scatter(batch, bins, sizes);
+    for (std::size_t bin = 0; bin < sizes.size(); ++bin) {
+      ASSERT_TRUE(rows_of(scattered[bin]) == expected[bin]) << "round " << round;
+    }
+  }
 }
 
 TEST(Batches, KeepTheirRowsWhenCutSentAndJoined) {

@@ -6,17 +6,18 @@
 #include <sstream>
 
 #include "columns/order.h"
+#include "support/targets.h"
 
 namespace quern::test {
 namespace {
 
-TEST(SplitWords, FindsWhatAStreamReads) {
+void expect_words_of_a_stream() {
   std::mt19937 random(5);
   for (std::size_t turn = 0; turn < 300; ++turn) {
     Column lines(Type::Text);
     Column expected(Type::Text);
     while (lines.size() < turn % 5) {
-      std::string line(random() % 200, ' ');
+      std::string line(random() % (turn % 7 == 0 ? 5000 : 200), ' ');
       for (char& byte : line) {
         byte = random() % (2 + turn % 30) == 0 ? " \t"[random() % 2] : "ab\xC3\0"[random() % 4];
       }
@@ -36,6 +37,8 @@ TEST(SplitWords, FindsWhatAStreamReads) {
     }
   }
 }
+
+TEST(SplitWords, FindsWhatAStreamReads) { on_every_target(expect_words_of_a_stream); }
 
 }  // namespace
 }  // namespace quern::test

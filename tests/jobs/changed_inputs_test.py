@@ -71,23 +71,38 @@ class ChangedInputs(cli.TestCase):
         self.assertRegex(outcome[1], f"{path}[:0-9]*: the file {cause} while the job was reading")
         self.assertFalse(self.result.exists())
 
-    def strike(self, name, cause, places, **how):
+    def strike(self, name, cause):
         path, new = self.file(name, self.content(name, 1)), self.content(name, 2)
-        for at in places(self.count_reads(path, ROWS, **how)):
+        reads = self.count_reads(path, ROWS)
+        for at in {1, reads // 2 + 1, reads}:
             with self.subTest(name=name, cause=cause, at=at):
                 self.file(name, self.content(name, 1))
                 job = self.job(path)
-                outcome = pausing.run(job, path, at, lambda: CHANGES[cause](path, new), **how)
+                outcome = pausing.run(job, path, at, lambda: CHANGES[cause](path, new))
                 self.assert_stops(outcome, path, cause)
+
+    def rewrite_late(self, job, path, prefix=()):
+        """At a late read of the second rank. Ranks take each other's splits, so a run may end before
+        that read. It must then be right, and the next is struck at the last read of that one."""
+        new, at = self.content(path.name, 2), 0
+        while True:
+            outcome = pausing.run(job, path, at, lambda: rewrite(path, new), 2, prefix)
+            if 0 < at <= outcome[2]:
+                return outcome
+            self.assertEqual((outcome[0], self.result.read_text()), (0, f"n\n{ROWS}\n"), outcome[1])
+            self.result.unlink()
+            at = outcome[2]
+            self.assertGreater(at, 0)
 
     def test_each_change_to_each_format_at_the_first_a_middle_and_the_last_read(self):
         for name in ("a.csv", "a.csv.gz", "a.bin", "a.h5"):
             for cause in CHANGES:
-                self.strike(name, cause, lambda reads: {1, reads // 2 + 1, reads})
+                self.strike(name, cause)
 
     def test_a_change_under_another_rank(self):
         for name in ("a.csv", "a.h5"):
-            self.strike(name, "was changed", lambda reads: [reads], ranks=2)
+            path = self.file(name, self.content(name, 1))
+            self.assert_stops(self.rewrite_late(self.job(path), path), path, "was changed")
 
     def test_a_change_to_a_ranks_own_copy(self):
         for rank in "01":
@@ -95,12 +110,7 @@ class ChangedInputs(cli.TestCase):
         script = self.file("enter", f'#!/bin/sh\ncd {self.folder}/$OMPI_COMM_WORLD_RANK; exec "$@"')
         script.chmod(0o755)
         job = self.job(copy.relative_to(copy.parent))
-        reads = pausing.run(job, copy, ranks=2, prefix=[str(script)])[2]
-        self.assertEqual(self.result.read_text(), f"n\n{ROWS}\n")
-        self.result.unlink()
-        new = self.content("a.csv", 2)
-        outcome = pausing.run(job, copy, reads, lambda: rewrite(copy, new), 2, [str(script)])
-        self.assert_stops(outcome, "a.csv", "was changed")
+        self.assert_stops(self.rewrite_late(job, copy, [str(script)]), "a.csv", "was changed")
 
     def test_a_file_that_is_read_already_or_was_empty_counts_too(self):
         for content, cause, change in [

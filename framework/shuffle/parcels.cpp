@@ -1,0 +1,37 @@
+#include "shuffle/parcels.h"
+
+#include <utility>
+
+namespace quern::detail {
+
+void Parcels::add(std::size_t rank, Bytes parcel) {
+  const std::scoped_lock lock(mutex_);
+  by_rank_[rank].push_back(std::move(parcel));
+}
+
+std::vector<Bytes> Parcels::take() {
+  std::vector<Bytes> messages(by_rank_.size());
+  for (std::size_t rank = 0; rank < messages.size(); ++rank) {
+    std::size_t size = 0;
+    for (const Bytes& parcel : by_rank_[rank]) {
+      size += sizeof size + parcel.size();
+    }
+    messages[rank].reserve(size);
+    for (const Bytes& parcel : std::exchange(by_rank_[rank], {})) {
+      put_text(messages[rank], parcel);
+    }
+  }
+  return messages;
+}
+
+std::vector<std::string_view> Parcels::in(const std::vector<Bytes>& messages) {
+  std::vector<std::string_view> parcels;
+  for (const Bytes& message : messages) {
+    for (WireReader reader(message); !reader.done();) {
+      parcels.push_back(reader.get_text());
+    }
+  }
+  return parcels;
+}
+
+}  // namespace quern::detail
