@@ -1,4 +1,4 @@
-file(GLOB stocks_sources CONFIGURE_DEPENDS stocks/*.cpp)
+file(GLOB_RECURSE stocks_sources CONFIGURE_DEPENDS stocks/*.cpp)
 add_library(quern_stocks STATIC ${stocks_sources})
 add_library(quern::stocks ALIAS quern_stocks)
 target_include_directories(quern_stocks

@@ -148,6 +148,9 @@ double interpolate(double below, double above, double share) {
   if (std::isinf(below) || std::isinf(above)) {
     return below + above;
   }
+  if (const double middle = (below + above) / 2; share == 0.5 && std::isnormal(middle)) {
+    return middle;
+  }
   thread_local ExactNumber exact;  // Kept for its memory.
   exact.clear();
   exact.add(below);

@@ -149,6 +149,12 @@ Dataset Dataset::limit(std::uint64_t rows) const {
   });
 }
 
+Dataset Dataset::keep() const {
+  return then(*this, [step = detail::Keep()](Engine&, Plan input) {
+    return passing(std::move(input), step);
+  });
+}
+
 std::string Dataset::explain() const {
   Engine& engine = recipe_->engine();
   return print(final_plan(without_hidden(recipe_->plan()), engine, false), engine);

@@ -105,6 +105,14 @@ ExprPtr applied(std::string_view function, const std::vector<ExprPtr>& arguments
   return passing_on(functions.find(function)->second(call), function, arguments);
 }
 
+ExprPtr turned_around(const ExprPtr& time) {
+  return call_expr("turned around", time->type, time->text, {time}, [](const Batch& in, Faults&) {
+    return in[0].type() == Type::Float64
+               ? map_values<double>(Type::Float64, in[0], std::negate())
+               : map_values<std::int64_t>(in[0].type(), in[0], std::bit_not());
+  });
+}
+
 ExprPtr bool_constant(bool value) { return int_constant(value ? 1 : 0, Type::Bool); }
 
 ExprPtr all_hold(std::vector<ExprPtr> conditions) {

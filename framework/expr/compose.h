@@ -19,6 +19,9 @@ ExprPtr any_holds(std::vector<ExprPtr> conditions);
 /// `value` where `condition` is true. Elsewhere it is null, and a fault in it does not count.
 ExprPtr only_where(const ExprPtr& value, const ExprPtr& condition);
 
+/// A number or time that sorts the other way, so that the next row becomes the one before.
+ExprPtr turned_around(const ExprPtr& time);
+
 /// Several values as one of bytes, which sorts as they do by `keys`, one for each. It is never
 /// null.
 ExprPtr packed(std::vector<ExprPtr> values, SortKeys keys);

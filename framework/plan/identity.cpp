@@ -44,7 +44,9 @@ void add_step(Digester& digester, const PlanStep& step) {
             },
             [&](const AsofJoin& join) {
               digester.add(join.left_keys).add(join.right_keys);
-              digester.add(join.rule.is_strict).add(join.rule.tolerance.value_or(no_limit));
+              digester.add(join.rule.takes_first)
+                  .add(join.rule.is_strict)
+                  .add(join.rule.tolerance.value_or(no_limit));
             },
             [&](const Sort& sort) { add_keys(digester, sort.keys); },
             [&](const Limit& limit) { digester.add(limit.rows).add(limit.offset); },

@@ -52,8 +52,11 @@ Batch AsofRows::mix(const Batch& rows, bool is_right) const {
   // At one time, the side with negative numbers sorts first.
   const std::int64_t sign =
       is_right != rule_.is_strict ? std::numeric_limits<std::int64_t>::min() : 0;
-  columns[time_ + 1] = share(map_values<std::int64_t>(
-      Type::Int64, *rows.columns().back(), [sign](std::int64_t number) { return number | sign; }));
+  const std::int64_t flip =
+      is_right && rule_.takes_first ? std::numeric_limits<std::int64_t>::max() : 0;
+  columns[time_ + 1] =
+      share(map_values<std::int64_t>(Type::Int64, *rows.columns().back(),
+                                     [=](std::int64_t number) { return (number ^ flip) | sign; }));
   for (std::size_t column = 0; column < slots_[side].size(); ++column) {
     if (const std::size_t slot = slots_[side][column]; slot > time_) {
       const ColumnPtr& values = rows.columns()[column];

@@ -14,6 +14,8 @@ namespace quern::detail {
 struct AsofRule {
   bool is_strict = false;
   std::optional<std::uint64_t> tolerance = {};  ///< in the units of the time
+  bool takes_first = false;                     ///< of tied right rows
+  bool counts_unmatched = true;
 };
 
 class AsofRows {

@@ -72,7 +72,7 @@ void AsofTimes::sort(std::size_t key) {
   sort_times(times_[key].data(), times_[key].size(), hwy::SortAscending());
 }
 
-RowList AsofTimes::useful_rows(const Batch& rows, bool is_strict, Cursors& cursors) const {
+RowList AsofTimes::useful_rows(const Batch& rows, const AsofRule& rule, Cursors& cursors) const {
   const std::size_t width = rows.columns().size() - 1;
   const RowList keys = keys_.find(columns_of(rows, 0, width));
   const Column& column = rows[width];
@@ -86,9 +86,10 @@ RowList AsofTimes::useful_rows(const Batch& rows, bool is_strict, Cursors& curso
     }
     Cursors::Cursor& cursor = cursors.by_key[keys[row]];
     const std::vector<std::int64_t>& left = times_[keys[row]];
-    const std::size_t place = place_of(left, times[row], is_strict, cursor.place);
+    const std::size_t place = place_of(left, times[row], rule.is_strict, cursor.place);
     const bool has_rival = cursor.batch == batch && cursor.place == place;
-    if (!has_rival || times[row] >= times[cursor.best]) {
+    if (!has_rival || times[row] > times[cursor.best] ||
+        (times[row] == times[cursor.best] && !rule.takes_first)) {
       is_useful[has_rival ? cursor.best : row] = 0;
       is_useful[row] = place < left.size() ? 1 : 0;
       cursor = {place, batch, row};

@@ -4,6 +4,7 @@
 
 #include "aggregate/key_table.h"
 #include "columns/wire.h"
+#include "series/asof.h"
 
 namespace quern::detail {
 
@@ -39,7 +40,7 @@ class AsofTimes {
 
   /// The right rows that have a left row at or after them, less some that a later right row of the
   /// batch hides from all of those. For many threads.
-  RowList useful_rows(const Batch& rows, bool is_strict, Cursors& cursors) const;
+  RowList useful_rows(const Batch& rows, const AsofRule& rule, Cursors& cursors) const;
 
  private:
   KeyTable keys_;

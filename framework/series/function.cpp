@@ -20,7 +20,15 @@ SeriesFunctions built_in_series_functions() {
   add_running(functions);
   add_moving(functions);
   add_window_functions(functions);
+  add_indicators(functions);
+  add_mean_rank(functions);
   return functions;
+}
+
+ExprPtr along(const Call& call, SeriesScope& scope, const std::string& name,
+              std::vector<ExprPtr> arguments) {
+  Call inner = call.as(name, std::move(arguments));
+  return built_in_series_functions().at(name)(inner, scope);
 }
 
 }  // namespace quern::detail

@@ -120,6 +120,15 @@ void add_shifts(SeriesFunctions& functions);
 void add_running(SeriesFunctions& functions);
 void add_moving(SeriesFunctions& functions);
 void add_window_functions(SeriesFunctions& functions);
+void add_indicators(SeriesFunctions& functions);
+void add_mean_rank(SeriesFunctions& functions);
+
+/// A built-in series function of some arguments, to define another by it.
+ExprPtr along(const Call& call, SeriesScope& scope, const std::string& name,
+              std::vector<ExprPtr> arguments);
+
+/// The value in the first row of the window whose span is the call's second argument.
+ExprPtr first_in_window(Call& call, SeriesScope& scope);
 
 /// `row_number()` and `cumsum` of integers, for the engine's own use.
 SeriesFunction row_numbers();

@@ -1,10 +1,12 @@
-// moving_sum, moving_mean, moving_var, moving_std, moving_min, moving_max, moving_corr and
-// moving_beta. A Frame says which rows a window has, and a tally follows them as they come and go.
+// The moving_ functions. A Frame says which rows a window has, and a tally follows them as they
+// come and go.
 
 #include "columns/calendar.h"
 #include "expr/compose.h"
+#include "expr/functions/functions.h"
 #include "expr/loops.h"
 #include "series/frame.h"
+#include "series/quantile_tally.h"
 #include "series/tallies.h"
 
 namespace quern::detail {
@@ -14,10 +16,8 @@ namespace {
 template <class Tally>
 class Moving final : public SeriesState {
  public:
-  Moving(const std::vector<Type>& types, Extent extent, Tally tally)
-      : frame_(types, extent),
-        tally_(std::move(tally)),
-        least_(std::max<std::size_t>(extent.rows, 1)) {}
+  Moving(const std::vector<Type>& types, Extent extent, std::size_t least, Tally tally)
+      : frame_(types, extent), tally_(std::move(tally)), least_(least) {}
 
   Column run(const Stretch& stretch, Faults& faults) override {
     const std::size_t held = frame_.rows();
@@ -99,13 +99,35 @@ class Moving final : public SeriesState {
   std::size_t emptied_at_ = 0;
 };
 
-// Reads the last argument, and takes it out. For a span, the time takes its place.
-Extent take_extent(Call& call, const SeriesScope& scope, std::vector<ExprPtr>& arguments) {
-  const std::size_t last = call.size() - 1;
+/// The value of each window's first row, even if that is null.
+class FirstInWindow final : public SeriesState {
+ public:
+  FirstInWindow(const std::vector<Type>& types, Extent extent) : frame_(types, extent) {}
+
+  Column run(const Stretch& stretch, Faults& /*faults*/) override {
+    const RowList firsts = frame_.append(stretch);
+    Column out = take(frame_[0], firsts);
+    frame_.trim();
+    return out;
+  }
+
+  std::optional<std::size_t> overlap(const Batch& arguments) const override {
+    return frame_.overlap(arguments);
+  }
+
+  void save(Bytes& out) const override { frame_.save(out); }
+  void load(WireReader& in) override { frame_.load(in); }
+
+ private:
+  Frame frame_;
+};
+
+// Reads argument `last` of the call. For a span, it adds the time to `arguments`.
+Extent take_extent(Call& call, std::size_t last, const SeriesScope& scope,
+                   std::vector<ExprPtr>& arguments) {
   constexpr std::string_view forms =
       "a window is a number of rows, such as 20, or a span, such as '30s', '5m', '1h', '30d', "
       "'2w', '3mo' or '1y'";
-  arguments.pop_back();
   if (call.type(last) != Type::Text) {
     const std::int64_t rows = call.constant(last, Type::Int64).ints()[0];
     if (rows < 1) {
@@ -156,20 +178,44 @@ FrameRule frame_of(Extent extent, const std::vector<ExprPtr>& arguments) {
           {{arguments.size() - 1}}};
 }
 
-// The same results by the aggregate of that name. A window of rows needs a value in each.
-auto moving_on_tape(const Call& call, Extent extent, const std::vector<ExprPtr>& arguments) {
+/// What a call has before its window: values, and then constants.
+struct Signature {
+  std::size_t values;
+  std::size_t constants = 0;
+
+  std::size_t window() const { return values + constants; }
+};
+
+// How many values a window needs to have a result.
+std::size_t least_values(Call& call, std::size_t place, Extent extent) {
+  if (call.size() == place) {
+    return std::max<std::size_t>(extent.rows, 1);
+  }
+  const std::int64_t least = call.constant(place, Type::Int64).ints()[0];
+  if (least < 1 || (extent.rows != 0 && std::cmp_greater(least, extent.rows))) {
+    call.fail_at(place, "the least number of values must lie between 1 and the rows of the window");
+  }
+  return static_cast<std::size_t>(least);
+}
+
+// The same results by the aggregate of that name.
+auto moving_on_tape(const Call& call, Signature signature, const FrameRule& rule,
+                    std::size_t least) {
   Schema schema;
-  for (std::size_t i = 0; i + 1 < call.size(); ++i) {
+  for (std::size_t i = 0; i < signature.values; ++i) {
     schema.push_back({"", call.type(i)});
   }
-  const std::vector<ExprPtr> values = all_columns(schema).values;
+  std::vector<ExprPtr> values = all_columns(schema).values;
+  const Aggregate count = aggregate_of("count", {applied("=", {values.front(), values.back()})});
+  while (values.size() < signature.window()) {
+    values.push_back(call.arguments()[values.size()]);
+  }
   const std::string name =
       call.name() == "moving_beta" ? "regr_slope" : call.name().substr(sizeof "moving");
   Call plain = call.as(name, values);
   const Aggregate aggregate = built_in_aggregates().at(name)(plain);
-  const Aggregate count = aggregate_of("count", {applied("=", {values.front(), values.back()})});
-  return [=, rule = frame_of(extent, arguments)](const Tape& tape) {
-    const auto compute = [least = extent.rows, results_of = aggregate_frames(tape, aggregate),
+  return [=](const Tape& tape) {
+    const auto compute = [least, results_of = aggregate_frames(tape, aggregate),
                           counts_of = aggregate_frames(tape, count)](const Frames& rows,
                                                                      Faults& faults) {
       const Column counts = counts_of(rows, faults);
@@ -190,42 +236,83 @@ auto moving_on_tape(const Call& call, Extent extent, const std::vector<ExprPtr>&
 }
 
 template <class Tally>
-ExprPtr add_window(Call& call, SeriesScope& scope, Type type, const Tally& tally) {
+ExprPtr add_window(Call& call, Signature signature, SeriesScope& scope, Type type,
+                   const Tally& tally) {
   std::vector<ExprPtr> arguments = call.arguments();
-  const Extent extent = take_extent(call, scope, arguments);
-  const auto make = [types = types_of(arguments), extent, tally] {
-    return std::make_unique<Moving<Tally>>(types, extent, tally);
+  arguments.resize(signature.values);
+  const Extent extent = take_extent(call, signature.window(), scope, arguments);
+  const std::size_t least = least_values(call, signature.window() + 1, extent);
+  const auto make = [types = types_of(arguments), extent, least, tally] {
+    return std::make_unique<Moving<Tally>>(types, extent, least, tally);
   };
-  return scope.add({type, arguments, make, false, extent, moving_on_tape(call, extent, arguments)},
+  return scope.add({type, arguments, make, false, extent,
+                    moving_on_tape(call, signature, frame_of(extent, arguments), least)},
                    call.written());
 }
 
 template <class Formula>
 ExprPtr define_statistic(Call& call, SeriesScope& scope) {
-  call.expect_count(Formula::columns + 1);
+  call.expect_count(Formula::columns + 1, Formula::columns + 2);
   for (std::size_t i = 0; i < Formula::columns; ++i) {
     convert_to_summand(call, i);
   }
   const Type type = std::is_same_v<Formula, Sum> ? call.type(0) : Type::Float64;
-  return add_window(call, scope, type, MomentTally<Formula>(type, call.written()));
+  return add_window(call, {Formula::columns}, scope, type,
+                    MomentTally<Formula>(type, call.written()));
 }
 
 ExprPtr define_extreme(Call& call, SeriesScope& scope) {
-  call.expect_count(2);
+  call.expect_count(2, 3);
   const Ranking ranking(call.type(0), call.name() == "moving_max");
-  return add_window(call, scope, call.type(0), BestTally(ranking));
+  return add_window(call, {1}, scope, call.type(0), BestTally(ranking));
+}
+
+ExprPtr define_moving_quantile(Call& call, SeriesScope& scope) {
+  const Signature signature{1, call.name() == "moving_median" ? 0U : 1U};
+  call.expect_count(signature.window() + 1, signature.window() + 2);
+  convert_to_summand(call, 0);
+  call.cast(0, Type::Float64);
+  const double q = signature.constants == 0 ? 0.5 : call.constant(1, Type::Float64).floats()[0];
+  return add_window(call, signature, scope, Type::Float64, QuantileTally(q));
+}
+
+ExprPtr define_zscore(Call& call, SeriesScope& scope) {
+  call.expect_count(2, 3);
+  convert_to_summand(call, 0);
+  const ExprPtr mean = along(call, scope, "moving_mean", call.arguments());
+  Call excess = call.with({call.arguments()[0], mean});
+  Call score =
+      call.with({define_subtract(excess), along(call, scope, "moving_std", call.arguments())});
+  return define_divide(score);
 }
 
 }  // namespace
+
+ExprPtr first_in_window(Call& call, SeriesScope& scope) {
+  std::vector<ExprPtr> arguments = {call.arguments()[0]};
+  const Extent extent = take_extent(call, 1, scope, arguments);
+  const auto make = [types = types_of(arguments), extent] {
+    return std::make_unique<FirstInWindow>(types, extent);
+  };
+  const auto on_tape = [rule = frame_of(extent, arguments), type = call.type(0)](const Tape& tape) {
+    return over_frames(tape, rule, type, pick_from_frames(tape, 1, false));
+  };
+  return only_where(
+      scope.add({call.type(0), arguments, make, false, extent, on_tape}, call.written()),
+      applied("not", {applied("is null", {arguments[1]})}));
+}
 
 void add_moving(SeriesFunctions& functions) {
   functions["moving_sum"] = define_statistic<Sum>;
   functions["moving_mean"] = define_statistic<Mean>;
   functions["moving_var"] = define_statistic<Covariance<1>>;
   functions["moving_std"] = define_statistic<Deviation>;
+  functions["moving_cov"] = define_statistic<Covariance<2>>;
   functions["moving_corr"] = define_statistic<Pearson>;
   functions["moving_beta"] = define_statistic<Beta>;
   functions["moving_min"] = functions["moving_max"] = define_extreme;
+  functions["moving_median"] = functions["moving_quantile"] = define_moving_quantile;
+  functions["moving_zscore"] = define_zscore;
 }
 
 }  // namespace quern::detail

@@ -1,5 +1,5 @@
-// Functions of all rows so far: cumsum, cumprod, ema, cummin, cummax, fill_forward, row_number and
-// the ranks.
+// Functions of all rows so far: cumsum, cumprod, ema, wilder, cummin, cummax, fill_forward,
+// row_number and the ranks.
 
 #include <cmath>
 
@@ -219,7 +219,8 @@ ExprPtr define_ema(Call& call, SeriesScope& scope) {
   if (n < 1) {
     call.fail_at(1, "the number of values must be at least 1");
   }
-  const double alpha = 2 / (static_cast<double>(n) + 1);
+  const auto values = static_cast<double>(n);
+  const double alpha = call.name() == "wilder" ? 1 / values : 2 / (values + 1);
   const auto step = [n, alpha](Totals& totals, double x) {
     if (n == 1) {
       totals.value = x;
@@ -281,7 +282,7 @@ SeriesFunction running_sum(const ExprPtr& integers) {
 void add_running(SeriesFunctions& functions) {
   functions["cumsum"] = define_cumsum;
   functions["cumprod"] = define_cumprod;
-  functions["ema"] = define_ema;
+  functions["ema"] = functions["wilder"] = define_ema;
   functions["cummin"] = functions["cummax"] = functions["fill_forward"] = define_carry;
   functions["row_number"] = functions["rank"] = functions["dense_rank"] = define_numbering;
 }

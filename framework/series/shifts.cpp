@@ -81,6 +81,17 @@ class Shift final : public SeriesState {
 };
 
 ExprPtr define_shift(Call& call, SeriesScope& scope, bool is_ahead) {
+  if (call.size() > 1 && call.type(1) == Type::Text &&
+      parse_period(call.constant(1, Type::Text).text(0))) {
+    if (is_ahead) {
+      call.fail_at(1, "lead takes a number of rows", "only lag takes a span of time");
+    }
+    // The row that is sought lies just before the window of that span.
+    std::vector<ExprPtr> by_a_row = call.arguments();
+    by_a_row[1] = int_constant(1);
+    Call window = call.with({along(call, scope, "lag", by_a_row), call.arguments()[1]});
+    return first_in_window(window, scope);
+  }
   const std::int64_t distance = call.size() > 1 ? call.constant(1, Type::Int64).ints()[0] : 1;
   if (distance < 0) {
     call.fail_at(1, "the number of rows must not be negative", "lag looks back, and lead ahead");

@@ -8,15 +8,6 @@
 namespace quern::detail {
 namespace {
 
-// So that the next row becomes the one before.
-ExprPtr turned_around(const ExprPtr& time) {
-  return call_expr("turned around", time->type, time->text, {time}, [](const Batch& in, Faults&) {
-    return in[0].type() == Type::Float64
-               ? map_values<double>(Type::Float64, in[0], std::negate())
-               : map_values<std::int64_t>(in[0].type(), in[0], std::bit_not());
-  });
-}
-
 // Whether a < b, and not a <= b.
 bool is_strict(const ExprPtr& less) {
   const auto zero = [&](std::size_t i) {

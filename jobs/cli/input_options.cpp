@@ -1,6 +1,7 @@
 #include "cli/input_options.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "cli/flag_spelling.h"
 #include "quern/error.h"
@@ -42,12 +43,36 @@ OptionGroup right_twins(OptionGroup group, const std::string& input_option, std:
   return group;
 }
 
+OptionGroup right_price_options(stocks::PriceOptions& options, const std::string& input_option,
+                                std::string& given) {
+  options.read.input_name = "right";
+  OptionGroup group = price_options(options);
+  std::erase_if(group.options, [](const Option& option) {
+    return option.name != "role" && option.name != "where" && option.name != "symbol-from";
+  });
+  std::ranges::move(reading_options(options.read).options, std::back_inserter(group.options));
+  group.title = "Roles, --where and reading";
+  group = right_twins(std::move(group), input_option, given);
+  group.in_short = "Each of these has a twin, such as --right-role";
+  return group;
+}
+
+stocks::Prices open_beside(const stocks::Prices& first, const std::vector<std::string>& inputs,
+                           stocks::PriceOptions options) {
+  stocks::Prices second(first.context(), inputs, options);
+  options.zone = first.options().zone;
+  return options.zone.empty() || second.time_type() != Type::Instant
+             ? second
+             : stocks::Prices(first.context(), inputs, options);
+}
+
 std::string why_empty(const stocks::PriceOptions& options) {
   std::string filters;
   for (const auto& [name, is_absent] : {std::pair("--symbols", options.symbols.empty()),
                                         {"--from", options.from.empty()},
                                         {"--to", options.to.empty()},
-                                        {"--where", options.where.empty()}}) {
+                                        {"--where", options.where.empty()},
+                                        {"--calendar", options.calendar.empty()}}) {
     if (!is_absent) {
       filters += (filters.empty() ? "no row was kept; check " : " and ") + std::string(name);
     }
@@ -62,9 +87,13 @@ OptionGroup price_options(stocks::PriceOptions& options) {
           {.name = "role",
            .value_name = "ROLE=EXPR",
            .help = "The column or expression that is the symbol, time, open, high, low, "
-                   "close, adj_close, volume or price. Default: found by name",
+                   "close, adj_close, volume, price, bid, ask, return, split or dividend. Default: "
+                   "found by name",
            .set = [&](const std::string& text) { add_role(options.roles, text); },
            .repeats = true},
+          {"symbol-from", "PATTERN",
+           "Take the symbol from each file's name, as in '{symbol}_*.csv'",
+           store(options.symbol_from)},
           {.name = "symbols",
            .value_name = "A,B,...",
            .help = "Keep only these symbols",
@@ -74,6 +103,15 @@ OptionGroup price_options(stocks::PriceOptions& options) {
           {"to", "DATE", "The last day to keep", store(options.to)},
           {"tz", "ZONE", "For instants, whose days and hours count. Default: the input's own clock",
            store(options.zone)},
+          {"calendar", "FILE", "The days and hours of trading, as rows of date,open,close",
+           store(options.calendar)},
+          {"stamped", "END", "Whether a bar's time is its start or its end. Default: start",
+           [&](const std::string& text) {
+             if (text != "start" && text != "end") {
+               throw Error::usage("the choice is start or end, not " + in_quotes(text));
+             }
+             options.is_stamped_at_end = text == "end";
+           }},
           {"where", "EXPR", "Keep only the rows for which this SQL condition is true",
            store(options.where)},
       }};

@@ -19,8 +19,16 @@ OptionGroup reading_options(ReadOptions& options);
 /// Whichever is given leaves its name in `given`.
 OptionGroup right_twins(OptionGroup group, const std::string& input_option, std::string& given);
 
+/// The options that a stock job's second input has for itself, as such twins.
+OptionGroup right_price_options(stocks::PriceOptions& options, const std::string& input_option,
+                                std::string& given);
+
 /// Roles and filters, which all stock jobs take.
 OptionGroup price_options(stocks::PriceOptions& options);
+
+/// A second input, whose instants go by the zone of the `first`. Collective.
+stocks::Prices open_beside(const stocks::Prices& first, const std::vector<std::string>& inputs,
+                           stocks::PriceOptions options);
 
 /// For Job::Plan::if_empty: the filters that are given, as a wrong one is no error.
 std::string why_empty(const stocks::PriceOptions& options);

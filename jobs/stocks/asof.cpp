@@ -4,11 +4,12 @@
 
 #include "quern/clock.h"
 #include "quern/error.h"
+#include "stocks/guards.h"
+#include "stocks/periods.h"
 
 namespace quern::stocks {
-namespace {
 
-void check_times(const Prices& trades, const Prices& quotes) {
+void detail::check_clocks(const Prices& trades, const Prices& quotes) {
   const Type ours = trades.time_type();
   const Type theirs = quotes.time_type();
   const auto differ_in = [=](Type type) { return (ours == type) != (theirs == type); };
@@ -26,20 +27,15 @@ void check_times(const Prices& trades, const Prices& quotes) {
   }
 }
 
-}  // namespace
-
 void check(const AsofOptions& options) {
-  const std::optional<Period> period = parse_period(options.tolerance, 0);
-  if (!options.tolerance.empty() && (!period || period->months != 0)) {
-    throw Error::usage(in_quotes(options.tolerance) + " is not a tolerance",
-                       "give " + setting("tolerance") + " a span such as 250ms, 5s, 1m or 1d");
-  }
+  detail::check_span(options.tolerance, "tolerance");
+  detail::check_span(options.lag, "lag");
 }
 
-Dataset asof(const Prices& trades, const Prices& quotes, AsofOptions options) {
+Dataset asof(const Prices& trades, const Prices& quotes, AsofOptions options, bool is_same_day) {
   check(options);
   options.prefix = "quote_";
-  check_times(trades, quotes);
+  detail::check_clocks(trades, quotes);
   const auto pair = [&](Role role) {
     return fmt::format("{} = {}", trades.expression(role), quotes.expression(role));
   };
@@ -48,7 +44,12 @@ Dataset asof(const Prices& trades, const Prices& quotes, AsofOptions options) {
       symbol.find("file_") != std::string::npos && !find_field(left.schema(), "symbol")) {
     left = left.select(symbol + " as symbol, *");
   }
-  return left.asof_join(quotes.input(), pair(Role::Symbol), pair(Role::Time), options);
+  std::string keys = pair(Role::Symbol);
+  if (is_same_day && trades.time_type() != Type::Time) {
+    // A key that is a plain column of the quotes would be left out.
+    keys += fmt::format(", {} = {} + 0", trades.date(), quotes.date());
+  }
+  return left.asof_join(quotes.input(), keys, pair(Role::Time), options);
 }
 
 }  // namespace quern::stocks

@@ -7,6 +7,7 @@
 
 #include "quern/clock.h"
 #include "quern/error.h"
+#include "stocks/periods.h"
 
 namespace quern::stocks {
 namespace {
@@ -35,28 +36,21 @@ void check_times(const Prices& prices, const BarOptions& options) {
 
 std::string start_of_bar(const Prices& prices, const BarOptions& options) {
   const std::string every = quote_text(options.every);
-  if (options.hours.empty() && !parse_period(options.every)->is_below_a_day()) {
+  const std::string& hours = prices.calendar().empty() || prices.time_type() == Type::Null
+                                 ? options.hours
+                                 : prices.hours();
+  if (hours.empty() && !parse_period(options.every)->is_below_a_day()) {
     return fmt::format("bucket({}, {})", prices.day(), every);
   }
-  return fmt::format("bucket({}, {}, {}{})", prices.expression(Role::Time), every, prices.zone(),
-                     options.hours.empty() ? "" : ", " + quote_text(options.hours));
+  return fmt::format("bucket({}, {}, {}{})", prices.moment(), every, prices.zone(),
+                     hours.empty() ? "" : ", " + quote_text(hours));
 }
 
 }  // namespace
 
 void check(const BarOptions& options) {
-  const std::optional<Period> period = parse_period(options.every);
-  if (!period || (!period->is_below_a_day() && period->nanos % parse_period("1d")->nanos != 0)) {
-    throw Error::usage(
-        options.every.empty() ? "the length of a bar is needed"
-                              : in_quotes(options.every) + " is not a bar's length",
-        "give " + setting("every") + " a period such as 30s, 5m, 1h, 1d, 1w, 1mo or 1y");
-  }
-  if (!options.hours.empty() && !parse_hours(options.hours)) {
-    throw Error::usage(in_quotes(options.hours) + " is not a range of hours",
-                       "write it like 09:30-16:00")
-        .at(Setting{"hours"});
-  }
+  detail::check_every(options.every, "bar");
+  detail::check_hours(options.hours);
 }
 
 Dataset bars(const Prices& prices, const BarOptions& options) {

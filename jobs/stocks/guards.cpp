@@ -26,6 +26,10 @@ void cross_off(std::set<std::string, std::less<>>& missing, const Column& symbol
 
 }  // namespace
 
+std::string of_one_row(std::string_view pick, std::string_view column) {
+  return fmt::format("case when not {0}({1} is null) then {0}({1}) end as {1}", pick, column);
+}
+
 Error repeat_error(const Dataset& rows, const Batch& symbol_and_time, bool is_by_file) {
   const Column& symbol = symbol_and_time[0];
   const std::string_view time = symbol_and_time[1].text(0);

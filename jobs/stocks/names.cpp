@@ -29,7 +29,7 @@ constexpr auto table = std::to_array<RoleNames>({
      "ticker_id symbol_id asset_id product_id stock asset coin company"},
     {Role::Time, "time",
      "date datetime trade_date trading_date trading_day timestamp time trade_time open_time "
-     "gmt_time local_time datum 日期 交易日期 unix_time unix ts_event"},
+     "gmt_time local_time datum 日期 交易日期 unix_time unix ts_event ex_date ex_dividend_date"},
     {Role::Open, "open",
      "open stock_price_open open_price opening_price price_open px_open 开盘价 开盘"},
     {Role::High, "high", "high stock_price_high high_price price_high px_high 最高价 最高"},
@@ -43,6 +43,16 @@ constexpr auto table = std::to_array<RoleNames>({
      "volume stock_volume trade_volume vol px_volume tottrdqty size trade_size quantity qty "
      "成交量"},
     {Role::Price, "price", "price trade_price last_price prc 成交价"},
+    {Role::Bid, "bid",
+     "bid bid_price best_bid best_bid_price px_bid bid_px bid_px_00 bid1 bid_price1"},
+    {Role::Ask, "ask",
+     "ask ask_price best_ask best_ask_price px_ask ask_px ask_px_00 ask1 ask_price1 offer "
+     "offer_price best_offer best_offer_price ofr"},
+    {Role::Return, "return", "return ret"},
+    {Role::Split, "split",
+     "split splits stock_split stock_splits split_ratio split_factor split_coefficient"},
+    {Role::Dividend, "dividend",
+     "dividend dividends dividend_amount cash_dividend ex_dividend div_cash div"},
 });
 
 constexpr std::string_view time_of_day_names = "time trade_time time_of_day time_m uhrzeit 时间";
@@ -158,6 +168,11 @@ bool is_named_for_other_event(const Field& field) {
 bool mentions_security(const Field& field) {
   return mentions(field, {"symb", "ticker", "stock", "stk", "secur", "instr", "asset", "product",
                           "company", "issuer", "underlying", "contract"});
+}
+
+bool is_named_for_exchange(const Field& field) {
+  return is_called(field, {"ex", "exch", "exchange", "exchangeid", "exchangecode", "venue",
+                           "marketcenter", "mic", "publisherid", "participant"});
 }
 
 bool is_crsp_price(std::string_view column) {

@@ -30,6 +30,7 @@ bool mentions_unit_of_time(const Field& field);
 bool is_named_for_other_event(const Field& field);
 
 bool mentions_security(const Field& field);
+bool is_named_for_exchange(const Field& field);
 
 /// In these columns a minus flags a quote in place of a trade, and 0 is no price.
 bool is_crsp_price(std::string_view column);

@@ -5,15 +5,16 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <iterator>
 #include <set>
 
 #include "quern/clock.h"
 #include "quern/error.h"
+#include "stocks/calendar.h"
 #include "stocks/guards.h"
 #include "stocks/mixing.h"
 #include "stocks/names.h"
+#include "stocks/price_options.h"
 #include "stocks/rest_of_day.h"
 #include "stocks/roles.h"
 
@@ -23,70 +24,13 @@ namespace {
 // Runs `work`. In its errors, the options that each input has for itself are this input's.
 template <class Work>
 auto for_own_input(const PriceOptions& options, Work work) {
-  constexpr auto own_options = std::to_array<std::string_view>({"role", "where", "names"});
+  constexpr auto own_options =
+      std::to_array<std::string_view>({"role", "where", "names", "symbol_from"});
   try {
     return work();
   } catch (const Error&) {
     rethrow_for_input(options.read.input_name, own_options);
   }
-}
-
-bool is_iso_date(const std::string& text) {
-  const auto fits = [](char c, char form) { return form == '-' ? c == '-' : c >= '0' && c <= '9'; };
-  if (!std::ranges::equal(text, std::string_view("yyyy-mm-dd"), fits)) {
-    return false;
-  }
-  const int year = std::stoi(text);
-  const auto day = std::chrono::year(year) / std::stoi(text.substr(5)) / std::stoi(text.substr(8));
-  return year != 0 && day.ok();
-}
-
-void check_day(const std::string& text, std::string_view option) {
-  if (!text.empty() && !is_iso_date(text)) {
-    throw Error::usage(in_quotes(text) + " is not a date", "write a day like 2024-05-06")
-        .at(Setting{std::string(option)});
-  }
-}
-
-void check(const PriceOptions& options) {
-  check_day(options.from, "from");
-  check_day(options.to, "to");
-  if (!options.to.empty() && options.from > options.to) {
-    throw Error::usage(setting("from", options.from) + " is after " + setting("to", options.to));
-  }
-  if (!options.zone.empty() && !is_time_zone(options.zone)) {
-    throw Error::usage("there is no time zone " + in_quotes(options.zone),
-                       "use a name from the tz database (package tzdata), such as America/New_York")
-        .at(Setting{"tz"});
-  }
-  for (const auto& [role, text] : options.roles) {
-    detail::check_role(role, text);
-  }
-  try {
-    if (!options.where.empty()) {
-      check_syntax(options.where);
-    }
-  } catch (const Error& error) {
-    throw error.at(Setting{"where"});
-  }
-}
-
-// The first or the last of each symbol's rows at one time.
-Dataset one_at_a_time(const Dataset& rows, Duplicates choice) {
-  const std::string_view pick = choice == Duplicates::First ? "first" : "last";
-  std::vector<std::string> columns;
-  for (const Field& field : rows.schema()) {
-    if (field.name != "symbol" && field.name != "time") {
-      // These pass over a null, to the value of another row.
-      columns.push_back(fmt::format("case when not {0}({1} is null) then {0}({1}) end as {1}", pick,
-                                    quote_name(field.name)));
-    }
-  }
-  return rows.group_by("symbol, time").aggregate(fmt::to_string(fmt::join(columns, ", ")));
-}
-
-bool picks_one(Duplicates choice) {
-  return choice == Duplicates::First || choice == Duplicates::Last;
 }
 
 // For each role that the input has and that no column is named after already, its expression.
@@ -159,7 +103,8 @@ Dataset without_gaps(const Dataset& rows, const Roles& values, const Speller& sp
 
 Prices::Reading Prices::open(Context& context, const std::vector<std::string>& inputs,
                              const PriceOptions& options) {
-  check(options);
+  detail::check_options(options);
+  const Roles given = detail::given_roles(options, context.settings().speller);
   ReadOptions how = options.read;
   how.midnight_is_date = options.midnight_is_date && options.zone.empty();
   how.local_midnight_is_date = false;
@@ -168,19 +113,18 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
   first.on_file = [&](const std::string& path, const std::string& stem) {
     paths_by_stem[stem].insert(path);
   };
-  Reading found{read(context, inputs, first), options.roles};
+  Reading found{read(context, inputs, first), given};
   found.has_repeated_stems =
       std::ranges::any_of(paths_by_stem, [](const auto& stem) { return stem.second.size() > 1; });
   // A mistake counts even if the job needs no such role.
-  for (const auto& [role, text] : options.roles) {
-    detail::choose(role, found.input, options.roles);
+  for (const auto& [role, text] : given) {
+    detail::choose(role, found.input, given);
   }
-  if (detail::refine_reading(found.input, options.roles, how)) {
+  if (detail::refine_reading(found.input, given, how)) {
     found.input = read(context, inputs, how);
   }
   const Schema schema = found.input.schema();
-  const auto date =
-      options.roles.contains(Role::Time) ? std::nullopt : detail::lone_time_column(schema);
+  const auto date = given.contains(Role::Time) ? std::nullopt : detail::lone_time_column(schema);
   const bool may_be_midnights = date && !how.midnight_is_date &&
                                 (date->type == Type::Timestamp || date->type == Type::Instant);
   if (!date || (date->type != Type::Date && !may_be_midnights)) {
@@ -188,8 +132,8 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
   }
   const auto rest = detail::find_rest_of_day(
       found.input, *date,
-      {typed_expression(Role::Symbol, detail::choose(Role::Symbol, found.input, options.roles)),
-       detail::has_role(Role::Close, schema, options.roles),
+      {typed_expression(Role::Symbol, detail::choose(Role::Symbol, found.input, given)),
+       detail::has_role(Role::Close, schema, given),
        options.needs_time_of_day || !how.midnight_is_date});
   if (!rest || rest->is_doubtful) {
     found.doubtful_time = rest ? rest->column.name : "";
@@ -216,9 +160,16 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
 }
 
 Prices::Prices(Context& context, const std::vector<std::string>& inputs, PriceOptions options)
-    : options_(std::move(options)),
+    : context_(&context),
+      options_(std::move(options)),
       speller_(context.settings().speller),
-      read_(for_own_input(options_, [&] { return open(context, inputs, options_); })) {
+      read_(for_own_input(options_, [&] { return open(context, inputs, options_); })),
+      hours_(options_.calendar.empty() ? options_.hours
+                                       : detail::read_calendar(context, options_.calendar)) {
+  if (!options_.calendar.empty()) {
+    expect_dates();
+    calendar_ = parse_calendar(hours_);
+  }
   if (!options_.zone.empty() && time_type() != Type::Instant && time_type() != Type::Null) {
     throw Error(setting("tz") + " needs instants, and these times have no Z or offset",
                 "leave it out if they are local times already; if they are UTC, add " +
@@ -240,10 +191,29 @@ std::string Prices::zone() const {
   return "utc_offset(" + detail::choose(Role::Time, read_.input, read_.roles).expression + ")";
 }
 
+std::string Prices::moment() const {
+  const bool is_moved =
+      options_.is_stamped_at_end && time_type() != Type::Date && time_type() != Type::Null;
+  return is_moved ? "(" + expression(Role::Time) + " - interval 1 nanosecond)"
+                  : expression(Role::Time);
+}
+
+std::string Prices::clock() const { return fmt::format("to_zone({}, {})", moment(), zone()); }
+
 std::string Prices::day() const {
-  return options_.zone.empty() && !read_.day.empty()
-             ? read_.day
-             : fmt::format("to_zone({}, {})", expression(Role::Time), zone());
+  return options_.zone.empty() && !read_.day.empty() ? read_.day : clock();
+}
+
+std::string Prices::date() const {
+  const bool has_sessions =
+      !hours_.empty() && (time_type() == Type::Instant || time_type() == Type::Timestamp);
+  return has_sessions ? fmt::format("coalesce(bucket({}, '1d', {}, {}), date({}))", moment(),
+                                    zone(), quote_text(hours_), day())
+                      : fmt::format("date({})", day());
+}
+
+std::string Prices::time_name() const {
+  return time_type() == Type::Date || time_type() == Type::Null ? "date" : "time";
 }
 
 bool Prices::has(Role role) const {
@@ -268,6 +238,9 @@ Roles Prices::choose(const std::vector<Role>& values) const {
     const detail::Choice choice = detail::choose(role, read_.input, read_.roles);
     chosen[role] = choice.label.empty() ? choice.expression : choice.label;
   }
+  if (!options_.symbol_from.empty()) {
+    chosen[Role::Symbol] = options_.symbol_from;
+  }
   filtered(typed);  // A mistake in a filter comes before any report.
   if (options_.on_roles) {
     options_.on_roles(chosen);
@@ -282,15 +255,10 @@ Dataset Prices::filtered(const Roles& values) const {
     std::ranges::transform(options_.symbols, std::back_inserter(literals), quote_text);
     rows = rows.where(fmt::format("{} in ({})", values.at(Role::Symbol), fmt::join(literals, ",")));
   }
-  std::string own_day = fmt::format("date({})", day());
-  if (!options_.hours.empty() && (time_type() == Type::Instant || time_type() == Type::Timestamp)) {
-    own_day = fmt::format("coalesce(bucket({}, '1d', {}, {}), {})", values.at(Role::Time), zone(),
-                          quote_text(options_.hours), own_day);
-  }
   for (const auto& [comparison, bound] : {std::pair(">=", options_.from), {"<=", options_.to}}) {
     if (!bound.empty()) {
       expect_dates();
-      rows = rows.where(fmt::format("{} {} {}", own_day, comparison, quote_text(bound)));
+      rows = rows.where(fmt::format("{} {} {}", date(), comparison, quote_text(bound)));
     }
   }
   return options_.where.empty() ? rows : for_own_input(options_, [&] {
@@ -322,7 +290,7 @@ Dataset Prices::guarded(Dataset rows, const Roles& values) const {
           for_own_input(options, [&] { throw detail::doubt_about(column, date, cause); });
         });
   }
-  if (options_.roles.contains(Role::Symbol)) {
+  if (read_.roles.contains(Role::Symbol)) {
     return rows;
   }
   if (!has(Role::Symbol)) {
@@ -342,52 +310,32 @@ Dataset Prices::guarded(Dataset rows, const Roles& values) const {
              : rows;
 }
 
+Dataset Prices::within_calendar(const Dataset& rows) const {
+  return calendar_.empty() || time_type() == Type::Null
+             ? rows
+             : rows.require(fmt::format("{0} is null or bucket({0}, '1d', {1}, {2}) is not null",
+                                        moment(), zone(), quote_text(hours_)),
+                            "outside the calendar");
+}
+
 Dataset Prices::input() const {
   const Roles typed = choose({});
-  return guarded(filtered(typed), typed).require(typed.at(Role::Time) + " is not null", "no time");
+  return within_calendar(guarded(filtered(typed), typed))
+      .require(typed.at(Role::Time) + " is not null", "no time");
 }
 
 Dataset Prices::rows(const std::vector<Role>& values, std::string_view more) const {
   const Roles typed = choose(values);
-  return without_gaps(guarded(filtered(typed), typed).select(under_role_names(typed, values, more)),
+  return without_gaps(within_calendar(guarded(filtered(typed), typed))
+                          .select(under_role_names(typed, values, more)),
                       typed, speller_);
 }
 
-bool Prices::refuses_repeats(Role close) const {
-  const Schema schema = read_.input.schema();
-  const auto column = detail::choose(close, read_.input, read_.roles).column;
-  const auto price = detail::column_named_for(Role::Price, schema);
-  const bool is_of_trades =
-      time_type() != Type::Date && !detail::column_named_for(Role::Open, schema) &&
-      (column ? price && price->name == column : !detail::column_named_for(Role::Close, schema));
-  return options_.duplicates == Duplicates::Refuse && !is_of_trades;
-}
-
-std::function<Error(const Batch&)> Prices::on_repeat(const Dataset& rows) const {
-  const bool is_by_file = read_.has_repeated_stems && !has(Role::Symbol);
-  return
-      [rows, is_by_file](const Batch& row) { return detail::repeat_error(rows, row, is_by_file); };
-}
-
-Dataset Prices::aggregate(const Dataset& rows, std::string_view period,
-                          std::string_view columns) const {
-  const std::string keys = fmt::format("symbol, {}", period);
-  const Schema schema = rows.schema();
-  const auto roles = {Role::Close, Role::AdjClose, Role::Price};
-  const auto* const close = std::ranges::find_if(
-      roles, [&](Role role) { return find_field(schema, role_name(role)).has_value(); });
-  if (picks_one(options_.duplicates)) {
-    return one_at_a_time(rows, options_.duplicates).group_by(keys).aggregate(columns);
-  }
-  if (options_.duplicates == Duplicates::Keep ||
-      (close != roles.end() && (*close == Role::Price || !refuses_repeats(*close)))) {
-    return rows.group_by(keys).aggregate(columns);
-  }
-  return rows.group_by(keys)
-      .aggregate(fmt::format("{}, repeated(time) as \"repeated time\"", columns))
-      .expect(R"("repeated time" is null)", R"(symbol, cast("repeated time" as text))",
-              on_repeat(rows))
-      .select("* exclude (\"repeated time\")");
+Dataset Prices::all_rows(const std::vector<Role>& values, std::string_view more) const {
+  const Roles typed = choose(values);
+  return guarded(filtered(typed), typed)
+      .select(under_role_names(typed, values, more))
+      .require("time is not null", "no time");
 }
 
 Role Prices::close_role() const {
@@ -397,22 +345,40 @@ Role Prices::close_role() const {
   return is_adjusted ? Role::AdjClose : is_of_trades ? Role::Price : Role::Close;
 }
 
-Dataset Prices::closes(std::string_view columns) const {
-  const Role role = close_role();
-  const std::string time = time_type() == Type::Date || time_type() == Type::Null ? "date" : "time";
-  const Dataset all = rows({role});
-  const Series series =
-      (picks_one(options_.duplicates) ? one_at_a_time(all, options_.duplicates) : all)
-          .select(fmt::format("symbol, time as {}, {} as close", time, role_name(role)))
-          .over("symbol", time);
-  const std::string selection = columns.empty() ? "*" : fmt::format("*, {}", columns);
-  if (!refuses_repeats(role)) {
-    return series.select(selection);
+Dataset Prices::closes_with(std::string_view more, std::string_view columns) const {
+  const std::string_view close = role_name(close_role());
+  const std::string time = time_name();
+  const Dataset all = once(rows({close_role()}, more));
+  std::string selection = fmt::format("symbol, time as {}, {} as close", time, close);
+  if (!more.empty()) {
+    selection +=
+        close == "close" ? ", * exclude (symbol, time, close)" : ", * exclude (symbol, time)";
   }
-  // The check shares the series' one sort.
-  return series.select(fmt::format("{0}, {1} <> lag({1}) as \"is new\"", selection, time))
-      .expect("\"is new\"", fmt::format("symbol, cast({} as text)", time), on_repeat(all))
-      .select("* exclude (\"is new\")");
+  return follow(all.select(selection), "symbol", time, columns);
+}
+
+Dataset Prices::closes(std::string_view columns) const { return closes_with({}, columns); }
+
+Dataset Prices::closes_and_all(std::string_view columns) const {
+  const std::string close(role_name(close_role()));
+  std::set<std::string, std::less<>> taken = {"symbol", "time", time_name(), "close", close};
+  std::vector<std::string> more;
+  const auto offer = [&](std::string_view name, const std::string& value) {
+    if (taken.emplace(name).second) {
+      more.push_back(value + " as " + quote_name(name));
+    }
+  };
+  for (const Field& field : read_.input.schema()) {
+    offer(field.name, quote_name(field.name));
+  }
+  for (const auto& [name, value] : spare_roles(read_.input, read_.roles)) {
+    offer(name, value);
+  }
+  if (time_name() != "date") {
+    offer("the day", date());
+  }
+  offer("raw_close", expression(has(Role::Close) ? Role::Close : close_role()));
+  return closes_with(fmt::to_string(fmt::join(more, ", ")), columns);
 }
 
 }  // namespace quern::stocks

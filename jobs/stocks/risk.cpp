@@ -5,11 +5,10 @@
 #include <cmath>
 
 #include "quern/error.h"
+#include "stocks/periods.h"
 
 namespace quern::stocks {
 namespace {
-
-constexpr double trading_days = 252;
 
 std::string symbol_of(const Batch& row) {
   return row[0].is_null(0) ? "null" : in_quotes(row[0].text(0));
@@ -30,7 +29,13 @@ Dataset expecting_days(const Dataset& measures) {
       });
 }
 
-Dataset expecting_no_recovery(const Dataset& measures, const std::string& remedy) {
+Dataset expecting_no_recovery(const Dataset& measures, const Prices& prices) {
+  const Role close = prices.close_role();
+  const std::string remedy =
+      prices.options().roles.contains(close)
+          ? setting("where", printable(prices.expression(close)) + " > 0",
+                    Setting::Form::SingleQuoted)
+          : setting("where", fmt::format("{} > 0", role_name(close)), Setting::Form::DoubleQuoted);
   return measures.expect("lowest <> 0 or last_price_at <= lowest_at",
                          "symbol, cast(lowest_at as text)", [remedy](const Batch& row) {
                            return Error(
@@ -40,34 +45,57 @@ Dataset expecting_no_recovery(const Dataset& measures, const std::string& remedy
                          });
 }
 
+bool holds_returns(const Prices& prices) {
+  if (prices.options().roles.contains(Role::Return) || !prices.has(Role::Return)) {
+    return prices.has(Role::Return);
+  }
+  try {
+    prices.expression(prices.close_role());
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+// With `r`, `worth`, `fall` and `columns`. Of returns, the `close` is their worth, which starts
+// at 1.
+Dataset paths_of(const Prices& prices, const std::string& columns) {
+  if (!holds_returns(prices)) {
+    return prices.closes(
+        "pct_change(close) as r, cumprod(1 + pct_change(close)) as worth, close / cummax(close) - "
+        "1 as fall" +
+        columns);
+  }
+  const std::string time = prices.time_name();
+  return prices.follow(
+      prices.once(prices.rows({Role::Return})).select("symbol, time as " + time + ", return as r"),
+      "symbol", time,
+      "cumprod(1 + r) as close, cumprod(1 + r) as worth, cumprod(1 + r) / "
+      "greatest(cummax(cumprod(1 + r)), 1) - 1 as fall" +
+          columns);
+}
+
 }  // namespace
 
 void check(const RiskOptions& options) {
   if (options.periods && (!std::isfinite(*options.periods) || *options.periods <= 0)) {
     throw Error::usage("a year must have more than 0 periods").at(Setting{"periods"});
   }
-  if (!(std::abs(options.risk_free) < 1)) {
-    throw Error::usage("the rate must lie between -1 and 1", "write 4% as 0.04")
-        .at(Setting{"risk_free"});
-  }
+  detail::check_risk_free(options.risk_free);
 }
 
 Dataset risk(const Prices& prices, const RiskOptions& options) {
   check(options);
-  const double periods = options.periods.value_or(trading_days);
-  const double free_return = std::expm1(std::log1p(options.risk_free) / periods);
+  const double periods = options.periods.value_or(detail::trading_days);
+  const double free_return = detail::per_period(options.risk_free, periods);
   const Type type = prices.time_type();
-  const std::string time = type == Type::Date || type == Type::Null ? "date" : "time";
+  const std::string time = prices.time_name();
   const std::string seconds = type == Type::Time ? "time" : "cast(" + time + " as timestamp)";
   // Rows of one time are there only if they are trades, or were to be kept.
   const std::string step =
       prices.options().duplicates == Duplicates::Keep ? "nullif(step, 0)" : "step";
   const Dataset measures =
-      prices
-          .closes(
-              "pct_change(close) as r, cumprod(1 + pct_change(close)) as worth, "
-              "close / cummax(close) - 1 as fall" +
-              (options.periods ? "" : ", diff(" + seconds + ") as step"))
+      paths_of(prices, options.periods ? "" : ", diff(" + seconds + ") as step")
           .group_by("symbol")
           .aggregate(fmt::format(
               "count(r) as returns, "
@@ -82,13 +110,8 @@ Dataset risk(const Prices& prices, const RiskOptions& options) {
               options.periods
                   ? ""
                   : ", min(" + step + ") as least_step, mean(" + step + " > 5.5 * 86400) as gaps"));
-  const Role close = prices.close_role();
-  const std::string has_price =
-      prices.options().roles.contains(close)
-          ? setting("where", printable(prices.expression(close)) + " > 0",
-                    Setting::Form::SingleQuoted)
-          : setting("where", fmt::format("{} > 0", role_name(close)), Setting::Form::DoubleQuoted);
-  return expecting_no_recovery(options.periods ? measures : expecting_days(measures), has_price)
+  const Dataset checked = options.periods ? measures : expecting_days(measures);
+  return (holds_returns(prices) ? checked : expecting_no_recovery(checked, prices))
       .select("symbol, returns, growth, volatility, sharpe, max_drawdown");
 }
 

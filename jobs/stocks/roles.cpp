@@ -55,7 +55,9 @@ std::optional<Field> only_date_column(const Schema& schema) {
   Schema dates;
   std::ranges::copy_if(schema, std::back_inserter(dates),
                        [](const Field& field) { return holds_dates(field.type); });
-  return only_candidate(Role::Time, dates);
+  const bool is_of_periods =
+      dates.size() == 2 && dates[0].name == "start" && dates[1].name == "last";
+  return is_of_periods ? dates[0] : only_candidate(Role::Time, dates);
 }
 
 // Times that are all midnight have no type. They are still read, in case one is not.
@@ -263,7 +265,14 @@ bool refine_reading(const Dataset& input, const Roles& given, ReadOptions& optio
   if (columns.time_of_day) {
     options.time_columns.push_back(columns.time_of_day->name);
   }
-  return retypes_symbol || retypes_date || columns.time_of_day;
+  // 1:10 is no time of day there.
+  const Choice split =
+      has_role(Role::Split, input.schema(), given) ? choose(Role::Split, input, given) : Choice();
+  const bool retypes_split = split.column && !holds_numbers(split.type) && split.type != Type::Null;
+  if (retypes_split) {
+    options.types.insert_or_assign(*split.column, Type::Text);
+  }
+  return retypes_symbol || retypes_date || columns.time_of_day || retypes_split;
 }
 
 // A cast to a value's own type is dropped when the plan is bound, so it costs nothing. A cast from
@@ -274,6 +283,13 @@ std::string typed_expression(Role role, const Choice& choice) {
   };
   if (role == Role::Symbol) {
     return cast(Type::Text);
+  }
+  if (role == Role::Split) {
+    return fmt::format(
+        "coalesce(cast(regexp_extract({0}, {1}, 1) as float64) / cast(regexp_extract({0}, {1}, 2) "
+        "as float64), cast({0} as float64))",
+        cast(Type::Text),
+        quote_text(R"((?i)^ *(\d+(?:\.\d+)?) *(?::|/|-?for-?) *(0*[1-9]\d*(?:\.\d+)?) *$)"));
   }
   if (role == Role::Time
           ? holds_dates(choice.type) || choice.type == Type::Time || choice.type == Type::Null

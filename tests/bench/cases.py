@@ -4,7 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import dataframes
+import studies
 from case import Case, Contender, DuckDB, Input, Polars, Quern, Shell, Stored
+from readers import (
+    BY_DATE,
+    BY_SYMBOL,
+    DUCKDB_PRICES,
+    DUCKDB_QUOTES,
+    DUCKDB_TRADES,
+    POLARS_PRICES,
+    POLARS_QUOTES,
+    POLARS_TRADES,
+    TICKS,
+)
 
 RECORD_SCHEMA = Path(__file__).resolve().with_name("prices.toml")
 
@@ -16,16 +28,6 @@ VALUES = {
     "17-digits": dict.fromkeys(PRICES, "{} / 0.97"),
     "long-symbols": {"symbol": "concat({0}, '  261218C00150000 ', {0}, ' US Equity')"},
 }
-
-
-# The peers are told the columns' types, which quern has to find out.
-POLARS_PRICES = """pl.scan_csv($prices, schema={
-    "exchange": pl.String, "symbol": pl.String, "date": pl.String, "open": pl.Float64,
-    "high": pl.Float64, "low": pl.Float64, "close": pl.Float64, "volume": pl.Int64,
-    "adj_close": pl.Float64})"""
-DUCKDB_PRICES = """read_csv($prices, header = true, auto_detect = false, columns = {
-    exchange: 'varchar', symbol: 'varchar', date: 'date', open: 'double', high: 'double',
-    low: 'double', close: 'double', volume: 'bigint', adj_close: 'double'})"""
 
 
 def yearly_peers(polars: str, polars_year: str, duckdb: str) -> list[Contender]:
@@ -48,10 +50,6 @@ YEARLY_QUERY = """query $prices --group-by 'symbol, year(date) as year' --select
     100 * (sum(close) - sum(open)) / sum(open) as gain_pct'"""
 MOVING_STD = """query $prices --over exchange --along date
     --select 'exchange, date, moving_std(close, 20) as std'"""
-
-BY_SYMBOL, BY_DATE = (
-    Input(f"prices --days 5000 --order {order}", symbols=4000) for order in ("symbol", "date")
-)
 
 
 def join_case(name: str, right: Input, keys: list[str]) -> Case:
@@ -80,28 +78,6 @@ def spelling_case(name: str, spelt: Input) -> Case:
     """The same rows as the clean file's."""
     inputs: dict[str, Input | Stored] = {"prices": BY_SYMBOL, "spelt": spelt}
     return Case(name, inputs, Quern("yearly $spelt", name), [Quern("yearly $prices", "clean")])
-
-
-def ticks(name: str, columns: dict[str, str]) -> tuple[str, str]:
-    """How Polars and DuckDB read generated trades or quotes."""
-    types = {"double": "pl.Float64", "bigint": "pl.Int64"}
-    polars = ", ".join(f'"{column}": {types[kind]}' for column, kind in columns.items())
-    duckdb = ", ".join(f"{column}: '{kind}'" for column, kind in columns.items())
-    return (
-        f"""pl.scan_csv(${name}, schema={{
-            "symbol": pl.String, "time": pl.Datetime("us"), {polars}}})""",
-        f"""read_csv(${name}, header = true, auto_detect = false,
-            columns = {{symbol: 'varchar', time: 'timestamp', {duckdb}}})""",
-    )
-
-
-POLARS_TRADES, DUCKDB_TRADES = ticks("trades", {"price": "double", "size": "bigint"})
-POLARS_QUOTES, DUCKDB_QUOTES = ticks(
-    "quotes", {"bid": "double", "ask": "double", "bid_size": "bigint", "ask_size": "bigint"}
-)
-TICKS: dict[str, Input | Stored] = {
-    kind: Input(f"{kind} --days 5", symbols=1000) for kind in ("trades", "quotes")
-}
 
 
 def quote_all(line: bytes) -> bytes:
@@ -380,4 +356,5 @@ CASES = [
         Quern("table index $output --on symbol"),
     ),
     *dataframes.CASES,
+    *studies.CASES,
 ]

@@ -161,25 +161,46 @@ Field united(const Field& ours, const Field& theirs) {
   return field;
 }
 
+// In nanoseconds.
+std::int64_t span_of(const std::string& text, std::string_view what, Type type) {
+  const auto period = parse_period(text, 0);
+  if (!period || period->months != 0) {
+    throw Error::usage(fmt::format("{} is not a {}", in_quotes(text), what),
+                       "write a count and then ns, us, ms, s, m, h, d or w, as in 5s");
+  }
+  if (!is_temporal(type) && type != Type::Null) {
+    throw Error(fmt::format("a {} needs times, and not {}", what, type_name(type)));
+  }
+  return period->nanos;
+}
+
 AsofRule asof_rule(const AsofOptions& options, Type type) {
   if (options.prefix.empty()) {
     throw Error::usage("the prefix of an as-of join is empty");
   }
-  AsofRule rule{.is_strict = options.strict};
-  if (options.tolerance.empty()) {
-    return rule;
+  if (options.forward && type == Type::Text) {
+    throw Error("an as-of join that looks forward needs times or numbers, and not text");
   }
-  const auto period = parse_period(options.tolerance, 0);
-  if (!period || period->months != 0) {
-    throw Error::usage(in_quotes(options.tolerance) + " is not a tolerance",
-                       "write a count and then ns, us, ms, s, m, h, d or w, as in 5s");
+  AsofRule rule{.is_strict = options.strict,
+                .takes_first = options.forward,
+                .counts_unmatched = options.counts_unmatched};
+  if (!options.tolerance.empty()) {
+    rule.tolerance = static_cast<std::uint64_t>(span_of(options.tolerance, "tolerance", type) /
+                                                (type == Type::Date ? nanos_per_day : 1));
   }
-  if (!is_temporal(type) && type != Type::Null) {
-    throw Error(fmt::format("a tolerance needs times, and not {}", type_name(type)));
-  }
-  rule.tolerance =
-      static_cast<std::uint64_t>(period->nanos / (type == Type::Date ? nanos_per_day : 1));
   return rule;
+}
+
+// The result only serves to compare, and so may lie outside the range of its type.
+ExprPtr earlier_by(const ExprPtr& time, const std::string& lag) {
+  const std::int64_t nanos = span_of(lag, "lag", time->type);
+  const std::int64_t units = time->type == Type::Date ? -floor_div(-nanos, nanos_per_day) : nanos;
+  const auto earlier = [units](const Batch& in, Faults&) {
+    return map_values<std::int64_t>(in[0].type(), in[0], [units](std::int64_t value) {
+      return std::max(value, std::numeric_limits<std::int64_t>::min() + units) - units;
+    });
+  };
+  return call_expr(fmt::format("earlier by {}", units), time->type, time->text, {time}, earlier);
 }
 
 }  // namespace
@@ -265,23 +286,33 @@ Plan bind_asof_join(Engine& engine, Plan left_rows, Plan right_rows, const std::
   WorkingColumns right_columns(right_schema);
   AsofJoin step;
   std::vector<std::size_t> plain_keys;  // of the right
-  Type type = Type::Null;
+  SortKeys order;
   for (const Item& key : keys) {
     refuse_alias(key);
-    const ExprPtr ours = bind_side(engine, left_schema, key.syntax, 0);
-    const ExprPtr theirs = bind_side(engine, right_schema, key.syntax, 1);
-    type = common_type(key.syntax, ours->type, theirs->type);
-    step.left_keys.push_back(left_columns.column_for(cast_key(ours, type)));
-    step.right_keys.push_back(right_columns.column_for(cast_key(theirs, type)));
+    ExprPtr ours = bind_side(engine, left_schema, key.syntax, 0);
+    ExprPtr theirs = bind_side(engine, right_schema, key.syntax, 1);
+    const Type type = common_type(key.syntax, ours->type, theirs->type);
     if (theirs->kind == Expr::Kind::Column && &key != &keys.back()) {
       plain_keys.push_back(theirs->column);
     }
+    ours = cast_key(ours, type);
+    theirs = cast_key(theirs, type);
+    if (options.forward) {
+      order.push_back({left_columns.column_for(ours)});
+    }
+    if (&key == &keys.back()) {
+      step.rule = asof_rule(options, type);
+      ours = options.forward ? turned_around(ours) : ours;
+      theirs = options.forward ? turned_around(theirs) : theirs;
+      ours = options.lag.empty() ? ours : earlier_by(ours, options.lag);
+    }
+    step.left_keys.push_back(left_columns.column_for(ours));
+    step.right_keys.push_back(right_columns.column_for(theirs));
   }
-  step.rule = asof_rule(options, type);
-  return select_joined(asof_join(left_columns.compute(std::move(left_rows)),
-                                 right_columns.compute(std::move(right_rows)), std::move(step)),
-                       left_schema, right_schema, left_columns.schema().size(), plain_keys,
-                       options.prefix);
+  const Plan joined = asof_join(left_columns.compute(std::move(left_rows)),
+                                right_columns.compute(std::move(right_rows)), std::move(step));
+  return select_joined(options.forward ? passing(joined, Sort{order}) : joined, left_schema,
+                       right_schema, left_columns.schema().size(), plain_keys, options.prefix);
 }
 
 }  // namespace quern::detail

@@ -198,7 +198,8 @@ ExprPtr WindowBinder::bind_call(const Syntax& call) {
     value = bind_aggregate_call(skipping, {window.over, window.frame, true});
   } else {
     refuse_clauses(call, window.frame);
-    if (window.over.along.empty() && (!window.is_written || !is_standard(call.text))) {
+    if (window.over.along.empty() && call.text != "mean_rank" &&
+        (!window.is_written || !is_standard(call.text))) {
       throw unordered(call, window.is_written);
     }
     Call bound = scope_.call(call);

@@ -28,8 +28,8 @@ class AsofRun {
       collect_numbered(
           job_, plan_.inputs()[1], needed(right), [&](const Task& task, const Batch& batch) {
             const Batch useful =
-                times ? take(batch, times->useful_rows(pick_columns(batch, right.keys),
-                                                       step_.rule.is_strict, cursors[task.thread]))
+                times ? take(batch, times->useful_rows(pick_columns(batch, right.keys), step_.rule,
+                                                       cursors[task.thread]))
                       : batch;
             runs.add(task.thread, rows.mix(useful, true));
           });
@@ -142,7 +142,7 @@ class AsofRun {
         std::size_t unmatched = 0;
         const Batch joined = rows.match(mixed, before[i], unmatched);
         job_.recorder().count_rows(mixed.rows());
-        job_.recorder().count_unmatched(unmatched);
+        job_.recorder().count_unmatched(step_.rule.counts_unmatched ? unmatched : 0);
         push(consumer, task, joined);
       }
     };

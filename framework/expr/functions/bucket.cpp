@@ -32,31 +32,52 @@ Int first_day_of_period(Int day, Period period) {
 /// Cuts the readings of one clock.
 struct Grid {
   Period period;
-  std::optional<Hours> hours;
+  std::optional<Hours> hours = {};
+  std::shared_ptr<const std::vector<Session>> calendar = {};
 
-  // Empty outside the hours. The close counts as the last moment before it.
-  MaybeInt since_open(Int clock) const {
-    const Int since = floor_mod(floor_mod(clock, nanos_per_day) - hours->open, nanos_per_day);
-    return since > hours->length ? MaybeInt() : since;
+  bool has_sessions() const { return hours || calendar; }
+
+  // Its close counts as a part of it, unless the next one opens then.
+  std::optional<Session> session_at(Int clock) const {
+    Session session;
+    if (hours) {
+      const Int open =
+          clock - floor_mod(floor_mod(clock, nanos_per_day) - hours->open, nanos_per_day);
+      session = {floor_div(open + hours->length - 1, nanos_per_day), open, hours->length};
+    } else if (const auto next = std::ranges::upper_bound(*calendar, clock, {}, &Session::open);
+               next != calendar->begin()) {
+      session = next[-1];
+    } else {
+      return std::nullopt;
+    }
+    return clock > session.open + session.length ? std::nullopt : std::optional(session);
   }
 
   /// For periods below a day: how long ago the period began.
   MaybeInt age(Int clock) const {
-    if (!hours) {
+    if (!has_sessions()) {
       return floor_mod(clock, period.nanos);
     }
-    const MaybeInt since = since_open(clock);
-    const Int closing = since == hours->length ? 1 : 0;
-    return since ? MaybeInt((*since - closing) % period.nanos + closing) : since;
+    const std::optional<Session> session = session_at(clock);
+    if (!session) {
+      return std::nullopt;
+    }
+    const Int since = clock - session->open;
+    const Int closing = since == session->length ? 1 : 0;
+    return (since - closing) % period.nanos + closing;
   }
 
-  /// Hours that run past midnight belong to the day on which they end.
   MaybeInt day(Int clock) const {
-    if (!hours) {
+    if (!has_sessions()) {
       return floor_div(clock, nanos_per_day);
     }
-    const MaybeInt since = since_open(clock);
-    return since ? MaybeInt(floor_div(clock - *since + hours->length - 1, nanos_per_day)) : since;
+    const std::optional<Session> session = session_at(clock);
+    return session ? MaybeInt(session->day) : std::nullopt;
+  }
+
+  MaybeInt if_open(Int date) const {
+    return std::ranges::binary_search(*calendar, date, {}, &Session::day) ? MaybeInt(date)
+                                                                          : std::nullopt;
   }
 };
 
@@ -114,7 +135,7 @@ Column starts_on_one_clock(const Grid& grid, const Column& times, const std::str
       ++row;
     } else if (const MaybeInt age = grid.age(time)) {
       const Int start = time - *age;
-      const Int end = grid.hours ? start : std::min(start + grid.period.nanos, time_limit);
+      const Int end = grid.has_sessions() ? start : std::min(start + grid.period.nanos, time_limit);
       const Int shown = times.type() == Type::Time && start < 0 ? start + nanos_per_day : start;
       do {
         starts[row++] = shown;
@@ -127,15 +148,17 @@ Column starts_on_one_clock(const Grid& grid, const Column& times, const std::str
   return out;
 }
 
-ExprPtr bucket_by_days(Call& call, Grid grid, std::optional<absl::TimeZone> zone) {
+ExprPtr bucket_by_days(Call& call, const Grid& grid, std::optional<absl::TimeZone> zone) {
   ExprPtr day;
-  if (zone || grid.hours) {
-    day = call.make(
-        Type::Date, [=, overflow = overflow_in(call, Type::Date)](const Batch& in, Faults& faults) {
-          ZoneOffsets offsets(zone.value_or(absl::UTCTimeZone()));
-          return tabulate_starts(Type::Date, in[0], overflow, faults,
-                                 [&](Int time) { return grid.day(time + offsets.at(time)); });
-        });
+  if (zone || grid.has_sessions()) {
+    day = call.make(Type::Date, [=, overflow = overflow_in(call, Type::Date)](const Batch& in,
+                                                                              Faults& faults) {
+      ZoneOffsets offsets(zone.value_or(absl::UTCTimeZone()));
+      return tabulate_starts(
+          Type::Date, in[0], overflow, faults, [&, is_date = in[0].type() == Type::Date](Int time) {
+            return is_date ? grid.if_open(time) : grid.day(time + offsets.at(time));
+          });
+    });
   } else {
     call.cast(0, Type::Date);
     day = call.arguments()[0];
@@ -146,7 +169,7 @@ ExprPtr bucket_by_days(Call& call, Grid grid, std::optional<absl::TimeZone> zone
   });
 }
 
-ExprPtr bucket_below_a_day(const Call& call, Grid grid, std::optional<absl::TimeZone> zone) {
+ExprPtr bucket_below_a_day(const Call& call, const Grid& grid, std::optional<absl::TimeZone> zone) {
   const Type type = call.type(0);
   return call.make(type, [=, overflow = overflow_in(call, type)](const Batch& in, Faults& faults) {
     if (zone) {
@@ -177,22 +200,30 @@ Period period_argument(Call& call) {
   return *period;
 }
 
-Hours hours_argument(Call& call) {
+void read_hours(Call& call, Grid& grid) {
   const std::string_view text = call.constant(3, Type::Text).text(0);
-  const auto hours = parse_hours(text);
-  if (!hours) {
-    call.fail_at(3, in_quotes(text) + " is not a range of hours", "write it like '09:30-16:00'");
-  }
-  if (call.type(0) == Type::Date) {
+  grid.hours = parse_hours(text);
+  if (grid.hours && call.type(0) == Type::Date) {
     call.fail_at(3, "a date has no hours");
   }
-  return *hours;
+  if (grid.hours) {
+    return;
+  }
+  if (text.find('-') > text.find(':') || std::ranges::count(text, '-') < 2) {
+    call.fail_at(3, in_quotes(text) + " is not a range of hours", "write it like '09:30-16:00'");
+  }
+  if (call.type(0) == Type::Time) {
+    call.fail_at(3, "a calendar needs dates, and these are times of day");
+  }
+  grid.calendar = std::make_shared<const std::vector<Session>>(parse_calendar(text));
 }
 
 ExprPtr define_bucket(Call& call) {
   call.expect_count(2, 4);
   const Type type = call.convert_to_temporal(0);
-  Grid grid{period_argument(call), {}};
+  const bool is_by_session =
+      call.size() == 4 && type != Type::Date && call.constant(1, Type::Text).text(0) == "session";
+  Grid grid{is_by_session ? Period{nanos_per_day} : period_argument(call)};
   const ExprPtr offset =
       call.size() > 2 && call.type(2) == Type::Int64 ? shared(call.arguments()[2]) : nullptr;
   std::optional<absl::TimeZone> zone;
@@ -203,15 +234,15 @@ ExprPtr define_bucket(Call& call) {
     }
   }
   if (call.size() > 3) {
-    grid.hours = hours_argument(call);
+    read_hours(call, grid);
   }
   const ExprPtr time = call.arguments()[0];
   Call cut = call.with({offset ? shift_by_offset(call.with({time, offset})) : time});
-  const bool is_below_a_day = grid.period.is_below_a_day();
+  const bool is_below_a_day = is_by_session || grid.period.is_below_a_day();
   const ExprPtr start =
       is_below_a_day ? bucket_below_a_day(cut, grid, zone) : bucket_by_days(cut, grid, zone);
   return shaped(offset && is_below_a_day ? shift_by_offset(call.with({start, offset})) : start,
-                zone || offset || grid.hours ? Expr::Shape::Other : Expr::Shape::Rising);
+                zone || offset || grid.has_sessions() ? Expr::Shape::Other : Expr::Shape::Rising);
 }
 
 }  // namespace

@@ -243,11 +243,14 @@ ExprPtr define_regexp_extract(Call& call) {
   call.keep(1);
   return call.make(Type::Text, [=](const Batch& in, Faults& faults) {
     std::vector<re2::StringPiece> groups(static_cast<std::size_t>(wanted));
+    bool is_found = false;
     return tabulate_text(in.rows(), [&](std::size_t row) -> std::optional<std::string_view> {
-      const std::string_view text = in[0].text(row);
-      if (!regexp->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, groups.data(),
-                         wanted) ||
-          groups.back().data() == nullptr) {
+      // Many rows have the text of the one before, as with a file's path.
+      if (const std::string_view text = in[0].text(row); row == 0 || text != in[0].text(row - 1)) {
+        is_found = regexp->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED,
+                                 groups.data(), wanted);
+      }
+      if (!is_found || groups.back().data() == nullptr) {
         return std::nullopt;
       }
       const std::string_view found(groups.back().data(), groups.back().size());

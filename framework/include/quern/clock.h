@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace quern {
 
@@ -28,6 +29,17 @@ struct Hours {
 
 /// Two times of day, as in "09:30-16:00". The same time twice is a whole day.
 std::optional<Hours> parse_hours(std::string_view text);
+
+/// A stretch of trading. One that runs past midnight is of the day on which it ends.
+struct Session {
+  std::int64_t day = 0;   ///< as a date
+  std::int64_t open = 0;  ///< as a timestamp
+  std::int64_t length = 0;
+};
+
+/// Dates with their hours, as in "2024-05-06 09:30-11:30, 2024-05-06 13:00-15:00", in the order of
+/// time. Throws for any other text, and if two overlap.
+std::vector<Session> parse_calendar(std::string_view text);
 
 /// Whether the system's tz database has this zone, such as "America/New_York".
 bool is_time_zone(std::string_view name);

@@ -56,6 +56,12 @@ struct AsofOptions {
   bool strict = false;
   /// Goes before the name of a right column that the left has too.
   std::string prefix = "right_";
+  /// How far from a row its match must be at least, such as "1s". `tolerance` counts from there.
+  std::string lag = {};
+  /// Matches the first later row in place of the last earlier one; of tied rows the first.
+  bool forward = false;
+  /// Whether the summary counts the rows that have no match.
+  bool counts_unmatched = true;
 };
 
 /// Rows in a definite order, as a plan that has not run yet. Copies are cheap, and each step
@@ -129,6 +135,10 @@ class Dataset {
 
   /// The first `rows` rows.
   Dataset limit(std::uint64_t rows) const;
+
+  /// The same rows, which a job computes only once, however many of its steps start from them. It
+  /// holds them in memory or in scratch files.
+  Dataset keep() const;
 
   /// The steps that would run, a line each, for a person to read.
   std::string explain() const;

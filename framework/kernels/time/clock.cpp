@@ -1,12 +1,15 @@
 #include "quern/clock.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <limits>
 
 #include "columns/calendar.h"
 #include "columns/names.h"
 #include "kernels/parse_value.h"
 #include "kernels/time/zone.h"
+#include "quern/error.h"
 
 namespace quern {
 namespace {
@@ -60,6 +63,36 @@ std::optional<Hours> parse_hours(std::string_view text) {
     return std::nullopt;
   }
   return Hours{*open, *close - *open + (*close <= *open ? nanos_per_day : 0)};
+}
+
+std::vector<Session> parse_calendar(std::string_view text) {
+  constexpr std::int64_t most_days = std::numeric_limits<std::int64_t>::max() / nanos_per_day - 3;
+  std::vector<std::pair<Session, std::string_view>> entries;
+  while (!text.empty()) {
+    const std::size_t comma = std::min(text.find(','), text.size());
+    const std::string_view entry = detail::trim_spaces(text.substr(0, comma));
+    text.remove_prefix(std::min(comma + 1, text.size()));
+    const std::size_t space = std::min(entry.find(' '), entry.size());
+    const auto moment = detail::parse_moment(entry.substr(0, space));
+    const auto hours = parse_hours(entry.substr(space));
+    if (!moment || moment->type != Type::Date || !hours || std::abs(moment->days) > most_days) {
+      throw Error(in_quotes(entry) + " is not a date with its hours",
+                  "write it like 2024-05-06 09:30-16:00");
+    }
+    const std::int64_t first_day = moment->days - (hours->open + hours->length - 1) / nanos_per_day;
+    entries.push_back(
+        {{moment->days, first_day * nanos_per_day + hours->open, hours->length}, entry});
+  }
+  std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first.open; });
+  std::vector<Session> sessions;
+  for (const auto& [session, entry] : entries) {
+    if (!sessions.empty() && session.open < sessions.back().open + sessions.back().length) {
+      throw Error("the stretches " + in_quotes(entries[sessions.size() - 1].second) + " and " +
+                  in_quotes(entry) + " overlap");
+    }
+    sessions.push_back(session);
+  }
+  return sessions;
 }
 
 bool Period::is_below_a_day() const { return months == 0 && nanos < nanos_per_day; }

@@ -7,6 +7,7 @@
 #include "quern/dataset.h"
 #include "quern/error.h"
 #include "quern/functions.h"
+#include "quern/pairs.h"
 #include "quern/read.h"
 #include "quern/sql.h"
 #include "quern/stream.h"

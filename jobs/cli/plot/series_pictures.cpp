@@ -176,6 +176,19 @@ Figure draw_moving(const Dataset& result, const std::string& window) {
       });
 }
 
+Figure draw_line(const Dataset& result, const std::string& value, const std::string& title,
+                 const std::string& y_name) {
+  Chosen chosen = choose_symbols(result, most_panels);
+  const Batch rows = thinned(chosen, "last(" + value + ")", "last");
+  return along_time({title, chosen.note}, rows, y_name, [&](const Panel& panel) {
+    return y_range(rows, panel, 2, 2, false) +
+           fmt::format(
+               "plot $rows using 1:2 with {} linewidth 1.1 linecolor {}\n",
+               panel.end - panel.begin < 30 ? "linespoints pointtype 7 pointsize 0.5" : "lines",
+               colour::blue);
+  });
+}
+
 Figure draw_bars(const Dataset& result, const std::string& every, const std::string& zone) {
   Chosen chosen = choose_symbols(result, 4, "sum(volume)", "most volume");
   const bool has_zone = !zone.empty() && result.schema()[1].type == Type::Instant;

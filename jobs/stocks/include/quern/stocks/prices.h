@@ -7,13 +7,29 @@
 #include <string_view>
 #include <vector>
 
+#include "quern/clock.h"
 #include "quern/dataset.h"
 #include "quern/read.h"
 
 namespace quern::stocks {
 
 /// What a column means to a stock job, whatever its vendor calls it.
-enum class Role : std::uint8_t { Symbol, Time, Open, High, Low, Close, AdjClose, Volume, Price };
+enum class Role : std::uint8_t {
+  Symbol,
+  Time,
+  Open,
+  High,
+  Low,
+  Close,
+  AdjClose,
+  Volume,
+  Price,
+  Bid,
+  Ask,
+  Return,
+  Split,
+  Dividend,
+};
 
 /// The name that `--role` and `Prices::rows` use, such as "adj_close".
 std::string_view role_name(Role role);
@@ -57,6 +73,12 @@ struct PriceOptions {
   bool needs_all_symbols = true;
   /// Whether the time of day counts even where a symbol has one row a day.
   bool needs_time_of_day = false;
+  /// A file of `date,open,close`, with a row for each stretch of trading. It stands in for `hours`.
+  std::string calendar = {};
+  /// Whether a bar's time is that of its end, and not of its start.
+  bool is_stamped_at_end = false;
+  /// Takes the symbol from the end of a file's path, as "{symbol}_*.csv" does.
+  std::string symbol_from = {};
 };
 
 /// An input of prices, whose columns a job asks for by role.
@@ -71,6 +93,17 @@ class Prices {
   /// `more` adds columns that are computed from the input's own.
   Dataset rows(const std::vector<Role>& values, std::string_view more = {}) const;
 
+  /// The same, but with the rows that lack a price or lie outside the calendar.
+  Dataset all_rows(const std::vector<Role>& values, std::string_view more = {}) const;
+
+  /// `rows`, or only the first or last of a symbol and `time` if the options say so.
+  Dataset once(const Dataset& rows) const;
+
+  /// Adds `columns` to rows that `once` gave. They run along `time` within `keys`, which begin with
+  /// `symbol`. A repeated bar stops the job, and is named by the column `shown`; default: `time`.
+  Dataset follow(const Dataset& rows, std::string_view keys, std::string_view time,
+                 std::string_view columns, std::string_view shown = {}) const;
+
   /// Groups what `rows` gave by symbol and by the column `period`, so that each bar counts once.
   Dataset aggregate(const Dataset& rows, std::string_view period, std::string_view columns) const;
 
@@ -79,19 +112,40 @@ class Prices {
   /// which run along each symbol's series, as "diff(close) as change" does.
   Dataset closes(std::string_view columns = {}) const;
 
+  /// The same, where `columns` may also use the input's other columns, its other roles, and
+  /// `raw_close`. Those come before them, as does "the day" beside times.
+  Dataset closes_and_all(std::string_view columns) const;
+
   /// The role that `closes` takes.
   Role close_role() const;
 
   /// The rows that pass the filters and have a time, with all the input's own columns.
   Dataset input() const;
 
+  /// Those columns.
+  Schema columns() const { return read_.input.schema(); }
+
   /// What plays `role`, as an expression over those columns. Throws if nothing does.
   std::string expression(Role role) const;
 
+  /// An expression for a moment within a row: its time, or just before that if it ends a bar.
+  std::string moment() const;
+  /// The same on the clock of `zone`, else as the input wrote it.
+  std::string clock() const;
+  /// An expression for the date of a row's session, else of its `day`.
+  std::string date() const;
   /// An expression whose date is a row's day: on the clock of `zone`, else as the input wrote it.
   std::string day() const;
   /// That clock, as an expression for the ZONE of `to_zone` and `bucket`.
   std::string zone() const;
+
+  /// The calendar, else the hours, as the HOURS of `bucket`. Empty if the options have neither.
+  const std::string& hours() const { return hours_; }
+  /// Empty if there is none.
+  const std::vector<Session>& calendar() const { return calendar_; }
+
+  /// Whether the rows are trades or quotes, and no bars.
+  bool holds_trades() const;
 
   /// Whether `role` is given, or a column is named like it.
   bool has(Role role) const;
@@ -99,10 +153,14 @@ class Prices {
   /// Date, Time, Timestamp or Instant; Null if the input shows no time.
   Type time_type() const;
 
+  /// "date" for dates, else "time".
+  std::string time_name() const;
+
   /// Throws an Error with the way out if the times are times of day.
   void expect_dates() const;
 
   const PriceOptions& options() const { return options_; }
+  Context& context() const { return *context_; }
 
  private:
   /// The input, and what was found out in opening it.
@@ -122,13 +180,18 @@ class Prices {
   Roles choose(const std::vector<Role>& values) const;
   Dataset filtered(const Roles& values) const;
   Dataset guarded(Dataset rows, const Roles& values) const;
-  /// Whether two rows of one symbol and time stop the job, where `close` is its price.
-  bool refuses_repeats(Role close) const;
-  std::function<Error(const Batch&)> on_repeat(const Dataset& rows) const;
+  Dataset within_calendar(const Dataset& rows) const;
+  Dataset closes_with(std::string_view more, std::string_view columns) const;
+  /// Where `close` is the price.
+  bool holds_trades(Role close) const;
+  std::function<Error(const Batch&)> on_repeat() const;
 
+  Context* context_;
   PriceOptions options_;
   Speller speller_;
   Reading read_;
+  std::string hours_;
+  std::vector<Session> calendar_;
 };
 
 }  // namespace quern::stocks

@@ -14,7 +14,8 @@ struct RiskOptions {
   double risk_free = 0;
 };
 
-/// A row for each symbol: `symbol, returns, growth, volatility, sharpe, max_drawdown`.
+/// A row for each symbol: `symbol, returns, growth, volatility, sharpe, max_drawdown`. It takes
+/// a column of returns in place of closes if that role is given, or the input has no close.
 Dataset risk(const Prices& prices, const RiskOptions& options = {});
 
 /// Throws the usage Error that `risk` would, if the options make no sense.

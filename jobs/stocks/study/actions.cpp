@@ -1,0 +1,44 @@
+#include <fmt/format.h>
+
+#include "quern/stocks/adjust.h"
+#include "stocks/names.h"
+
+namespace quern::stocks {
+
+Dataset read_actions(Context& context, const std::vector<std::string>& inputs,
+                     PriceOptions options) {
+  // Beside an ex-date, a plain `date` is that of something else.
+  const Dataset plain = read(context, inputs, options.read);
+  for (const Field& field : plain.schema()) {
+    if (const std::string name = detail::plain_name(field.name);
+        name == "exdate" || name == "exdividenddate") {
+      options.roles.emplace(Role::Time, field.name);
+    }
+  }
+  const Prices actions(context, inputs, options);
+  actions.expect_dates();
+  std::vector<Role> roles;
+  std::string columns = "symbol, date";
+  for (const Role role : {Role::Split, Role::Dividend}) {
+    if (actions.has(role)) {
+      roles.push_back(role);
+    }
+    columns +=
+        fmt::format(", {} as {}", actions.has(role) ? role_name(role) : "cast(null as float64)",
+                    role_name(role));
+  }
+  if (roles.empty()) {
+    throw Error(
+        "no column of the actions is named like a split or a dividend; the columns are " +
+            list_fields(plain.schema()),
+        "say which it is with " +
+            mark({.name = "role", .value = "dividend=COLUMN", .input = options.read.input_name}));
+  }
+  return actions.all_rows(roles, actions.date() + " as date")
+      .select(columns)
+      .where(
+          "assert(split >= 0, 'the split {} is negative', split) and assert(dividend >= 0, 'the "
+          "dividend {} is negative', dividend)");
+}
+
+}  // namespace quern::stocks
