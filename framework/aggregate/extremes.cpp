@@ -151,8 +151,31 @@ class BestRow final : public Aggregator {
         }
       }
     };
-    are_far(is_empty_.size()) ? for_rows_looking_ahead(groups, offer, kept[key])
-                              : for_rows_looking_ahead(groups, offer);
+    const auto offer_run = [=](std::uint32_t group, std::size_t first, std::size_t rows) {
+      std::size_t best = first;
+      std::int64_t best_rank = ranking.rank_of(in[key][first]);
+      for (std::size_t row = first + 1; row < first + rows; ++row) {
+        const std::int64_t rank = ranking.rank_of(in[key][row]);
+        const bool wins =
+            rank > best_rank || (Count == 3 && rank == best_rank &&
+                                 (in[Count - 1][row] > in[Count - 1][best]) == prefers_later);
+        best = wins ? row : best;
+        best_rank = std::max(rank, best_rank);
+      }
+      offer(group, best);
+    };
+    const auto offer_sweep = [=](std::uint32_t group, std::size_t first, std::size_t rows) {
+      for (std::uint32_t i = 0; i < rows; ++i) {
+        offer(group + i, first + i);
+      }
+    };
+    if (!are_scattered(groups)) {
+      for_stretches(groups, offer_run, offer_sweep, offer);
+    } else if (are_far(is_empty_.size())) {
+      for_rows_looking_ahead(groups, offer, kept[key]);
+    } else {
+      for_rows_looking_ahead(groups, offer);
+    }
   }
 
   bool wins_tie(const Batch& arguments, std::size_t row, std::size_t group) const {

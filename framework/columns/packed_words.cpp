@@ -74,6 +74,14 @@ void put_words(Bytes& out, const Word* words, std::size_t count, std::size_t str
   }
 }
 
+void skip_words(WireReader& in, std::size_t count, std::size_t stride) {
+  const auto [in_all, in_any] = in.get<std::array<Word, 2>>();
+  const Packing packing(in_all ^ in_any);
+  in.next(stays_whole(packing, stride) ? count * sizeof(Word)
+          : packing.bytes() == 0       ? 0
+                                       : count * packing.bytes() + sizeof(Word));
+}
+
 void get_words(WireReader& in, Word* words, std::size_t count, std::size_t stride) {
   const auto [in_all, in_any] = in.get<std::array<Word, 2>>();
   const Packing packing(in_all ^ in_any);

@@ -11,6 +11,7 @@ namespace quern::detail {
 
 /// `count` words that lie `stride` words apart.
 void put_words(Bytes& out, const std::uint64_t* words, std::size_t count, std::size_t stride);
+void skip_words(WireReader& in, std::size_t count, std::size_t stride);
 void get_words(WireReader& in, std::uint64_t* words, std::size_t count, std::size_t stride);
 
 }  // namespace quern::detail

@@ -253,15 +253,7 @@ Column int_column(std::span<const std::int64_t> values, Type type) {
 }
 
 void add_nulls(Column& column, const Column& other) {
-  if (!other.may_have_nulls()) {
-    return;
-  }
-  const std::uint8_t* nulls = Storage::nulls(other);
-  for (std::size_t row = 0; row < other.size(); ++row) {
-    if (nulls[row] != 0) {
-      column.set_null(row);
-    }
-  }
+  for_each_null(other, [&column](std::size_t row) { column.set_null(row); });
 }
 
 void nan_to_null(Column& column) {
@@ -269,7 +261,12 @@ void nan_to_null(Column& column) {
     return;
   }
   const std::span<double> values = column.floats();
-  for (std::size_t row = 0; row < values.size(); ++row) {
+  // Only NaN and the infinities overflow their exponent here. Unlike a compare, it is vector code.
+  std::uint64_t carries = 0;
+  for (const std::uint64_t word : std::span(Storage::words(column), values.size())) {
+    carries |= (word << 1 >> 1) + (std::uint64_t{1} << 52);
+  }
+  for (std::size_t row = 0; carries >> 63 != 0 && row < values.size(); ++row) {
     if (std::isnan(values[row])) {
       column.set_null(row);
     }

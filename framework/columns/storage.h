@@ -81,4 +81,21 @@ struct Storage {
   static void copy_row(Column& to, std::size_t row, const Column& from, std::size_t from_row);
 };
 
+/// Calls `on_row` for each null row, and passes quickly over the others.
+template <class OnRow>
+void for_each_null(const Column& column, OnRow on_row) {
+  const std::uint8_t* const nulls = Storage::nulls(column);
+  const std::size_t rows = column.may_have_nulls() ? column.size() : 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (nulls[row] == 0) {
+      const void* next = std::memchr(nulls + row, 1, rows - row);
+      if (next == nullptr) {
+        return;
+      }
+      row = static_cast<std::size_t>(static_cast<const std::uint8_t*>(next) - nulls);
+    }
+    on_row(row);
+  }
+}
+
 }  // namespace quern::detail

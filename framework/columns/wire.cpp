@@ -56,6 +56,15 @@ Column WireReader::get_column(std::size_t rows) {
   return column;
 }
 
+void WireReader::skip_column(std::size_t rows) {
+  const std::size_t width = words_per_row(get<Type>());
+  for (std::size_t word = 0; word < width && rows != 0; ++word) {
+    skip_words(*this, rows, width);
+  }
+  get_text();
+  get_text();
+}
+
 Batch WireReader::get_batch() {
   Batch batch(get<std::size_t>());
   for (auto left = get<std::size_t>(); left > 0; --left) {

@@ -52,6 +52,7 @@ class WireReader {
 
   std::string_view get_text() { return next(get<std::size_t>()); }
   Column get_column(std::size_t rows);
+  void skip_column(std::size_t rows);
   Batch get_batch();
   std::string_view next(std::size_t count);
 

@@ -97,7 +97,7 @@ void run_step(Job& job, const Plan& plan, const Keep& /*step*/, Consumer& consum
     }
     const auto push_split = [&](std::size_t, const Task& task) {
       for (const Block& block : kept.own.at(kept.all[task.split].split).second) {
-        push(consumer, task, keep_columns(kept.store.get(block), plan.needs().columns));
+        push(consumer, task, kept.store.get(block, plan.needs().columns));
       }
     };
     if (!run_round(

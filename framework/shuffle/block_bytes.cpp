@@ -39,7 +39,7 @@ void put_block(Bytes& out, const Batch& batch) {
   }
 }
 
-Batch get_block(std::string_view bytes) {
+Batch get_block(std::string_view bytes, const std::vector<bool>& wanted) {
   WireReader in(bytes);
   Batch batch(in.get<std::size_t>());
   for (auto left = in.get<std::size_t>(); left > 0; --left) {
@@ -48,6 +48,11 @@ Batch get_block(std::string_view bytes) {
       continue;
     }
     const auto scale = in.get<double>();
+    if (!wanted.empty() && !wanted[batch.columns().size()]) {
+      in.skip_column(batch.rows());
+      batch.add(nullptr);
+      continue;
+    }
     Column column = in.get_column(batch.rows());
     if (scale != 0) {
       unscale_decimals(column.ints(), scale);

@@ -125,13 +125,13 @@ void BlockStore::read(const Block& block, char* out) const {
   }
 }
 
-Batch BlockStore::get(const Block& block) const {
+Batch BlockStore::get(const Block& block, const std::vector<bool>& wanted) const {
   if (block.resident) {
-    return get_block(*block.resident);
+    return get_block(*block.resident, wanted);
   }
   Buffer wire(block.stored_bytes);
   read(block, wire.data());
-  return get_block({wire.data(), wire.size()});
+  return get_block({wire.data(), wire.size()}, wanted);
 }
 
 }  // namespace quern::detail

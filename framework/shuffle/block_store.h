@@ -36,7 +36,8 @@ class BlockStore {
   explicit BlockStore(Workspace& workspace) : workspace_(workspace) {}
 
   Block put(const Batch& batch);
-  Batch get(const Block& block) const;
+  /// With only the `wanted` columns, if they are given.
+  Batch get(const Block& block, const std::vector<bool>& wanted = {}) const;
 
   /// A block as it is stored, for a checkpoint or another rank's store; and the way back.
   void save(const Block& block, Bytes& out) const;

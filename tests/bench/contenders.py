@@ -1,10 +1,12 @@
 """Turns contenders into commands, and measures a command as a whole process."""
 
+import contextlib
 import os
 import shlex
 import subprocess
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import Template
@@ -13,6 +15,13 @@ from case import Contender, Polars, Quern, Shell
 
 # With no sample of its files, DuckDB takes them for tiny and would run an as-of join as two loops.
 DUCKDB_SETTINGS = "set enable_progress_bar = false; set asof_loop_join_threshold = 0;"
+HOLD_PAGES = """import mmap, os, sys
+size, step = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE >> 31 << 30, 1 << 20
+memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
+for start in range(0, size, step):
+    memory.madvise(mmap.MADV_DONTNEED, start + mmap.PAGESIZE, step - mmap.PAGESIZE)
+print(flush=True)
+sys.stdin.read()"""
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,17 @@ def measure(words: list[str], tools: Tools) -> Measurement:
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), words)
     return Measurement(seconds, usage.ru_maxrss * 1024, read_bytes)
+
+
+@contextlib.contextmanager
+def memory_at_hand() -> Iterator[None]:
+    """A virtual machine may give free stretches of 2 MiB back to its host, and their next use then
+    costs several times as much, at random. A page held in each MiB keeps them here."""
+    words = [sys.executable, "-c", HOLD_PAGES]  # Here, they would count as the contenders' memory.
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout is not None
+        holder.stdout.readline()
+        yield
 
 
 def seconds_to_read(path: Path) -> float:

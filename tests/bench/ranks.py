@@ -9,7 +9,6 @@ import argparse
 import contextlib
 import filecmp
 import itertools
-import mmap
 import os
 import random
 import re
@@ -25,6 +24,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from contenders import memory_at_hand
 
 HERE = Path(__file__).resolve().parent
 CPUS = sorted(os.sched_getaffinity(0))[:2]
@@ -92,17 +93,6 @@ def second_cpu_at_a_third() -> Iterator[None]:
         finally:
             one.kill()
             other.kill()
-
-
-@contextlib.contextmanager
-def memory_at_hand(size: int) -> Iterator[None]:
-    """A virtual machine may give free stretches of 2 MiB back to its host, and their next use then
-    costs several times as much, at random. A page held in each MiB keeps them here."""
-    step = 1 << 20
-    with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE) as memory:
-        for start in range(0, size, step):
-            memory.madvise(mmap.MADV_DONTNEED, start + mmap.PAGESIZE, step - mmap.PAGESIZE)
-        yield
 
 
 def two_ranks(bench: Bench) -> None:
@@ -268,7 +258,7 @@ def main() -> None:
     bench = Bench(arguments.build.resolve(), arguments.runs, arguments.python)
     os.sched_setaffinity(0, CPUS)
     with (
-        memory_at_hand(os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE >> 31 << 30),
+        memory_at_hand(),
         tempfile.TemporaryDirectory(prefix="quern-ranks-", dir=arguments.folder) as folder,
     ):
         os.chdir(folder)

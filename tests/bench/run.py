@@ -28,6 +28,7 @@ from contenders import (
     can_run,
     command,
     measure,
+    memory_at_hand,
     seconds_to_read,
     twin_of,
     versions,
@@ -252,7 +253,10 @@ def main() -> None:
     data = Data(arguments.scale, VALUES.get(arguments.values, {}))
     suites: dict[str, dict[str, float]] = {}
     made: dict[Path, Input | Stored] = {}
-    with tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as name:
+    with (
+        memory_at_hand(),
+        tempfile.TemporaryDirectory(prefix="quern-bench-", dir=arguments.folder) as name,
+    ):
         folder = Path(name)
         for whole in cases:
             case = replace(whole, peers=[peer for peer in whole.peers if can_run(peer, tools)])

@@ -253,6 +253,7 @@ CASES = [
         "symbol date",
         polars(f"""(middle := (c("bid") + c("ask")) / 2), (value := c("price") * c("size")),
             (gap := (c("price") - middle).round(9)),
+            (total := (value * c("bid").is_not_null()).sum()),
             {POLARS_TRADES}.with_columns(date=c("time").dt.date()).sort("time", maintain_order=True)
             .join_asof({POLARS_QUOTES}.filter(c("bid") > 0, c("bid") <= c("ask"))
                 .select("symbol", "time", "bid", "ask", day=c("time").dt.date())
@@ -260,27 +261,29 @@ CASES = [
                 on="time", by="symbol", allow_exact_matches=False, check_sortedness=False)
             .with_columns(tick=c("price").diff().replace(0, None).forward_fill()
                 .over("symbol", "date"))
-            .filter(c("day") == c("date")).with_columns(sign=pl.when(gap == 0).then("tick")
+            .with_columns(pl.when(c("day") == c("date")).then(c("bid", "ask")))
+            .with_columns(sign=pl.when(gap == 0).then("tick")
                 .otherwise(gap))
-            .group_by("symbol", "date").agg(trades=pl.len(), buys=(c("sign") > 0).sum(),
+            .group_by("symbol", "date").agg(trades=c("bid").count(), buys=(c("sign") > 0).sum(),
                 sells=(c("sign") < 0).sum(),
-                quoted=((c("ask") - c("bid")) / middle * value).sum() / value.sum(),
-                effective=(2 * gap.abs() / middle * value).sum() / value.sum())
-                    .sort("symbol", "date")"""),
+                quoted=((c("ask") - c("bid")) / middle * value).sum() / total,
+                effective=(2 * gap.abs() / middle * value).sum() / total)
+            .fill_nan(None).sort("symbol", "date")"""),
         DuckDB(f"""with steps as (select *, time::date as date,
             price - lag(price) over (partition by symbol, time::date order by time) as step
             from {DUCKDB_TRADES}),
             ticks as (select *, last_value(nullif(step, 0) ignore nulls)
                 over (partition by symbol, date order by time rows unbounded preceding) as tick
                 from steps),
-            met as (select t.symbol, date, price * size as value, (bid + ask) / 2 as middle,
-                ask - bid as width,
+            met as (select t.symbol, date, ask - bid as width,
+                    if(q.time::date = date, (bid + ask) / 2, null) as middle,
+                    if(middle is null, null, price * size) as value,
                     round(price - middle, 9) as gap, if(gap = 0, tick, gap) as side
-                from ticks t asof join (select symbol, time, bid, ask from {DUCKDB_QUOTES}
+                from ticks t asof left join (select symbol, time, bid, ask from {DUCKDB_QUOTES}
                     where bid > 0 and bid <= ask) q
-                    on t.symbol = q.symbol and t.time > q.time where q.time::date = date)
-            select symbol, date, count(*) as trades, count_if(side > 0) as buys,
-                count_if(side < 0) as sells,
+                    on t.symbol = q.symbol and t.time > q.time)
+            select symbol, date, count(middle) as trades, count(*) filter (side > 0) as buys,
+                count(*) filter (side < 0) as sells,
                 sum(width / middle * value) / sum(value) as quoted,
                     sum(2 * abs(gap) / middle * value) / sum(value) as effective
             from met group by all order by 1, 2"""),

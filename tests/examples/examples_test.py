@@ -19,7 +19,7 @@ from support import cli, databases, manual
 class Analyses(manual.TestCase):
     def test_each_prints_the_output_beside_it(self):
         scripts = sorted((manual.ROOT / "examples" / "analyses").glob("*.sh"))
-        self.assertEqual(len(scripts), 5)
+        self.assertEqual(len(scripts), 6)
         for script in scripts:
             result = self.shell(shlex.quote(str(script)))
             self.assertEqual(result.stdout, script.with_suffix(".out").read_text(), result.stderr)

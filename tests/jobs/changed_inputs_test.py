@@ -82,8 +82,8 @@ class ChangedInputs(cli.TestCase):
                 self.assert_stops(outcome, path, cause)
 
     def rewrite_late(self, job, path, prefix=()):
-        """At a late read of the second rank. Ranks take each other's splits, so a run may end before
-        that read. It must then be right, and the next is struck at the last read of that one."""
+        """At a late read of the second rank. Ranks take each other's splits, so a run may end
+        before that. It must then be right, and the next is struck at the last read of that one."""
         new, at = self.content(path.name, 2), 0
         while True:
             outcome = pausing.run(job, path, at, lambda: rewrite(path, new), 2, prefix)

@@ -299,7 +299,8 @@ class AllJobs(DailyStudies):
 
     def test_no_result_uses_later_rows(self):
         """With a calendar, as a symbol's span, and so the market days, may depend on later rows."""
-        indicators = "rsi(close, 5), atr(high, low, close, 5), wilder(close, 4), moving_median(close, 5, 2), moving_zscore(close, '9d'), lag(close, '1mo')"
+        indicators = """rsi(close, 5), atr(high, low, close, 5), wilder(close, 4),
+            moving_median(close, 5, 2), moving_zscore(close, '9d'), lag(close, '1mo')"""
         cut, calendar = dt.date(2024, 3, 1), self.calendar()
         early = self.csv("early.csv", [row for row in self.rows if row["date"] < cut])
         for (name, *options), column in [

@@ -135,7 +135,11 @@ Column starts_on_one_clock(const Grid& grid, const Column& times, const std::str
       ++row;
     } else if (const MaybeInt age = grid.age(time)) {
       const Int start = time - *age;
-      const Int end = grid.has_sessions() ? start : std::min(start + grid.period.nanos, time_limit);
+      const std::optional<Session> session =
+          grid.has_sessions() ? grid.session_at(time) : std::nullopt;
+      const Int end =
+          std::min(start + grid.period.nanos,
+                   session ? std::min(session->open + session->length, time_limit) : time_limit);
       const Int shown = times.type() == Type::Time && start < 0 ? start + nanos_per_day : start;
       do {
         starts[row++] = shown;
@@ -163,9 +167,21 @@ ExprPtr bucket_by_days(Call& call, const Grid& grid, std::optional<absl::TimeZon
     call.cast(0, Type::Date);
     day = call.arguments()[0];
   }
-  return make_checked(call.with({day}), Type::Date, [period = grid.period](Int number) {
-    const Int first = first_day_of_period(number, period);
-    return first < first_day ? MaybeInt() : first;
+  const Call cut = call.with({day});
+  return cut.make(Type::Date, [period = grid.period, overflow = overflow_in(cut, Type::Date)](
+                                  const Batch& in, Faults& faults) {
+    // Days mostly come in order, and so lie in the period of the one before.
+    const Int least_days =
+        period.months != 0 ? 28 * std::min<Int>(period.months, 12) : period.nanos / nanos_per_day;
+    Int first = 0;
+    Int end = 0;
+    return tabulate(Type::Date, in.rows(), [&, days = values_of<Int>(in[0])](std::size_t row) {
+      if (days[row] < first || days[row] >= end) {
+        first = first_day_of_period(days[row], period);
+        end = std::max(first < first_day ? first : first + least_days, days[row] + 1);
+      }
+      return first < first_day ? add_fault(faults, row, overflow) : first;
+    });
   });
 }
 

@@ -6,6 +6,7 @@
 #include "columns/rows.h"
 #include "expr/functions/functions.h"
 #include "expr/loops.h"
+#include "kernels/conditions.h"
 
 namespace quern::detail {
 namespace {
@@ -39,11 +40,16 @@ Column compare(const Batch& in, Faults& /*faults*/) {
       return Compare()(exact_number(x, row), exact_number(y, row));
     });
   }
-  if (x.type() == Type::Float64) {
-    return map_values<double>(Type::Bool, x, y, Compare());
-  }
   if (x.type() != Type::Text) {
-    return map_values<Int>(Type::Bool, x, y, Compare());
+    constexpr Comparison how = std::is_same_v<Compare, std::equal_to<>>       ? Comparison::Equal
+                               : std::is_same_v<Compare, std::not_equal_to<>> ? Comparison::NotEqual
+                               : std::is_same_v<Compare, std::less<>>         ? Comparison::Less
+                                                                      : Comparison::LessOrEqual;
+    Column out = Storage::uninitialized(Type::Bool, in.rows());
+    x.type() == Type::Float64
+        ? compare_numbers(how, values_of<double>(x), values_of<double>(y), out.ints())
+        : compare_numbers(how, values_of<Int>(x), values_of<Int>(y), out.ints());
+    return out;
   }
   if constexpr (std::is_same_v<Compare, std::equal_to<>>) {
     return equal_texts(x, y);

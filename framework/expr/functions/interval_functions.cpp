@@ -40,6 +40,11 @@ std::optional<std::int64_t> later_by(std::int64_t value, Type type, const Interv
   if (type == Type::Time) {
     return floor_mod(value + static_cast<std::int64_t>(nanos % nanos_per_day), nanos_per_day);
   }
+  if (const Reach later = value + nanos; type != Type::Date && by.months == 0 && by.days == 0) {
+    return static_cast<std::int64_t>(later) == later
+               ? std::optional(static_cast<std::int64_t>(later))
+               : std::nullopt;
+  }
   const std::int64_t today = type == Type::Date ? value : floor_div(value, nanos_per_day);
   const auto moved_day = by.months == 0 ? today : months_later(today, Reach{by.months} * count);
   const Reach day = moved_day.value_or(0) + Reach{by.days} * count;

@@ -2,10 +2,12 @@
 // computed for all rows, but a fault counts only in an argument that decides its row.
 
 #include <algorithm>
+#include <cstring>
 
 #include "columns/rows.h"
 #include "expr/functions/functions.h"
 #include "expr/loops.h"
+#include "kernels/conditions.h"
 #include "kernels/format_value.h"
 
 namespace quern::detail {
@@ -45,11 +47,11 @@ Column combine_conditions(const Batch& in, bool decider) {
     }
   }
   for (const ColumnPtr& condition : in.columns()) {
-    for (std::size_t row = 0; condition->may_have_nulls() && row < result.size(); ++row) {
-      if (condition->is_null(row) && !is_decided(in, row, decider)) {
+    for_each_null(*condition, [&](std::size_t row) {
+      if (!is_decided(in, row, decider)) {
         out.set_null(row);
       }
-    }
+    });
   }
   return out;
 }
@@ -80,16 +82,47 @@ ExprPtr define_is_null(Call& call) {
   return shaped(call.make(Type::Bool, kernel, depends_on_all), Expr::Shape::IsNull);
 }
 
-// `choose` gives the index of the argument whose value a row takes.
-template <class Choose>
-Kernel choice_kernel(Type type, Choose choose) {
-  return [type, choose](const Batch& in, Faults&) {
-    Column out(type, in.rows());
-    for (std::size_t row = 0; row < in.rows(); ++row) {
-      Storage::copy_row(out, row, *in.columns()[choose(in, row)], row);
+void copy_rows_where(const Column& condition, const Column& from, Column& to) {
+  const std::span holds(values_of<Int>(condition), condition.size());
+  if (Storage::heap(from).size() != 0) {
+    for (std::size_t row = 0; row < holds.size(); ++row) {
+      if (holds[row] != 0) {
+        Storage::copy_row(to, row, from, row);
+      }
     }
-    return out;
-  };
+    return;
+  }
+  copy_where(holds, Storage::words(from), words_per_row(to.type()), Storage::words(to));
+  if (from.may_have_nulls() || to.may_have_nulls()) {
+    copy_where(holds, from.may_have_nulls() ? Storage::nulls(from) : nullptr,
+               Storage::make_nulls(to));
+  }
+}
+
+// So that later steps take their quick ways, and hold no text that was passed over.
+Column tidied(Column chosen) {
+  if (chosen.may_have_nulls() && std::memchr(Storage::nulls(chosen), 1, chosen.size()) == nullptr) {
+    Storage::forget_nulls(chosen);
+  }
+  return Storage::heap(chosen).size() == 0 ? std::move(chosen)
+                                           : take(chosen, all_rows(chosen.size()));
+}
+
+Column pick_cases(const Batch& in, Faults& /*faults*/) {
+  Column out = *in.columns().back();
+  for (std::size_t i = in.columns().size() - 1; i != 0; i -= 2) {
+    copy_rows_where(in[i - 2], in[i - 1], out);
+  }
+  return tidied(std::move(out));
+}
+
+Column pick_values(const Batch& in, Faults& /*faults*/) {
+  Column out = in[0];
+  for (std::size_t i = 1; i < in.columns().size() && out.may_have_nulls(); ++i) {
+    const auto is_null = [nulls = Storage::nulls(out)](std::size_t row) { return nulls[row]; };
+    copy_rows_where(tabulate(Type::Bool, in.rows(), is_null), in[i], out);
+  }
+  return tidied(std::move(out));
 }
 
 // The arguments are condition, value, ..., else.
@@ -116,7 +149,7 @@ ExprPtr define_case(Call& call) {
     return i == chosen || (i < chosen && i % 2 == 0);
   };
   return chained(call.arguments(), [&](std::vector<ExprPtr> some) {
-    return call.with(std::move(some)).make(type, choice_kernel(type, chosen_case), depends_on);
+    return call.with(std::move(some)).make(type, pick_cases, depends_on);
   });
 }
 
@@ -146,7 +179,7 @@ ExprPtr define_coalesce(Call& call) {
     return i <= first_value(in, row);
   };
   return chained(call.arguments(), [&](std::vector<ExprPtr> some) {
-    return call.with(std::move(some)).make(type, choice_kernel(type, first_value), depends_on);
+    return call.with(std::move(some)).make(type, pick_values, depends_on);
   });
 }
 

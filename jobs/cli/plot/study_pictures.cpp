@@ -164,6 +164,9 @@ Figure draw_portfolios(const Dataset& result, std::size_t groups) {
     return empty_figure(figure.title);
   }
   const Wealth wealth = wealth_of(rows, groups);
+  if (wealth.data.find("null") != std::string::npos) {
+    figure.note = "a line ends where all is lost";
+  }
   std::vector<std::string> lines;
   for (std::size_t group = 0; group < groups; ++group) {
     const bool is_end = group == 0 || group + 1 == groups;

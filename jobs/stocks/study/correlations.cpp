@@ -14,7 +14,7 @@
 namespace quern::stocks {
 namespace {
 
-constexpr std::size_t block_symbols = 384;
+constexpr std::size_t block_symbols = 512;
 
 // From `day` and `r` to the first day that has a return, and the floats from there on as bytes.
 void pack_returns(Group& group, BatchBuilder& out) {

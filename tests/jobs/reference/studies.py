@@ -1,4 +1,4 @@
-"""The study jobs by their definitions, in plain loops. Rows are dicts, and results lists of rows."""
+"""The study jobs by their definitions, in plain loops. Rows are dicts, and results are lists."""
 
 import datetime as dt
 import itertools
