@@ -151,10 +151,10 @@ class BestRow final : public Aggregator {
         }
       }
     };
-    const auto offer_run = [=](std::uint32_t group, std::size_t first, std::size_t rows) {
+    const auto offer_run = [=](std::uint32_t group, std::size_t first, std::size_t count) {
       std::size_t best = first;
       std::int64_t best_rank = ranking.rank_of(in[key][first]);
-      for (std::size_t row = first + 1; row < first + rows; ++row) {
+      for (std::size_t row = first + 1; row < first + count; ++row) {
         const std::int64_t rank = ranking.rank_of(in[key][row]);
         const bool wins =
             rank > best_rank || (Count == 3 && rank == best_rank &&
@@ -164,8 +164,8 @@ class BestRow final : public Aggregator {
       }
       offer(group, best);
     };
-    const auto offer_sweep = [=](std::uint32_t group, std::size_t first, std::size_t rows) {
-      for (std::uint32_t i = 0; i < rows; ++i) {
+    const auto offer_sweep = [=](std::uint32_t group, std::size_t first, std::size_t count) {
+      for (std::uint32_t i = 0; i < count; ++i) {
         offer(group + i, first + i);
       }
     };

@@ -118,17 +118,26 @@ template <class Slot>
 // `last` is the number of the last known key.
 template <class Slot>
 [[gnu::always_inline]] inline std::size_t find_likely(
-    const std::uint64_t* key, std::size_t width, std::span<Slot> slots, const std::uint64_t* known,
-    std::uint32_t last, std::span<const std::uint32_t> hashes, std::uint32_t* numbers,
-    std::uint8_t* open_rows) {
+    const std::uint64_t* first, std::size_t width, std::span<Slot> slots,
+    const std::uint64_t* known, std::uint32_t last, std::span<const std::uint32_t> hashes,
+    std::uint32_t* numbers, std::uint8_t* open_rows) {
   std::size_t open = 0;
-  for (std::size_t i = 0; i < hashes.size(); ++i, key += width) {
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
     const std::uint32_t number = std::min(slots[hashes[i] & (slots.size() - 1)].number, last);
     numbers[i] = number;
     open_rows[open] = static_cast<std::uint8_t>(i);
-    open += same_words(key, known + number * width, width) ? 0U : 1U;
+    open += same_words(first + i * width, known + number * width, width) ? 0U : 1U;
   }
   return open;
+}
+
+// Of the numbers that neither repeat the one before nor follow it.
+std::size_t count_leaps(RowSpan numbers) {
+  std::size_t leaps = 0;
+  for (std::size_t i = 1; i < numbers.size(); ++i) {
+    leaps += numbers[i] - numbers[i - 1] > 1 ? 1U : 0U;
+  }
+  return leaps;
 }
 
 // The slot of the key whose number `is_sought`, or else the empty one where it belongs.
@@ -203,10 +212,7 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
     for (const std::size_t i : std::span(open_rows).first(open)) {
       out[i] = find(first + i * width, hashes[i]);
     }
-    surprises = size - known;
-    for (std::size_t i = 1; i < out.size(); ++i) {
-      surprises += out[i] - out[i - 1] > 1 ? 1U : 0U;
-    }
+    surprises = size - known + count_leaps(out);
     previous = out.back();
   };
   for (std::size_t row = 0; row < numbers.size(); row += stretch) {

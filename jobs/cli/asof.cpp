@@ -36,7 +36,7 @@ Command asof_command() {
            [options](const stocks::Prices& trades, const stocks::Prices& quotes) {
              return stocks::asof(trades, quotes, options->match, options->is_same_day);
            },
-       .check = [options] { stocks::check(options->match); }});
+       .prepare = [options](stocks::PriceOptions&) { stocks::check(options->match); }});
 }
 
 }  // namespace quern::cli

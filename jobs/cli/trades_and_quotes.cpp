@@ -91,7 +91,8 @@ Command quote_command(Command command, QuoteJob job) {
     if (state->quotes.inputs.empty()) {
       throw Error::usage("the quotes are needed", "name them with --quotes INPUT");
     }
-    job.check();
+    job.prepare(state->trades.options);
+    state->quotes.options.hours = state->trades.options.hours;
     state->job.run(context, [&] {
       return Job::Plan{.result = plan_on_both(context, *state, job),
                        .rows = Job::Rows::AfterReading,

@@ -10,15 +10,16 @@ namespace quern::stocks::detail {
 namespace {
 
 // The columns are the date, the open and the close, as text. A file of dates alone has whole days.
-Batch read_stretches(Context& context, const std::string& path) {
-  const Schema schema = read(context, {path}).schema();
+Batch read_stretches(Context& context, const std::string& path,
+                     const std::vector<std::string>& date_formats) {
+  const Schema schema = read(context, {path}, {.date_formats = date_formats}).schema();
   const std::optional<Field> date = column_named_for(Role::Time, schema);
   const std::optional<Field> open = column_named_for(Role::Open, schema);
   const std::optional<Field> close = column_named_for(Role::Close, schema);
   if (!date || (schema.size() != 1 && !(open && close))) {
     throw Error("a calendar has the columns date, open and close, and not " + list_fields(schema));
   }
-  ReadOptions options{.types = {{date->name, Type::Date}}};
+  ReadOptions options{.types = {{date->name, Type::Date}}, .date_formats = date_formats};
   std::string columns = fmt::format("cast({} as text)", quote_name(date->name));
   for (const std::optional<Field>& time : {open, close}) {
     if (time) {  // 24:00 is text.
@@ -53,9 +54,10 @@ std::string spelt(const Batch& rows) {
 
 }  // namespace
 
-std::string read_calendar(Context& context, const std::string& path) {
+std::string read_calendar(Context& context, const std::string& path,
+                          const std::vector<std::string>& date_formats) {
   try {
-    return spelt(read_stretches(context, path));
+    return spelt(read_stretches(context, path, date_formats));
   } catch (const Error& error) {
     throw error.at(Setting{"calendar"});
   }

@@ -106,7 +106,8 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
   detail::check_options(options);
   const Roles given = detail::given_roles(options, context.settings().speller);
   ReadOptions how = options.read;
-  how.midnight_is_date = options.midnight_is_date && options.zone.empty();
+  how.midnight_is_date =
+      options.midnight_is_date && options.zone.empty() && !options.is_stamped_at_end;
   how.local_midnight_is_date = false;
   std::map<std::string, std::set<std::string>> paths_by_stem;
   ReadOptions first = how;
@@ -161,11 +162,13 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
 
 Prices::Prices(Context& context, const std::vector<std::string>& inputs, PriceOptions options)
     : context_(&context),
+      inputs_(inputs),
       options_(std::move(options)),
       speller_(context.settings().speller),
       read_(for_own_input(options_, [&] { return open(context, inputs, options_); })),
-      hours_(options_.calendar.empty() ? options_.hours
-                                       : detail::read_calendar(context, options_.calendar)) {
+      hours_(options_.calendar.empty()
+                 ? options_.hours
+                 : detail::read_calendar(context, options_.calendar, options_.read.date_formats)) {
   if (!options_.calendar.empty()) {
     expect_dates();
     calendar_ = parse_calendar(hours_);
@@ -331,11 +334,38 @@ Dataset Prices::rows(const std::vector<Role>& values, std::string_view more) con
                       typed, speller_);
 }
 
-Dataset Prices::all_rows(const std::vector<Role>& values, std::string_view more) const {
+Dataset Prices::all_rows(const std::vector<Role>& values, std::string_view more,
+                         bool keeps_closed) const {
   const Roles typed = choose(values);
-  return guarded(filtered(typed), typed)
+  const Dataset rows = guarded(filtered(typed), typed);
+  return (keeps_closed ? rows : within_calendar(rows))
       .select(under_role_names(typed, values, more))
       .require("time is not null", "no time");
+}
+
+// The reader takes 2% for 2, so this looks at the text.
+bool Prices::is_in_percent(Role role) const {
+  constexpr std::uint64_t enough_rows = 10'000;
+  const detail::Choice choice = detail::choose(role, read_.input, read_.roles);
+  if (!choice.column || choice.type == Type::Null) {
+    return false;
+  }
+  ReadOptions as_text = options_.read;
+  as_text.types.insert_or_assign(*choice.column, Type::Text);
+  as_text.rejects.clear();
+  as_text.max_rejects.reset();
+  const Batch signs = peek(
+      read(*context_, inputs_, as_text)
+          .select("cast(" + quote_name(*choice.column) + " as text) as value")
+          .select(
+              "contains(value, '%'), not contains(value, '%') and regexp_matches(value, '[1-9]')"),
+      enough_rows);
+  const auto has_any = [](const Column& holds) { return std::ranges::count(holds.ints(), 1) != 0; };
+  if (has_any(signs[0]) && has_any(signs[1])) {
+    throw Error("some values of " + in_quotes(*choice.column) +
+                " are in percent, and some are not");
+  }
+  return has_any(signs[0]);
 }
 
 Role Prices::close_role() const {

@@ -67,11 +67,18 @@ Dataset paths_of(const Prices& prices, const std::string& columns) {
         columns);
   }
   const std::string time = prices.time_name();
+  const std::string complaint =
+      spelled("the return {} is a loss of more than all; if it is in percent, add " +
+                  setting("role", "return=COLUMN / 100", Setting::Form::DoubleQuoted),
+              prices.context().settings().speller);
+  const std::string r = prices.is_in_percent(Role::Return) ? "return / 100" : "return";
+  const Dataset rows =
+      prices.rows({Role::Return})
+          .where(fmt::format("assert({0} >= -1, {1}, {0})", r, quote_text(complaint)));
   return prices.follow(
-      prices.once(prices.rows({Role::Return})).select("symbol, time as " + time + ", return as r"),
-      "symbol", time,
-      "cumprod(1 + r) as close, cumprod(1 + r) as worth, cumprod(1 + r) / "
-      "greatest(cummax(cumprod(1 + r)), 1) - 1 as fall" +
+      prices.once(rows).select(fmt::format("symbol, time as {}, {} as r", time, r)), "symbol", time,
+      "cumprod(1 + r) as close, cumprod(1 + r) as worth, "
+      "cumprod(1 + r) / greatest(cummax(cumprod(1 + r)), 1) - 1 as fall" +
           columns);
 }
 

@@ -167,6 +167,14 @@ class Adjust(DailyStudies):
         self.assertEqual(self.table(*self.adjust(actions, "--only=splits"))[0][3], "0.5")
         self.assertEqual(self.table(*self.adjust(actions, "--to", WEEKDAYS[1]))[0][3], "1")
 
+    def test_a_calendar_and_actions_that_meet_no_price(self):
+        actions = "symbol,date,dividend\nA,2030-01-01,1\nB,2020-01-01,1\n"
+        result = cli.run(*self.adjust(actions, "--calendar", self.calendar()))
+        self.assertEqual(
+            [row.split(",")[1] for row in result.stdout.split()[1:]], [str(WEEKDAYS[3])]
+        )
+        self.assertIn("last price = 1\nactions of symbols with no prices = 1\n", result.stderr)
+
     def test_actions_that_cannot_be_right(self):
         day = WEEKDAYS[2]
         for rows, cause in [
@@ -174,6 +182,7 @@ class Adjust(DailyStudies):
             (f"A,{day},1:2,", "do not show"),
             (f"A,{day},-2,", "actions.csv:2: the split -2 is negative"),
             (f"A,{day},2:0,", "2:0"),
+            (f"A,{day},,2%", "the dividends are in percent"),
             (f"A,{day},2,\nA,{day},2,", "two splits"),
             (f"A,{day},,1\nA,{day},,1", "the same dividend twice"),
             (f"a,{day},2,", "no action is of a symbol that has prices"),
@@ -200,6 +209,27 @@ class Returns(DailyStudies):
         ]
         self.assert_gives(["risk", path], expected)
         self.assert_gives(["risk", path, "--role", "return=return + 0"], expected)
+
+    def test_returns_in_percent(self):
+        def job(*values):
+            rows = [
+                {"date": day, "return": value} for day, value in zip(WEEKDAYS, values, strict=False)
+            ]
+            return ["risk", self.csv("r.csv", rows)]
+
+        self.assertEqual(self.output(*job("50%", "-25%", "0%")), self.output(*job(0.5, -0.25, 0)))
+        self.assertIn("and some are not", self.error(*job("50%", -0.25)))
+        self.assertIn("if it is in percent", self.error(*job(50, -25, 0)))
+
+    def test_a_bar_that_ends_at_midnight_is_of_the_day_before(self):
+        days = ("2024-01-31", "2024-02-01", "2024-02-02")
+        path = self.csv(
+            "m.csv", [{"time": f"{day} 00:00", "close": 2**n} for n, day in enumerate(days)]
+        )
+        self.assertEqual(
+            [row[3] for row in self.table("returns", path, "--every=1mo", "--stamped=end")],
+            ["1", "1"],
+        )
 
 
 class Regressions(DailyStudies):
@@ -281,6 +311,10 @@ class Portfolios(DailyStudies):
         self.assert_gives(job, [[day, 1, 1, 0, 1] for day in WEEKDAYS[1:9]])
 
     def test_a_mistake_names_its_option(self):
+        self.assertIn(
+            '--among: "volume" is of type int64',
+            self.error("portfolios", self.path, "--signal=close", "--among=volume"),
+        )
         self.assertIn(
             "--weight", self.error("portfolios", self.path, "--signal=close", "--weight=shares")
         )

@@ -139,6 +139,33 @@ class TickStudies(studies.TestCase):
                 ["realized", self.minutes("starts.csv", 0 * MINUTE)[1], *job], expected
             )
 
+    def test_bars_after_the_close_and_of_other_symbols_change_nothing(self):
+        bars = [
+            {"symbol": "A", "time": at(6, "09:30") + 5 * n * MINUTE, "close": 100 + n * n}
+            for n in range(5)
+        ]
+        job = ["--every=7m", "--hours=09:30-09:50"]
+        more = self.csv("more.csv", [*bars, bars[0] | {"symbol": "B", "time": at(6, "09:31")}])
+        self.assertEqual(
+            self.table("realized", more, *job)[:1],
+            self.table("realized", self.csv("bars.csv", bars[:4]), *job),
+        )
+
+    def test_spreads_within_hours(self):
+        inside = [row for row in self.trades if dt.time(9, 30) <= row["time"].time() <= dt.time(16)]
+        job = [
+            "spreads",
+            self.path,
+            "--quotes",
+            self.quoted,
+            "--horizon=1m",
+            "--exchange=ex",
+            "--hours=09:30-16:00",
+        ]
+        self.assert_gives(
+            job, reference.spreads(inside, reference.best_quotes(self.quotes), MINUTE)
+        )
+
     def test_spreads(self):
         job = ["spreads", self.path, "--quotes", self.quoted, "--horizon=15m"]
         self.assertRegex(self.error(*job), "several exchanges.*\n.*--exchange")

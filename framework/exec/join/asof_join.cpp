@@ -58,15 +58,16 @@ class AsofRun {
     return columns;
   }
 
-  // Adds the left rows to `runs`, and returns the times of all ranks if they are few enough, and
-  // if this run sees them all.
+  // Adds the left rows to `runs`, and returns the times of all ranks if they are few enough, if
+  // this run sees them all, and if there are right rows enough to be worth thinning.
   std::optional<AsofTimes> read_left(const AsofRows::Side& left, const AsofRows& rows, Runs& runs,
                                      bool is_resumed) const {
     Cluster& cluster = job_.cluster();
     std::vector<Type> types;
     std::ranges::transform(left.keys, std::back_inserter(types),
                            [&](std::size_t key) { return left.types[key]; });
-    std::atomic<bool> fit = holds_ints(types.back()) && !is_resumed;
+    std::atomic<bool> fit = holds_ints(types.back()) && !is_resumed &&
+                            plan_.inputs()[1].rows() > plan_.input().rows() / 8;
     types.pop_back();
     // They are held three times over while they are shared.
     const std::uint64_t room =

@@ -13,13 +13,14 @@ struct Readings {
   std::vector<double> values;
 };
 
-struct Correlation {
+struct PairCorrelation {
   std::int64_t count = 0;  ///< of the places at which both have a value
   double value = 0;        ///< Pearson's over those; NaN if either is constant there
 };
 
 /// Of each of `left` in turn with each of `right`. A pair's result depends on nothing but the pair,
 /// on any processor, and is off by less than 1e-10.
-std::vector<Correlation> correlate(std::span<const Readings> left, std::span<const Readings> right);
+std::vector<PairCorrelation> correlate(std::span<const Readings> left,
+                                       std::span<const Readings> right);
 
 }  // namespace quern

@@ -114,7 +114,7 @@ struct Half {
   double squares;
 };
 
-Correlation correlation_of(const Half& a, const Half& b, double products) {
+PairCorrelation correlation_of(const Half& a, const Half& b, double products) {
   constexpr double least_share = 1e-3;
   const std::size_t count = count_common(a.presence.bits, b.presence.bits);
   const auto n = static_cast<double>(count);
@@ -130,8 +130,8 @@ Correlation correlation_of(const Half& a, const Half& b, double products) {
 }  // namespace
 }  // namespace detail
 
-std::vector<Correlation> correlate(std::span<const Readings> left,
-                                   std::span<const Readings> right) {
+std::vector<PairCorrelation> correlate(std::span<const Readings> left,
+                                       std::span<const Readings> right) {
   using namespace detail;
   std::size_t begin = std::numeric_limits<std::size_t>::max();
   std::size_t end = 0;
@@ -147,7 +147,7 @@ std::vector<Correlation> correlate(std::span<const Readings> left,
   for (std::size_t b = 0; b < their_sums.size(); ++b) {
     their_sums[b] = theirs.sums_beside(b, ours);
   }
-  std::vector<Correlation> all(left.size() * right.size());
+  std::vector<PairCorrelation> all(left.size() * right.size());
   for (std::size_t a = 0; a < ours.panels.size(); ++a) {
     const std::vector<PanelSums> our_sums = ours.sums_beside(a, theirs);
     for (std::size_t b = 0; b < theirs.panels.size(); ++b) {

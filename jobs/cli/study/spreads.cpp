@@ -9,6 +9,7 @@ namespace quern::cli {
 
 Command spreads_command() {
   const auto options = std::make_shared<stocks::SpreadOptions>();
+  const auto hours = std::make_shared<std::string>();
   return quote_command(
       {.name = "spreads",
        .summary = "Sign trades by their quotes, and measure spreads",
@@ -29,12 +30,18 @@ Command spreads_command() {
               {"exchange", "COLUMN",
                "Form the best bid and ask from the latest quote of each exchange in this column",
                store(options->exchange)},
+              {"hours", "FROM-TO", "Keep the trades of these hours, such as 09:30-16:00",
+               store(*hours)},
               {"rows", "", "Give each trade, and not each day", turn_on(options->rows)}}}}},
       {.plan =
            [options](const stocks::Prices& trades, const stocks::Prices& quotes) {
              return stocks::spreads(trades, quotes, *options);
            },
-       .check = [options] { check(*options); }});
+       .prepare =
+           [options, hours](stocks::PriceOptions& trades) {
+             check(*options);
+             trades.hours = *hours;
+           }});
 }
 
 }  // namespace quern::cli

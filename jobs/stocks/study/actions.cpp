@@ -4,6 +4,17 @@
 #include "stocks/names.h"
 
 namespace quern::stocks {
+namespace {
+
+void expect_no_percent(const Prices& actions, Role role) {
+  if (actions.is_in_percent(role)) {
+    throw Error(fmt::format("the {}s are in percent", role_name(role)),
+                role == Role::Split ? "give new shares for one old, such as 1.05 for 5% more"
+                                    : "give the amount for one share");
+  }
+}
+
+}  // namespace
 
 Dataset read_actions(Context& context, const std::vector<std::string>& inputs,
                      PriceOptions options) {
@@ -22,6 +33,7 @@ Dataset read_actions(Context& context, const std::vector<std::string>& inputs,
   for (const Role role : {Role::Split, Role::Dividend}) {
     if (actions.has(role)) {
       roles.push_back(role);
+      expect_no_percent(actions, role);
     }
     columns +=
         fmt::format(", {} as {}", actions.has(role) ? role_name(role) : "cast(null as float64)",

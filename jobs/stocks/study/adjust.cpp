@@ -94,7 +94,8 @@ std::vector<Stretch> stretches_of(Group& symbol) {
 void find_factors(Group& symbol, const AdjustOptions& options, BatchBuilder& out) {
   std::vector<Stretch> all = stretches_of(symbol);
   std::optional<DatedClose> before;
-  for (std::size_t i = 0, begin = 0; i < all.size(); ++i) {
+  std::size_t begin = 0;
+  for (std::size_t i = 0; i < all.size(); ++i) {
     if (before && (all[i].last || i + 1 == all.size())) {
       weigh(std::span(all).subspan(begin, i + 1 - begin), *before, options);
     }
@@ -102,6 +103,11 @@ void find_factors(Group& symbol, const AdjustOptions& options, BatchBuilder& out
       before = all[i].last;
       begin = i + 1;
     }
+  }
+  if (const auto late = std::ssize(all) - static_cast<std::ptrdiff_t>(begin); late != 0) {
+    out.count(
+        before ? "actions after their symbol's last price" : "actions of symbols with no prices",
+        late);
   }
   double factor = 1;
   double shares = 1;

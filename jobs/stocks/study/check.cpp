@@ -48,7 +48,7 @@ Dataset flagged_rows(const Prices& prices, const std::vector<Role>& raw, double 
   const bool is_daily = prices.time_name() == "date";
   const std::string before = "lag(fill_forward(case when chosen > 0 then chosen end))";
   const std::string date = is_daily ? "time" : "date";
-  return prices.once(prices.all_rows(roles, is_daily ? "" : prices.date() + " as date"))
+  return prices.once(prices.all_rows(roles, is_daily ? "" : prices.date() + " as date", true))
       .select(fmt::format("*, {} as flaws, {} as chosen", own_flaws(raw),
                           role_name(prices.close_role())))
       .over("symbol", "time")

@@ -61,7 +61,7 @@ void correlate_tile(Group& tile, BatchBuilder& out) {
   const bool is_diagonal = blocks[1].returns.empty();
   const Block& ours = blocks[0];
   const Block& theirs = blocks[is_diagonal ? 0 : 1];
-  const std::vector<Correlation> pairs = correlate(ours.returns, theirs.returns);
+  const std::vector<PairCorrelation> pairs = correlate(ours.returns, theirs.returns);
   for (std::size_t i = 0; i < ours.returns.size(); ++i) {
     for (std::size_t j = is_diagonal ? i + 1 : 0; j < theirs.returns.size(); ++j) {
       const auto [count, value] = pairs[i * theirs.returns.size() + j];

@@ -62,9 +62,7 @@ Daily daily_closes(const Prices& prices) {
   prices.expect_dates();
   const Role role = prices.close_role();
   const std::string close(role_name(role));
-  const std::string date = prices.date() + " as date";
-  Dataset rows =
-      prices.calendar().empty() ? prices.all_rows({role}, date) : prices.rows({role}, date);
+  Dataset rows = prices.all_rows({role}, prices.date() + " as date");
   if (prices.time_name() == "date" && prices.options().duplicates == Duplicates::Refuse) {
     rows = rows.select("symbol, date, " + close + " as close");
   } else {

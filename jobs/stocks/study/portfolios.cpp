@@ -38,16 +38,26 @@ std::vector<Term> terms_of(const PortfolioOptions& options) {
   return terms;
 }
 
+void expect_fit(const Series& series, const Term& term) {
+  try {
+    const Type type = series.select(term.text).schema()[0].type;
+    const bool is_number = type == Type::Int64 || type == Type::Float64;
+    if (type != Type::Bool && type != Type::Null && (term.is_condition || !is_number)) {
+      throw Error(fmt::format("{} is of type {}, and not a {}", in_quotes(term.text),
+                              type_name(type), term.is_condition ? "condition" : "number"));
+    }
+  } catch (const Error& error) {
+    throw error.at(Setting{term.option});
+  }
+}
+
 // For each symbol and period: `start`, and the `close` and the terms of its last row.
 Dataset last_rows(const Prices& prices, const PortfolioOptions& options) {
   std::string selection = "close as \"the close\"";
   std::string lasts = "last(\"the close\") as close";
+  const Series series = prices.closes_and_all({}).over("symbol", prices.time_name());
   for (const Term& term : terms_of(options)) {
-    try {
-      prices.closes_and_all(term.text);
-    } catch (const Error& error) {
-      throw error.at(Setting{term.option});
-    }
+    expect_fit(series, term);
     selection += ", " + term.selected();
     lasts += ", " + detail::of_one_row("last", term.column());
   }

@@ -5,12 +5,26 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "stocks/periods.h"
 
 namespace quern::stocks {
 namespace {
+
+// A symbol's bars are as long as the longest step that leads from the open to all their starts.
+// This gives the time from a bar's start to its last moment.
+void find_length(Group& symbol, BatchBuilder& out) {
+  std::int64_t length = 0;
+  for (const Batch& rows : symbol) {
+    for (const std::int64_t age : rows["age"].ints()) {
+      length = std::gcd(length, age);
+    }
+  }
+  out.add({std::max<std::int64_t>(length - 1, 0)});
+}
 
 // The rows with the `mark` of each. `clock` is a trade's time, or a moment within a bar.
 Dataset with_marks(const Prices& prices, const Dataset& rows, const std::string& every) {
@@ -28,16 +42,17 @@ Dataset with_marks(const Prices& prices, const Dataset& rows, const std::string&
     return open.select(fmt::format("*, case when clock > session then {} else {} end as mark",
                                    step_at(before, every), before));
   }
-  // Bars are as long as the least step between the times of day at which any starts.
-  const Dataset bars = open.keep();
-  const Dataset length =
-      bars.group_by("clock - session as age")
+  const Dataset bars = open.require(step_at("clock + interval 1 nanosecond", "session") +
+                                        " is not distinct from session",
+                                    "a bar that starts at the close")
+                           .keep();
+  const Dataset lengths =
+      bars.group_by("symbol, cast(round((clock - session) * 1e9) as int64) as age")
           .aggregate("*")
-          .over("", "age")
-          .select("diff(age) as step")
-          .aggregate("coalesce(cast(round(min(step) * 1e9) as int64), 1) - 1 as nanos");
-  return bars.join(length, "", {JoinKind::Cross})
-      .select("*, clock + interval (nanos) nanosecond as ending")
+          .over("symbol")
+          .reduce({{"nanos", Type::Int64}}, find_length);
+  return bars.join(lengths, "symbol", {JoinKind::Left})
+      .select("*, clock + interval (coalesce(nanos, 0)) nanosecond as ending")
       .select(fmt::format("*, case when {} = session then {} else {} end as mark",
                           step_at("ending", "session"), step_at("ending", every),
                           step_at("clock", every)));

@@ -24,10 +24,15 @@ Dataset spreads(const Prices& trades, const Prices& quotes, const SpreadOptions&
       .tolerance = options.tolerance, .strict = true, .prefix = "quote_", .lag = options.lag};
   Dataset usable = detail::usable_quotes(quotes, options.exchange);
   usable = options.horizon.empty() ? usable : usable.keep();
-  Dataset rows =
-      trades
-          .once(trades.rows({Role::Price, Role::Volume}, detail::date_or_any(trades) + " as date"))
-          .asof_join(usable, "symbol, date", "time", meeting);
+  std::string more = detail::date_or_any(trades) + " as date";
+  const std::string& hours = trades.options().hours;
+  if (!hours.empty()) {
+    more +=
+        fmt::format(", bucket({}, 'session', null, {}) as open", trades.clock(), quote_text(hours));
+  }
+  Dataset rows = trades.rows({Role::Price, Role::Volume}, more);
+  rows = hours.empty() ? rows : rows.require("open is not null", "outside " + hours);
+  rows = trades.once(rows).asof_join(usable, "symbol, date", "time", meeting);
   std::vector<std::string> measures = {"quoted", "effective"};
   std::string formulas =
       "(ask - bid) / middle as quoted, if(is_at_middle, 0, 2 * sign * (price - middle) / middle) "

@@ -93,8 +93,10 @@ class Prices {
   /// `more` adds columns that are computed from the input's own.
   Dataset rows(const std::vector<Role>& values, std::string_view more = {}) const;
 
-  /// The same, but with the rows that lack a price or lie outside the calendar.
-  Dataset all_rows(const std::vector<Role>& values, std::string_view more = {}) const;
+  /// The same, but with the rows that lack a price; and if it `keeps_closed`, with those outside
+  /// the calendar.
+  Dataset all_rows(const std::vector<Role>& values, std::string_view more = {},
+                   bool keeps_closed = false) const;
 
   /// `rows`, or only the first or last of a symbol and `time` if the options say so.
   Dataset once(const Dataset& rows) const;
@@ -144,6 +146,9 @@ class Prices {
   /// Empty if there is none.
   const std::vector<Session>& calendar() const { return calendar_; }
 
+  /// Whether the column that plays `role` begins with values such as "2%". Collective.
+  bool is_in_percent(Role role) const;
+
   /// Whether the rows are trades or quotes, and no bars.
   bool holds_trades() const;
 
@@ -187,6 +192,7 @@ class Prices {
   std::function<Error(const Batch&)> on_repeat() const;
 
   Context* context_;
+  std::vector<std::string> inputs_;
   PriceOptions options_;
   Speller speller_;
   Reading read_;
