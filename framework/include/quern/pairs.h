@@ -19,7 +19,7 @@ struct PairCorrelation {
 };
 
 /// Of each of `left` in turn with each of `right`. A pair's result depends on nothing but the pair,
-/// on any processor, and is off by less than 1e-10.
+/// on any processor. Its sums are rounded as they go.
 std::vector<PairCorrelation> correlate(std::span<const Readings> left,
                                        std::span<const Readings> right);
 
