@@ -92,7 +92,6 @@ Command quote_command(Command command, QuoteJob job) {
       throw Error::usage("the quotes are needed", "name them with --quotes INPUT");
     }
     job.prepare(state->trades.options);
-    state->quotes.options.hours = state->trades.options.hours;
     state->job.run(context, [&] {
       return Job::Plan{.result = plan_on_both(context, *state, job),
                        .rows = Job::Rows::AfterReading,

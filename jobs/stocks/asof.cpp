@@ -47,7 +47,7 @@ Dataset asof(const Prices& trades, const Prices& quotes, AsofOptions options, bo
   std::string keys = pair(Role::Symbol);
   if (is_same_day && trades.time_type() != Type::Time) {
     // A key that is a plain column of the quotes would be left out.
-    keys += fmt::format(", {} = {} + 0", trades.date(), quotes.date());
+    keys += fmt::format(", {} = {} + 0", trades.date(), quotes.date(trades.hours()));
   }
   return left.asof_join(quotes.input(), keys, pair(Role::Time), options);
 }

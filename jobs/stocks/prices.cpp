@@ -207,11 +207,11 @@ std::string Prices::day() const {
   return options_.zone.empty() && !read_.day.empty() ? read_.day : clock();
 }
 
-std::string Prices::date() const {
+std::string Prices::date(const std::string& hours) const {
   const bool has_sessions =
-      !hours_.empty() && (time_type() == Type::Instant || time_type() == Type::Timestamp);
+      !hours.empty() && (time_type() == Type::Instant || time_type() == Type::Timestamp);
   return has_sessions ? fmt::format("coalesce(bucket({}, '1d', {}, {}), date({}))", moment(),
-                                    zone(), quote_text(hours_), day())
+                                    zone(), quote_text(hours), day())
                       : fmt::format("date({})", day());
 }
 

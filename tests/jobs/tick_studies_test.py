@@ -166,6 +166,27 @@ class TickStudies(studies.TestCase):
             job, reference.spreads(inside, reference.best_quotes(self.quotes), MINUTE)
         )
 
+    def test_quotes_are_of_the_trades_sessions(self):
+        trades = self.file(
+            "night.csv",
+            "symbol,time,price,size\n"
+            "A,2024-05-06 19:00:01,11,1\nA,2024-05-07 00:00:01,11,1\nA,2024-05-07 18:00:01,11,1\n",
+        )
+        quotes = self.file(
+            "night_quotes.csv",
+            "symbol,time,bid,ask\nA,2024-05-06 19:00:00,10,11\nA,2024-05-07 16:00:00,9,11\n",
+        )
+        nights = self.file(
+            "nights.csv", "date,open,close\n2024-05-07,18:00,17:00\n2024-05-08,18:00,17:00\n"
+        )
+        for job, bid in [
+            (["spreads", "--rows", "--calendar", nights], 4),
+            (["spreads", "--rows", "--hours=18:00-17:00"], 4),
+            (["asof", "--same-day", "--calendar", nights], 5),
+        ]:
+            rows = self.table(*job, trades, "--quotes", quotes)
+            self.assertEqual([row[bid] for row in rows], ["10", "10", ""], job)
+
     def test_spreads(self):
         job = ["spreads", self.path, "--quotes", self.quoted, "--horizon=15m"]
         self.assertRegex(self.error(*job), "several exchanges.*\n.*--exchange")

@@ -48,11 +48,11 @@ Dataset expecting_one_exchange(const Dataset& rows, const std::string& column) {
 
 }  // namespace
 
-std::string date_or_any(const Prices& prices) {
-  return prices.time_type() == Type::Time ? "date '1970-01-01'" : prices.date();
+std::string date_or_any(const Prices& prices, const std::string& hours) {
+  return prices.time_type() == Type::Time ? "date '1970-01-01'" : prices.date(hours);
 }
 
-Dataset usable_quotes(const Prices& quotes, const std::string& exchange) {
+Dataset usable_quotes(const Prices& quotes, const std::string& hours, const std::string& exchange) {
   const Schema schema = quotes.columns();
   const auto named = std::ranges::find_if(schema, is_named_for_exchange);
   const std::string column = !exchange.empty()       ? schema[field_index(schema, exchange)].name
@@ -60,7 +60,7 @@ Dataset usable_quotes(const Prices& quotes, const std::string& exchange) {
                                                      : "";
   Dataset rows = quotes.all_rows(
       {Role::Bid, Role::Ask},
-      date_or_any(quotes) + " as date" +
+      date_or_any(quotes, hours) + " as date" +
           (column.empty() ? "" : ", cast(" + quote_name(column) + " as text) as exchange"));
   if (!exchange.empty()) {
     rows =

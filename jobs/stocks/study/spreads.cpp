@@ -22,9 +22,9 @@ Dataset spreads(const Prices& trades, const Prices& quotes, const SpreadOptions&
   }
   AsofOptions meeting{
       .tolerance = options.tolerance, .strict = true, .prefix = "quote_", .lag = options.lag};
-  Dataset usable = detail::usable_quotes(quotes, options.exchange);
+  Dataset usable = detail::usable_quotes(quotes, trades.hours(), options.exchange);
   usable = options.horizon.empty() ? usable : usable.keep();
-  std::string more = detail::date_or_any(trades) + " as date";
+  std::string more = detail::date_or_any(trades, trades.hours()) + " as date";
   const std::string& hours = trades.options().hours;
   if (!hours.empty()) {
     more +=

@@ -135,7 +135,9 @@ class Prices {
   /// The same on the clock of `zone`, else as the input wrote it.
   std::string clock() const;
   /// An expression for the date of a row's session, else of its `day`.
-  std::string date() const;
+  std::string date() const { return date(hours_); }
+  /// The same by other `hours`, such as those of an input whose days these rows must share.
+  std::string date(const std::string& hours) const;
   /// An expression whose date is a row's day: on the clock of `zone`, else as the input wrote it.
   std::string day() const;
   /// That clock, as an expression for the ZONE of `to_zone` and `bucket`.
