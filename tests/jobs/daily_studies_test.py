@@ -249,6 +249,15 @@ class Regressions(DailyStudies):
             [*job, "--window=12"], reference.beta(self.rows, self.days, "S003", 12), 2
         )
 
+    def test_beta_counts_a_missing_close_once(self):
+        text = "symbol,date,close\n" + "".join(
+            f"{symbol},2024-05-0{day},{'' if day == 8 else day}\n"
+            for symbol in "AM"
+            for day in range(6, 10)
+        )
+        result = cli.run("beta", self.file("gaps.csv", text), "--market=M")
+        self.assertIn("left out 2 (no close)", result.stderr)
+
     def test_the_market_from_another_input(self):
         index = self.csv(
             "index.csv",

@@ -9,9 +9,9 @@
 namespace quern::stocks {
 namespace {
 
-Dataset closes_of_market(const Dataset& closes, const std::string& symbol) {
+Dataset closes_of_market(const Prices& prices, const Dataset& closes, const std::string& symbol) {
   const Dataset own = symbol.empty() ? closes : closes.where("symbol = " + quote_text(symbol));
-  return own.watch("symbol", "*", [symbol](const Batch& symbols) {
+  return detail::present_closes(prices, own).watch("symbol", "*", [symbol](const Batch& symbols) {
     if (symbols.rows() == 0) {
       throw Error("the market " + (symbol.empty() ? "" : in_quotes(symbol) + " ") + "has no close",
                   "letter case counts, and the filters act on it too; if it is in another file, "
@@ -69,7 +69,7 @@ Dataset regressions(const Prices& prices, const detail::Daily& daily, const Data
 
 Dataset returns_of_market(const Prices& prices, const Dataset& closes, const Dataset& days,
                           const BetaOptions& options) {
-  return detail::along_market_days(prices, {closes_of_market(closes, options.market), days},
+  return detail::along_market_days(prices, {closes_of_market(prices, closes, options.market), days},
                                    std::string(detail::daily_return) + " as market");
 }
 

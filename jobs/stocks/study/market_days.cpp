@@ -69,14 +69,18 @@ Daily daily_closes(const Prices& prices) {
     rows = prices.aggregate(rows, "date", "last(" + close + ", time) as close");
   }
   rows = prices.calendar().empty() ? rows.keep() : rows;
-  return {rows.require("close is not null", "no " + close),
-          market_days(prices, rows, "close is not null")};
+  return {rows, market_days(prices, rows, "close is not null")};
+}
+
+Dataset present_closes(const Prices& prices, const Dataset& closes) {
+  return closes.require("close is not null", fmt::format("no {}", role_name(prices.close_role())));
 }
 
 // A date that counts market days lets a span of time count them too.
 Dataset along_market_days(const Prices& prices, const Daily& daily, const std::string& columns) {
   const Dataset rows =
-      daily.closes.join(daily.days, "date", {JoinKind::Left})
+      present_closes(prices, daily.closes)
+          .join(daily.days, "date", {JoinKind::Left})
           .select("*, day is null as is_closed, coalesce(date '1970-01-01' + day, date) as place");
   return prices.follow(rows, "symbol, is_closed", "place", columns, "date");
 }

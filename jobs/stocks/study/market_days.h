@@ -12,7 +12,7 @@ namespace quern::stocks::detail {
 Dataset market_days(const Prices& prices, const Dataset& rows, const std::string& has_close);
 
 struct Daily {
-  /// `symbol`, `date` and the day's last `close`, in no order. `daily_returns` finds their repeats.
+  /// `symbol`, `date` and the day's last `close`, which may be null, in no order.
   Dataset closes;
   /// As from `market_days`.
   Dataset days;
@@ -20,8 +20,12 @@ struct Daily {
 
 Daily daily_closes(const Prices& prices);
 
-/// The closes with the columns of their days, which are null on other days, and then `columns`.
-/// Those run along each symbol's market days, as if no other day lay between them.
+/// Those of `closes` that are not null. The summary counts the rest for each use of the result, so
+/// filter them first.
+Dataset present_closes(const Prices& prices, const Dataset& closes);
+
+/// The present closes with the columns of their days, which are null on other days, and then
+/// `columns`. Those run along each symbol's market days, as if no other day lay between them.
 Dataset along_market_days(const Prices& prices, const Daily& daily, const std::string& columns);
 
 /// One of such columns.
