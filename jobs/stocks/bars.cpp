@@ -22,7 +22,7 @@ bool holds_bars(const Prices& prices) {
 void check_times(const Prices& prices, const BarOptions& options) {
   const bool is_below_a_day = parse_period(options.every)->is_below_a_day();
   const std::optional<Hours> hours = parse_hours(options.hours);
-  if (!is_below_a_day || (hours && hours->open + hours->length > parse_period("1d")->nanos)) {
+  if (!is_below_a_day || (hours && hours->open + hours->length > detail::day_nanos)) {
     prices.expect_dates();
   }
   if (prices.time_type() == Type::Date && (is_below_a_day || !options.hours.empty())) {

@@ -47,6 +47,24 @@ Error repeat_error(const Dataset& rows, const Batch& symbol_and_time, bool is_by
                    setting("role", "symbol=COLUMN") + " or " + setting("role", "time=COLUMN"));
 }
 
+void check_clocks(const Prices& trades, const Prices& quotes) {
+  const Type ours = trades.time_type();
+  const Type theirs = quotes.time_type();
+  const auto differ_in = [=](Type type) { return (ours == type) != (theirs == type); };
+  if (ours != Type::Null && theirs != Type::Null &&
+      (differ_in(Type::Time) || differ_in(Type::Instant))) {
+    const bool lacks_day = differ_in(Type::Time);
+    const bool is_ours = lacks_day ? ours == Type::Time : theirs == Type::Instant;
+    const std::string time = printable((is_ours ? trades : quotes).expression(Role::Time));
+    throw Error(fmt::format("the trades' times are of type {}, and the quotes' of type {}",
+                            type_name(ours), type_name(theirs)),
+                fmt::format("say {}, as in --{}role \"time={}\"",
+                            lacks_day ? "which day" : "which zone", is_ours ? "" : "right-",
+                            lacks_day ? "date '2024-05-06' + " + time
+                                      : "to_zone(cast(" + time + " as timestamp), 'UTC')"));
+  }
+}
+
 Dataset expecting_symbols(const Dataset& kept, const Dataset& input, const std::string& symbol,
                           const std::vector<std::string>& symbols) {
   return kept.watch(symbol + " as symbol", "*", [=](const Batch& seen) {

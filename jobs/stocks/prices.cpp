@@ -164,7 +164,6 @@ Prices::Prices(Context& context, const std::vector<std::string>& inputs, PriceOp
     : context_(&context),
       inputs_(inputs),
       options_(std::move(options)),
-      speller_(context.settings().speller),
       read_(for_own_input(options_, [&] { return open(context, inputs, options_); })),
       hours_(options_.calendar.empty()
                  ? options_.hours
@@ -275,7 +274,7 @@ Dataset Prices::guarded(Dataset rows, const Roles& values) const {
     const std::string complaint =
         spelled("the volume {} is negative; if its sign is the side of the trade, add " +
                     setting("role", "volume=abs(COLUMN)", Setting::Form::DoubleQuoted),
-                speller_);
+                context_->settings().speller);
     rows = rows.where(
         fmt::format("assert({0} >= 0, {1}, {0})", volume->second, quote_text(complaint)));
   }
@@ -331,7 +330,7 @@ Dataset Prices::rows(const std::vector<Role>& values, std::string_view more) con
   const Roles typed = choose(values);
   return without_gaps(within_calendar(guarded(filtered(typed), typed))
                           .select(under_role_names(typed, values, more)),
-                      typed, speller_);
+                      typed, context_->settings().speller);
 }
 
 Dataset Prices::all_rows(const std::vector<Role>& values, std::string_view more,

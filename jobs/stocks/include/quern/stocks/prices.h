@@ -196,7 +196,6 @@ class Prices {
   Context* context_;
   std::vector<std::string> inputs_;
   PriceOptions options_;
-  Speller speller_;
   Reading read_;
   std::string hours_;
   std::vector<Session> calendar_;
