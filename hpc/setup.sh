@@ -14,7 +14,7 @@ build_packages=(
   libsqlite3-dev libmariadb-dev unixodbc-dev
 )
 test_packages=(
-  libgtest-dev libmpfr-dev libsnappy-dev python3 python3-h5py zstd
+  libgtest-dev libmpfr-dev libsnappy-dev python3 python3-dev python3-h5py python3-mpi4py zstd
   sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
   postgresql odbc-postgresql
   libsimgrid-dev libjemalloc2 iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file
@@ -22,8 +22,9 @@ test_packages=(
 # `install_linters` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)
 python_linters=(ruff==0.16.9 mypy==2.3.0)
-# The tests hold Parquet files to these.
-python_peers=(pyarrow==25.0.0 polars==1.44.2 duckdb==1.5.1)
+# The tests build the Python package with these, and hold it and Parquet files to them.
+python_peers=(pyarrow==25.0.0 polars==1.44.2 duckdb==1.5.1 pandas==3.0.6 ipykernel==7.4.0
+  pybind11==3.1.0 pytest==9.1.1)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 linters=$root/.linters
@@ -32,7 +33,7 @@ usage() {
   cat <<'END'
 usage: hpc/setup.sh [--tests] [--lint] [--fuzz] [--list]
 With no option, installs what a build needs.
-  --tests  also what the tests need, of which pyarrow, Polars and DuckDB go to the folder .peers
+  --tests  also what the tests need, of which Python's packages go to the folder .peers
   --lint   also the linters, which it gathers in the folder .linters
   --fuzz   also those, and clang with libFuzzer
   --list   only prints the packages
@@ -92,13 +93,14 @@ choose_llvm() {
 }
 
 # Makes a folder of Python packages that Debian 12 lacks. A machine with micromamba may well reach no
-# other index than conda-forge.
+# other index than conda-forge. Its Python is of the system's version, so one module serves both.
 install_python() {
   local folder=$1 wanted=("${@:2}")
   [[ $(cat "$folder/versions" 2>/dev/null) != "${wanted[*]}" ]] || return 0
   rm -rf "$folder"
   if type -P micromamba >/dev/null; then
     micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
+      "$(/usr/bin/python3 -c 'import sys; print("python=%d.%d" % sys.version_info[:2])')" \
       "${wanted[@]/#duckdb/python-duckdb}"
   else
     install_missing python3-venv

@@ -1,6 +1,6 @@
 quern_add_layer(files SEES connector LIBRARIES
   Iconv::Iconv PkgConfig::isal PkgConfig::libarchive PkgConfig::libdeflate PkgConfig::xxhash PkgConfig::zstd)
-quern_add_layer(common SEES files)
+quern_add_layer(common SEES files LIBRARIES absl::time)
 target_include_directories(quern_headers_common INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 quern_add_layer(framing SEES common)
 quern_add_layer(typing SEES common)
@@ -39,6 +39,7 @@ quern_add_format(formats/parquet LIBRARIES absl::strings absl::time hwy::hwy Pkg
 quern_add_format(formats/text SEES framing LIBRARIES simdjson::simdjson)
 quern_add_format(formats/pretty)
 quern_add_format(formats/csv SEES typing LIBRARIES hwy::hwy)
+quern_add_layer(formats/arrow SEES common)  # Rows in memory, which no name stands for.
 configure_file(format_list.h.in generated/format_list.h @ONLY)
 
 foreach(client ${quern_databases})
@@ -46,6 +47,6 @@ foreach(client ${quern_databases})
   target_compile_definitions(quern_layer_database PRIVATE QUERN_HAS_${name})
 endforeach()
 
-quern_add_layer(front SEES table database sql LIBRARIES tomlplusplus::tomlplusplus ${front_layer})
+quern_add_layer(front SEES table database arrow sql LIBRARIES tomlplusplus::tomlplusplus ${front_layer})
 quern_add_library(io)
 target_link_libraries(quern_io PUBLIC quern::framework)

@@ -28,7 +28,9 @@ Context::Context(std::shared_ptr<detail::Cluster> cluster, const Settings& setti
   configure(settings);
 }
 
-Context::~Context() = default;
+Context::~Context() { engine_->settle_paused_job(false); }
+
+void Context::leave_ranks() { engine_->leave_ranks(); }
 
 void Context::configure(const Settings& settings) { engine_->configure(settings); }
 const Settings& Context::settings() const { return engine_->settings(); }

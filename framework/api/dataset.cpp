@@ -88,12 +88,12 @@ Dataset Grouped::aggregate(std::string_view columns) const {
   return aggregate_by(rows_, detail::parse_columns(keys_), columns);
 }
 
-Dataset Dataset::map(Schema schema, MapFunction function) const {
+Dataset Dataset::map(Schema schema, MapFunction function, std::size_t batch_rows) const {
   recipe_->engine().note_user_code(&function.target_type());
-  return then(*this,
-              [schema = std::move(schema), function = std::move(function)](Engine&, Plan input) {
-                return Plan(detail::MapRows{function}, {without_hidden(std::move(input))}, schema);
-              });
+  return then(
+      *this,
+      [schema = std::move(schema), step = detail::MapRows{std::move(function), batch_rows}](
+          Engine&, Plan input) { return Plan(step, {without_hidden(std::move(input))}, schema); });
 }
 
 Series Dataset::over(std::string_view keys, std::string_view along) const {

@@ -76,6 +76,7 @@ Summary run_to_end(Job& job, const Recipe& recipe, BatchSink& sink) {
   } while (!attempt(job, recipe, sink));
   Summary summary = job.recorder().finish_job();
   hold_reviews(job, &Review::after_success);
+  job.team().heed_stop();
   if (job.cluster().rank() == 0) {
     std::ranges::for_each(logs, &RejectLog::commit);
     const auto commit = [&sink] { sink.commit(); };

@@ -11,9 +11,12 @@
 #include "cluster/cluster.h"
 #include "cluster/link.h"
 #include "quern/communicator.h"
+#include "quern/launch.h"
 
 namespace quern::detail {
 namespace {
+
+std::atomic<bool> is_mpi_ending = false;
 
 /// A communicator of quern's own, so that its messages never meet the caller's.
 /// MPI's default error handler ends the job, so no call's result needs a check.
@@ -34,7 +37,7 @@ class MpiLink final : public Link {
     MPI_Cancel(requests_.data());
     MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
     MPI_Comm_free(&communicator_);
-    if (finalizes_mpi_) {
+    if (finalizes_mpi_ && !is_mpi_ending) {
       MPI_Finalize();
     }
   }
@@ -185,7 +188,7 @@ std::unique_ptr<Link> link_to_world(bool wants_threads) {
   if (started == 0) {
     int provided = 0;
     has_quern_started = true;
-    MPI_Init_thread(nullptr, nullptr, wants_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+    MPI_Init_thread(nullptr, nullptr, wants_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED,
                     &provided);
   } else if (!may_call_mpi_on_this_thread(has_quern_started)) {
     throw Error("only the thread that started MPI can make a Context on its ranks",
@@ -210,3 +213,16 @@ std::shared_ptr<Cluster> adopt(MPI_Comm communicator) {
 }
 
 }  // namespace quern::detail
+
+// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
+void quern::before_mpi_ends(std::function<void()> before) {
+  const auto on_delete = [](MPI_Comm, int, void* value, void*) -> int {
+    const std::unique_ptr<std::function<void()>> own(static_cast<std::function<void()>*>(value));
+    detail::is_mpi_ending = true;
+    (*own)();
+    return MPI_SUCCESS;
+  };
+  int key = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, new std::function(std::move(before)));
+}

@@ -2,6 +2,7 @@
 
 #include "cluster/link.h"
 #include "quern/error.h"
+#include "quern/launch.h"
 
 namespace quern::detail {
 namespace {
@@ -21,3 +22,6 @@ void expect_mpi() { throw lack_of_mpi(); }
 bool heeds_pmi() { return true; }
 
 }  // namespace quern::detail
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a build with MPI keeps it.
+void quern::before_mpi_ends(std::function<void()> /*before*/) {}

@@ -4,12 +4,15 @@
 #include <atomic>
 #include <mutex>
 
+#include "quern/launch.h"
+
 namespace quern::detail {
 namespace {
 
 constexpr std::array stop_signals = {SIGUSR1, SIGTERM};
 
 std::atomic<int> last_signal = 0;
+std::atomic<bool> are_signals_others = false;
 
 // Handlers belong to the process: the first listener sets them, and the last puts the old back.
 std::mutex listeners_mutex;
@@ -18,9 +21,11 @@ std::array<struct sigaction, stop_signals.size()> earlier_actions;
 
 }  // namespace
 
-StopSignals::StopSignals() {
+bool may_handle_signals() { return !are_signals_others; }
+
+StopSignals::StopSignals() : is_listening_(may_handle_signals()) {
   const std::scoped_lock lock(listeners_mutex);
-  if (listeners++ != 0) {
+  if (!is_listening_ || listeners++ != 0) {
     return;
   }
   last_signal = 0;
@@ -34,7 +39,7 @@ StopSignals::StopSignals() {
 
 StopSignals::~StopSignals() {
   const std::scoped_lock lock(listeners_mutex);
-  if (--listeners != 0) {
+  if (!is_listening_ || --listeners != 0) {
     return;
   }
   for (std::size_t i = 0; i < stop_signals.size(); ++i) {
@@ -45,3 +50,5 @@ StopSignals::~StopSignals() {
 int StopSignals::received() { return last_signal; }
 
 }  // namespace quern::detail
+
+void quern::leave_signals_alone() { detail::are_signals_others = true; }

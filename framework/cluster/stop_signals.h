@@ -15,6 +15,9 @@ class StopSignals {
 
   /// The last that came, or 0.
   static int received();
+
+ private:
+  bool is_listening_;
 };
 
 }  // namespace quern::detail

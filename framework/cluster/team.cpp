@@ -4,16 +4,38 @@
 
 #include <atomic>
 #include <mutex>
+#include <utility>
+
+#include "quern/error.h"
 
 namespace quern::detail {
+namespace {
+
+thread_local const Team* team_of_thread = nullptr;
+
+}  // namespace
+
+void Team::heed_stop() const {
+  if (stop_ != nullptr && *stop_) {
+    throw Error("stopped");
+  }
+}
+
+void Team::heed_stop_in_task() {
+  if (team_of_thread != nullptr) {
+    team_of_thread->heed_stop();
+  }
+}
 
 std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work) const {
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   std::optional<Failure> first;
   const auto claim_tasks = [&](std::size_t thread) noexcept {
+    const Team* const outer = std::exchange(team_of_thread, this);
     for (std::size_t task = next++; task < count; task = next++) {
       try {
+        heed_stop();
         work(task, thread);
       } catch (...) {
         next = count;
@@ -23,6 +45,7 @@ std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work)
         }
       }
     }
+    team_of_thread = outer;
   };
   const bool is_outermost = !is_at_work_;
   if (is_outermost) {
@@ -39,6 +62,7 @@ std::optional<Team::Failure> Team::try_each(std::size_t count, const Work& work)
     is_at_work_ = false;
     busy_seconds_ += omp_get_wtime() - start;
   }
+  heed_stop();
   return first;
 }
 

@@ -165,11 +165,23 @@ std::shared_ptr<Spool> Engine::spool(Schema schema) {
   return std::make_shared<StoredSpool>(workspace_, std::move(schema));
 }
 
+void Engine::settle_paused_job(bool may_finish) {
+  if (paused_job) {
+    std::exchange(paused_job, nullptr)->settle(may_finish);
+  }
+}
+
+void Engine::leave_ranks() {
+  settle_paused_job(false);
+  cluster_ = std::make_shared<Cluster>();
+}
+
 void Engine::together(const std::function<void()>& work) {
   if (team_.is_at_work()) {
     throw Error("a job cannot run inside a function of another job",
                 "collect what the function needs before, and capture it");
   }
+  settle_paused_job();
   try {
     work();
     cluster_->barrier();
@@ -198,7 +210,7 @@ void Engine::configure(const Settings& settings) {
     warning_ = std::ranges::max(cluster_->all_gather(warning_));
     most_threads_ = cluster_->max(settings_.threads);
     today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));
-    team_ = Team(settings_.threads);
+    team_ = Team(settings_.threads, settings_.stop);
     divide_memory(settings_.memory, ranks(), most_threads_, workspace_);
     fit_kept_memory(settings_.memory);
     workspace_.scratch = settings_.scratch;

@@ -16,6 +16,15 @@ namespace quern::detail {
 
 class Enclosure;
 
+/// A job that waits, on a thread of its own, for its rows to be taken.
+class PausedJob {
+ public:
+  virtual ~PausedJob() = default;
+
+  /// Returns once it has ended. It does the rest only if it `may_finish`, and anyone wants that.
+  virtual void settle(bool may_finish) = 0;
+};
+
 /// What stands behind a Context: the ranks, threads, memory and functions that its jobs share.
 class Engine final : public Host {
  public:
@@ -23,6 +32,11 @@ class Engine final : public Host {
 
   /// Collective.
   void configure(const Settings& settings);
+
+  void leave_ranks();
+
+  /// Only one job uses the engine at a time, so whatever is collective does this first.
+  void settle_paused_job(bool may_finish = true);
 
   /// Of the code that builds plans of its own.
   static Engine& behind(Host& host) { return static_cast<Engine&>(host); }
@@ -71,6 +85,7 @@ class Engine final : public Host {
   std::set<std::string, std::less<>> skipped_rules;
   /// The innermost, if there is any.
   const Enclosure* enclosure = nullptr;
+  std::shared_ptr<PausedJob> paused_job;
 
  private:
   std::shared_ptr<Cluster> cluster_;

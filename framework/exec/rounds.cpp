@@ -9,6 +9,7 @@
 namespace quern::detail {
 
 void push(Consumer& consumer, const Task& task, const Batch& batch, const Faults& faults) {
+  Team::heed_stop_in_task();
   const std::size_t good_rows = faults.empty() ? batch.rows() : earliest(faults).row;
   for (std::size_t begin = 0; begin < good_rows;) {
     const std::size_t count = good_rows - begin < 2 * batch_rows || consumer.takes_long_batches()

@@ -1,5 +1,7 @@
 // The steps that treat each row by itself.
 
+#include <utility>
+
 #include "columns/building.h"
 #include "exec/execute.h"
 #include "exec/rounds.h"
@@ -35,7 +37,7 @@ void run_step(Job& job, const Plan& plan, const Project& step, Consumer& consume
 
 void run_step(Job& job, const Plan& plan, const MapRows& step, Consumer& consumer) {
   const auto names = std::make_shared<const Schema>(plan.input().schema());
-  Step map(consumer, [&](const Task& task, const Batch& batch) {
+  const auto map = [&](const Task& task, const Batch& batch) {
     BatchBuilder out =
         Building::start(plan.schema(), [&](const Batch& rows) { push(consumer, task, rows); });
     try {
@@ -45,8 +47,34 @@ void run_step(Job& job, const Plan& plan, const MapRows& step, Consumer& consume
     } catch (const RowError& error) {
       throw Error(error.fault.cause, error.fault.hint);  // Its row is none of the input's.
     }
-  });
-  execute(job, plan.input(), map);
+  };
+  struct Lane {
+    std::uint64_t split = 0;  // which may have failed, and left its rows
+    std::vector<Batch> batches = {};
+    std::size_t rows = 0;
+    std::size_t bytes = 0;
+  };
+  std::vector<Lane> lanes(job.team().threads());
+  const auto map_held = [&](const Task& task) {
+    if (Lane& lane = lanes[task.thread]; lane.rows != 0 && lane.split == task.split) {
+      const Batch rows = concat(std::exchange(lane, {}).batches);
+      map(task, rows);
+    }
+  };
+  const auto hold = [&](const Task& task, const Batch& batch) {
+    Lane& lane = lanes[task.thread];
+    if (lane.split != task.split) {
+      lane = {task.split};
+    }
+    lane.batches.push_back(batch);
+    lane.rows += batch.rows();
+    lane.bytes += batch.bytes();
+    if (lane.rows >= step.least_rows || lane.bytes >= job.workspace().run_bytes) {
+      map_held(task);
+    }
+  };
+  Step mapper = step.least_rows == 0 ? Step(consumer, map) : Step(consumer, hold, map_held);
+  execute(job, plan.input(), mapper);
 }
 
 }  // namespace quern::detail

@@ -157,6 +157,7 @@ Selection::Selection(const std::vector<ExprPtr>& conditions, std::vector<bool> w
 
 void Selection::push(const LazyRows& rows, std::size_t begin, std::size_t end, Consumer& consumer,
                      const Task& task, const OnDropped& on_dropped) const {
+  Team::heed_stop_in_task();
   Candidates candidates(rows, begin, end, used_.size());
   const RowList& passed = candidates.rows();
   const auto count_up_to = [&](std::size_t row) {

@@ -123,6 +123,8 @@ struct Keep {
 
 struct MapRows {
   std::function<void(const Batch& in, BatchBuilder& out)> function;
+  /// Smaller batches of a split are joined until they have so many rows.
+  std::size_t least_rows = 0;
 };
 
 /// The keys, then `results`, sorted by key. `function` sees the first `width` columns.

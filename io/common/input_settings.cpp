@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "columns/names.h"
 #include "quern/error.h"
 
 namespace quern::detail {
@@ -49,6 +50,23 @@ Digest digest_of(const ReadOptions& options) {
     description << std::ifstream(options.format_file).rdbuf();
   }
   return digester.add(description.str()).digest();
+}
+
+std::optional<StoredType> declared_type(const ReadOptions& options, const std::string& column) {
+  const auto spec = std::ranges::find_if(options.schema, [&](const ColumnSpec& each) {
+    return each.formula.empty() &&
+           equal_ignoring_case(each.source.empty() ? each.name : each.source, column);
+  });
+  const bool has_spec = spec != options.schema.end();
+  for (const auto& [name, type] : options.types) {
+    if (equal_ignoring_case(name, has_spec ? spec->name : column)) {
+      return type;
+    }
+  }
+  if (has_spec && spec->type) {
+    return spec->type;
+  }
+  return options.types.contains("*") ? std::optional(options.types.at("*")) : std::nullopt;
 }
 
 bool must_be_exact(const std::string& column, bool is_declared, const ReadOptions& options) {

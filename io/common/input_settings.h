@@ -20,6 +20,9 @@ constexpr auto reading_settings = std::to_array<std::string_view>(
 /// Of all that decides which rows the files give. What a plan shows, such as formulas, is left out.
 Digest digest_of(const ReadOptions& options);
 
+/// The type that the options give to an input's own column, if any.
+std::optional<StoredType> declared_type(const ReadOptions& options, const std::string& column);
+
 /// Whether `ReadOptions::exact_columns` covers a column, and the fault of a value that is not.
 bool must_be_exact(const std::string& column, bool is_declared, const ReadOptions& options);
 Fault rounding_fault(const std::string& column, std::string_view decimal);

@@ -15,6 +15,7 @@
 #include <string_view>
 
 #include "quern/error.h"
+#include "quern/launch.h"
 
 namespace quern::detail {
 namespace {
@@ -102,7 +103,9 @@ TemporaryName::TemporaryName(std::string path) : path_(std::move(path)) {
   if (owner.exchange(getpid()) == 0) {
     std::atexit(unlink_all);
   }
-  replace_handlers(SIG_DFL, end_process);
+  if (may_handle_signals()) {
+    replace_handlers(SIG_DFL, end_process);
+  }
 }
 
 TemporaryName::~TemporaryName() {

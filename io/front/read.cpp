@@ -14,6 +14,7 @@
 #include "common/input_settings.h"
 #include "files/decode.h"
 #include "files/path_template.h"
+#include "formats/arrow/source.h"
 #include "front/folder_columns.h"
 #include "front/input_parts.h"
 #include "front/typed_input.h"
@@ -37,7 +38,7 @@ ReadOptions with_formulas_typed(ReadOptions options) {
   return options;
 }
 
-struct Input {
+struct InputRows {
   Dataset rows;
   /// As in an OpenedInput, if one Source reads it all.
   std::function<std::vector<ColumnSpec>()> specs;
@@ -54,8 +55,8 @@ std::pair<OpenedInput, Dataset> open_part(Context& context, const InputPart& par
   return {opened, opened.declared ? as_declared(rows, *opened.declared) : rows};
 }
 
-Input open_checked(Context& context, std::vector<std::string> inputs, std::istream* stream,
-                   const ReadOptions& options) {
+InputRows open_checked(Context& context, std::vector<std::string> inputs, std::istream* stream,
+                       const ReadOptions& options) {
   const Batch constants = evaluate_constants(context.engine(), options.constants);
   for (std::string& input : inputs) {
     input = fill_in(input, constants);
@@ -90,9 +91,9 @@ Input open_checked(Context& context, std::vector<std::string> inputs, std::istre
 }
 
 // `stream`, if given, takes the place of `inputs`. Collective.
-Input open_input(Context& context, const std::vector<std::string>& inputs, std::istream* stream,
-                 const ReadOptions& options) {
-  std::optional<Input> input;
+InputRows open_input(Context& context, const std::vector<std::string>& inputs, std::istream* stream,
+                     const ReadOptions& options) {
+  std::optional<InputRows> input;
   context.engine().together([&] {
     try {
       check_input(options);
@@ -102,6 +103,26 @@ Input open_input(Context& context, const std::vector<std::string>& inputs, std::
     }
   });
   return *input;
+}
+
+// For rows that come with their types, and have no lines.
+Dataset open_typed(Engine& engine, const ReadOptions& given, const std::function<Dataset()>& open) {
+  std::optional<Dataset> rows;
+  engine.together([&] {
+    try {
+      check_input(given);
+      if (!given.rejects.empty() || given.relaxed) {
+        throw Error::usage(setting(given.relaxed ? "relaxed" : "rejects") +
+                           " applies only to files");
+      }
+      const ReadOptions options = with_formulas_typed(given);
+      rows = apply_rules(as_declared(open(), options), options.schema,
+                         evaluate_constants(engine, options.constants));
+    } catch (const Error&) {
+      rethrow_for_input(given.input_name, reading_settings);
+    }
+  });
+  return *rows;
 }
 
 void check_values(const ReadOptions& options) {
@@ -182,9 +203,19 @@ Dataset read(Context& context, std::istream& stream, const ReadOptions& options)
   return open_input(context, {}, &stream, options).rows;
 }
 
+Dataset read(const Dataset& rows, const ReadOptions& options) {
+  return open_typed(rows.recipe()->engine(), options, [&] { return rows; });
+}
+
+Dataset read(Context& context, ArrowInput input, const ReadOptions& options) {
+  return open_typed(context.engine(), options, [&] {
+    return read(context, arrow::open_source(context.engine(), std::move(input), options));
+  });
+}
+
 std::vector<ColumnSpec> infer_schema(Context& context, const std::vector<std::string>& inputs,
                                      const ReadOptions& options) {
-  const Input input = open_input(context, inputs, nullptr, options);
+  const InputRows input = open_input(context, inputs, nullptr, options);
   // What the format knows beyond the types is of its own columns, and not of those of folders.
   const std::vector<ColumnSpec> known = input.specs ? input.specs() : std::vector<ColumnSpec>();
   const Schema schema = input.rows.schema();

@@ -101,8 +101,7 @@ Dataset without_gaps(const Dataset& rows, const Roles& values, const Speller& sp
 
 }  // namespace
 
-Prices::Reading Prices::open(Context& context, const std::vector<std::string>& inputs,
-                             const PriceOptions& options) {
+Prices::Reading Prices::open(Context& context, const Input& input, const PriceOptions& options) {
   detail::check_options(options);
   const Roles given = detail::given_roles(options, context.settings().speller);
   ReadOptions how = options.read;
@@ -114,7 +113,7 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
   first.on_file = [&](const std::string& path, const std::string& stem) {
     paths_by_stem[stem].insert(path);
   };
-  Reading found{read(context, inputs, first), given};
+  Reading found{input.open(context, first), given};
   found.has_repeated_stems =
       std::ranges::any_of(paths_by_stem, [](const auto& stem) { return stem.second.size() > 1; });
   // A mistake counts even if the job needs no such role.
@@ -122,7 +121,7 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
     detail::choose(role, found.input, given);
   }
   if (detail::refine_reading(found.input, given, how)) {
-    found.input = read(context, inputs, how);
+    found.input = input.open(context, how);
   }
   const Schema schema = found.input.schema();
   const auto date = given.contains(Role::Time) ? std::nullopt : detail::lone_time_column(schema);
@@ -143,7 +142,7 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
   Field column = rest->column;
   if (column.type == Type::Int64 || column.type == Type::Float64 || column.type == Type::Text) {
     how.time_columns.push_back(column.name);
-    found.input = read(context, inputs, how);
+    found.input = input.open(context, how);
     const Schema retyped = found.input.schema();
     column = retyped[field_index(retyped, column.name)];
   }
@@ -161,10 +160,13 @@ Prices::Reading Prices::open(Context& context, const std::vector<std::string>& i
 }
 
 Prices::Prices(Context& context, const std::vector<std::string>& inputs, PriceOptions options)
+    : Prices(context, Input{inputs}, std::move(options)) {}
+
+Prices::Prices(Context& context, Input input, PriceOptions options)
     : context_(&context),
-      inputs_(inputs),
+      source_(std::move(input)),
       options_(std::move(options)),
-      read_(for_own_input(options_, [&] { return open(context, inputs, options_); })),
+      read_(for_own_input(options_, [&] { return open(context, source_, options_); })),
       hours_(options_.calendar.empty()
                  ? options_.hours
                  : detail::read_calendar(context, options_.calendar, options_.read.date_formats)) {
@@ -354,7 +356,7 @@ bool Prices::is_in_percent(Role role) const {
   as_text.rejects.clear();
   as_text.max_rejects.reset();
   const Batch signs = peek(
-      read(*context_, inputs_, as_text)
+      source_.open(*context_, as_text)
           .select("cast(" + quote_name(*choice.column) + " as text) as value")
           .select(
               "contains(value, '%'), not contains(value, '%') and regexp_matches(value, '[1-9]')"),

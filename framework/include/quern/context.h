@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -38,11 +39,14 @@ struct Settings {
   std::function<void(const Progress&)> on_progress = {};
   /// Spells the options that a summary or a file of rejects names. Default: for C++.
   Speller speller = {};
+  /// Any thread or signal handler may set it. While it is set, jobs soon throw, and publish
+  /// nothing.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 /// This process's place in a job: its rank, threads and memory. It starts MPI only if a launcher
 /// such as mpirun started several ranks, and then a process can have only one in its lifetime. Use
-/// it from the thread that made it, and keep it alive longer than its datasets.
+/// it from one thread at a time, and keep it alive longer than its datasets.
 class Context {
  public:
   explicit Context(const Settings& settings = {});
@@ -68,6 +72,10 @@ class Context {
 
   /// Throws unless all ranks pass the same text. `what` names it, as in "settings". Collective.
   void expect_same(const std::string& text, std::string_view what) const;
+
+  /// Does to the ranks what the end of this context would, which may end MPI. It then stands for
+  /// this process alone. Collective.
+  void leave_ranks();
 
   /// For quern's own libraries.
   detail::Engine& engine() const { return *engine_; }

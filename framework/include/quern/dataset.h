@@ -104,8 +104,9 @@ class Dataset {
   Dataset aggregate(std::string_view columns) const;
 
   /// The rows that `function` makes, which have the columns of `schema`. It gets every column,
-  /// so select the ones that it needs first, and the others are never converted.
-  Dataset map(Schema schema, MapFunction function) const;
+  /// so select the ones that it needs first, and the others are never converted. If each call
+  /// costs much, ask for `batch_rows`: it then gets about so many, or what is left of a split.
+  Dataset map(Schema schema, MapFunction function, std::size_t batch_rows = 0) const;
 
   /// Forms a series of the rows of each key, ordered by `along`, such as "date" or "volume desc".
   /// Ties keep their order. With no keys, all rows are one series. A series function such as `lag`

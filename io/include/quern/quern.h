@@ -2,6 +2,8 @@
 
 // All that a job needs.
 
+#include "quern/arrow.h"
+#include "quern/batch_reader.h"
 #include "quern/checkpoint.h"
 #include "quern/context.h"
 #include "quern/dataset.h"

@@ -112,6 +112,23 @@ Dataset read(Context& context, const std::vector<std::string>& inputs,
 /// one job only, unless it is short.
 Dataset read(Context& context, std::istream& stream, const ReadOptions& options = {});
 
+/// Rows that have their types already, as `read` gives those of a Parquet file: with the columns,
+/// types and constants that `options` ask for. Collective.
+Dataset read(const Dataset& rows, const ReadOptions& options);
+
+/// What a job is to read, in a way of its own choosing: the `rows` if there are any, else the
+/// files.
+struct Input {
+  std::vector<std::string> paths = {};
+  std::optional<Dataset> rows = {};
+
+  bool empty() const { return paths.empty() && !rows; }
+  /// Collective.
+  Dataset open(Context& context, const ReadOptions& options) const {
+    return rows ? read(*rows, options) : read(context, paths, options);
+  }
+};
+
 /// The columns as `read` would find them, to edit and pass back as a schema. Collective.
 std::vector<ColumnSpec> infer_schema(Context& context, const std::vector<std::string>& inputs,
                                      const ReadOptions& options = {});

@@ -18,15 +18,19 @@ void expect_no_percent(const Prices& actions, Role role) {
 
 Dataset read_actions(Context& context, const std::vector<std::string>& inputs,
                      PriceOptions options) {
+  return read_actions(context, Input{inputs}, std::move(options));
+}
+
+Dataset read_actions(Context& context, const Input& input, PriceOptions options) {
   // Beside an ex-date, a plain `date` is that of something else.
-  const Dataset plain = read(context, inputs, options.read);
+  const Dataset plain = input.open(context, options.read);
   for (const Field& field : plain.schema()) {
     if (const std::string name = detail::plain_name(field.name);
         name == "exdate" || name == "exdividenddate") {
       options.roles.emplace(Role::Time, field.name);
     }
   }
-  const Prices actions(context, inputs, options);
+  const Prices actions(context, input, options);
   actions.expect_dates();
   std::vector<Role> roles;
   std::string columns = "symbol, date";

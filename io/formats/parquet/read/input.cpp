@@ -10,6 +10,7 @@
 #include "common/column_names.h"
 #include "common/file_filter.h"
 #include "common/input_settings.h"
+#include "common/typed_values.h"
 #include "expr/conversion.h"
 #include "files/sharing.h"
 #include "kernels/parse_value.h"
@@ -21,23 +22,6 @@ std::vector<std::string> names_in(const Schema& fields) {
   std::vector<std::string> names(fields.size());
   std::ranges::transform(fields, names.begin(), &Field::name);
   return names;
-}
-
-std::optional<StoredType> declared_type(const ReadOptions& options, const std::string& column) {
-  const auto spec = std::ranges::find_if(options.schema, [&](const ColumnSpec& each) {
-    return each.formula.empty() &&
-           equal_ignoring_case(each.source.empty() ? each.name : each.source, column);
-  });
-  const bool has_spec = spec != options.schema.end();
-  for (const auto& [name, type] : options.types) {
-    if (equal_ignoring_case(name, has_spec ? spec->name : column)) {
-      return type;
-    }
-  }
-  if (has_spec && spec->type) {
-    return spec->type;
-  }
-  return options.types.contains("*") ? std::optional(options.types.at("*")) : std::nullopt;
 }
 
 bool go_together(Type one, Type other) {
@@ -232,11 +216,7 @@ void ParquetInput::expect_columns(std::size_t file, const std::vector<bool>& use
                       "; to fill the others with nulls, add " + switch_setting("union", true));
     }
     if (place && layout.is_nested[*place]) {
-      throw Error(
-          fmt::format("the column {} is a list, a map or a struct, and quern reads only flat ones",
-                      in_quotes(field.name)),
-          "leave it out, as * exclude (NAME) does, or flatten it first")
-          .at(path);
+      throw nested_column(field.name).at(path);
     }
     if (place && !layout.units[*place].empty() && !units_[*source].empty() &&
         layout.units[*place] != units_[*source]) {

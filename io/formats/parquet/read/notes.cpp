@@ -5,8 +5,7 @@
 
 #include "columns/long_text.h"
 #include "columns/rows.h"
-#include "kernels/parse_value.h"
-#include "kernels/time/zone.h"
+#include "common/typed_values.h"
 
 namespace quern::detail::parquet {
 namespace {
@@ -95,19 +94,6 @@ void add_pandas_notes(const std::string& json, Notes& notes) {
   }
 }
 
-std::optional<absl::TimeZone> zone_named(std::string_view name) {
-  const std::string_view offset = name.substr(name.starts_with("UTC") ? 3 : 0);
-  if (offset.empty()) {
-    return absl::UTCTimeZone();
-  }
-  if (const auto nanos =
-          offset[0] == '+' || offset[0] == '-' ? parse_time(offset.substr(1)) : std::nullopt) {
-    return absl::FixedTimeZone(static_cast<int>(*nanos / nanos_per_second) *
-                               (offset[0] == '-' ? -1 : 1));
-  }
-  return load_zone(name);
-}
-
 }  // namespace
 
 std::map<std::string, ColumnNote> notes_of(const FileMetadata& file) {
@@ -125,18 +111,12 @@ std::map<std::string, ColumnNote> notes_of(const FileMetadata& file) {
 }
 
 Column offsets_in(const ColumnNote& note, const Column& instants) {
-  const std::string& zone = note.zone;
-  const std::optional<absl::TimeZone> found = zone_named(zone);
-  if (!found) {
-    throw Error("the file's times are of the zone " + in_quotes(zone) +
-                    ", which this machine does not know",
-                "install tzdata, or name another zone");
+  if (note.offsets.empty()) {
+    return zone_offsets(note.zone, instants);
   }
-  ZoneOffsets offsets(*found);
   Column seconds(Type::Int64, instants.size());
   std::ranges::transform(instants.ints(), seconds.ints().begin(), [&](std::int64_t instant) {
-    return note.offsets.empty() ? offsets.at(instant) / nanos_per_second
-                                : std::prev(note.offsets.upper_bound(instant))->second;
+    return std::prev(note.offsets.upper_bound(instant))->second;
   });
   add_nulls(seconds, instants);
   return seconds;

@@ -2,12 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "columns/calendar.h"
-#include "columns/long_text.h"
-#include "columns/storage.h"
-#include "columns/utf8.h"
+#include "common/typed_values.h"
 #include "formats/parquet/kernels.h"
 #include "formats/parquet/read/decimals.h"
 
@@ -16,19 +12,11 @@ namespace {
 
 void refuse_value(const ValueType& type, std::string_view value, Column& out, std::size_t row,
                   Faults& faults) {
-  std::string_view reason = "lies outside the years 1677 to 2262";
-  switch (type.type.type) {
-    case Type::Text: reason = "is not UTF-8"; break;
-    case Type::Bool: reason = "is neither true nor false"; break;
-    case Type::Int64: reason = "does not fit int64"; break;
-    case Type::Date: reason = "days from 1970 lie outside the years 1 to 9999"; break;
-    case Type::Time: reason = "is no time of day"; break;
-    default: break;
-  }
   out.set_null(row);
-  faults.push_back({static_cast<std::uint32_t>(row),
-                    fmt::format("column {}: {} {}", in_quotes(type.name), value, reason),
-                    setting("relaxed") + " makes such values null"});
+  faults.push_back(
+      {static_cast<std::uint32_t>(row),
+       fmt::format("column {}: {} {}", in_quotes(type.name), value, misfit_reason(type.type.type)),
+       setting("relaxed") + " makes such values null"});
 }
 
 std::string integer_text(const ValueType& type, std::int64_t value) {
@@ -74,34 +62,10 @@ void store_int96s(const ValueType& type, const RawValues& raw, Column& out, Faul
   }
 }
 
-double half_value(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 0x1F;
-  const int fraction = bits & 0x3FF;
-  const double size = exponent == 0x1F ? (fraction == 0 ? HUGE_VAL : std::nan(""))
-                      : exponent == 0  ? std::ldexp(fraction, -24)
-                                       : std::ldexp(fraction + 0x400, exponent - 25);
-  return bits >> 15 != 0 ? -size : size;
-}
-
 void store_texts(const ValueType& type, const RawValues& raw, Column& out, Faults& faults) {
-  constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
-  TextCell* cells = Storage::cells(out);
   for (std::size_t row = 0; row < raw.count; ++row) {
-    const std::string_view text = raw[row];
-    std::uint64_t bits = 0;
-    if (text.size() <= TextCell::inline_bytes) {
-      const auto& mask = inline_text_masks[text.size()];
-      const std::array words = {bits_at<std::uint64_t>(text.data()) << 32 & mask[0],
-                                bits_at<std::uint64_t>(text.data() + 4) & mask[1]};
-      Storage::words(out)[2 * row] = words[0] | text.size();
-      Storage::words(out)[2 * row + 1] = words[1];
-      bits = words[0] | words[1];
-    } else {
-      cells[row] = Storage::make_cell(out, text);
-      bits = or_of_pieces(text.size(), [text](auto load) { return load(text); });
-    }
-    if ((bits & high_bits) != 0 && !is_utf8(text)) {
-      refuse_value(type, in_quotes(text), out, row, faults);
+    if (!store_padded_text(raw[row], out, row)) {
+      refuse_value(type, in_quotes(raw[row]), out, row, faults);
     }
   }
 }

@@ -12,6 +12,7 @@ namespace quern::stocks {
 /// is of new shares for one old. The input may lack one of the two. Collective.
 Dataset read_actions(Context& context, const std::vector<std::string>& inputs,
                      PriceOptions options = {});
+Dataset read_actions(Context& context, const Input& input, PriceOptions options = {});
 
 struct AdjustOptions {
   bool splits = true;

@@ -86,6 +86,8 @@ class Prices {
  public:
   /// Collective. A mistake in `options` is a usage Error, thrown before any input is opened.
   Prices(Context& context, const std::vector<std::string>& inputs, PriceOptions options = {});
+  /// The same for any input. Its rows, if it has any, must allow for more than one job.
+  Prices(Context& context, Input input, PriceOptions options = {});
 
   /// The rows that pass the options' filters, in input order. The columns are `symbol` (text),
   /// `time`, then `values` as numbers under their roles' names.
@@ -181,8 +183,7 @@ class Prices {
     bool has_repeated_stems = false;
   };
 
-  static Reading open(Context& context, const std::vector<std::string>& inputs,
-                      const PriceOptions& options);
+  static Reading open(Context& context, const Input& input, const PriceOptions& options);
   /// Tells `on_roles`, and gives the roles' expressions.
   Roles choose(const std::vector<Role>& values) const;
   Dataset filtered(const Roles& values) const;
@@ -194,7 +195,7 @@ class Prices {
   std::function<Error(const Batch&)> on_repeat() const;
 
   Context* context_;
-  std::vector<std::string> inputs_;
+  Input source_;
   PriceOptions options_;
   Reading read_;
   std::string hours_;
