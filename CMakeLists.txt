@@ -47,6 +47,10 @@ endif()
 add_subdirectory(framework)
 add_subdirectory(io)
 add_subdirectory(jobs)
+if(SKBUILD)  # A wheel has the package and the command.
+  install(TARGETS quern DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
 include(cmake/install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -21,7 +21,7 @@ test_packages=(
 )
 # `install_linters` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)
-python_linters=(ruff==0.16.9 mypy==2.3.0)
+python_linters=(ruff==0.16.9 mypy==2.3.0 numpy pytest==9.1.1)
 # The tests build the Python package with these, and hold it and Parquet files to them.
 python_peers=(pyarrow==25.0.0 polars==1.44.2 duckdb==1.5.1 pandas==3.0.6 ipykernel==7.4.0
   pybind11==3.1.0 pytest==9.1.1)

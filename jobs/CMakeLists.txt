@@ -6,10 +6,14 @@ target_include_directories(quern_stocks
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quern_stocks PUBLIC quern::io PRIVATE fmt::fmt)
 
+file(GLOB_RECURSE catalog_sources CONFIGURE_DEPENDS catalog/*.cpp)
+add_library(quern_catalog STATIC ${catalog_sources})
+target_include_directories(quern_catalog PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(quern_catalog PUBLIC quern::stocks fmt::fmt)
+
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(quern_cli OBJECT ${cli_sources})
-target_include_directories(quern_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(quern_cli PUBLIC quern::stocks CLI11::CLI11 fmt::fmt tomlplusplus::tomlplusplus)
+target_link_libraries(quern_cli PUBLIC quern_catalog CLI11::CLI11 tomlplusplus::tomlplusplus)
 pkg_check_modules(libedit IMPORTED_TARGET libedit)  # for the shell of `quern sql`
 if(libedit_FOUND)
   target_link_libraries(quern_cli PUBLIC PkgConfig::libedit)
@@ -18,11 +22,21 @@ endif()
 # CLI11 and toml++ run once, and take long to optimize.
 set_source_files_properties(cli/arguments.cpp cli/config.cpp PROPERTIES COMPILE_OPTIONS -O1)
 quern_unite_folders(quern_stocks)
+quern_unite_folders(quern_catalog)
 quern_unite_folders(quern_cli)
 
 add_executable(quern)
 target_link_libraries(quern PRIVATE quern_cli)
 set_target_properties(quern PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+option(QUERN_WITH_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
+if(QUERN_WITH_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
+    OUTPUT_VARIABLE pybind11_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(pybind11 2.12 CONFIG REQUIRED HINTS ${pybind11_folder})
+  add_subdirectory(python)
+endif()
 
 # For hpc/simulate.sh: the same objects, but for the one file that calls MPI.
 pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid)

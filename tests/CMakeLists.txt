@@ -3,6 +3,7 @@
 #   *_layout_test.cpp  layout_tests, which every rank of an mpirun runs in step
 #   *_test.py          the `quern` command from outside, a CTest test for each file
 #   *_peers_test.py    the same, under the Python that has pyarrow, Polars and DuckDB
+#   python/*_test.py   the Python package, under pytest: on threads, and on 3 ranks in step
 #   fuzz/*_fuzz.cpp    a program each, which replays its corpus or, with QUERN_LIBFUZZER, fuzzes
 find_package(GTest REQUIRED)
 find_package(Snappy REQUIRED)
@@ -92,6 +93,7 @@ list(APPEND test_environment
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONDONTWRITEBYTECODE=1)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+list(FILTER scripts EXCLUDE REGEX "^python/")
 foreach(script ${scripts})
   string(REGEX REPLACE "_test\\.py$" "" name ${script})
   cmake_path(GET script PARENT_PATH folder)
@@ -103,3 +105,11 @@ foreach(script ${scripts})
   add_quern_test(${name} ${python} -m unittest discover --verbose
     --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/${folder} --pattern ${file})
 endforeach()
+
+if(QUERN_WITH_PYTHON)
+  list(TRANSFORM test_environment APPEND :${PROJECT_BINARY_DIR}/python REGEX "^PYTHONPATH=")
+  set(pytest ${Python_EXECUTABLE} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_quern_test(python/threads ${pytest})
+  add_quern_test(python/ranks
+    ${MPIEXEC_EXECUTABLE} -n 3 --oversubscribe --bind-to none --timeout 570 ${pytest} -m "not alone")
+endif()

@@ -25,7 +25,7 @@ for file in "${files[@]}"; do
     *.cpp | *.h) cpp+=("$file") ;;
     *.sh | *.sbatch | .ci/run) shell+=("$file") ;;
     *_test.py) python+=("$file") ;;
-    *.py) python+=("$file") typed_python+=("$file") ;;
+    *.py | *.pyi) python+=("$file") typed_python+=("$file") ;;
   esac
 done
 
@@ -44,7 +44,8 @@ types_are_distinct() {
 # Only the command knows flags; the libraries name an option with `setting`. A launcher's may stay.
 libraries_name_no_flags() {
   ! grep -rnP '^(?:[^"/]|/(?!/)|"(?:[^"\\]|\\.)*")*"(?:[^"\\]|\\.)*--[a-z]{2}' \
-    --include='*.h' --include='*.cpp' framework io jobs/stocks | grep -vE '(srun|mpirun) --'
+    --include='*.h' --include='*.cpp' framework io jobs/{stocks,catalog,python} |
+    grep -vE '(srun|mpirun) --|"(fc-list|gnuplot)", "--'
 }
 
 if ((${#shell[@]} > 0)); then
@@ -61,7 +62,8 @@ if ((${#cpp[@]} > 0)); then
   lint "type names" types_are_distinct
   lint "flag names" libraries_name_no_flags
   lint clang-format clang-format --dry-run --Werror "${cpp[@]}"
-  cmake --preset release -B build/lint --log-level=WARNING >/dev/null
+  cmake --preset release -B build/lint --log-level=WARNING -DQUERN_WITH_PYTHON=ON \
+    -DPython_EXECUTABLE="$root/.peers/bin/python" >/dev/null
   lint clang-tidy python3 tests/support/tidy.py build/lint "${cpp[@]}"
 fi
 

@@ -5,5 +5,6 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 hpc/setup.sh --tests
-hpc/build.sh -DBUILD_TESTING=ON -DQUERN_WARNINGS_AS_ERRORS="${QUERN_WARNINGS_AS_ERRORS:-OFF}"
+hpc/build.sh -DBUILD_TESTING=ON -DQUERN_WITH_PYTHON=ON -DPython_EXECUTABLE="$PWD/.peers/bin/python" \
+  -DQUERN_WARNINGS_AS_ERRORS="${QUERN_WARNINGS_AS_ERRORS:-OFF}"
 ctest --test-dir build --output-on-failure --no-tests=error --parallel 2 "$@"

@@ -12,27 +12,14 @@ namespace quern::cli {
 namespace {
 
 void declare(CLI::App& app, const Option& option) {
-  const std::string names =
-      (option.letter != 0 ? std::string{'-', option.letter, ','} : "") + "--" + option.name;
+  const std::string names = (option.name == "output" ? "-o," : "") + flag_of(option);
   CLI::Option* declared = option.value_name.empty() ? app.add_flag(names) : app.add_option(names);
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-void apply(const Option& option, const Given& given) {
-  const bool is_flag = option.value_name.empty();
+void apply_given(const Option& option, const Given& given) {
   try {
-    if (given.values.size() > 1 && !option.repeats && !is_flag) {
-      throw Error::usage("this option is given more than once");
-    }
-    for (const std::string& value : given.values) {
-      if (!is_flag && value.empty()) {
-        throw Error::usage("the value is empty");
-      }
-      if (is_flag && value != "true") {
-        throw Error::usage("this option takes no value");
-      }
-      option.set(is_flag ? "" : value);
-    }
+    catalog::apply(option, given.values);
   } catch (const Error& error) {
     throw error.at(given.place);
   }
@@ -41,7 +28,7 @@ void apply(const Option& option, const Given& given) {
 [[noreturn]] void fail_unknown_option(const Command& command, const std::string& word) {
   std::vector<std::string> names = {"--help"};
   for (const Option& option : all_options(command)) {
-    names.push_back("--" + option.name);
+    names.push_back(flag_of(option));
   }
   const std::string name = word.substr(0, word.find('='));
   const std::string suggestion = suggest(name, names);
@@ -93,8 +80,8 @@ std::optional<GivenOptions> parse_words(const Command& command,
     given[inputs_key] = {"", std::move(inputs)};
   }
   for (const Option& option : options) {
-    if (const auto& values = app.get_option("--" + option.name)->results(); !values.empty()) {
-      given[option.name] = {"--" + option.name, values};
+    if (const auto& values = app.get_option(flag_of(option))->results(); !values.empty()) {
+      given[option.name] = {flag_of(option), values};
     }
   }
   return given;
@@ -112,7 +99,7 @@ bool apply_arguments(const Command& command, std::span<const std::string> words)
     given.merge(read_config(command, given[config_option].values[0]));  // adds only what it lacks
   }
   for (const Option& option : all_options(command)) {
-    apply(option, given[option.name]);
+    apply_given(option, given[option.name]);
     for (const std::string& value : given[option.name].values) {
       if (command.on_option) {
         command.on_option(option, value);

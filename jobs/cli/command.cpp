@@ -2,28 +2,33 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdio>
+
 namespace quern::cli {
 
 std::vector<Option> all_options(const Command& command) {
-  std::vector<Option> options;
-  for (const OptionGroup& group : command.groups) {
-    options.insert(options.end(), group.options.begin(), group.options.end());
-  }
-  return options;
+  return catalog::all_options(command.groups);
+}
+
+std::string flag_of(const Option& option) {
+  std::string flag = "--" + option.name;
+  std::ranges::replace(flag, '_', '-');
+  return flag;
 }
 
 std::string label_of(const Option& option) {
-  return fmt::format("{}--{} {}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "",
-                     option.name, option.value_name);
+  return fmt::format("{}{} {}", option.name == "output" ? "-o, " : "", flag_of(option),
+                     option.value_name);
 }
 
 std::string see_help(const Command& command) { return "see quern " + command.name + " --help"; }
 
-Setter store_clause(std::string& target, Clause clause) {
-  return [&target, clause](const std::string& text) {
-    check_syntax(text, clause);
-    target = text;
-  };
+void show(const Context& context, const std::string& text) {
+  if (context.rank() == 0) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+  }
 }
 
 }  // namespace quern::cli

@@ -6,26 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "catalog/entry.h"
 #include "quern/context.h"
-#include "quern/options.h"
 
 namespace quern::cli {
 
-struct Option {
-  std::string name;        ///< without the dashes
-  std::string value_name;  ///< such as "SIZE"; empty for a flag
-  std::string help;
-  Setter set;
-  bool repeats = false;
-  char letter = 0;  ///< of the short form, if there is one
-};
+using catalog::Option;
+using catalog::OptionGroup;
 
-/// Options under one heading of the help.
-struct OptionGroup {
-  std::string title;
-  std::vector<Option> options;
-  std::string in_short = {};  ///< what the help says in place of listing them, if anything
-};
+/// How the details of a command that reads inputs begin.
+constexpr const char* input_help =
+    "An INPUT is a file, a folder, a quoted glob, a table, a database's URL, or - for standard "
+    "input. ";
 
 /// The setters write to state that `run` owns.
 struct Command {
@@ -44,10 +36,10 @@ struct Command {
   bool needs_input = true;
 };
 
-/// Checks the syntax too. `target` must outlive it.
-Setter store_clause(std::string& target, Clause clause);
-
 std::vector<Option> all_options(const Command& command);
+
+/// Such as "--risk-free".
+std::string flag_of(const Option& option);
 
 /// Such as "-o, --output PATH".
 std::string label_of(const Option& option);
@@ -55,29 +47,13 @@ std::string label_of(const Option& option);
 /// The hint for a mistake that has no better one.
 std::string see_help(const Command& command);
 
-Command yearly_command();
-Command changes_command();
-Command moving_command();
-Command bars_command();
-Command asof_command();
-Command risk_command();
-Command check_command();
-Command adjust_command();
-Command returns_command();
-Command beta_command();
-Command correlations_command();
-Command portfolios_command();
-Command realized_command();
-Command spreads_command();
+/// Prints `text` on the standard output of rank 0.
+void show(const Context& context, const std::string& text);
+
 Command query_command();
 Command sql_command();
-Command stream_command();
 Command schema_command();
-Command import_command();
 Command status_command();
 std::vector<Command> table_commands();
-Command generate_prices_command();
-Command generate_trades_command();
-Command generate_quotes_command();
 
 }  // namespace quern::cli

@@ -1,5 +1,3 @@
-
-
 #include "cli/config.h"
 
 #include <fmt/format.h>
@@ -44,12 +42,14 @@ std::vector<Option> keys_of(const Command& command) {
 const Option& find_key(const std::vector<Option>& keys, std::string_view written,
                        const Command& command) {
   std::string name(written);
-  std::ranges::replace(name, '_', '-');
+  std::ranges::replace(name, '-', '_');
   if (const auto key = std::ranges::find(keys, name, &Option::name); key != keys.end()) {
     return *key;
   }
   std::vector<std::string> names(keys.size());
-  std::ranges::transform(keys, names.begin(), &Option::name);
+  std::ranges::transform(keys, names.begin(),
+                         [](const Option& key) { return flag_of(key).substr(2); });
+  std::ranges::replace(name, '_', '-');
   const std::string suggestion = suggest(name, names);
   throw Error::usage(command.name + " has no key " + in_quotes(written),
                      suggestion.empty() ? see_help(command) : suggestion);
@@ -57,9 +57,6 @@ const Option& find_key(const std::vector<Option>& keys, std::string_view written
 
 std::string text_of(const toml::node& node) {
   if (const auto* text = node.as_string()) {
-    if (text->get().find('\0') != std::string::npos) {
-      throw Error::usage("the value holds a null character");
-    }
     return text->get();
   }
   if (const auto* integer = node.as_integer()) {

@@ -20,7 +20,7 @@ std::string command_for(const std::string& function) {
   return "quern " + (found != commands.end() ? found->second : function);
 }
 
-std::string flag_of(const Setting& named) {
+std::string flag_for(const Setting& named) {
   if (named.name == "output") {
     return "-o";
   }
@@ -37,7 +37,7 @@ std::string flag_spelling(const Setting& named) {
   if (named.input == sql_input) {
     return sql_spelling(named);
   }
-  const std::string flag = flag_of(named);
+  const std::string flag = flag_for(named);
   switch (named.form) {
     case Setting::Form::Word:
       return named.value.empty() ? flag : flag + " " + printable(named.value);
@@ -49,7 +49,7 @@ std::string flag_spelling(const Setting& named) {
     case Setting::Form::Operation: return command_for(named.name);
     case Setting::Form::Switch: break;
   }
-  return flag_of(named);
+  return flag_for(named);
 }
 
 }  // namespace quern::cli

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "cli/flag_spelling.h"
+
 namespace quern::cli {
 namespace {
 
@@ -9,7 +11,9 @@ constexpr std::size_t page_width = 80;
 constexpr std::size_t label_width = 26;
 
 // Lines that are to start in column `indent`, where the first is already.
-std::string wrapped(std::string_view text, std::size_t indent) {
+std::string wrapped(std::string_view marked, std::size_t indent) {
+  const std::string words = spelled(marked, flag_spelling);
+  std::string_view text = words;
   std::string lines;
   const std::size_t width = page_width - indent;
   while (text.size() > width && text.rfind(' ', width) != std::string_view::npos) {
@@ -49,7 +53,7 @@ std::string help(const Command& command) {
       fmt::format("{}.\n\nUsage: quern {}{} [options]\n\n{}", command.summary, command.name,
                   command.add_input ? " " + command.input_name : "", wrapped(command.details, 0));
   for (const OptionGroup& group : command.groups) {
-    text += "\n" + group.title + ":\n";
+    text += "\n" + spelled(group.title, flag_spelling) + ":\n";
     if (!group.in_short.empty()) {
       text += "  " + wrapped(group.in_short, 2);
       continue;

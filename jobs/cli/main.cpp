@@ -7,8 +7,8 @@
 #include "cli/arguments.h"
 #include "cli/flag_spelling.h"
 #include "cli/help.h"
+#include "cli/job.h"
 #include "cli/manual.h"
-#include "cli/report.h"
 #include "quern/error.h"
 #include "quern/launch.h"
 
@@ -53,29 +53,19 @@ std::string first_words(Words words, std::size_t count) {
 }
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands = {yearly_command(),
-                                   changes_command(),
-                                   moving_command(),
-                                   bars_command(),
-                                   asof_command(),
-                                   risk_command(),
-                                   check_command(),
-                                   adjust_command(),
-                                   returns_command(),
-                                   beta_command(),
-                                   correlations_command(),
-                                   portfolios_command(),
-                                   realized_command(),
-                                   spreads_command(),
-                                   query_command(),
-                                   sql_command(),
-                                   stream_command(),
-                                   schema_command(),
-                                   generate_prices_command(),
-                                   generate_trades_command(),
-                                   generate_quotes_command(),
-                                   import_command(),
-                                   status_command()};
+  std::vector<Command> commands;
+  const auto add_all = [&](const std::vector<catalog::EntryMaker>& makers) {
+    for (const catalog::EntryMaker make : makers) {
+      commands.push_back(job_command(make()));
+    }
+  };
+  add_all(catalog::stock_jobs());
+  commands.insert(commands.end(),
+                  {query_command(), sql_command(),
+                   job_command(catalog::stream_entry(true), Job::Output::Lines), schema_command()});
+  add_all(catalog::generators());
+  commands.insert(commands.end(),
+                  {job_command(catalog::import_entry(), Job::Output::Stored), status_command()});
   std::ranges::move(table_commands(), std::back_inserter(commands));
   return commands;
 }

@@ -4,12 +4,14 @@
 
 #include <map>
 
+#include "cli/flag_spelling.h"
+
 namespace quern::cli {
 namespace {
 
 std::string roff_line(std::string_view text) {
   std::string line = "\\&";
-  for (const char c : text) {
+  for (const char c : spelled(text, flag_spelling)) {
     line += c == '\\' ? "\\e" : c == '-' ? "\\-" : c == '\'' ? "\\(aq" : std::string(1, c);
   }
   return line + "\n";
@@ -69,7 +71,7 @@ std::string completion_script(std::span<const Command> commands) {
     }
     options += fmt::format("    '{} '*) [[ $2 == -* ]] && words='--help", command.name);
     for (const Option& option : all_options(command)) {
-      options += " --" + option.name;
+      options += " " + flag_of(option);
     }
     options += "' ;;\n";
   }

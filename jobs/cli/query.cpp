@@ -1,9 +1,8 @@
 #include "quern/query.h"
 
-#include <map>
 #include <memory>
 
-#include "cli/input_options.h"
+#include "catalog/input_options.h"
 #include "cli/job.h"
 #include "quern/error.h"
 #include "quern/options.h"
@@ -21,18 +20,6 @@ struct Query : Clauses {
   std::optional<JoinKind> how;
 };
 
-JoinKind parse_join_kind(const std::string& text) {
-  const std::map<std::string, JoinKind> kinds = {
-      {"inner", JoinKind::Inner}, {"left", JoinKind::Left}, {"right", JoinKind::Right},
-      {"full", JoinKind::Full},   {"semi", JoinKind::Semi}, {"anti", JoinKind::Anti},
-      {"cross", JoinKind::Cross}};
-  if (!kinds.contains(text)) {
-    throw Error::usage("a join is inner, left, right, full, semi, anti or cross, not " +
-                       in_quotes(text));
-  }
-  return kinds.at(text);
-}
-
 OptionGroup step_options(Query& query) {
   return {"Steps, in the order that they run",
           {
@@ -42,25 +29,25 @@ OptionGroup step_options(Query& query) {
                .set = append(query.join),
                .repeats = true},
               {"on", "COLUMNS", R"(The join's keys, such as "symbol, date" or "symbol = ticker")",
-               store_clause(query.on, Clause::Columns)},
+               catalog::store_clause(query.on, Clause::Columns)},
               {"how", "KIND", "inner, left, right, full, semi, anti or cross. Default: inner",
-               [&](const std::string& text) { query.how = parse_join_kind(text); }},
+               [&](const std::string& text) { query.how = catalog::parse_join_kind(text); }},
               {"where", "EXPR", "Keep only the rows for which this is true",
-               store_clause(query.where, Clause::Expression)},
-              {"group-by", "KEYS", "Give a row for each key, sorted: the keys, then the selection",
-               store_clause(query.group_by, Clause::Columns)},
+               catalog::store_clause(query.where, Clause::Expression)},
+              {"group_by", "KEYS", "Give a row for each key, sorted: the keys, then the selection",
+               catalog::store_clause(query.group_by, Clause::Columns)},
               {"over", "KEYS", "Keep every row, in a series for each key",
-               store_clause(query.over, Clause::Columns)},
+               catalog::store_clause(query.over, Clause::Columns)},
               {"along", "KEYS",
                "The order within a series, and for first and last, such as date or input_order()",
-               store_clause(query.along, Clause::Order)},
+               catalog::store_clause(query.along, Clause::Order)},
               {"select", "COLUMNS",
                "What to compute, such as \"date, high - low as range\". Default: *",
-               store_clause(query.select, Clause::Columns)},
+               catalog::store_clause(query.select, Clause::Columns)},
               {"having", "EXPR", "Keep only the selected rows for which this is true",
-               store_clause(query.having, Clause::Expression)},
-              {"order-by", "KEYS", "Sort, as by \"symbol, volume desc\"",
-               store_clause(query.order_by, Clause::Order)},
+               catalog::store_clause(query.having, Clause::Expression)},
+              {"order_by", "KEYS", "Sort, as by \"symbol, volume desc\"",
+               catalog::store_clause(query.order_by, Clause::Order)},
               {"limit", "N", "Keep only the first N rows",
                [&](const std::string& text) { query.limit = parse_count(text, 0); }},
           }};
@@ -94,7 +81,7 @@ auto for_option(const char* name, const Make& make) {
   }
 }
 
-Job::Plan plan_query(Context& context, const Query& given) {
+catalog::Planned plan_query(Context& context, const Query& given) {
   for_option("join", [&] { check_input(given.right_reading); });
   Dataset rows = read(context, given.inputs, given.reading);
   if (!given.join.empty()) {
@@ -103,8 +90,7 @@ Job::Plan plan_query(Context& context, const Query& given) {
     rows = for_option(
         "on", [&] { return rows.join(right, given.on, {given.how.value_or(JoinKind::Inner)}); });
   }
-  rows = query(rows, given);
-  return {rows, rows.flows() ? Job::Rows::WhileReading : Job::Rows::AfterReading};
+  return {query(rows, given)};
 }
 
 }  // namespace
@@ -136,8 +122,9 @@ Command query_command() {
   command.add_input = append(state->query.inputs);
   command.groups = {
       step_options(state->query),
-      reading_options(state->query.reading),
-      right_twins(reading_options(state->query.right_reading), "--join", state->right_option),
+      catalog::reading_options(state->query.reading),
+      catalog::right_twins(catalog::reading_options(state->query.right_reading), "join",
+                           state->right_option),
   };
   state->job.add_options_to(command);
   command.run = [state](Context& context) {

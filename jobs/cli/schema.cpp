@@ -1,8 +1,7 @@
 #include <memory>
 
+#include "catalog/input_options.h"
 #include "cli/config.h"
-#include "cli/input_options.h"
-#include "cli/report.h"
 #include "quern/options.h"
 #include "quern/schema_file.h"
 
@@ -26,7 +25,7 @@ Command schema_command() {
   };
   command.uses_ranks = false;
   command.add_input = append(state->inputs);
-  command.groups = {reading_options(state->options), config_options()};
+  command.groups = {catalog::reading_options(state->options), config_options()};
   command.run = [state](Context& context) {
     show(context, schema_file_text(infer_schema(context, state->inputs, state->options)));
   };

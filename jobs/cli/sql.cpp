@@ -7,9 +7,9 @@
 #include <fstream>
 #include <iostream>
 
-#include "cli/input_options.h"
+#include "catalog/input_options.h"
+#include "catalog/report.h"
 #include "cli/job.h"
-#include "cli/report.h"
 #include "cli/shell.h"
 
 namespace quern::cli {
@@ -50,13 +50,12 @@ std::string text_to_run(const SqlCommand& given, const Context& context) {
 
 void run_text(Context& context, const Job& job, SqlSession& session, const std::string& text,
               const std::string& name) {
-  job.run(context, [&]() -> std::optional<Job::Plan> {
+  job.run(context, [&]() -> std::optional<catalog::Planned> {
     const std::optional<SqlResult> result = session.run(text, name);
     if (!result) {
       return std::nullopt;
     }
-    Job::Plan plan{result->rows,
-                   result->rows.flows() ? Job::Rows::WhileReading : Job::Rows::AfterReading};
+    catalog::Planned plan{result->rows};
     if (!result->path.empty()) {
       plan.target = result->path;
       plan.store = [result](const Dataset& rows) {
@@ -76,9 +75,9 @@ void run_sql(Context& context, SqlCommand& given) {
     given.options.reading.exact_columns = {"*"};
   }
   given.options.copy = [&](const SqlResult& copy) {
-    job.explains()
-        ? show(context, copy.rows.explain() + "\n")
-        : job.note(context, summary_line(write(copy.rows, copy.path, copy.options), copy.path));
+    job.explains() ? show(context, copy.rows.explain() + "\n")
+                   : job.note(context, catalog::summary_line(
+                                           write(copy.rows, copy.path, copy.options), copy.path));
   };
   check_input(given.options.reading);
   SqlSession session(context, given.options);
@@ -139,7 +138,7 @@ Command sql_command() {
        {{"file", "FILE", "Take the statements from this file", store(state->file)},
         {"table", "NAME=INPUT", "Give an input a name. Several inputs of one name are read as one",
          add_table, true}}},
-      reading_options(state->options.reading),
+      catalog::reading_options(state->options.reading),
   };
   command.groups[1].title += ", for every input";
   state->job.add_options_to(command);

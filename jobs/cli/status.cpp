@@ -3,14 +3,17 @@
 #include <cmath>
 #include <memory>
 
+#include "catalog/report.h"
 #include "cli/command.h"
-#include "cli/report.h"
 #include "quern/checkpoint.h"
 #include "quern/error.h"
 #include "quern/options.h"
 
 namespace quern::cli {
 namespace {
+
+using catalog::size_text;
+using catalog::with_commas;
 
 std::string percent(double fraction) { return fmt::format("{}%", std::floor(100 * fraction)); }
 

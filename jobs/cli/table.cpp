@@ -3,17 +3,21 @@
 #include <algorithm>
 #include <memory>
 
+#include "catalog/report.h"
+#include "catalog/table_options.h"
 #include "cli/job.h"
-#include "cli/report.h"
-#include "cli/table_options.h"
 #include "cli/table_report.h"
-#include "quern/clock.h"
 #include "quern/error.h"
 #include "quern/options.h"
 #include "quern/schema_file.h"
 
 namespace quern::cli {
 namespace {
+
+using catalog::counted;
+using catalog::info_of;
+using catalog::store_clause;
+using catalog::totals_line;
 
 struct TableState {
   std::vector<std::string> folders;
@@ -30,24 +34,12 @@ struct TableState {
 using Action = std::string (*)(Context& context, const std::string& folder,
                                const TableState& state);
 
-TableInfo info_of(Context& context, const std::string& folder) {
-  const std::optional<TableInfo> table = table_info(context, folder);
-  return table ? *table
-               : throw Error("there is no table here", "quern import makes one")
-                     .at(printable(folder));
-}
-
 std::string create(Context& context, const std::string& folder, const TableState& state) {
   if (state.schema.empty()) {
     throw Error::usage("table create needs --schema",
                        "quern schema INPUT prints one to start from");
   }
-  Schema schema;
-  for (const ColumnSpec& spec : state.schema) {
-    const StoredType type = spec.type.value_or(Type::Null);
-    schema.push_back({spec.name, type.type, false, type.bits});
-  }
-  create_table(context, folder, schema, state.arrangement);
+  create_table(context, folder, catalog::schema_of(state.schema), state.arrangement);
   const bool has_rules = std::ranges::any_of(state.schema, [](const ColumnSpec& spec) {
     return spec.required || spec.default_value || !spec.check.empty() || !spec.formula.empty();
   });
@@ -97,15 +89,6 @@ std::string compact(Context& context, const std::string& folder, const TableStat
   return fmt::format("compacted {}: {}", folder, totals_line(info_of(context, folder)));
 }
 
-std::chrono::seconds parse_keep(const std::string& text) {
-  const std::optional<Period> period = parse_period(text == "0" ? "0s" : text, 0);
-  if (!period || period->months != 0) {
-    throw Error::usage(in_quotes(text) + " is not a span of time",
-                       "write it like 0s, 30m, 12h or 7d");
-  }
-  return std::chrono::ceil<std::chrono::seconds>(std::chrono::nanoseconds(period->nanos));
-}
-
 Command table_command(Command command, const std::shared_ptr<TableState>& state, Action action) {
   command.input_name = "DIR";
   command.add_input = append(state->folders);
@@ -147,18 +130,13 @@ std::vector<Command> table_commands() {
   const OptionGroup rows = {"Rows",
                             {{"where", "EXPR", "Those for which this is true",
                               store_clause(given.where, Clause::Expression)}}};
-  const OptionGroup keep = {
-      "Old files",
-      {{"keep", "SPAN",
-        "How long they stay for running jobs, which fail if they go sooner. Default: 48h",
-        [&](const std::string& text) { given.compaction.keep = parse_keep(text); }}}};
   return {
       table_command(
           {.name = "table create",
            .summary = "Make a table with no rows",
            .details = "An import makes a table too, with the types that it finds.",
            .examples = {"quern table create db/prices --schema prices.toml --key symbol,date"},
-           .groups = {columns, arrangement_options(given.arrangement)},
+           .groups = {columns, catalog::arrangement_options(given.arrangement)},
            .uses_ranks = false},
           state, create),
       table_command({.name = "table info",
@@ -199,7 +177,7 @@ std::vector<Command> table_commands() {
            .details =
                "The rows and their order stay the same, and jobs may read the table meanwhile.",
            .examples = {"quern table compact db/prices"},
-           .groups = {keep}},
+           .groups = {catalog::compaction_options(given.compaction)}},
           state, compact),
   };
 }

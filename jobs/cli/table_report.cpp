@@ -5,19 +5,15 @@
 
 #include <algorithm>
 
-#include "cli/report.h"
+#include "catalog/report.h"
 #include "quern/error.h"
 
 namespace quern::cli {
 namespace {
 
-std::uint64_t total(const TableInfo& table, std::uint64_t PartitionInfo::*count) {
-  std::uint64_t sum = 0;
-  for (const PartitionInfo& partition : table.partitions) {
-    sum += partition.*count;
-  }
-  return sum;
-}
+using catalog::counted;
+using catalog::size_text;
+using catalog::with_commas;
 
 std::string listed(const std::vector<std::string>& names) {
   return printable(fmt::to_string(fmt::join(names, ", ")));
@@ -97,15 +93,9 @@ std::string advice(const TableInfo& table) {
 
 }  // namespace
 
-std::string totals_line(const TableInfo& table) {
-  return fmt::format("{} in {} and {}, {}", counted(total(table, &PartitionInfo::rows), "row"),
-                     counted(table.partitions.size(), "partition"),
-                     counted(total(table, &PartitionInfo::files), "file"),
-                     size_text(total(table, &PartitionInfo::bytes)));
-}
-
 std::string table_report(const std::string& folder, const TableInfo& table) {
-  return fmt::format("{}, version {}: {}\n", printable(folder), table.version, totals_line(table)) +
+  return fmt::format("{}, version {}: {}\n", printable(folder), table.version,
+                     catalog::totals_line(table)) +
          arrangement(table) + partition_lines(table) + advice(table);
 }
 
