@@ -11,12 +11,15 @@ dependencies:
   - c-compiler
   - cxx-compiler
   - cmake
+  - esbuild
   - ninja
   - pkg-config
   - openmpi
   - hdf5
   - brotli
   - cli11
+  - cpp-httplib
+  - openssl
   - fast_float
   - fmt
   - libabseil

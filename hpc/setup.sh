@@ -12,12 +12,14 @@ build_packages=(
   gnuplot-nox fontconfig fonts-dejavu-core fonts-wqy-microhei
   libhdf5-openmpi-dev nlohmann-json3-dev
   libsqlite3-dev libmariadb-dev unixodbc-dev
+  libcpp-httplib-dev libssl-dev esbuild
 )
 test_packages=(
   libgtest-dev libmpfr-dev libsnappy-dev python3 python3-dev python3-h5py python3-mpi4py zstd
   sqlite3 mariadb-server-core mariadb-client-core libsqliteodbc odbc-mariadb
   postgresql odbc-postgresql
   libsimgrid-dev libjemalloc2 iproute2 munge slurmctld slurmd slurm-client slurm-wlm-plugins dpkg-dev file
+  chromium
 )
 # `install_linters` adds clang-format, clang-tidy and the OpenMP header that goes with them.
 lint_packages=(git python3 shellcheck)
@@ -33,7 +35,7 @@ usage() {
   cat <<'END'
 usage: hpc/setup.sh [--tests] [--lint] [--fuzz] [--list]
 With no option, installs what a build needs.
-  --tests  also what the tests need, of which Python's packages go to the folder .peers
+  --tests  also what the tests need, of which Python's packages go to .peers and npm's to node_modules
   --lint   also the linters, which it gathers in the folder .linters
   --fuzz   also those, and clang with libFuzzer
   --list   only prints the packages
@@ -110,6 +112,15 @@ install_python() {
   echo "${wanted[*]}" >"$folder/versions"
 }
 
+# For the page's tests and linters. A Node.js from elsewhere would clash with Debian's.
+install_node_packages() {
+  type -P npm >/dev/null || install_missing nodejs npm
+  if ! cmp -s "$root/package-lock.json" "$root/node_modules/installed.json"; then
+    (cd "$root" && npm ci --no-audit --no-fund --ignore-scripts --loglevel=error)
+    cp "$root/package-lock.json" "$root/node_modules/installed.json"
+  fi
+}
+
 # Versions of clang-format differ in their layout, so take the oldest. Of the rest take the newest:
 # clang-tidy 22 skips the system's headers, which makes it four times as fast.
 install_linters() {
@@ -152,5 +163,6 @@ elif ! type -P apt-get dpkg-query >/dev/null; then
 else
   install_missing "${packages[@]}"
   if $wants_peers; then install_python "$root/.peers" "${python_peers[@]}"; fi
+  if $wants_peers || $wants_linters; then install_node_packages; fi
   if $wants_linters; then install_linters; fi
 fi

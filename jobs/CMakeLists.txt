@@ -11,16 +11,20 @@ add_library(quern_catalog STATIC ${catalog_sources})
 target_include_directories(quern_catalog PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quern_catalog PUBLIC quern::stocks fmt::fmt)
 
+add_subdirectory(web)
+
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(quern_cli OBJECT ${cli_sources})
-target_link_libraries(quern_cli PUBLIC quern_catalog CLI11::CLI11 tomlplusplus::tomlplusplus)
+target_link_libraries(quern_cli PUBLIC
+  quern_web CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 pkg_check_modules(libedit IMPORTED_TARGET libedit)  # for the shell of `quern sql`
 if(libedit_FOUND)
   target_link_libraries(quern_cli PUBLIC PkgConfig::libedit)
   target_compile_definitions(quern_cli PRIVATE QUERN_HAS_LIBEDIT)
 endif()
-# CLI11 and toml++ run once, and take long to optimize.
-set_source_files_properties(cli/arguments.cpp cli/config.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# CLI11, toml++ and JSON run once, and take long to optimize.
+set_source_files_properties(cli/arguments.cpp cli/config.cpp cli/run_report.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)
 quern_unite_folders(quern_stocks)
 quern_unite_folders(quern_catalog)
 quern_unite_folders(quern_cli)

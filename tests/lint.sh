@@ -19,11 +19,12 @@ if (($# == 0)); then
   done <<<"$listed"
 fi
 
-cpp=() shell=() python=() typed_python=()
+cpp=() shell=() python=() typed_python=() page=()
 for file in "${files[@]}"; do
   case $file in
     *.cpp | *.h) cpp+=("$file") ;;
     *.sh | *.sbatch | .ci/run) shell+=("$file") ;;
+    *.ts | *.css) page+=("$file") ;;
     *_test.py) python+=("$file") ;;
     *.py | *.pyi) python+=("$file") typed_python+=("$file") ;;
   esac
@@ -57,6 +58,10 @@ if ((${#python[@]} > 0)); then
 fi
 if ((${#typed_python[@]} > 0)); then
   lint mypy mypy --no-error-summary "${typed_python[@]}"
+fi
+if ((${#page[@]} > 0)); then
+  lint biome node_modules/.bin/biome ci --error-on-warnings --colors=off "${page[@]}"
+  lint tsc node_modules/.bin/tsc
 fi
 if ((${#cpp[@]} > 0)); then
   lint "type names" types_are_distinct

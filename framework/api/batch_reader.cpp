@@ -3,6 +3,8 @@
 
 #include "quern/batch_reader.h"
 
+#include <unistd.h>
+
 #include <condition_variable>
 #include <deque>
 #include <thread>
@@ -15,17 +17,19 @@
 namespace quern {
 namespace {
 
-Error late_restart(const Schema& before, const Schema& now) {
-  constexpr std::string_view way_out = "materialize the rows, and stream those";
-  const auto [old, changed] = std::ranges::mismatch(before, now);
-  if (old == before.end() || changed == now.end()) {
-    return Error("the input had to be read anew, but its first rows had gone out", way_out);
+constexpr const char* way_around = "materialize the rows, and stream those";
+
+void expect_promised(const Schema& promised, const Schema& now) {
+  for (std::size_t i = 0; i < promised.size(); ++i) {
+    if (const StoredType type(now.at(i).type, now[i].bits);
+        type != StoredType(promised[i].type, promised[i].bits)) {
+      throw Error("the column " + in_quotes(now[i].name) + " proved to be of " +
+                      std::string(type_name(type)) + ", but the stream has it as " +
+                      std::string(type_name(promised[i].type)),
+                  "give the input's column its type with " + setting("type", "NAME=TYPE") +
+                      ", or " + way_around);
+    }
   }
-  return Error("the column " + in_quotes(changed->name) + " proved to be of " +
-                   std::string(type_name(changed->type)) + " once rows had gone out with " +
-                   std::string(type_name(old->type)),
-               "give the input's column its type with " + setting("type", "NAME=TYPE") + ", or " +
-                   std::string(way_out));
 }
 
 }  // namespace
@@ -38,24 +42,12 @@ class BatchReader::State final : public detail::BatchSink,
       : rows_(detail::visible(rows)),
         engine_(rows.recipe()->engine()),
         store_(engine_.workspace()),
-        pace_(holds_all ? Pace::HoldAll : Pace::AsTaken) {}
-
-  void start() {
-    engine_.together([] {});
-    if (engine_.ranks() > 1) {
-      engine_.together([this] { share_among_ranks(); });
-    } else if (pace_ == Pace::HoldAll) {
-      summary_ = run_job(rows_, *this);
-    } else {
-      is_over_ = false;
-      is_jobs_turn_ = true;
-      thread_ = std::thread([this] { run(); });
-      let_job_run(Pace::AsTaken);
+        pace_(holds_all ? Pace::HoldAll : Pace::AsTaken),
+        schema_(std::make_shared<const Schema>(rows_.schema())) {
+    if (holds_all) {
+      engine_.together([this] { summary_ = run_at_once(); });
+      is_over_ = true;
     }
-    if (failure_) {
-      std::rethrow_exception(failure_);
-    }
-    has_gone_out_ = true;
   }
 
   Schema schema() const { return *schema_; }
@@ -72,8 +64,8 @@ class BatchReader::State final : public detail::BatchSink,
 
   std::optional<Batch> next() {
     if (!is_ready()) {
-      engine_.paused_job = nullptr;
-      let_job_run(Pace::AsTaken);
+      thread_.joinable() ? void(engine_.paused_job = nullptr) : start();
+      let_job_run(pace_);
     }
     std::unique_lock lock(mutex_);
     if (failure_) {
@@ -84,32 +76,47 @@ class BatchReader::State final : public detail::BatchSink,
     }
     const Held held = std::move(ready_.front());
     ready_.pop_front();
+    has_gone_out_ = true;
     lock.unlock();
-    const auto* block = std::get_if<detail::Block>(&held);
-    const Batch rows = block != nullptr ? store_.get(*block) : std::get<Batch>(held);
-    return Batch(rows.rows(), rows.columns(), schema_);
+    const auto* block = std::get_if<detail::Block>(&held.rows);
+    const Batch rows = block != nullptr ? store_.get(*block) : std::get<Batch>(held.rows);
+    return Batch(held.count, detail::slice(rows, rows.rows() - held.count, held.count).columns(),
+                 schema_);
   }
 
   void abandon() { is_abandoned_ = true; }
 
   void stop() {
     if (engine_.paused_job.get() == this) {
-      engine_.settle_paused_job(false);
+      engine_.settle_paused_job(Way::Stop);
     }
   }
 
-  void settle(bool may_finish) override {
-    let_job_run(may_finish && !is_abandoned_ ? Pace::StoreAll : Pace::Stop);
+  // A library that has all that it wants may keep its stream open, so finishing could be endless.
+  void settle(Way way) override {
+    const auto is_steady = [](const auto& source) {
+      return source->traits().can_be_reread && !source->fingerprint().empty();
+    };
+    const bool stops = way == Way::Stop || is_abandoned_;
+    is_yielding_ =
+        !stops && way == Way::Yield && std::ranges::all_of(rows_.recipe()->sources(), is_steady);
+    let_job_run(stops || is_yielding_ ? Pace::Stop : Pace::StoreAll);
   }
 
   detail::Intake prepare(const Schema& schema, const detail::Saving& /*saving*/) override {
-    if (has_gone_out_) {
-      throw late_restart(*schema_, schema);
+    expect_schema(schema);
+    const detail::Plan& plan = rows_.recipe()->plan();
+    const std::scoped_lock lock(mutex_);
+    if (!has_gone_out_) {
+      ready_.clear();
+      rows_made_ = 0;
+    } else if (!std::exchange(is_yielding_, false) || !plan_ || !plan.is(*plan_)) {
+      throw Error("the input had to be read anew, but its first rows had gone out", way_around);
     }
-    schema_ = std::make_shared<const Schema>(schema);
+    plan_ = plan;
+    rows_to_skip_ = rows_made_;
     lanes_.assign(engine_.team().threads(), {});
     splits_.clear();
-    ready_.clear();
     bytes_ahead_ = 0;
     return {};
   }
@@ -126,7 +133,7 @@ class BatchReader::State final : public detail::BatchSink,
   void end_split(const detail::Task& task) override {
     if (lanes_[task.thread].rows != 0) {
       const Batch rows = detail::concat(std::exchange(lanes_[task.thread], {}).batches);
-      Held held = pace_ == Pace::StoreAll ? Held(store_.put(rows)) : Held(rows);
+      Held held = hold(rows);
       const std::scoped_lock lock(mutex_);
       bytes_ahead_ += rows.bytes();
       splits_[task.split].push_back(std::move(held));
@@ -135,11 +142,19 @@ class BatchReader::State final : public detail::BatchSink,
 
   // Before the first rows go out it runs further ahead, as wrong guesses tend to show early.
   bool end_round() override {
+    std::unique_lock lock(mutex_);
     const std::uint64_t lead =
         has_gone_out_ ? 1 : std::clamp<std::uint64_t>(engine_.settings().memory / 16, 1, 64 << 20);
-    std::unique_lock lock(mutex_);
     for (auto& [split, pieces] : std::exchange(splits_, {})) {
-      std::ranges::move(pieces, std::back_inserter(ready_));
+      for (Held& piece : pieces) {
+        const std::uint64_t skipped = std::min(rows_to_skip_, piece.count);
+        rows_to_skip_ -= skipped;
+        piece.count -= skipped;
+        rows_made_ += piece.count;
+        if (piece.count != 0) {
+          ready_.push_back(std::move(piece));
+        }
+      }
     }
     if (pace_ == Pace::AsTaken && bytes_ahead_ >= lead) {
       bytes_ahead_ = 0;
@@ -159,7 +174,12 @@ class BatchReader::State final : public detail::BatchSink,
 
  private:
   enum class Pace : std::uint8_t { AsTaken, HoldAll, StoreAll, Stop };
-  using Held = std::variant<Batch, detail::Block>;
+
+  /// The last so many of some rows.
+  struct Held {
+    std::variant<Batch, detail::Block> rows;
+    std::uint64_t count;
+  };
 
   struct Lane {
     std::vector<Batch> batches;
@@ -168,43 +188,75 @@ class BatchReader::State final : public detail::BatchSink,
 
   static constexpr std::size_t long_batch = 1 << 17;
 
+  Held hold(const Batch& rows) {
+    return pace_ == Pace::StoreAll ? Held{store_.put(rows), rows.rows()} : Held{rows, rows.rows()};
+  }
+
+  void expect_schema(const Schema& schema) {
+    if (pace_ == Pace::HoldAll) {
+      schema_ = std::make_shared<const Schema>(schema);
+    }
+    expect_promised(*schema_, schema);
+  }
+
+  // It runs again only once, or two readers would take turns for ever.
+  void start() {
+    engine_.settle_paused_job();
+    pace_ = is_yielding_ || engine_.ranks() > 1 ? Pace::StoreAll : Pace::AsTaken;
+    process_ = getpid();
+    thread_ = std::thread([this] { run(); });
+  }
+
   void run() {
     std::optional<Summary> summary;
     std::exception_ptr failure;
+    std::unique_lock lock(mutex_);
+    turn_.wait(lock, [this] { return is_jobs_turn_; });
+    lock.unlock();
     try {
-      summary = run_job(rows_, *this);
+      engine_.together([&] { summary = run_at_once(); });
     } catch (...) {
       failure = std::current_exception();
     }
-    const std::scoped_lock lock(mutex_);
+    lock.lock();
+    is_over_ = !is_yielding_ || pace_ != Pace::Stop;
     summary_ = std::move(summary);
-    failure_ = failure;
-    is_over_ = true;
+    failure_ = is_over_ ? failure : nullptr;
+    has_thread_ended_ = true;
     is_jobs_turn_ = false;
     turn_.notify_all();
   }
 
   void let_job_run(Pace pace) {
     std::unique_lock lock(mutex_);
-    if (has_gone_out_) {
-      pace_ = pace;
-      is_jobs_turn_ = true;
-      turn_.notify_all();
+    if (process_ != getpid()) {
+      failure_ =
+          std::make_exception_ptr(Error("a stream that was open at a fork cannot go on after it"));
+      is_over_ = true;
+      new std::shared_ptr(shared_from_this());  // Its thread is not here, and can never be joined.
+      return;
     }
+    pace_ = pace;
+    is_jobs_turn_ = true;
+    turn_.notify_all();
     turn_.wait(lock, [this] { return !is_jobs_turn_; });
-    if (is_over_) {
+    if (std::exchange(has_thread_ended_, false)) {
       thread_.join();
     } else {
       engine_.paused_job = shared_from_this();
     }
   }
 
+  Summary run_at_once() {
+    return engine_.ranks() == 1 ? run_job(rows_, *this) : share_among_ranks();
+  }
+
   // Each rank keeps what it makes, and then hands the others one split at a time.
-  void share_among_ranks() {
+  Summary share_among_ranks() {
     detail::Keeper keeper(engine_);
-    summary_ = run_job(rows_, keeper);
+    Summary summary = run_job(rows_, keeper);
     detail::KeptRows& kept = *keeper.kept();
-    schema_ = std::make_shared<const Schema>(kept.schema);
+    expect_schema(kept.schema);
     for (const detail::KeptRows::Entry& entry : kept.all) {
       detail::Bytes own;
       if (const auto split = kept.own.extract(entry.split); entry.rank == engine_.rank()) {
@@ -217,10 +269,11 @@ class BatchReader::State final : public detail::BatchSink,
       for (detail::WireReader in(bytes); !in.done();) {
         batches.push_back(in.get_batch());
       }
-      const Batch rows = detail::concat(batches);
-      ready_.push_back(pace_ == Pace::HoldAll ? Held(rows) : Held(store_.put(rows)));
       engine_.team().heed_stop();
+      const std::scoped_lock lock(mutex_);
+      ready_.push_back(hold(detail::concat(batches)));
     }
+    return summary;
   }
 
   Dataset rows_;
@@ -229,14 +282,20 @@ class BatchReader::State final : public detail::BatchSink,
   Pace pace_;
   std::shared_ptr<const Schema> schema_;
   std::vector<Lane> lanes_;
-  bool has_gone_out_ = false;
+  std::optional<detail::Plan> plan_;  // that made the rows so far
+  bool is_yielding_ = false;
+  pid_t process_ = 0;
   std::atomic<bool> is_abandoned_ = false;
   std::thread thread_;
 
   mutable std::mutex mutex_;  // for all that follows
   std::condition_variable turn_;
   bool is_jobs_turn_ = false;
-  bool is_over_ = true;
+  bool has_thread_ended_ = false;
+  bool is_over_ = false;
+  bool has_gone_out_ = false;
+  std::uint64_t rows_made_ = 0;
+  std::uint64_t rows_to_skip_ = 0;
   std::map<std::uint64_t, std::vector<Held>> splits_;  // of this round
   std::deque<Held> ready_;
   std::uint64_t bytes_ahead_ = 0;
@@ -245,9 +304,7 @@ class BatchReader::State final : public detail::BatchSink,
 };
 
 BatchReader::BatchReader(const Dataset& rows, bool holds_all)
-    : state_(std::make_shared<State>(rows, holds_all)) {
-  state_->start();
-}
+    : state_(std::make_shared<State>(rows, holds_all)) {}
 
 BatchReader::~BatchReader() { state_->abandon(); }
 
@@ -256,5 +313,9 @@ std::optional<Batch> BatchReader::next() { return state_->next(); }
 bool BatchReader::is_ready() const { return state_->is_ready(); }
 std::optional<Summary> BatchReader::summary() const { return state_->summary(); }
 void BatchReader::stop() { state_->stop(); }
+
+void finish_reading(Context& context) {
+  context.engine().settle_paused_job(detail::PausedJob::Way::Finish);
+}
 
 }  // namespace quern

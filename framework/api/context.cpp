@@ -28,7 +28,7 @@ Context::Context(std::shared_ptr<detail::Cluster> cluster, const Settings& setti
   configure(settings);
 }
 
-Context::~Context() { engine_->settle_paused_job(false); }
+Context::~Context() { engine_->settle_paused_job(detail::PausedJob::Way::Stop); }
 
 void Context::leave_ranks() { engine_->leave_ranks(); }
 

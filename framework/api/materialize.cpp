@@ -4,6 +4,7 @@
 #include <set>
 
 #include "api/run.h"
+#include "columns/offsets.h"
 #include "exec/keep.h"
 
 namespace quern {
@@ -80,7 +81,9 @@ class KeptSource final : public CuttingSource {
 Materialized materialize(const Dataset& dataset) {
   const detail::Recipe& recipe = *dataset.recipe();
   detail::Keeper keeper(recipe.engine());
-  Summary summary = run_job(detail::visible(dataset), keeper);
+  const bool has_offsets = std::ranges::any_of(recipe.plan().schema(), detail::is_offsets);
+  Summary summary = run_job(
+      has_offsets ? detail::visible_and_offsets(dataset) : detail::visible(dataset), keeper);
   return {Dataset(std::make_shared<const detail::Recipe>(
               recipe.engine(), std::make_shared<detail::KeptSource>(
                                    keeper.kept(), detail::KeptSource::first_sources(recipe)))),

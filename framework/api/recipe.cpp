@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "columns/offsets.h"
 #include "plan/build.h"
 
 namespace quern::detail {
@@ -60,6 +61,21 @@ Dataset where_column(const Dataset& input, std::size_t column) {
 
 Dataset visible(const Dataset& input) {
   return then(input, [](Engine&, Plan all) { return without_hidden(std::move(all)); });
+}
+
+Dataset visible_and_offsets(const Dataset& input) {
+  return with_columns(input, [](Engine&, const Schema& schema) {
+    Selected stored;
+    for (const bool is_hidden : {false, true}) {
+      for (std::size_t column = 0; column < schema.size(); ++column) {
+        if (is_hidden ? is_offsets(schema[column]) : !schema[column].hidden) {
+          stored.values.push_back(column_expr(schema, column));
+          stored.schema.push_back(schema[column]);
+        }
+      }
+    }
+    return stored;
+  });
 }
 
 Dataset then(const Dataset& left, const Dataset& right,

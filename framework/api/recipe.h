@@ -49,6 +49,9 @@ Dataset where_column(const Dataset& input, std::size_t column);
 /// `input` less its hidden columns.
 Dataset visible(const Dataset& input);
 
+/// The same, and then the offsets that its instants were written with.
+Dataset visible_and_offsets(const Dataset& input);
+
 /// As `then`, for a step with a second input.
 Dataset then(const Dataset& left, const Dataset& right,
              std::function<Plan(Engine&, Plan, Plan)> step);

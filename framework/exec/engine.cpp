@@ -9,6 +9,7 @@
 #include "cluster/launch.h"
 #include "cluster/machine.h"
 #include "expr/functions/functions.h"
+#include "kernels/parse_value.h"
 #include "kernels/target.h"
 #include "shuffle/block_store.h"
 
@@ -165,14 +166,14 @@ std::shared_ptr<Spool> Engine::spool(Schema schema) {
   return std::make_shared<StoredSpool>(workspace_, std::move(schema));
 }
 
-void Engine::settle_paused_job(bool may_finish) {
+void Engine::settle_paused_job(PausedJob::Way way) {
   if (paused_job) {
-    std::exchange(paused_job, nullptr)->settle(may_finish);
+    std::exchange(paused_job, nullptr)->settle(way);
   }
 }
 
 void Engine::leave_ranks() {
-  settle_paused_job(false);
+  settle_paused_job(PausedJob::Way::Stop);
   cluster_ = std::make_shared<Cluster>();
 }
 
@@ -210,6 +211,14 @@ void Engine::configure(const Settings& settings) {
     warning_ = std::ranges::max(cluster_->all_gather(warning_));
     most_threads_ = cluster_->max(settings_.threads);
     today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));
+    if (!settings.today.empty()) {
+      const std::optional<Moment> day = parse_moment(settings.today);
+      today_ =
+          day && day->type == Type::Date
+              ? day->days
+              : throw Error::usage(in_quotes(settings.today) + " is not a date such as 2024-05-06")
+                    .at(Setting{"today"});
+    }
     team_ = Team(settings_.threads, settings_.stop);
     divide_memory(settings_.memory, ranks(), most_threads_, workspace_);
     fit_kept_memory(settings_.memory);

@@ -21,8 +21,14 @@ class PausedJob {
  public:
   virtual ~PausedJob() = default;
 
-  /// Returns once it has ended. It does the rest only if it `may_finish`, and anyone wants that.
-  virtual void settle(bool may_finish) = 0;
+  enum class Way : std::uint8_t {
+    Stop,
+    Yield,   ///< stop if it can run again later, else finish
+    Finish,  ///< unless nobody wants its rows
+  };
+
+  /// Returns once it has ended.
+  virtual void settle(Way way) = 0;
 };
 
 /// What stands behind a Context: the ranks, threads, memory and functions that its jobs share.
@@ -36,7 +42,7 @@ class Engine final : public Host {
   void leave_ranks();
 
   /// Only one job uses the engine at a time, so whatever is collective does this first.
-  void settle_paused_job(bool may_finish = true);
+  void settle_paused_job(PausedJob::Way way = PausedJob::Way::Yield);
 
   /// Of the code that builds plans of its own.
   static Engine& behind(Host& host) { return static_cast<Engine&>(host); }

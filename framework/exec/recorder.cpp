@@ -89,9 +89,16 @@ void Recorder::start_phase(std::string name) {
 void Recorder::add_input(std::string description) { own_.inputs.push_back(std::move(description)); }
 
 void Recorder::progress(double fraction) const {
-  if (reported_ != nullptr) {
-    reported_->report({engine_.cluster().rank(), host_name(), own_.phases.back().name, fraction,
-                       own_.rows_read, own_.bytes_read, peak_memory()});
+  if (const auto& on_status = engine_.settings().on_status; on_status || reported_ != nullptr) {
+    const RankStatus status{
+        engine_.cluster().rank(), host_name(),  own_.phases.back().name, fraction, own_.rows_read,
+        own_.bytes_read,          peak_memory()};
+    if (on_status) {
+      on_status(status);
+    }
+    if (reported_ != nullptr) {
+      reported_->report(status);
+    }
   }
   if (engine_.cluster().rank() == 0 && engine_.settings().on_progress) {
     engine_.settings().on_progress({own_.phases.back().name, fraction});

@@ -10,7 +10,7 @@ source:
   path: ../..
 
 build:
-  script: $PYTHON -m pip install . --no-build-isolation --no-deps --no-index --verbose
+  script: CMAKE_GENERATOR=Ninja $PYTHON -m pip install . --no-build-isolation --no-deps --no-index --verbose
 
 requirements:
   build:
@@ -18,6 +18,7 @@ requirements:
     - ${{ compiler('cxx') }}
     - ${{ stdlib('c') }}
     - cmake
+    - esbuild
     - ninja
     - pkg-config
   host:
@@ -30,6 +31,8 @@ requirements:
     - hdf5
     - brotli
     - cli11
+    - cpp-httplib
+    - openssl
     - fast_float
     - fmt
     - libabseil

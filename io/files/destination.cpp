@@ -10,6 +10,7 @@
 
 #include "files/output_file.h"
 #include "files/output_stream.h"
+#include "files/reach.h"
 #include "kernels/parse_value.h"
 
 namespace quern::detail {
@@ -76,6 +77,7 @@ Target find_target(const std::string& path, const IsInput& is_input) {
   if (path == "-") {
     return inherited(STDOUT_FILENO);
   }
+  expect_writable(path);
   const fs::path file = follow_links(path);
   if (const auto descriptor = descriptor_named(file)) {
     return inherited(*descriptor);

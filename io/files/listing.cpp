@@ -1,5 +1,6 @@
 #include "files/listing.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <glob.h>
 #include <sys/stat.h>
@@ -16,6 +17,7 @@
 #include "connector/host.h"
 #include "files/archives/archive.h"
 #include "files/decode.h"
+#include "files/reach.h"
 
 namespace quern::detail {
 namespace {
@@ -35,11 +37,16 @@ constexpr auto file_functions = std::to_array<FileFunction>({
     {"file_stem()", file_stem},
 });
 
+// A confined job judges the very file that it has found, lest a link be swapped meanwhile. Its
+// reads are then held to that file.
 struct stat status_of(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) {
+  expect_readable(path);
+  const Descriptor found(is_confined() ? open(path.c_str(), O_PATH | O_CLOEXEC) : -1);
+  if ((found.is_open() ? fstat(found.get(), &status) : stat(path.c_str(), &status)) != 0) {
     throw system_error("cannot open " + printable(path));
   }
+  expect_readable("/proc/self/fd/" + std::to_string(found.get()), path);
   return status;
 }
 
@@ -88,6 +95,7 @@ void add_path(const std::string& path, std::set<Identity> ancestors, std::set<Id
 
 // A name that exists is never a pattern: "prices [2024]" is a folder like any other.
 std::vector<std::string> expand(const std::string& input) {
+  expect_readable(input);
   std::error_code ignored;
   if (fs::exists(input, ignored) || input.find_first_of("*?[") == std::string::npos) {
     return {input};
@@ -153,6 +161,7 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& inputs) {
     }
     std::vector<InputFile> files;
     for (const std::string& path : expand(input)) {
+      expect_readable(path, input);
       add_path(path, {}, seen, files);
     }
     if (files.empty()) {
@@ -194,6 +203,7 @@ void refuse_table_log(const std::string& path) {
 }
 
 InputFile settings_file(const std::string& path) {
+  expect_readable(path);
   std::error_code failure;
   if (!fs::is_regular_file(path, failure)) {
     throw Error::usage("cannot read " + printable(path) + ": " +

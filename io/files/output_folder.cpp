@@ -12,6 +12,7 @@
 #include "files/decode.h"
 #include "files/folder_keys.h"
 #include "files/output_file.h"
+#include "files/reach.h"
 
 namespace quern::detail {
 namespace {
@@ -39,6 +40,7 @@ void expect_only_partitions(const fs::path& folder,
 
 std::string find_folder(const std::string& name, bool may_replace,
                         const std::function<bool(const std::string&)>& is_input) {
+  expect_writable(name);
   fs::path path = fs::weakly_canonical(fs::absolute(name));
   path = path.has_filename() ? path : path.parent_path();
   if (!fs::is_directory(path.parent_path())) {

@@ -42,6 +42,11 @@ Summary import_table(const Dataset& /*rows*/, const std::string& folder,
   lack_hdf5(folder);
 }
 
+void try_table_import(const Dataset& /*rows*/, const std::string& folder,
+                      const ImportOptions& /*options*/) {
+  lack_hdf5(folder);
+}
+
 // An import into a database comes here too, and must go on.
 void check_table_options(const TableOptions& /*options*/) {}
 

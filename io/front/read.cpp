@@ -105,16 +105,30 @@ InputRows open_input(Context& context, const std::vector<std::string>& inputs, s
   return *input;
 }
 
+void expect_no_layout(const ReadOptions& given) {
+  const ReadOptions of_values{.schema = given.schema,
+                              .types = given.types,
+                              .nulls = given.nulls,
+                              .date_formats = given.date_formats,
+                              .midnight_is_date = given.midnight_is_date,
+                              .date_columns = given.date_columns,
+                              .time_columns = given.time_columns,
+                              .local_midnight_is_date = given.local_midnight_is_date,
+                              .exact_columns = given.exact_columns};
+  if (digest_of(given) != digest_of(of_values) || !given.sql.empty()) {
+    throw Error::usage(fmt::format("rows that are no file's take only {}, {}, {}, {} and {}",
+                                   setting("type"), setting("schema"), setting("constant"),
+                                   setting("null"), setting("date_format")));
+  }
+}
+
 // For rows that come with their types, and have no lines.
 Dataset open_typed(Engine& engine, const ReadOptions& given, const std::function<Dataset()>& open) {
   std::optional<Dataset> rows;
   engine.together([&] {
     try {
       check_input(given);
-      if (!given.rejects.empty() || given.relaxed) {
-        throw Error::usage(setting(given.relaxed ? "relaxed" : "rejects") +
-                           " applies only to files");
-      }
+      expect_no_layout(given);
       const ReadOptions options = with_formulas_typed(given);
       rows = apply_rules(as_declared(open(), options), options.schema,
                          evaluate_constants(engine, options.constants));
@@ -207,9 +221,10 @@ Dataset read(const Dataset& rows, const ReadOptions& options) {
   return open_typed(rows.recipe()->engine(), options, [&] { return rows; });
 }
 
-Dataset read(Context& context, ArrowInput input, const ReadOptions& options) {
+Dataset read(Context& context, ArrowArrayStream& stream, bool is_table,
+             const ReadOptions& options) {
   return open_typed(context.engine(), options, [&] {
-    return read(context, arrow::open_source(context.engine(), std::move(input), options));
+    return read(context, arrow::open_source(context.engine(), stream, is_table, options));
   });
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/recipe.h"
 #include "columns/calendar.h"
 #include "columns/offsets.h"
+#include "columns/storage.h"
 #include "common/column_names.h"
 #include "exec/engine.h"
 #include "expr/conversion.h"
@@ -162,20 +164,49 @@ ExprPtr bind(Engine& engine, const Schema& schema, const Declared& column) {
   return typed;
 }
 
+// Of the words for null, those that are numbers stand for null among numbers.
+Dataset without_null_words(const Dataset& rows, const ReadOptions& options) {
+  std::string reading = "x";
+  for (const std::string& word : options.nulls) {
+    if (const std::optional<double> number = parse_float(word); number && std::isfinite(*number)) {
+      const std::optional<std::int64_t> whole = parse_integer(word);
+      reading = fmt::format(
+          "nullif({}, {})", reading,
+          whole ? fmt::to_string(*whole) : fmt::format("cast('{}' as float64)", *number));
+    }
+  }
+  if (reading == "x") {
+    return rows;
+  }
+  return with_columns(rows, [reading](Engine& engine, const Schema& schema) {
+    Selected selected{{}, schema};
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+      const bool is_meant = is_number(schema[i].type) && !schema[i].hidden;
+      selected.values.push_back(
+          is_meant ? bind(engine, schema, {schema[i].name, i, reading, schema[i].type})
+                   : column_expr(schema, i));
+    }
+    return selected;
+  });
+}
+
 }  // namespace
 
-Dataset as_declared(const Dataset& rows, const ReadOptions& options) {
+Dataset as_declared(const Dataset& stored, const ReadOptions& options) {
+  const Dataset rows = without_null_words(stored, options);
   const Schema visible = rows.schema();
   std::vector<Declared> columns = declare(visible, options);
   apply_types(columns, options);
   for (Declared& column : columns) {
     if (!column.type && column.reading == "x") {
       find_meaning(rows, visible[column.source], options, column);
-    } else if (const Field& field = visible[column.source]; column.reading == "x" &&
-                                                            field.type == Type::Int64 &&
-                                                            is_temporal(column.type->type)) {
-      column.reading =
-          reading_of_numbers(values_of(rows, field), column.name, column.type == Type::Time);
+    } else if (column.reading == "x" && is_temporal(column.type->type)) {
+      if (const Field& field = visible[column.source]; field.type == Type::Int64) {
+        column.reading =
+            reading_of_numbers(values_of(rows, field), column.name, column.type == Type::Time);
+      } else if (field.type == Type::Text && !options.date_formats.empty()) {
+        column.reading = reading_of_texts(values_of(rows, field), options);
+      }
     }
   }
   return with_columns(rows, [columns, first_hidden = visible.size()](Engine& engine,

@@ -12,7 +12,6 @@
 #include "api/run.h"
 #include "cluster/launch.h"
 #include "columns/names.h"
-#include "columns/offsets.h"
 #include "common/encoded_output.h"
 #include "common/foreign.h"
 #include "common/partitioned_output.h"
@@ -123,22 +122,6 @@ Dataset with_distinct_keys(const Dataset& rows, const std::vector<std::string>& 
       .select("* exclude (\"#row\")");
 }
 
-Dataset stored_columns(const Dataset& rows, const Format& format) {
-  return with_columns(rows, [&format](Engine&, const Schema& schema) {
-    Selected stored;
-    for (const bool is_hidden : {false, true}) {
-      for (std::size_t column = 0; column < schema.size(); ++column) {
-        if (is_hidden ? format.keeps_offsets && is_offsets(schema[column])
-                      : !schema[column].hidden) {
-          stored.values.push_back(column_expr(schema, column));
-          stored.schema.push_back(schema[column]);
-        }
-      }
-    }
-    return stored;
-  });
-}
-
 bool is_folder(const WriteOptions& options) {
   return !options.partition_by.empty() || !options.file_per.empty();
 }
@@ -214,9 +197,10 @@ Summary write(const Dataset& dataset, const std::string& path, const WriteOption
     }
     rows = output.unique_key.empty() ? rows : detail::with_distinct_keys(rows, output.unique_key);
     const auto* bytes = std::get_if<std::shared_ptr<Sink>>(&output.sink);
-    summary = bytes != nullptr
-                  ? write(rows, **bytes)
-                  : run_job(detail::stored_columns(rows, format), *std::get<1>(output.sink));
+    summary = bytes != nullptr ? write(rows, **bytes)
+                               : run_job(format.keeps_offsets ? detail::visible_and_offsets(rows)
+                                                              : detail::visible(rows),
+                                         *std::get<1>(output.sink));
   });
   return summary;
 }

@@ -14,6 +14,7 @@
 #include <set>
 #include <utility>
 
+#include "files/reach.h"
 #include "table/seal.h"
 
 namespace quern::detail {
@@ -74,6 +75,12 @@ TableFolder::TableFolder(std::string path)
   while (path_.size() > 1 && path_.ends_with('/')) {
     path_.pop_back();
   }
+}
+
+std::string TableFolder::path_of(std::string_view name) const {
+  std::string path = path_ + "/" + std::string(name);
+  expect_readable(path, path_);
+  return path;
 }
 
 bool TableFolder::has_manifests() const {

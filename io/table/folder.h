@@ -22,7 +22,7 @@ class TableFolder {
   explicit TableFolder(std::string path);
 
   const std::string& path() const { return path_; }
-  std::string path_of(std::string_view name) const { return path_ + "/" + std::string(name); }
+  std::string path_of(std::string_view name) const;
   bool has_manifests() const;
 
   /// Makes this folder and that of the manifests. Throws if it holds something else than a table.

@@ -8,7 +8,7 @@ namespace quern::detail {
 namespace {
 
 bool is_table(const std::string& input) {
-  return !input.empty() && TableFolder(input).has_manifests();
+  return !input.empty() && input != "-" && TableFolder(input).has_manifests();
 }
 
 OpenedInput open_table(const InputRequest& request) {

@@ -11,6 +11,7 @@
 #include "plan/build.h"
 #include "quern/table.h"
 #include "table/commits/manifest_text.h"
+#include "table/commits/versions.h"
 #include "table/definition.h"
 #include "table/deletions.h"
 #include "table/levels.h"
@@ -46,6 +47,21 @@ ExprPtr has_place(const TableDefinition& definition,
                    std::move(columns), kernel, depends_on_all);
 }
 
+// Throws unless the options fit the table and the columns.
+TableDefinition checked_definition(Engine& engine, const Manifest& base, const Schema& input,
+                                   const std::string& folder, const ImportOptions& options) {
+  TableDefinition definition = base.version == 0 ? define_table(engine, input, options.table)
+                                                 : with_types_from(engine, base.definition, input);
+  if (base.version != 0) {
+    expect_options(engine, definition, options.table);
+  }
+  if (options.mode == ImportMode::Upsert && !definition.is_unique) {
+    throw Error(setting("mode", "upsert") + " needs a table with a " + setting("key"))
+        .at(printable(folder));
+  }
+  return definition;
+}
+
 class Import {
  public:
   Import(Transaction& transaction, const ImportOptions& options)
@@ -56,15 +72,8 @@ class Import {
         next_(transaction.next()) {}
 
   Summary run(Dataset rows) {
-    if (base_.version != 0) {
-      expect_options(engine_, with_types_from(engine_, base_.definition, rows.schema()),
-                     options_.table);
-    }
-    const TableDefinition definition = definition_for(rows.schema());
-    if (options_.mode == ImportMode::Upsert && !definition.is_unique) {
-      throw Error(setting("mode", "upsert") + " needs a table with a " + setting("key"))
-          .at(printable(transaction_.folder().path()));
-    }
+    const TableDefinition definition =
+        checked_definition(engine_, base_, rows.schema(), transaction_.folder().path(), options_);
     std::optional<Summary> of_reading;
     if (std::ranges::any_of(definition.levels, &Level::awaits_cuts)) {
       rows = cut_levels(rows, definition, of_reading);
@@ -242,10 +251,21 @@ class Import {
 
 Summary import_table(const Dataset& rows, const std::string& folder, const ImportOptions& options) {
   Summary summary;
-  Transaction::run(
+  const std::uint64_t version = Transaction::run(
       rows.recipe()->engine(), folder, {.may_create = true},
       [&](Transaction& transaction) { summary = Import(transaction, options).run(rows); });
+  summary.table_version = version;
   return summary;
+}
+
+void try_table_import(const Dataset& rows, const std::string& folder,
+                      const ImportOptions& options) {
+  Engine& engine = rows.recipe()->engine();
+  engine.together([&] {
+    const Manifest base = share_newest(engine.cluster(), TableFolder(folder));
+    as_table_rows(rows.recipe()->plan(),
+                  checked_definition(engine, base, rows.schema(), folder, options).schema);
+  });
 }
 
 }  // namespace quern::detail

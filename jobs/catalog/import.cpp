@@ -54,6 +54,7 @@ Planned plan_import(Context& context, const Import& import) {
   } catch (const Error& error) {
     throw error.at(Setting{"select"});
   }
+  check_import(rows, import.target, import.options);
   return {.result = rows, .target = import.target, .store = [&](const Dataset& result) {
             return import_into(result, import.target, import.options);
           }};

@@ -3,6 +3,7 @@
 #include "cli/arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <optional>
 
 #include "cli/config.h"
@@ -98,7 +99,11 @@ bool apply_arguments(const Command& command, std::span<const std::string> words)
   if (given.contains(config_option)) {
     given.merge(read_config(command, given[config_option].values[0]));  // adds only what it lacks
   }
-  for (const Option& option : all_options(command)) {
+  std::vector<Option> options = all_options(command);
+  // Others may read a file.
+  std::ranges::stable_partition(
+      options, [](const Option& each) { return each.name == "within" || each.name == "except"; });
+  for (const Option& option : options) {
     apply_given(option, given[option.name]);
     for (const std::string& value : given[option.name].values) {
       if (command.on_option) {

@@ -55,5 +55,6 @@ Command sql_command();
 Command schema_command();
 Command status_command();
 std::vector<Command> table_commands();
+std::vector<Command> serve_commands();
 
 }  // namespace quern::cli

@@ -103,6 +103,9 @@ GivenOptions read_config(const Command& command, const std::string& path) {
   const toml::table table = parse(path);
   GivenOptions given;
   for (const auto& [name, node] : table) {
+    if (name == "serve" && node.is_table()) {
+      continue;  // It is for `quern serve`.
+    }
     std::string place = place_of(path, name.source());
     try {
       const Option& key = find_key(keys, name.str(), command);

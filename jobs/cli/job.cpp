@@ -75,6 +75,26 @@ OptionGroup Job::output_options(Output output) {
   return group;
 }
 
+OptionGroup Job::oversight_options() {
+  const auto confining = [this](const Setter& set) {
+    return [this, set](const std::string& text) {
+      set(text);
+      confine(confinement_);
+    };
+  };
+  return {
+      "Running for others",
+      {{"within", "DIR", "Open only what lies in such a folder, and no database",
+        confining(append(confinement_.within)), true},
+       {"except", "DIR", "Nor what lies in this one", confining(append(confinement_.except)), true},
+       {"read_only", "", "With --within, write only to standard output",
+        confining(turn_on(confinement_.is_read_only))},
+       {"today", "DATE", "The day that today() gives. Default: the day in UTC",
+        store(settings_.today)},
+       {"report", "DIR", "Write each rank's progress and the outcome to this new folder, as JSON",
+        store(report_)}}};
+}
+
 void Job::add_options_to(Command& command, Output output) {
   std::set<std::string> deciding;
   for (const Option& option : all_options(command)) {
@@ -100,6 +120,9 @@ void Job::add_options_to(Command& command, Output output) {
     command.groups.push_back(catalog::checkpoint_options(checkpoint_));
     command.groups.back().title += " (it saves on SIGUSR1 and SIGTERM too)";
   }
+  if (output == Output::Written || output == Output::Stored) {
+    command.groups.push_back(oversight_options());
+  }
   command.groups.push_back(config_options());
 }
 
@@ -119,6 +142,18 @@ std::function<void()> Job::carry_out(const catalog::Planned& plan, Summary& summ
 
 void Job::run(Context& context,
               const std::function<std::optional<catalog::Planned>()>& make_plan) const {
+  const auto report = std::make_shared<RunReport>(context, report_);
+  try {
+    run_reported(context, make_plan, report);
+  } catch (const Error& error) {
+    report->failure(error);
+    throw;
+  }
+}
+
+void Job::run_reported(Context& context,
+                       const std::function<std::optional<catalog::Planned>()>& make_plan,
+                       const std::shared_ptr<RunReport>& report) const {
   const auto start = std::chrono::steady_clock::now();
   check_output(output_, write_options_);
   refuse_shared_paths(written_);
@@ -139,6 +174,9 @@ void Job::run(Context& context,
   } else if (!quiet_) {
     settings.on_progress = ProgressLog();
   }
+  if (!report_.empty()) {
+    settings.on_status = [report](const RankStatus& status) { report->rank(status); };
+  }
   context.configure(settings);
   if (!context.warning().empty()) {
     note(context, "warning: " + context.warning());
@@ -155,6 +193,7 @@ void Job::run(Context& context,
       return;
     }
     const catalog::Planned& plan = *made;
+    report->columns(plan.result.schema());
     if (explain_) {
       show(context, plan.result.explain());
       return;
@@ -177,6 +216,7 @@ void Job::run(Context& context,
            "an earlier run has finished this import; to run it again, remove " + checkpoint.folder);
       return;
     }
+    report->columns(plan.result.schema());
   } catch (...) {
     bar->clear();
     throw;
@@ -184,6 +224,7 @@ void Job::run(Context& context,
   bar->clear();
 
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  report->success(summary);
   note(context, printable(catalog::summary_line(summary, output)));
   for (const auto& [counter, amount] : summary.counters) {
     note(context, fmt::format("{} = {}", printable(counter), amount));

@@ -9,7 +9,9 @@
 
 #include "cli/command.h"
 #include "cli/flag_spelling.h"
+#include "cli/run_report.h"
 #include "quern/checkpoint.h"
+#include "quern/confinement.h"
 #include "quern/dataset.h"
 #include "quern/write.h"
 
@@ -44,6 +46,10 @@ class Job {
 
  private:
   OptionGroup output_options(Output output);
+  OptionGroup oversight_options();
+  void run_reported(Context& context,
+                    const std::function<std::optional<catalog::Planned>()>& make_plan,
+                    const std::shared_ptr<RunReport>& report) const;
   /// Returns what is to happen after the summary.
   std::function<void()> carry_out(const catalog::Planned& plan, Summary& summary) const;
 
@@ -53,6 +59,8 @@ class Job {
   /// The files that the job writes, by their options.
   std::map<std::string, std::string> written_;
   WriteOptions write_options_;
+  Confinement confinement_;
+  std::string report_;
   bool explain_ = false;
   bool stats_ = false;
   bool quiet_ = false;

@@ -67,6 +67,7 @@ std::vector<Command> all_commands() {
   commands.insert(commands.end(),
                   {job_command(catalog::import_entry(), Job::Output::Stored), status_command()});
   std::ranges::move(table_commands(), std::back_inserter(commands));
+  std::ranges::move(serve_commands(), std::back_inserter(commands));
   return commands;
 }
 

@@ -30,6 +30,11 @@ class PriceSource final : public Source {
   std::uint64_t size() const override { return options_.symbols * options_.days; }
   std::uint64_t bytes_per_position() const override { return 56; }
 
+  std::string fingerprint() const override {
+    return fmt::format("quern {} makes up {} symbols, {} days, order {} and seed {}\n", version(),
+                       options_.symbols, options_.days, static_cast<int>(options_.order),
+                       options_.seed);
+  }
   std::string describe() const override {
     return fmt::format("generated from seed {}", options_.seed);
   }

@@ -35,6 +35,11 @@ class TickSource final : public Source {
   std::uint64_t size() const override { return rows_a_day_ * options_.days; }
   std::uint64_t bytes_per_position() const override { return 48; }
 
+  std::string fingerprint() const override {
+    return fmt::format("quern {} makes up {} symbols, {} days, order {} and seed {} of kind {}\n",
+                       version(), options_.symbols, options_.days, static_cast<int>(options_.order),
+                       options_.seed, static_cast<int>(kind_));
+  }
   std::string describe() const override {
     return fmt::format("generated from seed {}", options_.seed);
   }

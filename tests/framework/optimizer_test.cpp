@@ -1,6 +1,7 @@
 // Each rule by itself: a plan in, a plan out.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <regex>

@@ -130,6 +130,45 @@ def test_a_long_stream_serves_one_job_and_a_table_many():
         total(once)
 
 
+def test_duckdb_may_stand_on_either_side():
+    quern.configure(memory="16M")
+    rows = quern.read(duckdb.sql("select range as x from range(2000000)"))
+    assert duckdb.sql("select count(*) from rows").fetchall() == [(2_000_000,)]
+    again = quern.read(duckdb.sql("select x + 1 as x from rows"))
+    assert again.aggregate("max(x) as x").to_numpy()["x"].tolist() == [2_000_000]
+    once = quern.read(reader(rows.to_arrow()))  # noqa: F841
+    assert duckdb.sql("select count(*) from once").fetchall() == [(2_000_000,)]
+
+
+@pytest.mark.alone
+def test_an_open_stream_of_files_is_put_aside_and_taken_up_again():
+    quern.configure(memory="8M")
+    quern.sql("select x from t", t=pa.table({"x": np.arange(2_000_000)})).write("x.csv")
+    seen = []
+    rows = quern.read("x.csv").map(lambda own: seen.extend(own["x"]) or own, {"x": "int64"})
+    stream = pa.RecordBatchReader.from_stream(rows)
+    taken = [stream.read_next_batch()]
+    quern.sql("select 1").to_arrow()
+    assert len(seen) < 1_000_000
+    assert np.array_equal(pa.Table.from_batches([*taken, *stream])["x"], np.arange(2_000_000))
+
+
+def test_frames_as_pandas_users_have_them():
+    frame = pandas.DataFrame(
+        {"x": [1, -99, 3, 4], "day": "03/04/2020", "span": pandas.Timedelta("1s")}
+    )
+    rows = quern.read(frame[frame.x != 3], null=-99, type={"day": "date"}, date_format="dd/MM/yyyy")
+    assert rows.to_arrow().to_pydict() == {
+        "x": [1, None, 4],
+        "day": [date(2020, 4, 3)] * 3,
+        "span": [10**9] * 3,
+    }
+    with pytest.raises(quern.UsageError, match="take only type="):
+        quern.read(frame, skip=1)
+    with pytest.raises(quern.Error, match=r"pandas\.period"):
+        quern.read(frame.assign(month=pandas.Period("2020-01"))).to_arrow()
+
+
 def test_streams_and_jobs_may_interleave():
     quern.configure(memory="8M")
     rows = quern.read(pa.table({"x": np.arange(1_000_000)})).select(
@@ -183,3 +222,5 @@ def test_ranks_must_have_the_same_rows():
         pytest.skip("it needs ranks")
     with pytest.raises(quern.Error, match="rank 1 and rank 0 have different Arrow data"):
         quern.read(own)
+    with pytest.raises(quern.Error, match="different outputs"):
+        quern.sql("select 1").write(f"{quern.rank()}.csv")

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time
 
 import numpy as np
 import pandas
+import polars
 import pyarrow as pa
 import pytest
 
@@ -99,6 +100,9 @@ def test_every_type_and_its_null_passes_through():
         (pandas.Series(["a", None]), "text", ["a", None]),
         (np.array(["a", "bc"]), "text", ["a", "bc"]),
         (np.array(["2020-01-01T00"], "datetime64[h]"), "date", [date(2020, 1, 1)]),
+        ([2**53 + 1, 1.0, pandas.NA], "int64", [2**53 + 1, 1, None]),
+        (polars.Series([2**53 + 1, None]), "int64", [2**53 + 1, None]),
+        (np.array(["a", np.nan], object), "text", ["a", None]),
         ([], "date", []),
         ([None], "bool", [None]),
     ],
@@ -113,6 +117,7 @@ def test_a_result_is_converted_where_nothing_is_lost(values, kind, wanted):
     [
         ({"x": [1.5]}, "int64", "which int64 cannot hold"),
         ({"x": [2**63]}, "int64", "cannot hold"),
+        ({"x": [2**40]}, "int32", "int32"),
         ({"x": [2]}, "bool", "cannot hold"),
         ({"x": ["1"]}, "float64", "cannot hold"),
         ({"x": [1]}, "date", "cannot hold"),

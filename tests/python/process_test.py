@@ -42,7 +42,7 @@ def output(script, **how):
         f"{ENDLESS}.aggregate('max(close)').write('out.csv')",
         "quern.sql('select max(a.low * b.low) from p a, p b', p=quern.generate.prices()).show()",
         "quern.sql('select 1').map(spin, {'x': 'int64'}).to_numpy()",
-        f"import pyarrow; pyarrow.table({ENDLESS}.where('close < 0'))",
+        f"take({ENDLESS}.where('close < 0'))",
     ],
 )
 def test_ctrl_c_stops_a_job_and_leaves_the_interpreter_usable(job):
@@ -51,6 +51,11 @@ def test_ctrl_c_stops_a_job_and_leaves_the_interpreter_usable(job):
         def spin(rows):
             while True:
                 pass
+        def take(rows):
+            try:
+                __import__("pyarrow").table(rows)
+            except OSError as error:
+                str(error)
         threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
         try:
             {job}
@@ -82,15 +87,18 @@ def test_a_plain_run_takes_no_signal_and_starts_no_mpi(prices):
 
 def test_a_process_may_fork_or_end_at_any_time(prices):
     script = f"""
-        import multiprocessing, pyarrow
+        import multiprocessing, pyarrow, threading, time
         def count(_):
             return quern.read("prices.csv").materialize().summary.rows_written
         quern.configure(threads=2, split_size="16K")
-        with multiprocessing.get_context("fork").Pool(count(0) // 3600) as pool:
-            print(pool.map(count, range(2)))
         lows = lambda rows: {{"x": rows["low"]}}
         endless = {ENDLESS}.map(lows, {{"x": "float64"}})
         unfinished = pyarrow.RecordBatchReader.from_stream(endless)
+        unfinished.read_next_batch()
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map(count, range(2)))
+        threading.Thread(target=endless.aggregate("sum(x)").to_numpy, daemon=True).start()
+        time.sleep(0.2)
     """
     assert output(script) == "[7200, 7200]\n"
 

@@ -81,7 +81,8 @@ def test_a_long_stream_of_prices(prices):
 def test_days_are_those_of_a_frames_own_zone():
     times = pandas.to_datetime(["2023-12-31 23:00", "2024-01-01 08:00"]).tz_localize("Asia/Tokyo")
     frame = pandas.DataFrame({"symbol": "A", "time": times, "open": 1.0, "close": 2.0})
-    assert quern.stocks.yearly(frame).to_numpy()["year"].tolist() == [2023, 2024]
+    for given in (frame, quern.read(frame).materialize()):
+        assert quern.stocks.yearly(given).to_numpy()["year"].tolist() == [2023, 2024]
 
 
 def test_plots_checks_and_notes(prices):

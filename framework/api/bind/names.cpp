@@ -1,6 +1,7 @@
 #include "api/bind/names.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -19,13 +19,15 @@ class BatchStream {
 
 /// Gives every rank all rows of a dataset, in order, within the context's memory.
 ///
-/// On one rank the job runs only a little ahead of its taker, on a thread of its own. If it must
-/// start over once rows have gone out, it fails. Any other job on the context first has it finish,
-/// into memory or scratch files. On several ranks it finishes at once.
+/// The job starts when the first batch is asked for, and fails if a type then widens. On one rank
+/// it runs only a little ahead of its taker, on a thread of its own. If another job needs the
+/// context meanwhile, it stops, and runs once more if its taker goes on; or, if its input may not
+/// give the same rows again, it finishes into memory or scratch files. On several ranks it finishes
+/// at once.
 class BatchReader final : public BatchStream {
  public:
-  /// With `holds_all` it finishes at once, and keeps the rows in memory however many they are.
-  /// Collective.
+  /// With `holds_all` it runs now, and keeps the rows in memory however many they are. Collective,
+  /// as is the first `next`.
   explicit BatchReader(const Dataset& rows, bool holds_all = false);
   BatchReader(const BatchReader&) = delete;
   BatchReader& operator=(const BatchReader&) = delete;
@@ -46,5 +48,8 @@ class BatchReader final : public BatchStream {
   class State;
   std::shared_ptr<State> state_;
 };
+
+/// Has a reader's job that is under way finish, so that a job on this context can take its rows.
+void finish_reading(Context& context);
 
 }  // namespace quern

@@ -36,18 +36,6 @@ struct CheckpointOptions {
 bool with_checkpoint(Context& context, const CheckpointOptions& options,
                      const std::function<void()>& work);
 
-/// What a rank last reported.
-struct RankStatus {
-  std::size_t rank = 0;
-  std::string host;
-  std::string phase;    ///< "done" at the end
-  double fraction = 0;  ///< of the phase
-  std::uint64_t rows_read = 0;
-  std::uint64_t bytes_read = 0;
-  std::uint64_t peak_memory = 0;
-  std::chrono::seconds age = {};  ///< of this report
-};
-
 /// What a checkpoint folder shows of a run.
 struct RunStatus {
   bool is_running = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -25,7 +26,19 @@ struct Progress {
   double fraction = 0;  ///< of this phase, from 0 to 1
 };
 
-/// How a rank runs jobs. No setting changes a result. Zero and empty mean the default.
+/// What a rank last reported.
+struct RankStatus {
+  std::size_t rank = 0;
+  std::string host;
+  std::string phase;    ///< "done" at the end
+  double fraction = 0;  ///< of the phase
+  std::uint64_t rows_read = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t peak_memory = 0;
+  std::chrono::seconds age = {};  ///< of this report
+};
+
+/// How a rank runs jobs. Only `today` can change a result. Zero and empty mean the default.
 struct Settings {
   /// Default: OMP_NUM_THREADS, else this rank's fair share of the CPUs that it may use.
   std::size_t threads = 0;
@@ -42,6 +55,10 @@ struct Settings {
   /// Any thread or signal handler may set it. While it is set, jobs soon throw, and publish
   /// nothing.
   const std::atomic<bool>* stop = nullptr;
+  /// Called as `on_progress` is, but on every rank.
+  std::function<void(const RankStatus&)> on_status = {};
+  /// What `today()` gives, such as "2024-05-06". Default: the day in UTC.
+  std::string today = {};
 };
 
 /// This process's place in a job: its rank, threads and memory. It starts MPI only if a launcher

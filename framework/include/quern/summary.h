@@ -39,6 +39,8 @@ struct Summary {
   std::uint64_t rows_unmatched = 0;
   /// What the job's own functions and scripts have counted, by name.
   std::map<std::string, std::int64_t> counters;
+  /// Of an import into a table: the version that it has made.
+  std::uint64_t table_version = 0;
 };
 
 }  // namespace quern

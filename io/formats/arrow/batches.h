@@ -15,7 +15,8 @@ using RecordBatch = std::shared_ptr<const Owned<ArrowArray>>;
 
 class Stream {
  public:
-  explicit Stream(const ArrowInput& input) { input.open(*stream_); }
+  /// Takes it over.
+  explicit Stream(ArrowArrayStream& stream) { *stream_ = std::exchange(stream, {}); }
 
   Owned<ArrowSchema> schema();
   /// One that has rows; a null pointer at the end.
@@ -33,7 +34,7 @@ class Layout {
   Layout(const ArrowSchema& schema, const ReadOptions& options);
 
   const Schema& schema() const { return schema_; }
-  /// Equal for streams whose batches it reads alike.
+  /// Of the names and Arrow's types.
   const std::string& signature() const { return signature_; }
   std::uint64_t bytes(const ArrowArray& batch) const;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <utility>
 
 #include "columns/calendar.h"
 #include "common/input_settings.h"
@@ -27,6 +28,20 @@ std::vector<int> numbers_in(std::string_view format) {
     at = std::from_chars(at + 1, end, numbers.emplace_back()).ptr;
   }
   return numbers;
+}
+
+// Its numbers count months or days from 1970, and would pass for values. The notes on a column are
+// a count, and then twice so many texts, each after its length.
+bool is_period(const ArrowSchema& schema) {
+  const char* at = schema.metadata;
+  const auto number = [&at] { return bits_at<std::uint32_t>(std::exchange(at, at + 4)); };
+  for (std::uint32_t texts = at != nullptr ? 2 * number() : 0; texts != 0; --texts) {
+    const std::size_t size = number();
+    if (std::string_view(std::exchange(at, at + size), size) == "pandas.period") {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -82,6 +97,10 @@ ColumnReader::ColumnReader(const ArrowSchema& schema, std::string name, const Re
   } else if (format.starts_with('+') && format != "+r") {
     kind_ = Kind::Nested;
   }
+  if (is_period(schema)) {
+    kind_ = Kind::Unknown;
+    format_ = "pandas.period";
+  }
   if (schema.dictionary != nullptr) {
     codes_of_ = std::make_shared<const ColumnReader>(*schema.dictionary, field_.name, options);
     field_ = codes_of_->field();
@@ -129,7 +148,7 @@ void ColumnReader::set_temporal(std::string_view format) {
       multiplier_ = nanos;
       zone_ = format.substr(std::min<std::size_t>(4, format.size()));
       return set(Kind::Signed, 8, zone_.empty() ? Type::Timestamp : Type::Instant);
-    case 'D': return set(Kind::Signed, 8, Type::Int64);
+    case 'D': multiplier_ = nanos; return set(Kind::Signed, 8, Type::Int64);
     default: return;
   }
 }
@@ -176,12 +195,13 @@ void ColumnReader::read_integers(const Rows& rows, Column& out) const {
 
 void ColumnReader::check_and_scale(Column& out, Faults& faults) const {
   using Limits = std::numeric_limits<std::int64_t>;
-  if (own_type_ == Type::Int64 && (kind_ == Kind::Signed || width_ < 8)) {
+  if (own_type_ == Type::Int64 && multiplier_ == 1 && (kind_ == Kind::Signed || width_ < 8)) {
     return;
   }
   const std::int64_t least = own_type_ == Type::Date ? first_day
-                             : has_day(own_type_)    ? Limits::min() / multiplier_
-                                                     : 0;
+                             : own_type_ != Type::Time && kind_ == Kind::Signed
+                                 ? Limits::min() / multiplier_
+                                 : 0;
   const std::int64_t greatest =
       own_type_ == Type::Date
           ? last_day

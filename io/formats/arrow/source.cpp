@@ -84,14 +84,11 @@ class ArrowChunks final : public ChunkStream {
 
 class ArrowSource final : public CuttingSource {
  public:
-  ArrowSource(Host& host, ArrowInput input, const ReadOptions& options)
-      : input_(std::move(input)),
-        rest_(std::make_shared<Stream>(input_)),
-        layout_(*rest_->schema(), options) {
+  ArrowSource(Host& host, ArrowArrayStream& stream, bool is_table, const ReadOptions& options)
+      : rest_(std::make_shared<Stream>(stream)), layout_(*rest_->schema(), options) {
     constexpr std::uint64_t short_input = 4 << 20;
-    const std::uint64_t memory = host.settings().memory;
-    const std::uint64_t room = input_.can_reopen ? memory / 2 : std::min(memory / 16, short_input);
-    while (rest_ && bytes_ <= room) {
+    const std::uint64_t room = std::min(host.settings().memory / 16, short_input);
+    while (rest_ && (is_table || bytes_ <= room)) {
       if (RecordBatch batch = rest_->next()) {
         bytes_ += layout_.bytes(**batch);
         starts_.push_back(starts_.back() + rows_in(batch));
@@ -104,10 +101,6 @@ class ArrowSource final : public CuttingSource {
     if (host.ranks() > 1) {
       expect_same_rows(host);
     }
-    if (!is_whole_ && input_.can_reopen) {
-      held_.clear();
-      rest_ = nullptr;
-    }
   }
 
   Schema schema() const override { return layout_.schema(); }
@@ -117,7 +110,7 @@ class ArrowSource final : public CuttingSource {
 
   SourceTraits traits() const override {
     return {.rows = is_whole_ ? size() : std::uint64_t{1} << 32,
-            .can_be_reread = is_whole_ || input_.can_reopen,
+            .can_be_reread = is_whole_,
             .streams = is_whole_ ? 0U : 1U};
   }
 
@@ -183,13 +176,6 @@ class ArrowSource final : public CuttingSource {
 
   // A look gets only the batches that are held.
   std::function<RecordBatch()> batches(bool is_peek) {
-    if (input_.can_reopen) {
-      const auto stream = std::make_shared<Stream>(input_);
-      if (Layout(*stream->schema(), {}).signature() != layout_.signature()) {
-        throw Error("the columns of the Arrow data have changed since it was opened");
-      }
-      return [stream] { return stream->next(); };
-    }
     if (!rest_) {
       throw Error("an earlier job has used up this Arrow stream",
                   "materialize its rows, and start all jobs from those");
@@ -200,7 +186,6 @@ class ArrowSource final : public CuttingSource {
     };
   }
 
-  ArrowInput input_;
   std::shared_ptr<Stream> rest_;
   Layout layout_;
   std::vector<RecordBatch> held_;
@@ -211,8 +196,9 @@ class ArrowSource final : public CuttingSource {
 
 }  // namespace
 
-std::shared_ptr<Source> open_source(Host& host, ArrowInput input, const ReadOptions& options) {
-  return std::make_shared<ArrowSource>(host, std::move(input), options);
+std::shared_ptr<Source> open_source(Host& host, ArrowArrayStream& stream, bool is_table,
+                                    const ReadOptions& options) {
+  return std::make_shared<ArrowSource>(host, stream, is_table, options);
 }
 
 }  // namespace quern::detail::arrow

@@ -6,6 +6,7 @@
 namespace quern::detail::arrow {
 
 /// As `quern::read` describes it, with the input's own names and types. Collective.
-std::shared_ptr<Source> open_source(Host& host, ArrowInput input, const ReadOptions& options);
+std::shared_ptr<Source> open_source(Host& host, ArrowArrayStream& stream, bool is_table,
+                                    const ReadOptions& options);
 
 }  // namespace quern::detail::arrow

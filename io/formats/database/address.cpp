@@ -8,6 +8,7 @@
 
 #include "columns/names.h"
 #include "columns/utf8.h"
+#include "files/reach.h"
 #include "kernels/parse_value.h"
 #include "quern/error.h"
 
@@ -122,6 +123,9 @@ bool names_database(const std::string& text) {
 
 SqlAddress::SqlAddress(const std::string& text) : shown(printable(text)) {
   const std::string scheme = scheme_of(text);
+  if (is_confined()) {
+    throw Error("this job may use only some folders, and no database");
+  }
   if (scheme.starts_with("postgres")) {
     throw Error::usage("PostgreSQL is reached through ODBC", forms);
   }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "columns/descriptor.h"
+#include "files/reach.h"
 
 namespace quern::detail {
 namespace {
@@ -48,6 +49,7 @@ std::string LinkedFiles::add_holder(hid_t object) {
   std::string path =
       fetch_text([&](char* out, std::size_t size) { return H5Fget_name(object, out, size); });
   if (!paths_.contains(path)) {
+    expect_readable(path);
     try {
       expect_closed(path);
     } catch (const Error& error) {

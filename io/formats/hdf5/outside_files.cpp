@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "files/reach.h"
+
 namespace quern::detail {
 namespace {
 
@@ -36,6 +38,7 @@ void add_external_files(hid_t dataset, LinkedFiles& files) {
     checked(H5Pget_external(creation.get(), i, PATH_MAX, name.data(), &offset, &room),
             finding_files);
     const std::string path = prefix_of(dataset, H5Pget_efile_prefix) / name.data();
+    expect_readable(path);
     const hsize_t end = static_cast<hsize_t>(offset) + std::min(left, room);
     std::error_code failure;
     if (const std::uintmax_t size = fs::file_size(path, failure); failure || size < end) {

@@ -3,7 +3,6 @@
 // Rows in and out through Arrow's C stream interface, which needs no library.
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 
 #include "quern/batch_reader.h"
@@ -59,19 +58,12 @@ struct ArrowArrayStream {
 
 namespace quern {
 
-/// Another library's table, or its stream of record batches.
-struct ArrowInput {
-  /// Fills in a stream, which quern releases. On any thread.
-  std::function<void(ArrowArrayStream& out)> open;
-  /// Whether `open` gives all rows each time. If not, it is called once, and like a pipe the input
-  /// serves for one job only, unless it is short.
-  bool can_reopen = false;
-};
-
-/// Of `options`, those about columns and types count. An input that can be reopened is held, with
-/// no copy, if it fits half the memory; all ranks then share the work. Otherwise rank 0 takes it a
-/// batch at a time. Every rank must pass the same rows. Collective.
-Dataset read(Context& context, ArrowInput input, const ReadOptions& options = {});
+/// Takes `stream` over. If it `is_table`, its batches lie in memory anyway: they are held with no
+/// copy, and all ranks share the work. Otherwise rank 0 takes it a batch at a time, and like a pipe
+/// it serves one job only, unless it is short. Every rank must pass the same rows. Of `options`, it
+/// takes those about columns and values. Collective.
+Dataset read(Context& context, ArrowArrayStream& stream, bool is_table,
+             const ReadOptions& options = {});
 
 /// Fills in `out`, which then owns `rows`. Its errors are in the words of `speller`.
 void to_arrow(std::unique_ptr<BatchStream> rows, ArrowArrayStream& out, Speller speller = {});

@@ -5,6 +5,7 @@
 #include "quern/arrow.h"
 #include "quern/batch_reader.h"
 #include "quern/checkpoint.h"
+#include "quern/confinement.h"
 #include "quern/context.h"
 #include "quern/dataset.h"
 #include "quern/error.h"

@@ -50,6 +50,10 @@ std::optional<Schema> target_schema(Context& context, const std::string& target)
 /// Throws the usage Error that `import_into` would, if the options make no sense.
 void check_import(const ImportOptions& options);
 
+/// The same, and for a table's folder it throws if they do not fit the table or the rows' columns.
+/// It reads no row.
+void check_import(const Dataset& rows, const std::string& target, const ImportOptions& options);
+
 /// Makes a table with no rows, where there is none.
 void create_table(Context& context, const std::string& folder, const Schema& schema,
                   const TableOptions& options = {});

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "exec/engine.h"
+#include "files/reach.h"
 #include "quern/table.h"
 #include "table/commits/manifest_text.h"
 #include "table/commits/versions.h"
@@ -58,9 +59,11 @@ bool succeed(const Manifest& last, Manifest& next, std::chrono::seconds keep) {
 Transaction::Transaction(Engine& engine, const std::string& path, const Options& options)
     : engine_(engine), folder_(path), options_(options) {}
 
-void Transaction::run(Engine& engine, const std::string& path, const Options& options,
-                      const std::function<void(Transaction&)>& work) {
+std::uint64_t Transaction::run(Engine& engine, const std::string& path, const Options& options,
+                               const std::function<void(Transaction&)>& work) {
+  expect_writable(path);
   Transaction transaction(engine, path, options);
+  std::uint64_t version = 0;
   try {
     engine.together([&] {
       transaction.begin();
@@ -69,15 +72,14 @@ void Transaction::run(Engine& engine, const std::string& path, const Options& op
         transaction.folder_.sync_names(transaction.written_);
       }
       engine.cluster().barrier();
-      if (transaction.claim_) {
-        transaction.commit();
-      }
+      version = engine.cluster().max(transaction.claim_ ? transaction.commit() : 0);
     });
   } catch (...) {
     transaction.clean_up(true);
     throw;
   }
   engine.together([&] { transaction.clean_up(false); });
+  return version;
 }
 
 void Transaction::begin() {
@@ -138,14 +140,14 @@ Manifest Transaction::merged_with(const Manifest& theirs) const {
   return merged;
 }
 
-void Transaction::commit() {
+std::uint64_t Transaction::commit() {
   const std::chrono::seconds keep = options_.keep.value_or(CompactOptions().keep);
   Manifest manifest = next_;
   has_leftovers_ = succeed(base_, manifest, keep);
   if (base_.version != 0 && !has_leftovers_ &&
       definition_text(base_.definition) == definition_text(next_.definition) &&
       changed_keys(base_, next_).empty()) {
-    return;
+    return base_.version;
   }
   while (!claim_->commit(manifest.version, manifest_text(manifest))) {
     const Manifest theirs = read_newest(folder_);
@@ -153,6 +155,7 @@ void Transaction::commit() {
     has_leftovers_ = succeed(theirs, manifest, keep);
   }
   supersede(folder_, manifest.version, token_);
+  return manifest.version;
 }
 
 // What it cannot remove harms nobody, and the next compaction tries again.

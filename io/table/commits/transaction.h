@@ -20,9 +20,9 @@ class Transaction {
   };
 
   /// Has `work` change `next()`, and commits that unless it is as it was. If this throws, the
-  /// table is as it was, unless the error says otherwise. Collective.
-  static void run(Engine& engine, const std::string& path, const Options& options,
-                  const std::function<void(Transaction&)>& work);
+  /// table is as it was, unless the error says otherwise. Returns its version. Collective.
+  static std::uint64_t run(Engine& engine, const std::string& path, const Options& options,
+                           const std::function<void(Transaction&)>& work);
 
   Engine& engine() const { return engine_; }
   const TableFolder& folder() const { return folder_; }
@@ -45,7 +45,7 @@ class Transaction {
   Transaction(Engine& engine, const std::string& path, const Options& options);
 
   void begin();
-  void commit();
+  std::uint64_t commit();
   Manifest merged_with(const Manifest& theirs) const;
   void clean_up(bool has_failed) noexcept;
 

@@ -1,5 +1,8 @@
 // Inputs, outputs, SQL and the catalog's jobs.
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "catalog/entry.h"
 #include "catalog/input_options.h"
 #include "catalog/run_options.h"
@@ -17,8 +20,10 @@ namespace {
 using Paths = std::vector<std::string>;
 using Given = std::variant<Paths, Dataset>;
 
-Input input_of(const Given& given) {
+// The ranks would all go by rank 0's paths. Collective.
+Input input_of(const Context& context, const Given& given) {
   const auto* paths = std::get_if<Paths>(&given);
+  context.expect_same(paths != nullptr ? fmt::to_string(fmt::join(*paths, "\n")) : "", "inputs");
   return paths != nullptr ? Input{*paths} : Input{{}, std::get<Dataset>(given)};
 }
 
@@ -57,9 +62,11 @@ using SharedJob = std::shared_ptr<PlannedJob>;
 SharedJob plan_job(Context& context, const std::string& name, const Given& input,
                    const Keywords& keywords) {
   auto job = std::make_shared<PlannedJob>(PlannedJob{entry_named(name)});
+  context.expect_same(name, "jobs");
   job->identity = apply_keywords(job->entry.groups, keywords);
+  context.expect_same(job->identity, "options");
   if (Input* own = job->entry.input) {
-    *own = input_of(input);
+    *own = input_of(context, input);
     // Stock jobs look at their rows first. An import need not.
     own->rows = own->rows && name != "import" ? lasting(*own->rows) : own->rows;
   }
@@ -89,6 +96,7 @@ std::optional<Summary> write_rows(const Dataset& rows, const std::string& path,
                                   const Keywords& keywords, const Keywords& saving,
                                   const std::string& identity) {
   return in_turn([=](Context& context) {
+    context.expect_same(path, "outputs");
     WriteOptions options;
     apply_keywords({catalog::output_options(options)}, keywords);
     return resumed(context, saving, identity, [&] { return write(rows, path, options); });
@@ -98,6 +106,7 @@ std::optional<Summary> write_rows(const Dataset& rows, const std::string& path,
 // With the summary of a last `copy`.
 std::pair<Dataset, std::optional<Summary>> run_sql(Context& context, const std::string& text,
                                                    const Tables& tables) {
+  context.expect_same(text, "queries");
   const std::optional<SqlResult> result = SqlSession(context, {tables}).run(text);
   if (!result) {
     throw Error::usage("the last statement gives no rows", "end with a select or a copy");
@@ -162,8 +171,9 @@ void add_planned_job(py::module_& module) {
 void add_jobs(py::module_& module) {
   add_planned_job(module);
   module.def("read", [](const Given& input, const Keywords& keywords) {
-    return in_turn(
-        [=](Context& context) { return input_of(input).open(context, reading_of(keywords)); });
+    return in_turn([=](Context& context) {
+      return input_of(context, input).open(context, reading_of(keywords));
+    });
   });
   module.def("infer_schema", [](const Paths& paths, const Keywords& keywords) {
     return in_turn([=](Context& context) {

@@ -42,6 +42,7 @@ void add_summary(py::module_& module) {
       .def_readonly("bytes_read", &Summary::bytes_read)
       .def_readonly("rows_written", &Summary::rows_written)
       .def_readonly("rows_unmatched", &Summary::rows_unmatched)
+      .def_readonly("table_version", &Summary::table_version)
       .def_readonly("seconds", &Summary::seconds)
       .def_readonly("left_out", &Summary::left_out)
       .def_readonly("replaced", &Summary::replaced)
@@ -55,7 +56,7 @@ void add_summary(py::module_& module) {
 
 void add_session(py::module_& module) {
   open_session();
-  module.def("close", close_session);
+  module.def("close", [] { close_session(true); });
   module.def("configure", [](const Keywords& keywords) {
     configure([&](Settings& settings) {
       apply_keywords({catalog::running_options(settings)}, keywords);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <condition_variable>
-#include <ctime>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -21,8 +20,9 @@ using namespace std::chrono_literals;
 struct Session {
   std::unique_ptr<Context> context;
   Settings settings;
-  int configured_day = 0;
+  std::chrono::sys_days configured_day;
   std::atomic<bool> stop = false;
+  std::atomic<bool> is_exiting = false;
   std::atomic<int> other_libraries = 0;
   std::set<unsigned long> threads_in_functions;  // under the GIL
   unsigned long main_thread = 0;
@@ -44,19 +44,14 @@ Session& session() {
 
 thread_local bool is_in_function = false;
 
-class WithoutGil {
- public:
-  WithoutGil() {
-    if (PyGILState_Check() != 0) {
-      released_.emplace();
-    }
-  }
-
- private:
-  std::optional<py::gil_scoped_release> released_;
-};
-
 bool is_main_thread() { return PyThread_get_thread_ident() == session().main_thread; }
+
+// Python would end the thread by unwinding it, which aborts the process.
+[[noreturn]] void sleep_for_ever() {
+  while (true) {
+    pause();
+  }
+}
 
 void handle_signals() {
   const py::gil_scoped_acquire gil;
@@ -77,12 +72,16 @@ void wait_until(std::unique_lock<std::mutex>& lock, const std::function<bool()>&
   }
 }
 
-void take_turn() {
+void take_turn(Caller caller) {
   Session& own = session();
   std::unique_lock lock(own.mutex);
-  const bool may_be_awaited = !is_main_thread() && PyGILState_GetThisThreadState() == nullptr;
+  const bool may_be_awaited = caller == Caller::Library && !is_main_thread();
   if (!is_in_function) {
     wait_until(lock, [&] { return !own.is_busy || (may_be_awaited && own.other_libraries != 0); });
+  }
+  if (own.is_exiting && !is_main_thread()) {
+    lock.unlock();
+    sleep_for_ever();
   }
   if (own.is_busy) {
     throw Error("quern cannot be called from within one of its jobs",
@@ -106,10 +105,8 @@ void end_turn(bool* is_done = nullptr) {
   own.changed.notify_all();
 }
 
-int day_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  return localtime_r(&now, &local)->tm_yday;
+std::chrono::sys_days day_now() {
+  return std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
 }
 
 // On the caller's thread, which is then the one to end MPI. `today()` goes by the last `configure`.
@@ -122,7 +119,7 @@ void prepare_context() {
     }
     own.context = std::make_unique<Context>(own.settings);
     if (own.context->ranks() > 1) {
-      before_mpi_ends(close_session);
+      before_mpi_ends([] { close_session(false); });
     }
     if (!own.context->warning().empty() && own.context->rank() == 0) {
       const py::gil_scoped_acquire gil;
@@ -211,8 +208,8 @@ void await(const Call& call) {
   }
 }
 
-void start_in_turn(const std::function<void()>& start) {
-  take_turn();
+void start_in_turn(Caller caller, const std::function<void()>& start) {
+  take_turn(caller);
   try {
     start();
   } catch (...) {
@@ -223,11 +220,11 @@ void start_in_turn(const std::function<void()>& start) {
 
 }  // namespace
 
-void run_in_turn(std::function<void(Context&)> work) {
+void run_in_turn(std::function<void(Context&)> work, Caller caller) {
   const auto call = std::make_shared<Call>(Call{std::move(work)});
   const WithoutGil waiting;
   std::thread thread;
-  start_in_turn([&] {
+  start_in_turn(caller, [&] {
     prepare_context();
     thread = std::thread(carry_out, call);
   });
@@ -278,8 +275,9 @@ void open_session() {
   };
 }
 
-void close_session() {
+void close_session(bool is_exiting) {
   Session& own = session();
+  own.is_exiting = own.is_exiting || is_exiting;
   if (!own.context || own.process != getpid() || own.is_closed) {
     return;
   }
@@ -292,6 +290,20 @@ void close_session() {
   lock.unlock();
   own.context->leave_ranks();
   end_turn();
+}
+
+WithoutGil::~WithoutGil() {
+  if (state_ == nullptr) {
+    return;
+  }
+  if (session().is_exiting && !is_main_thread()) {
+    sleep_for_ever();
+  }
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    sleep_for_ever();
+  }
 }
 
 InFunction::InFunction() {
@@ -312,7 +324,7 @@ InOtherLibrary::~InOtherLibrary() { --session().other_libraries; }
 
 SharedObject share_object(py::object object) {
   return {new py::object(std::move(object)), [](py::object* own) {
-            if (Py_IsInitialized() != 0) {
+            if (!session().is_exiting) {
               const py::gil_scoped_acquire gil;
               delete own;
             }

@@ -14,17 +14,22 @@ namespace quern::python {
 
 namespace py = pybind11;
 
+/// A library that takes a stream may do so for the very job that has the turn, and then cannot
+/// wait.
+enum class Caller : std::uint8_t { User, Library };
+
 /// Runs `work` on a thread of its own, once no other call uses the context. The caller may hold the
 /// GIL, and waits without it. Python's main thread meanwhile shows progress and handles signals. If
 /// that raises, the work is told to stop, and may outlive this call: it must own all that it uses.
-void run_in_turn(std::function<void(Context&)> work);
+void run_in_turn(std::function<void(Context&)> work, Caller caller = Caller::User);
 
 /// The same for work that has a result.
 template <class Work>
-auto in_turn(Work work) {
+auto in_turn(Work work, Caller caller = Caller::User) {
   const auto result = std::make_shared<std::optional<std::invoke_result_t<Work, Context&>>>();
   run_in_turn(
-      [result, work = std::move(work)](Context& context) { result->emplace(work(context)); });
+      [result, work = std::move(work)](Context& context) { result->emplace(work(context)); },
+      caller);
   return std::move(result->value());  // NOLINT(bugprone-unchecked-optional-access)
 }
 
@@ -37,8 +42,21 @@ void configure(const std::function<void(Settings&)>& change);
 /// When the module is imported.
 void open_session();
 
-/// Stops what is running, and leaves the other ranks. Collective.
-void close_session();
+/// Stops what is running, and leaves the other ranks. Once Python `is_exiting`, its other threads
+/// get no further. Collective.
+void close_session(bool is_exiting);
+
+/// Gives up the GIL, if this thread has it.
+class WithoutGil {
+ public:
+  WithoutGil() : state_(PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+ private:
+  PyThreadState* state_;
+};
 
 /// Holds the GIL, on a thread of the engine, for a call of the user's code.
 class InFunction {
@@ -52,7 +70,7 @@ class InFunction {
   py::gil_scoped_acquire gil_;
 };
 
-/// While one lives, a job waits for another library. Its threads must not wait for the job in turn.
+/// While one lives, a job waits for another library.
 class InOtherLibrary {
  public:
   InOtherLibrary();

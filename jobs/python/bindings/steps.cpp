@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "catalog/option.h"
+#include "python/bindings/keywords.h"
 #include "python/bindings/parts.h"
 #include "python/bindings/session.h"
 #include "python/bindings/values.h"
@@ -81,6 +82,7 @@ void add_steps(py::class_<Dataset>& rows) {
         const Materialized kept = materialize(own);
         return std::pair(kept.rows, kept.summary);
       });
+  add_step(rows, "lasting", lasting);
   add_step(
       rows, "can_be_shown", +[](Rows own) { return own.flows() || can_run_again(own); });
   rows.def("first_texts", [](Rows own, std::uint64_t count) {

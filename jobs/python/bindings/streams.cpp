@@ -13,54 +13,88 @@ namespace {
 
 constexpr const char* capsule_name = "arrow_array_stream";
 
-// Fills in a stream that passes each call on to that in `capsule`, and takes that over.
-void take_stream(const py::object& capsule, ArrowArrayStream& out) {
-  auto* const theirs =
-      static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name));
-  if (theirs == nullptr) {
-    throw py::error_already_set();
+void release_stream(ArrowArrayStream* stream) {
+  if (stream->release != nullptr) {
+    stream->release(stream);
   }
-  if (theirs->release == nullptr) {
-    throw Error("this Arrow stream has been used up");
-  }
-  static constexpr auto inner = [](ArrowArrayStream* own) {
-    return static_cast<ArrowArrayStream*>(own->private_data);
-  };
-  out.private_data = new ArrowArrayStream(std::exchange(*theirs, {}));
-  out.get_schema = [](ArrowArrayStream* own, ArrowSchema* schema) {
-    return inner(own)->get_schema(inner(own), schema);
-  };
-  out.get_next = [](ArrowArrayStream* own, ArrowArray* array) {
-    const InOtherLibrary waiting;
-    return inner(own)->get_next(inner(own), array);
-  };
-  out.get_last_error = [](ArrowArrayStream* own) { return inner(own)->get_last_error(inner(own)); };
-  out.release = [](ArrowArrayStream* own) {
-    const std::unique_ptr<ArrowArrayStream> owned(inner(own));
-    owned->release(owned.get());
-    own->release = nullptr;
-  };
 }
 
-// The caller opens the first stream, so that its exceptions and its thread are the user's own.
-Dataset read_arrow(const py::object& data, bool can_reopen, const Keywords& keywords) {
-  const auto first =
-      std::make_shared<SharedObject>(share_object(data.attr("__arrow_c_stream__")()));
-  const auto open = [first,
-                     shared = share_object(can_reopen ? data : py::none())](ArrowArrayStream& out) {
-    const InFunction in_python;
-    const InOtherLibrary waiting;
-    try {
-      const SharedObject capsule = std::exchange(*first, nullptr);
-      take_stream(capsule ? *capsule : shared->attr("__arrow_c_stream__")(), out);
-    } catch (const py::error_already_set& raised) {
-      throw Error("cannot open the Arrow data: " + marked_message(raised));
+/// Another library's stream. Its first batch is taken before quern's turn, as that library may be
+/// reading a dataset for it.
+class TheirStream {
+ public:
+  explicit TheirStream(const py::object& capsule) {
+    auto* const given =
+        static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name));
+    if (given == nullptr) {
+      throw py::error_already_set();
     }
-  };
-  return in_turn([=](Context& context) {
+    if (given->release == nullptr) {
+      throw Error("this Arrow stream has been used up");
+    }
+    theirs_ = std::exchange(*given, {});
+    const WithoutGil waiting;
+    schema_status_ = theirs_.get_schema(&theirs_, &schema_);
+    first_status_ = schema_status_ == 0 ? theirs_.get_next(&theirs_, &first_) : schema_status_;
+  }
+  TheirStream(const TheirStream&) = delete;
+  TheirStream& operator=(const TheirStream&) = delete;
+  ~TheirStream() {
+    if (first_status_ == 0 && first_.release != nullptr) {
+      first_.release(&first_);
+    }
+    if (schema_status_ == 0 && schema_.release != nullptr) {
+      schema_.release(&schema_);
+    }
+    theirs_.release(&theirs_);
+  }
+
+  /// A stream that owns `shared`, and gives its schema once.
+  static ArrowArrayStream stream_of(const std::shared_ptr<TheirStream>& shared) {
+    using Shared = std::shared_ptr<TheirStream>;
+    static constexpr auto of = [](ArrowArrayStream* own) {
+      return static_cast<Shared*>(own->private_data)->get();
+    };
+    return {
+        [](ArrowArrayStream* own, ArrowSchema* out) {
+          *out = std::exchange(of(own)->schema_, {});
+          return of(own)->schema_status_;
+        },
+        [](ArrowArrayStream* own, ArrowArray* out) { return of(own)->next(out); },
+        [](ArrowArrayStream* own) { return of(own)->theirs_.get_last_error(&of(own)->theirs_); },
+        [](ArrowArrayStream* own) {
+          delete static_cast<Shared*>(own->private_data);
+          own->release = nullptr;
+        },
+        new Shared(shared)};
+  }
+
+ private:
+  int next(ArrowArray* out) {
+    if (first_status_) {
+      *out = first_status_ == 0 ? std::exchange(first_, {}) : ArrowArray();
+      return *std::exchange(first_status_, std::nullopt);
+    }
+    const InOtherLibrary waiting;
+    return theirs_.get_next(&theirs_, out);
+  }
+
+  ArrowArrayStream theirs_{};
+  ArrowSchema schema_{};
+  int schema_status_ = 0;
+  ArrowArray first_{};
+  std::optional<int> first_status_;
+};
+
+Dataset read_arrow(const py::object& capsule, bool is_table, const Keywords& keywords) {
+  return in_turn([=, theirs = std::make_shared<TheirStream>(capsule)](Context& context) {
+    finish_reading(context);
     ReadOptions options;
     apply_keywords({catalog::reading_options(options)}, keywords);
-    return read(context, ArrowInput{open, can_reopen}, options);
+    ArrowArrayStream stream = TheirStream::stream_of(theirs);
+    const std::unique_ptr<ArrowArrayStream, void (*)(ArrowArrayStream*)> unless_taken(
+        &stream, release_stream);
+    return read(context, stream, is_table, options);
   });
 }
 
@@ -83,8 +117,9 @@ class TakenInTurn final : public BatchStream {
   std::optional<Batch> next() override {
     try {
       std::optional<Batch> batch =
-          reader_->is_ready() ? reader_->next()
-                              : in_turn([reader = reader_](Context&) { return reader->next(); });
+          reader_->is_ready()
+              ? reader_->next()
+              : in_turn([reader = reader_](Context&) { return reader->next(); }, Caller::Library);
       if (!batch && on_end_) {
         const py::gil_scoped_acquire gil;
         (*std::exchange(on_end_, nullptr))(reader_->summary());
@@ -94,6 +129,7 @@ class TakenInTurn final : public BatchStream {
       const py::gil_scoped_acquire gil;
       if (raised.matches(PyExc_KeyboardInterrupt)) {
         PyErr_SetInterrupt();
+        throw Error("stopped by Ctrl-C");
       }
       throw Error(marked_message(raised));
     }
@@ -108,9 +144,7 @@ void release_capsule(PyObject* capsule) {
   const py::error_scope kept;
   const std::unique_ptr<ArrowArrayStream> own(
       static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule, capsule_name)));
-  if (own->release != nullptr) {
-    own->release(own.get());
-  }
+  release_stream(own.get());
 }
 
 py::capsule capsule_of(const std::shared_ptr<BatchReader>& reader, const py::object& on_end) {
@@ -135,7 +169,8 @@ void add_streams(py::module_& module) {
   module.def("read_arrow", read_arrow);
   py::class_<BatchReader, std::shared_ptr<BatchReader>>(module, "Reader")
       .def(py::init([](const Dataset& rows, bool holds_all) {
-        return in_turn([=](Context&) { return std::make_shared<BatchReader>(rows, holds_all); });
+        return in_turn([=](Context&) { return std::make_shared<BatchReader>(rows, holds_all); },
+                       holds_all ? Caller::User : Caller::Library);
       }))
       .def("summary", &BatchReader::summary)
       .def("capsule", capsule_of)

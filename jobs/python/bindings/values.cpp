@@ -1,6 +1,7 @@
 #include "python/bindings/values.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "quern/error.h"
 
@@ -65,8 +66,12 @@ Column text_column(const Field& field, const py::list& texts) {
   Column column(Type::Text);
   for (const py::handle text : texts) {
     if (py::isinstance<py::str>(text)) {
-      column.append_text(text.cast<std::string_view>());
-    } else if (text.is_none() || (py::isinstance<py::float_>(text) && text.not_equal(text))) {
+      py::ssize_t size = 0;
+      const char* const bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+      column.append_text({bytes != nullptr ? bytes : throw py::error_already_set(),
+                          static_cast<std::size_t>(size)});
+    } else if (text.is_none() ||
+               (py::isinstance<py::float_>(text) && std::isnan(text.cast<double>()))) {
       column.append_null();
     } else {
       throw Error("the function gave " + in_quotes(py::repr(text).cast<std::string>()) + " for " +

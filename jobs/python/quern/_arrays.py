@@ -48,20 +48,23 @@ def to_dict(columns: Sequence[RawColumn]) -> dict[str, Array]:
     return arrays
 
 
-def _without_nulls(values: Any) -> tuple[Array, Array]:
+def _is_null(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "MaskedConstant") or value != value
+
+
+def _without_nulls(values: Any, kind: str) -> tuple[Array, Array]:
     """The values that are not null, and where the others are."""
     if hasattr(values, "isna"):  # pandas would make floats of integers beside nulls.
         nulls = np.asarray(values.isna())
         return np.asarray(values[~nulls]), nulls
-    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
-    nulls = (
-        np.ma.getmaskarray(values) if np.ma.isMaskedArray(values) else np.zeros(len(array), bool)
-    )
+    array = np.asarray(values) if isinstance(values, np.ndarray) else np.fromiter(values, object)
+    nulls = np.ma.getmaskarray(values if np.ma.isMaskedArray(values) else array)
     if array.dtype == object:
-        nulls = nulls | np.array(
-            [each is None or each is np.ma.masked or each != each for each in array], bool
-        )
-        return np.array(array[~nulls].tolist()), nulls
+        nulls = nulls | np.fromiter(map(_is_null, array), bool, len(array))
+        items = array[~nulls].tolist()
+        if kind == "int64":  # And so would NumPy, of integers beside a float.
+            items = [int(x) if isinstance(x, float) and x.is_integer() else x for x in items]
+        return np.array(items), nulls
     if array.dtype.kind in "fmM":
         nulls = nulls | np.isnan(array)
     return (array[~nulls] if nulls.any() else array), nulls
@@ -111,7 +114,7 @@ def _to_raw(name: str, kind: str, values: Any) -> RawValues:
         if hasattr(values, "isna"):
             values = np.ma.MaskedArray(np.asarray(values, object), np.asarray(values.isna()))
         return (values.tolist() if isinstance(values, np.ndarray) else list(values)), None
-    present, nulls = _without_nulls(values)
+    present, nulls = _without_nulls(values, kind)
     converted = _exactly(present, kind) if present.ndim == 1 else None
     if converted is None:
         raise Error(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from quern._types import Array, Expressions, Inputs, JoinKind, Path, Paths, RowFunction
 
 _SAVING = ("checkpoint", "checkpoint_every")
+_WAYS_IN = {"dict": "make a table of it, as pyarrow.table does", "LazyFrame": "call its collect()"}
 _SECOND_INPUTS = ("quotes", "actions", "market_input")
 
 
@@ -93,7 +94,7 @@ class Dataset:
         so select the ones that it needs first.
         """
         raw, columns = _functions.over_arrays(function, schema, is_map=True)
-        return self._calling(function, self._rows.map(raw, columns))
+        return self._calling(function, self._rows.map(raw, columns), schema)
 
     def join(
         self,
@@ -249,6 +250,7 @@ class Dataset:
         return f"<quern.Dataset {columns}>"
 
     def _first_rows(self, count: int) -> tuple[_core.NamedTypes, list[tuple[Any, ...]], str]:
+        self.limit(count)  # which refuses a count that is none
         if not self._rows.can_be_shown():
             return self._rows.schema(), [], "no rows are shown, as that would use up the input"
         columns = self.limit(count + 1)._rows.first_texts(count + 1)
@@ -260,13 +262,17 @@ class Dataset:
         )
         return self._rows.schema(), rows[:count], caption
 
-    def _calling(self, function: RowFunction, rows: _core.Rows) -> Dataset:
-        result = Dataset(rows, self)
+    def _calling(
+        self, function: RowFunction, rows: _core.Rows, schema: Mapping[str, str]
+    ) -> Dataset:
+        wide = dict(rows.schema())
+        narrow = {name: kind for name, kind in schema.items() if kind != wide[name]}
+        result = Dataset(_core.read(rows, keywords({"type": narrow})) if narrow else rows, self)
         result._functions.append(function)
         return result
 
     def _identity_for(self, saving: Mapping[str, object]) -> bytes:
-        functions = self._functions + _functions.defined
+        functions = [*self._functions, *_functions.defined.values()]
         return self._identity + _functions.identity(functions) if saving else b""
 
     def _whole(self) -> _core.Reader:
@@ -315,7 +321,9 @@ class Series:
         None for no rows. The result is sorted by key, and has the keys and then those columns.
         """
         raw, columns = _functions.over_arrays(function, schema, is_map=False)
-        return self._input._calling(function, self._input._rows.reduce(*self._order, raw, columns))
+        return self._input._calling(
+            function, self._input._rows.reduce(*self._order, raw, columns), schema
+        )
 
 
 def _is_rows(inputs: object) -> bool:
@@ -334,9 +342,14 @@ def _paths(inputs: Any) -> list[bytes]:
     )
     for each in items:
         if not isinstance(each, str | bytes | os.PathLike):
+            kind = type(each).__name__
+            hint = _WAYS_IN.get(
+                kind, "an input is a path, a list of them, or has __arrow_c_stream__"
+            )
             raise UsageError(
-                f"cannot read a {type(each).__name__}\n"
-                "  an input is a path, a list of paths, a Dataset or has __arrow_c_stream__"
+                "a list holds only paths; to read several frames or datasets, use union"
+                if _is_rows(each)
+                else f"cannot read a {kind}\n  {hint}"
             )
     if not items:
         raise UsageError("the list of inputs is empty")
@@ -356,8 +369,7 @@ def read(inputs: Inputs, **options: Unpack[_keywords.Read]) -> Dataset:
     if isinstance(inputs, Dataset) and not inputs._files:
         return Dataset(_core.read(inputs._rows, given), inputs)
     if _is_rows(inputs) and not isinstance(inputs, Dataset):
-        # What has a length is no mere stream.
-        return Dataset(_core.read_arrow(inputs, hasattr(type(inputs), "__len__"), given))
+        return _read_arrow(inputs, given)
     paths, earlier = (
         inputs._files if isinstance(inputs, Dataset) and inputs._files else (_paths(inputs), {})
     )
@@ -365,6 +377,17 @@ def read(inputs: Inputs, **options: Unpack[_keywords.Read]) -> Dataset:
     result = Dataset(_core.read(paths, given))
     result._files = paths, given
     return result
+
+
+def _read_arrow(data: Any, options: Mapping[str, _core.Value]) -> Dataset:
+    # A relation of DuckDB's has a length, but is computed as it is taken.
+    is_query = "duckdb" in type(data).__module__
+    is_table = hasattr(type(data), "__len__") and not is_query
+    rows = _core.read_arrow(data.__arrow_c_stream__(), is_table, options)
+    # A frame of pandas' that was filtered brings the old numbers of its rows.
+    if ("__index_level_0__", "int64") in rows.schema()[1:]:
+        rows = rows.select("* exclude (__index_level_0__)")
+    return Dataset(rows.lasting() if is_query else rows)
 
 
 def _merged(

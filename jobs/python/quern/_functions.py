@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
     RawFunction = Callable[[list[_core.RawColumn]], list[_core.RawValues]]
 
-defined: list[Callable[..., object]] = []
+# By name, arguments and result.
+defined: dict[tuple[str, ...], Callable[..., object]] = {}
 
 
 def over_arrays(
@@ -27,7 +28,9 @@ def over_arrays(
 
     if not callable(function) or not schema or not hasattr(schema, "items"):
         raise UsageError('a function and then its schema are needed, such as {"gain": "float64"}')
-    columns = _core.wide_types([(name, str(kind)) for name, kind in schema.items()])
+    if not all(isinstance(kind, str) for kind in schema.values()):
+        raise UsageError('a schema gives each type by its name, such as "int64", "text" or "date"')
+    columns = _core.wide_types(list(schema.items()))
     kinds = dict(columns)
 
     def call(raw: list[_core.RawColumn]) -> list[_core.RawValues]:
@@ -48,21 +51,25 @@ def over_arrays(
 def define_function(
     name: str, function: Callable[..., Any], arguments: Sequence[str], result: str
 ) -> None:
-    """Lets later expressions and SQL call `function` by `name`, which can be defined only once.
+    """Lets later expressions and SQL call `function` by `name`.
 
     It gets an array for each of the types in `arguments`, and returns one of the type `result`. A
-    row with a null argument gives null, and never reaches it.
+    row with a null argument gives null, and never reaches it. A name can be defined anew only with the
+    same types, and earlier datasets then call the new function too.
     """
     from quern import _arrays
 
+    key = (name.lower(), *arguments, result)
     columns = _core.wide_types([(name, result)])
 
     def call(raw: list[_core.RawColumn]) -> list[_core.RawValues]:
-        values = function(*_arrays.to_dict(raw).values())
+        values = defined[key](*_arrays.to_dict(raw).values())
         return _arrays.from_dict({name: values}, dict(columns))
 
-    _core.define_function(name, call, [(str(i), kind) for i, kind in enumerate(arguments)], columns)
-    defined.append(function)
+    if key not in defined:
+        given = [(str(i), kind) for i, kind in enumerate(arguments)]
+        _core.define_function(name, call, given, columns)
+    defined[key] = function
 
 
 def count(counter: str, amount: int = 1) -> None:
