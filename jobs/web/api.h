@@ -1,6 +1,6 @@
 #pragma once
 
-// What the page may ask, and who may ask it. docs/serve.md lists the calls.
+// What the page may ask, and who may ask it.
 
 #include <atomic>
 
