@@ -48,6 +48,11 @@ std::string_view why_no_moment(std::string_view text);
 /// with a leading zero or too long for int64.
 Type type_of_value(std::string_view text);
 
+/// Whether it is a whole number whose spelling an int64 would lose, such as 0700.
+inline bool is_padded_number(std::string_view text) {
+  return type_of_value(text) == Type::Text && parse_integer(text);
+}
+
 /// The narrowest type that holds the values of both.
 Type widest(Type a, Type b);
 

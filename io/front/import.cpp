@@ -55,11 +55,9 @@ Summary import_into(const Dataset& rows, const std::string& target, const Import
   return write(is_new ? as_meant(rows) : rows, target, {.mode = options.mode, .key = table.key});
 }
 
-void check_import(const Dataset& rows, const std::string& target, const ImportOptions& options) {
+Dataset check_import(const Dataset& rows, const std::string& target, const ImportOptions& options) {
   check_import(options);
-  if (!detail::names_database(target)) {
-    detail::try_table_import(rows, target, options);
-  }
+  return detail::names_database(target) ? rows : detail::as_imported(rows, target, options);
 }
 
 std::optional<Schema> target_schema(Context& context, const std::string& target) {

@@ -10,7 +10,9 @@
 #include "columns/offsets.h"
 #include "expr/cast.h"
 #include "expr/conversion.h"
+#include "expr/loops.h"
 #include "expr/syntax/syntax.h"
+#include "kernels/parse_value.h"
 #include "plan/build.h"
 #include "table/levels.h"
 
@@ -66,6 +68,22 @@ std::string options_text(const TableOptions& options) {
   }
   words.push_back(setting("layout", options.layout == TableLayout::Rows ? "rows" : "columns"));
   return fmt::to_string(fmt::join(words, " "));
+}
+
+// For a column of numbers. 0700 may be a code, of which the first import's file had none.
+ExprPtr without_codes(const ExprPtr& texts, const std::string& column) {
+  const auto kernel = [column](const Batch& in, Faults& faults) {
+    for (std::size_t row = 0; row < in.rows(); ++row) {
+      if (!in[0].is_null(row) && is_padded_number(in[0].text(row))) {
+        add_fault(faults, row,
+                  fmt::format("column {}: {} would lose its leading zero in the table's column of "
+                              "numbers, unless {} casts it or it goes into a new table",
+                              in_quotes(column), in_quotes(in[0].text(row)), setting("select")));
+      }
+    }
+    return in[0];
+  };
+  return call_expr("without codes", Type::Text, texts->text, {texts}, kernel);
 }
 
 // For each of the table's columns but the hidden ones, which come last, the input's.
@@ -164,8 +182,8 @@ void expect_options(Engine& engine, const TableDefinition& definition,
   const TableDefinition given = define_table(engine, definition.schema, options);
   const auto expect = [&](bool is_met, std::string_view option) {
     if (!is_met) {
-      throw Error(fmt::format("{} is not as the table has it: {}", setting(option),
-                              options_text(options_of(definition))),
+      throw Error(fmt::format("{} is not as the table has it, which was made with only {}",
+                              setting(option), options_text(options_of(definition))),
                   "leave it out, or import into a new table");
     }
   };
@@ -206,7 +224,10 @@ Plan as_table_rows(Plan rows, const Schema& schema) {
   const std::vector<std::size_t> sources = match_columns(schema, rows.schema());
   for (const std::size_t source : sources) {
     const Field& field = schema[values.size()];
-    const ExprPtr value = column_expr(rows.schema(), source);
+    ExprPtr value = column_expr(rows.schema(), source);
+    if (value->type == Type::Text && (field.type == Type::Int64 || field.type == Type::Float64)) {
+      value = without_codes(value, field.name);
+    }
     // A number has lost its spelling by now, and "1.10" would be stored as another key.
     const bool loses_spelling =
         field.type == Type::Text && value->type != Type::Text && value->type != Type::Null;

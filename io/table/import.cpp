@@ -47,6 +47,12 @@ ExprPtr has_place(const TableDefinition& definition,
                    std::move(columns), kernel, depends_on_all);
 }
 
+Plan checked_rows(Plan input, const TableDefinition& definition) {
+  Plan rows = as_table_rows(std::move(input), definition.schema);
+  return definition.is_unique ? counted_filter(std::move(rows), has_place(definition), "no key")
+                              : rows;
+}
+
 // Throws unless the options fit the table and the columns.
 TableDefinition checked_definition(Engine& engine, const Manifest& base, const Schema& input,
                                    const std::string& folder, const ImportOptions& options) {
@@ -117,14 +123,6 @@ class Import {
     return definition;
   }
 
-  Plan arranged(Plan input, const TableDefinition& definition) const {
-    Plan rows = as_table_rows(std::move(input), definition.schema);
-    if (definition.is_unique) {
-      rows = counted_filter(std::move(rows), has_place(definition), "no key");
-    }
-    return with_partition_keys(engine_, std::move(rows), definition);
-  }
-
   // Returns the rows, which are kept if they cannot be read again.
   Dataset cut_levels(Dataset rows, const TableDefinition& definition,
                      std::optional<Summary>& of_reading) {
@@ -173,7 +171,8 @@ class Import {
       }
     };
     const auto arrange = [this](Engine&, const Plan& input) {
-      return arranged(input, definition_for(input.schema()));
+      const TableDefinition definition = definition_for(input.schema());
+      return with_partition_keys(engine_, checked_rows(input, definition), definition);
     };
     return write_layer(transaction_, then(rows, arrange),
                        {options_.writer, false, refuse_own_rows, start});
@@ -258,13 +257,14 @@ Summary import_table(const Dataset& rows, const std::string& folder, const Impor
   return summary;
 }
 
-void try_table_import(const Dataset& rows, const std::string& folder,
-                      const ImportOptions& options) {
+Dataset as_imported(const Dataset& rows, const std::string& folder, const ImportOptions& options) {
   Engine& engine = rows.recipe()->engine();
-  engine.together([&] {
-    const Manifest base = share_newest(engine.cluster(), TableFolder(folder));
-    as_table_rows(rows.recipe()->plan(),
-                  checked_definition(engine, base, rows.schema(), folder, options).schema);
+  Manifest base;
+  engine.together([&] { base = share_newest(engine.cluster(), TableFolder(folder)); });
+  return then(rows, [base, folder, options](Engine& own, Plan input) {
+    const TableDefinition definition =
+        checked_definition(own, base, input.schema(), folder, options);
+    return checked_rows(std::move(input), definition);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "columns/calendar.h"
+#include "common/input_settings.h"
 #include "kernels/cursor.h"
 #include "quern/error.h"
 
@@ -204,13 +205,21 @@ std::optional<Misfit> ValueReader::store_integer(std::string_view text, const Sp
                                                  std::int64_t& out) const {
   const std::optional<std::int64_t> whole = number.to_integer();
   if (!format_.declared) {
-    const bool is_code = type_of_value(text) == Type::Text && parse_integer(text);
-    if (is_code || !number.looks_whole || !whole) {
+    if (is_padded_number(text) || !number.looks_whole || !whole) {
       return Misfit{.reason = "does not fit int64",
                     .wider = number.looks_whole ? Type::Text : Type::Float64};
     }
   } else if (!whole || !format_.declared->holds(*whole)) {
-    return Misfit{fmt::format("is not a whole number that fits {}", type_name(*format_.declared))};
+    return Misfit{
+        fmt::format("is not a whole number that fits {}", type_name(*format_.declared)),
+        must_be_exact(format_.name, true, options_)
+            ? "a table's types do not change, so to keep such values import into a new one, with " +
+                  data_setting("type", format_.name + "=float64")
+            : ""};
+  } else if (must_be_exact(format_.name, true, options_) && is_padded_number(text)) {
+    return Misfit{"would lose its leading zero in the table's column of numbers",
+                  "if it is a number, add " + data_setting("type", format_.name + "=int64") +
+                      "; if it is a code, import into a new table, in which the column is text"};
   }
   out = *whole;
   return std::nullopt;

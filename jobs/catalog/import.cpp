@@ -16,6 +16,7 @@ struct Import {
   std::string select;
   std::string target;
   ImportOptions options;
+  std::size_t dry_run = 0;
 };
 
 // One day's file may show other types than the whole history did, so it is read as the table's.
@@ -33,7 +34,7 @@ Dataset read_as_table(Context& context, const Import& import) {
     if (stored.type != field.type && stored.type != Type::Null &&
         (import.select.empty() || stored.type == Type::Text)) {
       const bool is_added = reading.types.try_emplace(field.name, stored.type, stored.bits).second;
-      if (is_added && is_database_url(import.target)) {
+      if (is_added && (stored.type == Type::Int64 || is_database_url(import.target))) {
         reading.exact_columns.push_back(field.name);
       }
     }
@@ -54,7 +55,16 @@ Planned plan_import(Context& context, const Import& import) {
   } catch (const Error& error) {
     throw error.at(Setting{"select"});
   }
-  check_import(rows, import.target, import.options);
+  const Dataset checked = check_import(rows, import.target, import.options);
+  if (import.dry_run != 0) {
+    return {.result = checked.limit(import.dry_run),
+            .target = import.target,
+            .store = [](const Dataset& result) {
+              Summary summary = materialize(result).summary;
+              summary.rows_written = 0;
+              return summary;
+            }};
+  }
   return {.result = rows, .target = import.target, .store = [&](const Dataset& result) {
             return import_into(result, import.target, import.options);
           }};
@@ -93,6 +103,10 @@ Entry import_entry() {
             store_clause(state->where, Clause::Expression)},
            {"select", "COLUMNS", "What to store. Default: *",
             store_clause(state->select, Clause::Columns)},
+           {"dry_run", "N", "Only check that the first N rows fit the table, and change nothing",
+            [state = state.get()](const std::string& text) {
+              state->dry_run = parse_count(text, 1);
+            }},
        }},
       arrangement_options(state->options.table),
       reading_options(state->reading),
@@ -104,6 +118,9 @@ Entry import_entry() {
     }
     check_import(state->options);
     if (is_database_url(state->target)) {
+      if (state->dry_run != 0) {
+        throw Error::usage(setting("dry_run") + " is for tables, and this is a database");
+      }
       state->reading.exact_columns = {"*"};
     }
     return plan_import(context, *state);

@@ -91,7 +91,7 @@ class LineEditor {
 };
 
 // While the shell waits for a line, the signal must end that read. At other times it must end none,
-// and a second one ends the process, in case a round is long.
+// and a second one ends the process, in case the query is stuck.
 void catch_interrupts(bool is_waiting) {
   struct sigaction action {};
   action.sa_handler = [](int) { is_interrupted = true; };

@@ -7,6 +7,9 @@ set(httplib httplib::httplib)
 if(NOT httplib_FOUND)
   pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)
   set(httplib PkgConfig::httplib)
+elseif(NOT HTTPLIB_IS_COMPILED)
+  # As a header, it can do without TLS, compression and name lookups, and their libraries.
+  set_target_properties(${httplib} PROPERTIES INTERFACE_COMPILE_DEFINITIONS "" INTERFACE_LINK_LIBRARIES "")
 endif()
 
 if(NOT QUERN_WITH_WEB OR NOT (ESBUILD AND OpenSSL_FOUND AND httplib_FOUND))
@@ -25,7 +28,7 @@ add_custom_command(OUTPUT ${bundle} DEPENDS ${page_sources}
   COMMAND ${ESBUILD} main.ts style.css --bundle --target=es2022 --log-level=error
     --outdir=${CMAKE_CURRENT_BINARY_DIR})
 
-file(GLOB web_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB web_sources CONFIGURE_DEPENDS *.cpp api/*.cpp)
 list(FILTER web_sources EXCLUDE REGEX "/no_web.cpp$")
 add_library(quern_web STATIC ${web_sources})
 target_link_libraries(quern_web PUBLIC quern_catalog PRIVATE

@@ -63,6 +63,11 @@ std::string last_words(const fs::path& folder) {
   return log.substr(error != std::string::npos ? error + 7 : 0);
 }
 
+bool has_only_bad_rows(const Json& outcome) {
+  return outcome.contains("left_out") && outcome["rows_written"] == 0 &&
+         outcome["left_out"].contains("bad rows set aside");
+}
+
 Seconds last_sign_of_life(const fs::path& folder, Seconds started) {
   Seconds last = started;
   for (const char* name : {"log", "report"}) {
@@ -80,6 +85,7 @@ fs::path rejects_in(const fs::path& folder) { return folder / "rejects" / "rows.
 void launch(const Workspace& workspace, const SavedImport& import, const fs::path& folder,
             Run& run) {
   write_file(folder / "job.toml", import.text);
+  workspace.remember_table(import);
   run.host = this_host();
   run.slurm_name =
       import.launcher == "sbatch" ? "quern-" + import.name + "-" + new_token().substr(0, 8) : "";
@@ -120,6 +126,11 @@ bool conclude(const SavedImport& import, const fs::path& folder, Run& run) {
       (is_known && WEXITSTATUS(status) == 0 && run.stop_asked == 0)) {
     run.state = Run::State::Succeeded;
     run.summary = outcome;
+    if (has_only_bad_rows(outcome)) {
+      run.state = Run::State::Failed;
+      run.message = "it has stored no row, and has set some aside";
+      run.may_be_retried = true;
+    }
   } else if (run.stop_asked != 0) {
     run.state = Run::State::Stopped;
   } else {

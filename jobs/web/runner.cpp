@@ -17,21 +17,37 @@ const Run* running_in(const History& history) {
   return last != nullptr && last->state == RunState::Running ? last : nullptr;
 }
 
-// A later time that was missed takes its place.
-std::optional<Seconds> time_of_retry(const Schedule& schedule, const History& history) {
-  const Run* last = history.last_real();
-  const bool is_wanted = last != nullptr && last->state == RunState::Failed &&
-                         last->may_be_retried && last->by.empty() &&
-                         last->attempt <= schedule.retries &&
-                         history.runs().back().state != RunState::Missed;
-  return is_wanted ? std::optional(last->ended + schedule.retry_delay()) : std::nullopt;
+struct Retry {
+  const Run* failed;
+  Seconds time;
+};
+
+// Of the schedule's latest run, until its next time. A run by hand for that day takes its place,
+// unless it fails too.
+std::optional<Retry> retry_in(const Schedule& schedule, const History& history) {
+  const auto& runs = history.runs();
+  const auto last = std::find_if(runs.rbegin(), runs.rend(),
+                                 [](const Run& run) { return run.is_real() && run.by.empty(); });
+  if (last == runs.rend() || last->attempt > schedule.retries ||
+      std::any_of(runs.rbegin(), std::next(last), [&last](const Run& run) {
+        return run.is_real() && run.day == last->day &&
+               (run.state != RunState::Failed || !run.may_be_retried);
+      })) {
+    return std::nullopt;
+  }
+  const std::optional<Seconds> next = schedule.next_after(std::max(last->due, last->ended));
+  const Seconds time = last->ended + schedule.retry_delay();
+  return next && std::max(time, now()) < *next ? std::optional(Retry{&*last, time}) : std::nullopt;
 }
 
 // Each of the latest has a line, so that its day can be run by hand. One more stands for all
 // others.
 void note_missed(const Schedule& schedule, History& history, Seconds from, Seconds until,
-                 const char* why) {
+                 Seconds up_since) {
   constexpr std::size_t most_lines = 20;
+  const auto why = [up_since](Seconds due) {
+    return due < up_since ? "the server was not running" : "it could not be started in time";
+  };
   std::deque<Seconds> latest;
   Run earlier{.state = RunState::Missed};
   std::int64_t count = 0;
@@ -46,7 +62,7 @@ void note_missed(const Schedule& schedule, History& history, Seconds from, Secon
   }
   if (count != 0) {
     earlier.day = schedule.day_of(earlier.due);
-    earlier.message = fmt::format("{} for this time and {} before it", why, count - 1);
+    earlier.message = fmt::format("{} for this time and {} before it", why(earlier.due), count - 1);
     history.add(earlier);
   }
   for (const Seconds due : latest) {
@@ -54,7 +70,7 @@ void note_missed(const Schedule& schedule, History& history, Seconds from, Secon
             .due = due,
             .day = schedule.day_of(due),
             .started = due,
-            .message = why};
+            .message = why(due)};
     history.add(run);
   }
 }
@@ -111,7 +127,7 @@ void Runner::follow(const SavedImport& import, History& history) {
 }
 
 // Of times that came while the server was up but held up, as on a laptop that slept, the last is
-// run late.
+// run late. So it is after a run for another day, which does not do its work.
 void Runner::start_if_due(const SavedImport& import, History& history) const {
   const Schedule& schedule = import.schedule;
   const Seconds moment = now();
@@ -121,18 +137,23 @@ void Runner::start_if_due(const SavedImport& import, History& history) const {
        next = schedule.next_after(*next)) {
     due = next;
   }
+  const Run* running = running_in(history);
   if (due) {
     const bool was_down = *due < up_since_;
-    note_missed(schedule, history, seen, was_down ? *due : *due - 1, "the server was not running");
-    if (!was_down && running_in(history) != nullptr) {
+    if (!was_down && running != nullptr && running->day != schedule.day_of(*due)) {
+      return;
+    }
+    const bool is_running = running != nullptr;
+    note_missed(schedule, history, seen, was_down ? *due : *due - 1, up_since_);
+    if (!was_down && is_running) {
       note_skipped(schedule, history, *due);
     } else if (!was_down) {
       begin(import, history, {.due = *due, .day = schedule.day_of(*due)});
     }
     history.set_seen_until(*due);
-  } else if (const std::optional<Seconds> retry = time_of_retry(schedule, history);
-             retry && *retry <= moment) {
-    const Run& failed = *history.last_real();
+  } else if (const std::optional<Retry> retry = retry_in(schedule, history);
+             retry && retry->time <= moment && running == nullptr) {
+    const Run& failed = *retry->failed;
     begin(import, history, {.due = failed.due, .attempt = failed.attempt + 1, .day = failed.day});
   }
 }
@@ -211,9 +232,8 @@ std::optional<Seconds> Runner::next_of(const SavedImport& import) {
   if (!import.fault.empty()) {
     return std::nullopt;
   }
-  const std::optional<Seconds> next = import.schedule.next_after(now());
-  const std::optional<Seconds> retry = time_of_retry(import.schedule, history_of(import.name));
-  return retry && (!next || *retry < *next) ? retry : next;
+  const std::optional<Retry> retry = retry_in(import.schedule, history_of(import.name));
+  return retry ? retry->time : import.schedule.next_after(now());
 }
 
 }  // namespace quern::web

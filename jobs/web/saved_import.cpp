@@ -19,7 +19,8 @@ using catalog::Option;
 struct Editable {
   Editable() {
     all = catalog::all_options(entry.groups);
-    std::erase_if(all, [](const Option& option) { return option.name == "sql"; });
+    std::erase_if(
+        all, [](const Option& option) { return option.name == "sql" || option.name == "dry_run"; });
     std::ranges::copy_if(
         catalog::running_options(settings).options, std::back_inserter(all),
         [](const Option& option) { return option.name == "threads" || option.name == "memory"; });
@@ -72,8 +73,10 @@ void put_option(toml::table& table, const Option& option, const Texts& values) {
   }
 }
 
-// A slip in it would otherwise leave an import with no schedule, and no word.
-void read_serve_table(const toml::table& table, SavedImport& import) {
+// Returns its first slip, if any, which would otherwise leave an import with no schedule, and no
+// word.
+std::string read_serve_table(const toml::table& table, SavedImport& import) {
+  std::string slip;
   Schedule& schedule = import.schedule;
   const std::map<std::string_view, std::string*> texts = {{"at", &schedule.at},
                                                           {"every", &schedule.every},
@@ -91,10 +94,13 @@ void read_serve_table(const toml::table& table, SavedImport& import) {
       *counts.at(key) = node.value_or(std::int64_t{0});
     } else if (lists.contains(key)) {
       *lists.at(key) = texts_of(&node);
-    } else {
-      import.fault = "[serve] has no key " + in_quotes(key.str()) + " of this type";
+    } else if (slip.empty()) {
+      slip = texts.contains(key)    ? std::string(key) + " in [serve] needs quotes around its value"
+             : counts.contains(key) ? std::string(key) + " in [serve] needs a whole number"
+                                    : "[serve] has no key " + in_quotes(key.str());
     }
   }
+  return slip;
 }
 
 toml::table serve_table(const SavedImport& import) {
@@ -122,6 +128,19 @@ std::string text_of(const toml::table& table) {
   return text.str();
 }
 
+std::vector<Problem> problems_of_starting(const SavedImport& import) {
+  constexpr std::int64_t most_ranks = 4096;
+  std::vector<Problem> all = import.schedule.problems();
+  if (import.launcher != "local" && import.launcher != "mpirun" && import.launcher != "sbatch") {
+    all.push_back({"launcher", "it is local, mpirun or sbatch"});
+  }
+  if (import.ranks < 1 || import.ranks > (import.launcher == "local" ? 1 : most_ranks)) {
+    all.push_back(
+        {"ranks", "there may be from 1 to 4,096 ranks, and several need mpirun or sbatch"});
+  }
+  return all;
+}
+
 bool has_any(const Texts& groups, const Texts& wanted) {
   return std::ranges::find_first_of(groups, wanted) != groups.end();
 }
@@ -142,8 +161,7 @@ bool SavedImport::may_be_seen_by(const Person& person) const {
 }
 
 std::vector<Problem> SavedImport::problems() const {
-  constexpr std::int64_t most_ranks = 4096;
-  std::vector<Problem> all = schedule.problems();
+  std::vector<Problem> all = problems_of_starting(*this);
   const auto expect = [&all](bool holds, const char* field, const std::string& message) {
     if (!holds) {
       all.push_back({field, message});
@@ -152,10 +170,6 @@ std::vector<Problem> SavedImport::problems() const {
   expect(is_plain_name(name), "name", plain_name_rule);
   expect(!value("inputs").empty(), "inputs", "name a file, a folder or a glob");
   expect(!value("into").empty(), "into", "name the table's folder");
-  expect(launcher == "local" || launcher == "mpirun" || launcher == "sbatch", "launcher",
-         "it is local, mpirun or sbatch");
-  expect(ranks >= 1 && ranks <= (launcher == "local" ? 1 : most_ranks), "ranks",
-         "there may be from 1 to 4,096 ranks, and several need mpirun or sbatch");
   expect(std::ranges::all_of(admins, is_plain_name), "admins", plain_name_rule);
   expect(std::ranges::all_of(viewers, is_plain_name), "viewers", plain_name_rule);
   const Editable fresh;
@@ -180,28 +194,31 @@ SavedImport parse_import(const std::string& name, const std::string& text) {
       if (const Texts values = texts_of(&node); editable(key) != nullptr && !values.empty()) {
         import.options[editable(key)->name] = values;
       } else if (key == "serve" && node.is_table()) {
-        read_serve_table(*node.as_table(), import);
+        const std::string slip = read_serve_table(*node.as_table(), import);
+        import.fault = slip.empty() ? import.fault : slip;
+      } else if (key == "explain" || key == "dry_run" || key == "dry-run") {
+        import.fault = "with " + std::string(key) + ", its runs would import nothing";
       }
     }
   } catch (const toml::parse_error& error) {
     import.fault =
         "line " + std::to_string(error.source().begin.line) + ": " + printable(error.description());
   }
-  if (const std::vector<Problem> wrong = import.schedule.problems(); !wrong.empty()) {
+  import.needs_hand = !import.fault.empty();
+  if (const std::vector<Problem> wrong = problems_of_starting(import);
+      !wrong.empty() && !import.needs_hand) {
     import.fault = wrong[0].field + ": " + wrong[0].message;
   }
   return import;
 }
 
 std::string toml_of(const SavedImport& import) {
-  toml::table table;
-  try {
-    table = toml::parse(import.text);
-  } catch (const toml::parse_error&) {
+  if (parse_import(import.name, import.text).needs_hand) {
     throw Error(
         "the file " + import.name + ".toml cannot be read, and saving would lose what it holds",
         "mend it by hand, or delete the import");
   }
+  toml::table table = toml::parse(import.text);
   for (auto each = table.begin(); each != table.end();) {
     each = editable(each->first) != nullptr ? table.erase(each) : ++each;
   }

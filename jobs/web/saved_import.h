@@ -29,6 +29,8 @@ struct SavedImport {
   std::string text = {};
   /// Why that cannot be read, if it cannot.
   std::string fault = {};
+  /// Whether the fault is in a part that the editor does not show.
+  bool needs_hand = false;
 
   /// The option's first value, or empty text.
   std::string value(const std::string& option) const;

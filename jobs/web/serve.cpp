@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "web/api.h"
+#include "web/api/api.h"
 #include "web/people.h"
 
 namespace quern::web {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <set>
 
 #include "quern/write.h"
 
@@ -11,9 +12,22 @@ namespace quern::web {
 namespace {
 
 constexpr std::array own_folders = {imports_folder, runs_folder, people_folder};
+constexpr const char* tables_file = "runs/.tables";
 
 fs::path file_of_import(const std::string& name) {
   return fs::path(imports_folder) / (name + ".toml");
+}
+
+// Those that are still there.
+std::set<std::string> remembered_tables() {
+  std::set<std::string> tables;
+  for (const Json& table : read_json(tables_file)) {
+    if (std::error_code ignored;
+        fs::exists(fs::path(table.get<std::string>()) / "_manifest", ignored)) {
+      tables.insert(table.get<std::string>());
+    }
+  }
+  return tables;
 }
 
 bool holds(const fs::path& folder, const fs::path& path) {
@@ -61,14 +75,25 @@ Workspace::Workspace(const ServeOptions& options) : program_(fs::read_symlink("/
 
 Confinement Workspace::reach_of(const SavedImport& import) const {
   Confinement own = reach_;
-  const fs::path target = table_of(import);
+  std::set<std::string> tables = remembered_tables();
   for (const SavedImport& other : imports()) {
-    if (const fs::path table = table_of(other);
-        !table.empty() && table != target && other.name != import.name) {
-      own.except.push_back(table);
+    if (other.name != import.name) {
+      tables.insert(table_of(other));
     }
   }
+  tables.erase("");
+  tables.erase(table_of(import));
+  own.except.insert(own.except.end(), tables.begin(), tables.end());
   return own;
+}
+
+void Workspace::remember_table(const SavedImport& import) const {
+  const std::scoped_lock lock(mutex_);
+  const Json known = read_json(tables_file);
+  auto tables = known.is_array() ? known.get<std::set<std::string>>() : std::set<std::string>();
+  if (tables.insert(table_of(import)).second) {
+    write_file(tables_file, json_text(tables));
+  }
 }
 
 std::optional<SavedImport> Workspace::find(const std::string& name) const {
@@ -88,8 +113,13 @@ std::optional<SavedImport> Workspace::find(const std::string& name) const {
 std::vector<SavedImport> Workspace::imports() const {
   std::vector<SavedImport> all;
   for (const fs::directory_entry& file : fs::directory_iterator(imports_folder)) {
-    if (auto import =
-            file.path().extension() == ".toml" ? find(file.path().stem()) : std::nullopt) {
+    const std::string name = file.path().stem();
+    if (file.path().extension() != ".toml" || name.starts_with('.')) {
+      continue;
+    }
+    if (!is_plain_name(name)) {
+      all.push_back({.name = name, .fault = std::string("rename its file: ") + plain_name_rule});
+    } else if (auto import = find(name)) {
       all.push_back(std::move(*import));
     }
   }
@@ -107,10 +137,13 @@ void Workspace::remove(const std::string& name) { fs::remove(file_of_import(name
 std::vector<Problem> Workspace::problems_of_target(const SavedImport& import,
                                                    const Person& person) const {
   const fs::path table = table_of(import);
+  const std::optional<SavedImport> stored = find(import.name);
+  const bool has_it_already =
+      stored && stored->may_be_changed_by(person) && table_of(*stored) == table;
   bool is_own = person.is_owner;
   for (const SavedImport& other : imports()) {
     const fs::path theirs = table_of(other);
-    if (theirs == table && !other.may_be_changed_by(person)) {
+    if (theirs == table && !has_it_already && !other.may_be_changed_by(person)) {
       return {{"into", "this is the table of an import that you may not change"}};
     }
     if (other.name != import.name && !theirs.empty() && theirs != table &&

@@ -4,6 +4,7 @@
 //
 //   imports/NAME.toml    saved jobs
 //   runs/NAME/           each one's history
+//   runs/.tables         the tables that runs have written to
 //   people/NAME.json     groups, and the hash of a token
 //   data/                for inputs and tables
 
@@ -36,8 +37,11 @@ class Workspace {
   const std::string& program() const { return program_; }
   /// The folders that it was given, less its own.
   const Confinement& reach() const { return reach_; }
-  /// The same, less the tables of other imports, which other people may be in charge of.
+  /// The same, less the tables that other imports have or had, which other people may be in charge
+  /// of.
   Confinement reach_of(const SavedImport& import) const;
+  /// Keeps its table from other imports, even after its file has changed or gone.
+  void remember_table(const SavedImport& import) const;
 
   /// By name, as their files are now.
   std::vector<SavedImport> imports() const;

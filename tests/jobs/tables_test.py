@@ -48,6 +48,20 @@ class Values(tables.TestCase):
         self.assertIn("--key", self.error(*self.importing("symbol,size\nB,1\n", "--key", "size")))
         self.assertEqual(self.rows(), "symbol,size\nA,1\n")
 
+    def test_a_code_keeps_its_zeros_or_is_refused(self):
+        self.load("n\n600000\n")
+        for name, more in [("n", []), ("m", ["--select", "m as n"])]:
+            codes = self.importing(f"{name}\n000001\n", "--mode", "append", *more)
+            self.assertIn("leading zero", self.error(*codes))
+        self.load("n\n07\n", "--mode", "append", "--type", "n=int64")
+        self.assertEqual(self.rows(), "n\n600000\n7\n")
+
+    def test_a_dry_run_finds_bad_rows_and_stores_none(self):
+        self.load("n\n1\n", "--dry-run", 5)
+        self.assertFalse(self.table.exists())
+        self.load("n\n1\n")
+        self.assertIn("new one", self.error(*self.importing("n\n2.5\n", "--dry-run", 5)))
+
     def test_no_import_bends_a_key_or_stores_numbers_as_text(self):
         self.assertIn("--null", self.error(*self.importing("close\n1.5\n--\n")))
         renaming = ["--select", "id as code", "--key", "code", "--mode", "upsert"]

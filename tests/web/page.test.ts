@@ -100,6 +100,14 @@ test("a nightly import is set up, and its mistakes show before saving", async ()
     await page.keyboard.press("Tab");
   }
   await field("Type of Last").selectOption("float64");
+  await field("The date in the name is").selectOption("The day before");
+  await field("Source").fill("");
+  await field("Source").fill("data/in/eod_{file_day:yyyyMMdd}.csv");
+  assert.equal(await field("The date in the name is").inputValue(), "today() - 1");
+  await field("The date in the name is").selectOption("The day of the run");
+  await field("Constants").fill("file_day=today()\nfeed='eod'");
+  assert.match(await field("Columns").inputValue(), /"Last" as "close".*"feed"$/);
+  await field("Constants").fill("file_day=today()");
   await field("Table").fill("data/tables/prices");
   await field("Mode").selectOption("upsert");
   await field("Key").fill("symbol, dat");
@@ -139,6 +147,10 @@ test("it fails on a bad file, is mended, and sets the row aside", async () => {
   await click("link", "prices");
   await sees("41 rows, 1 left out");
   await picture("runs");
+  await field("Day").fill("2024-01-02");
+  await click("button", "Run for this day");
+  await sees("40 rows");
+  await click("link", "prices");
 });
 
 test("a copy runs on a slow source, shows its progress, and is stopped and deleted", async () => {

@@ -35,9 +35,45 @@ class Saving(server.TestCase):
         self.server.call("PUT", "imports/h", opened | {"viewers": ["all"]})
         self.assertEqual(tomllib.loads(job.read_text())["split-size"], 4096)
         self.assertEqual(self.server.ask("PUT", "imports/h", opened)[0], 409)
-        for text in ("inputs = [", '[serve]\nevry = "1s"', '[serve]\nat = "25:00"'):
+        self.create("copy", {"copy_of": "h"})
+        self.assertIn("split-size", (self.folder / "imports/copy.toml").read_text())
+        for text, is_mended_by_saving in [
+            ("inputs = [", False),
+            ("explain = true", False),
+            ('[serve]\nevry = "1s"', False),
+            ("[serve]\nat = 02:30:00", False),
+            ('[serve]\nat = "25:00"', True),
+            ('[serve]\nlauncher = "slurm"', True),
+        ]:
             job.write_text(text)
-            self.assertTrue(self.server.call("GET", "imports")[0]["fault"])
+            broken = self.server.call("GET", "imports/h")
+            self.assertTrue(broken["fault"], text)
+            self.server.ask("PUT", "imports/h", opened | {"revision": broken["revision"]})
+            self.assertEqual(job.read_text() != text, is_mended_by_saving, text)
+        self.file("imports/my feed.toml", "")
+        self.assertIn("rename", self.server.call("GET", "imports")[-1]["fault"])
+
+    def test_a_file_that_no_longer_fits_shows_before_a_run(self):
+        self.file("data/p.csv", "s,n\nA,10\n")
+        self.create("p")
+        self.server.run("p")
+        self.file("data/p.csv", "t,n\nB,10.5\n")
+        for field, options in [
+            ("type", {"type": "s=text"}),
+            ("inputs", {"select": "t as s, n", "type": "n=float64"}),
+        ]:
+            asked = {"import": draft("p", mode="append", **options), "is_new": False}
+            answer = self.server.call("POST", "check", asked)
+            self.assertEqual([each["field"] for each in answer["problems"]], [field], answer)
+            self.assertEqual(answer["preview"]["rows"], [["B", "10.5"]])
+
+    def test_no_table_takes_the_name_of_another(self):
+        for name in ("a", "z"):
+            self.file(f"data/{name}.csv", f"feed\n{name}\n")
+            self.create(name, into=f"data/{name}/prices")
+            self.server.run(name)
+        self.assertEqual(self.server.ask("POST", "sql", {"sql": "select * from prices"})[0], 422)
+        self.assertEqual(self.rows("select * from prices_z"), [["z"]])
 
     def test_a_mistake_is_at_its_field(self):
         self.file("data/p.csv", PRICES)
@@ -119,8 +155,12 @@ class Running(server.TestCase):
         self.assertIn("p_20240103.csv", self.server.run("p", "2024-01-03")["message"])
         (table,) = self.server.call("GET", "tables")
         self.assertEqual((table["facts"]["rows"], table["versions"][0]["run"]), (2, 1))
+        self.file("data/p_20240104.csv", PRICES.partition("\n")[0] + "\nKO,2024-01-04\n")
+        self.assertEqual(self.server.run("p", "2024-01-04")["state"], "failed")
         self.server.call("DELETE", "imports/p")
-        self.assertEqual(sorted(os.listdir(self.folder / "runs")), [".server", ".trials"])
+        self.assertEqual(
+            sorted(os.listdir(self.folder / "runs")), [".server", ".tables", ".trials"]
+        )
         self.assertTrue((self.folder / "data/p/_manifest").exists())
 
     def test_ranks_report_each_for_itself(self):
@@ -149,6 +189,16 @@ class Running(server.TestCase):
         pipe.write_text(PRICES)
         self.assertEqual(self.server.ended("p", 1)["summary"]["rows_written"], 2)
 
+    def test_a_run_for_another_day_only_delays_the_schedule(self):
+        self.slow_import("p")
+        self.server.call("POST", "imports/p/runs", {"day": "2024-01-02"})
+        often = self.server.call("GET", "imports/p") | {"schedule": {"every": "1s"}}
+        self.server.call("PUT", "imports/p", often)
+        time.sleep(2.2)
+        self.assertEqual(len(self.server.runs("p")), 1)
+        self.server.call("POST", "imports/p/stop")
+        wait_for(lambda: any(run["due"] and run["process"] for run in self.server.runs("p")))
+
     def test_a_run_is_stopped_or_killed_and_the_server_goes_on(self):
         self.slow_import("p")
         self.server.call("POST", "imports/p/runs")
@@ -167,10 +217,12 @@ class Running(server.TestCase):
         # As if its time had come while a server was up.
         failed = f'{{"number": 1, "state": "failed", "may_be_retried": true, "day": "2024-01-02", "due": {int(due.timestamp())}}}'
         self.file("runs/p/1/run.json", failed)
+        other = '{"number": 2, "state": "succeeded", "by": "ana", "day": "2023-12-29"}'
+        self.file("runs/p/2/run.json", other)
         self.start()
-        wait_for(lambda: len(self.server.runs("p")) == 3 and self.server.ended("p", 3))
+        wait_for(lambda: len(self.server.runs("p")) == 4 and self.server.ended("p", 4))
         runs = [(run["state"], run["attempt"], run["day"]) for run in self.server.runs("p")]
-        self.assertEqual(runs, [("failed", attempt, "2024-01-02") for attempt in (1, 2, 3)])
+        self.assertEqual(runs[2:], [("failed", attempt, "2024-01-02") for attempt in (2, 3)])
         self.assertEqual(
             self.server.call("GET", "imports/p")["next"], (due + timedelta(1)).timestamp()
         )

@@ -142,6 +142,9 @@ class Rights(server.TestCase):
             self.admin,
         )
         self.assertIn("outside", self.server.run("n")["message"])
+        self.file("imports/theirs.toml", "broken = [")
+        wanted = draft("m", mine, inputs="data/theirs")
+        self.assertEqual(self.server.ask("POST", "imports", wanted, self.admin)[0], 422)
 
 
 class Folders(server.TestCase):

@@ -95,8 +95,8 @@ struct ReadOptions {
   /// Hears of each of the input's files, with its `file_stem()`.
   std::function<void(const std::string& path, const std::string& stem)> on_file = {};
 
-  /// Columns of delimited text in which a decimal with more digits than a float keeps is a bad row.
-  /// "*" stands for all that have no declared type.
+  /// Columns of delimited text in which a decimal with more digits than a float keeps is a bad row,
+  /// and so is a leading zero in an integer. "*" stands for all that have no declared type.
   std::vector<std::string> exact_columns = {};
 };
 

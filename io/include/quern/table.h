@@ -51,8 +51,8 @@ std::optional<Schema> target_schema(Context& context, const std::string& target)
 void check_import(const ImportOptions& options);
 
 /// The same, and for a table's folder it throws if they do not fit the table or the rows' columns.
-/// It reads no row.
-void check_import(const Dataset& rows, const std::string& target, const ImportOptions& options);
+/// It reads no row. The result has them in the table's types, and running it finds the bad ones.
+Dataset check_import(const Dataset& rows, const std::string& target, const ImportOptions& options);
 
 /// Makes a table with no rows, where there is none.
 void create_table(Context& context, const std::string& folder, const Schema& schema,

@@ -60,6 +60,7 @@ class Import(Read, Table, Checkpoint, total=False):
     writer: str | None
     where: str | None
     select: str | None
+    dry_run: int | None
 
 class Stream(TypedDict, total=False):
     mapper: str | None

@@ -30,6 +30,7 @@ export interface Draft {
   admins: string[];
   viewers: string[];
   revision?: string;
+  copy_of?: string;
 }
 
 export interface Import extends Draft {

@@ -24,6 +24,8 @@ const ITEM = `(${NAME})(?: as (${NAME}))?`;
 
 const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
 const plain = (name: string) => name.slice(1, -1).replaceAll('""', '"');
+const itemOf = (from: string, to: string) =>
+  to === from ? quoted(from) : `${quoted(from)} as ${quoted(to)}`;
 
 /** What a column is stored as, or null if it is not. There is none if the selection is the user's own. */
 function naming(select: string): ((column: string) => string | null) | undefined {
@@ -43,33 +45,48 @@ function selection(names: [string, string | null][]): string {
   const dropped = names.filter(([, to]) => to === null).map(([from]) => quoted(from));
   if (names.every(([from, to]) => to === null || to === from))
     return dropped.length ? `* exclude (${dropped.join(", ")})` : "";
-  return names
-    .flatMap(([from, to]) =>
-      to === null ? [] : [to === from ? quoted(from) : `${quoted(from)} as ${quoted(to)}`],
-    )
-    .join(", ");
+  return names.flatMap(([from, to]) => (to === null ? [] : [itemOf(from, to)])).join(", ");
 }
 
-/** Leaves a constant out of the table, or forgets that it was. */
-export function setLeftOut(form: Form, column: string, isLeftOut: boolean): void {
-  const select = form.values("select")[0] ?? "";
-  if (naming(select) && (select === "" || select.startsWith("*"))) {
-    const dropped = (select.match(new RegExp(NAME, "g")) ?? [])
-      .map(plain)
-      .filter((name) => name !== column);
-    form.set("select", [
-      selection([...dropped, ...(isLeftOut ? [column] : [])].map((name) => [name, null])),
-    ]);
-  }
+const selectOf = (form: Form) => form.values("select")[0] ?? "";
+
+export function storedAs(form: Form, column: string): string | null {
+  return naming(selectOf(form))?.(column) ?? null;
+}
+
+function changeItems(form: Form, column: string, added: (isList: boolean) => string[]): void {
+  const select = selectOf(form);
+  if (!naming(select)) return;
+  const isList = select.startsWith('"');
+  const others = [...select.matchAll(new RegExp(ITEM, "g"))].filter(
+    ([, from = ""]) => plain(from) !== column,
+  );
+  const items = [...others.map(([item]) => item), ...added(isList)].join(", ");
+  form.set("select", [isList || !items ? items : `* exclude (${items})`]);
+}
+
+/** For a constant that has gone. */
+export function forgetColumn(form: Form, column: string): void {
+  changeItems(form, column, () => []);
+}
+
+/** For a new constant, which is stored under `name`, or not at all. */
+export function addColumn(form: Form, column: string, name: string | null): void {
+  changeItems(form, column, (isList) => {
+    if (!isList) return name === null ? [quoted(column)] : [];
+    return name === null ? [] : [itemOf(column, name)];
+  });
 }
 
 export function previewGrid(form: Form, preview: Rows): HTMLElement {
-  const nameOf = () => naming(form.values("select")[0] ?? "");
+  const nameOf = () => naming(selectOf(form));
   const isOf = (name: string) => (entry: string) => entry.slice(0, entry.lastIndexOf("=")) === name;
   const declared = (name: string) => form.values("type").find(isOf(name))?.split("=").pop() ?? "";
+  const isOfFile = (entry: string) =>
+    isOf("*")(entry) || preview.columns.some(({ name }) => isOf(name)(entry));
   const declare = (name: string, type: string) =>
     form.set("type", [
-      ...form.values("type").filter((entry) => !isOf(name)(entry)),
+      ...form.values("type").filter((entry) => !isOf(name)(entry) && isOfFile(entry)),
       ...(type ? [`${name}=${type}`] : []),
     ]);
 
@@ -100,7 +117,10 @@ export function previewGrid(form: Form, preview: Rows): HTMLElement {
     const rename = () => {
       const own = isKept.checked ? newName.value.trim() || name : null;
       // The table's types cannot guide a renamed column, and a night's codes may all look like numbers.
-      if (own !== null && own !== name && type === "text" && !declared(name)) declare(name, type);
+      declare(
+        name,
+        declared(name) || (own !== null && own !== name && type === "text" ? type : ""),
+      );
       form.set("select", [
         selection(
           preview.columns.map((each) => [

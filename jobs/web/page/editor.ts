@@ -95,11 +95,7 @@ class Editor {
     if (!problems || first?.blocks) return this.form.focus(first?.field ?? "");
     if (
       first &&
-      !(await confirmed(
-        "Save it, though its source cannot be read now?",
-        first.message,
-        "Save anyway",
-      ))
+      !(await confirmed("Save it, though a run would fail now?", first.message, "Save anyway"))
     ) {
       return this.form.focus(first.field);
     }
@@ -148,6 +144,8 @@ class Editor {
               "p",
               { class: "faint" },
               `The first rows of ${preview.inputs?.join("; ")}. Rename a column, change its type, or leave it out.`,
+              preview.columns.some(({ type }) => type === "int64") &&
+                " A table keeps the types of its first run: if a later file may have decimals or codes in an int64 column, choose float64 or text now.",
             ),
           ]
         : h("p", { class: "placeholder" }, why),
@@ -155,15 +153,24 @@ class Editor {
   }
 }
 
-export async function showEditor(screen: Screen, name?: string, isCopy = false): Promise<void> {
+// It needs a table of its own, or each file would be stored twice.
+function copyOf(stored: Import): Draft {
+  const { into: _, ...options } = stored.options;
+  return { ...stored, options, name: `${stored.name}-copy`, copy_of: stored.name };
+}
+
+export async function showEditor(
+  screen: Screen,
+  name?: string,
+  isCopy = false,
+  day = "",
+): Promise<void> {
   const { session } = screen;
   const stored = name ? await call<Import>("GET", importPath(name)) : undefined;
   const isNew = !stored || isCopy;
   const mayChange = isNew ? session.may_create : stored.may_change;
-  const editor = new Editor(
-    stored ? { ...stored, name: isCopy ? `${stored.name}-copy` : stored.name } : blank(session),
-    isNew,
-  );
+  const editor = new Editor(stored ? (isCopy ? copyOf(stored) : stored) : blank(session), isNew);
+  editor.day.value = day;
   const { form } = editor;
   const back = name ? importPath(name) : "imports";
   const preview = h(

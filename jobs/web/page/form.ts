@@ -165,14 +165,19 @@ export class Form {
   }
 
   /** For an option that repeats: a value a line. */
-  lines(key: string, label: string, extras?: Extras): HTMLElement {
+  lines(
+    key: string,
+    label: string,
+    extras?: Extras,
+    set = (values: string[]) => this.set(key, values),
+  ): HTMLElement {
     const box = h("textarea", { rows: 1, spellcheck: "false" });
     return this.field(
       key,
       label,
       box,
       () => this.values(key).join("\n"),
-      (text) => this.set(key, parts(text, "\n")),
+      (text) => set(parts(text, "\n")),
       extras,
     );
   }
@@ -200,10 +205,17 @@ export class Form {
     const usable = remedies.filter(
       ({ option, value }) =>
         option === "rejects" ||
-        (this.slots.has(option) && option !== "into" && !/\b(N|NAME|TYPE|FILE|A,B)\b/.test(value)),
+        (this.slots.has(option) &&
+          option !== "into" &&
+          !this.values(option).includes(value) &&
+          !/\b(N|NAME|TYPE|FILE|A,B)\b/.test(value)),
     );
     const apply = (option: string, value: string) => {
-      const kept = ["null", "date_format"].includes(option) ? this.values(option) : [];
+      const kept = ["null", "date_format", "type"].includes(option)
+        ? this.values(option).filter(
+            (each) => option !== "type" || each.split("=")[0] !== value.split("=")[0],
+          )
+        : [];
       if (option === "header") this.setHeader(value);
       else this.set(option, option === "rejects" ? ["rejects.csv"] : [...kept, value]);
       this.focus(field);

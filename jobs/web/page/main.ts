@@ -68,7 +68,7 @@ async function show(screen: Screen, [section, name, part, id]: string[]): Promis
       empty("There is no such page", link("imports", "Go to the imports", "button")),
     );
   if (!name) return showImports(screen);
-  if (part === "edit" || part === "copy") return showEditor(screen, name, part === "copy");
+  if (part === "edit" || part === "copy") return showEditor(screen, name, part === "copy", id);
   return id ? showRun(screen, name, id) : showRuns(screen, name);
 }
 

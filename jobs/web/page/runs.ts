@@ -42,6 +42,8 @@ function duration({ started, ended }: Run): string {
 export function showRuns(screen: Screen, name: string): void {
   const path = importPath(name);
   const load = () => Promise.all([call<Import>("GET", path), call<Run[]>("GET", `${path}/runs`)]);
+  const day = h("input", { type: "date", "aria-label": "Day", "data-key": "day" });
+  const runForDay = async () => (day.value ? runNow(name, day.value) : day.focus());
   const refresh: () => Promise<void> = follow(screen, load, ([own, runs]) => [
     heading(name, link("imports", "Imports"), actionsOf(own, refresh, true)),
     own.fault && trouble(`Its file cannot be read: ${own.fault}`),
@@ -54,6 +56,9 @@ export function showRuns(screen: Screen, name: string): void {
         ["Schedule", scheduleText(own.schedule)],
         ["Next run", own.next ? moment(own.next) : "None"],
       ]),
+      own.may_change &&
+        own.options.constant?.some((each) => each.includes("today")) &&
+        h("div", { class: "actions day" }, day, action("Run for this day", "run day", runForDay)),
     ),
     runs.length === 0
       ? empty(
@@ -166,7 +171,7 @@ export function showRun(screen: Screen, name: string, id: string): void {
                 () => runNow(name, run.day),
                 run.state === "succeeded" ? "" : "primary",
               ),
-          link(`${importPath(name)}/edit`, "Edit", "button"),
+          link(`${importPath(name)}/edit/${run.day}`, "Edit", "button"),
         ],
       ),
       h(

@@ -1,7 +1,7 @@
 // The editor's fields, by section.
 
 import { call, type Session } from "./api";
-import { setLeftOut } from "./columns";
+import { addColumn, forgetColumn, storedAs } from "./columns";
 import { type Child, h, refill } from "./dom";
 import { type Form, parts } from "./form";
 import { card } from "./parts";
@@ -32,12 +32,18 @@ function sourceFields(form: Form, session: Session): Child {
       ...form.values("constant").filter((each) => !isDay(each)),
     ]);
   const isDated = () => form.values("inputs").some((path) => path.includes(`{${DAY}`));
+  // A path that is typed anew has no date for a while.
+  let chosen = { day: "today()", stored: null as string | null };
   const setInputs = (paths: string[]) => {
     const wasDated = isDated();
     form.set("inputs", paths);
-    if (wasDated !== isDated()) {
-      setDay(isDated() ? "today()" : "");
-      setLeftOut(form, DAY, isDated());
+    if (wasDated && !isDated()) {
+      chosen = { day: day(), stored: storedAs(form, DAY) };
+      setDay("");
+      forgetColumn(form, DAY);
+    } else if (!wasDated && isDated()) {
+      setDay(chosen.day);
+      addColumn(form, DAY, chosen.stored);
     }
   };
   const suggest = async (path: string) => {
@@ -181,7 +187,15 @@ export function rowsSection(form: Form): HTMLElement {
   const setsAside = () => form.values("rejects").length > 0;
   const choose = (choice: string) => {
     form.set("rejects", [choice && "rejects.csv"]);
-    if (!choice) form.set("max_rejects", []);
+    form.set("max_rejects", [choice && "100"]);
+  };
+  const constants = () =>
+    form.values("constant").flatMap((each) => /^([^=]*[^= ]) *=/.exec(each)?.[1] ?? []);
+  const setConstants = (lines: string[]) => {
+    const before = constants();
+    form.set("constant", lines);
+    for (const name of before) if (!constants().includes(name)) forgetColumn(form, name);
+    for (const name of constants()) if (!before.includes(name)) addColumn(form, name, name);
   };
   return card(
     "Rows",
@@ -203,11 +217,16 @@ export function rowsSection(form: Form): HTMLElement {
           help: "With more, the run fails",
         }),
       ),
-      form.lines("constant", "Constants", {
-        hint: "feed='eod'",
-        help: "A column of one value on each line",
-        wide: true,
-      }),
+      form.lines(
+        "constant",
+        "Constants",
+        {
+          hint: "feed='eod'",
+          help: "A column of one value on each line",
+          wide: true,
+        },
+        setConstants,
+      ),
     ),
     more(
       "Filter and compute",

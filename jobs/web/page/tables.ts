@@ -29,6 +29,7 @@ function sqlBox(table: Table): HTMLElement {
   const place = h("div");
   let latest = 0;
   const run = async () => {
+    if (!text.value.trim()) return text.focus();
     const own = ++latest;
     sessionStorage.setItem(key, text.value);
     refill(place, h("p", { class: "faint", role: "status" }, "Running…"));

@@ -68,7 +68,8 @@ export function starter(run: Run): string {
 
 /** A run's result in one line. */
 export function outcome(run: Run): string {
-  if (!run.summary) return run.message.split("\n")[0] ?? "";
+  if (run.message || !run.summary)
+    return run.message.split("\n").find((line) => /\p{L}/u.test(line)) ?? "";
   const leftOut = Object.values(run.summary.left_out).reduce((sum, rows) => sum + rows, 0);
   return (
     counted(run.summary.rows_written, "row") + (leftOut ? `, ${number(leftOut)} left out` : "")

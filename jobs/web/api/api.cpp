@@ -1,4 +1,4 @@
-#include "web/api.h"
+#include "web/api/api.h"
 
 #include <algorithm>
 #include <set>

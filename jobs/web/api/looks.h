@@ -10,9 +10,10 @@ namespace quern::web {
 /// The first rows of an import's input, as it would read them on `day`.
 Json preview(const Workspace& workspace, const SavedImport& import, const std::string& day);
 
-/// Throws if its columns, key or partitions do not fit that input, or its table. It changes
-/// nothing.
-void try_import(const Workspace& workspace, const SavedImport& import, const std::string& day);
+/// Throws if its columns, key or partitions do not fit that input, or its table. Returns the error
+/// of its first rows, if they have one. It changes nothing.
+std::optional<Error> try_import(const Workspace& workspace, const SavedImport& import,
+                                const std::string& day);
 
 /// `tables` are folders, by their names in the SQL.
 Json run_sql(const Workspace& workspace, const std::string& text,

@@ -1,6 +1,6 @@
-#include "web/api.h"
+#include "web/api/api.h"
+#include "web/api/looks.h"
 #include "web/launch.h"
-#include "web/looks.h"
 
 namespace quern::web {
 namespace {

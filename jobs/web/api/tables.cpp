@@ -2,8 +2,8 @@
 
 #include "quern/launch.h"
 #include "quern/table.h"
-#include "web/api.h"
-#include "web/looks.h"
+#include "web/api/api.h"
+#include "web/api/looks.h"
 #include "web/spelling.h"
 
 namespace quern::web {
@@ -15,29 +15,37 @@ struct Target {
   Texts imports;
 };
 
-std::string word_for(const fs::path& folder) {
-  std::string word = folder.filename();
+std::string word_for(std::string word) {
   for (char& c : word) {
     c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? static_cast<char>(std::tolower(c)) : '_';
   }
   return word;
 }
 
-// The tables of the imports that the person may see, by their names in SQL.
+// The tables of the imports that the person may see, by their names in SQL. Of several whose
+// folders have one name none gets that, or a query would come to read another table.
 std::map<std::string, Target> targets_of(const Call& call) {
-  std::map<std::string, Target> all;
+  std::map<fs::path, Target> by_folder;
   for (const SavedImport& import : call.server.workspace.imports()) {
     const fs::path folder = table_of(import);
     if (std::error_code ignored; !folder.empty() && import.may_be_seen_by(call.person) &&
                                  call.server.workspace.reach().allows(folder) &&
                                  fs::is_directory(folder / "_manifest", ignored)) {
-      std::string name = word_for(folder);
-      for (int number = 2; all.contains(name) && all[name].folder != folder; ++number) {
-        name = word_for(folder) + "_" + std::to_string(number);
-      }
-      all.try_emplace(name, Target{folder, import.value("into"), {}})
+      by_folder.try_emplace(folder, Target{folder, import.value("into"), {}})
           .first->second.imports.push_back(import.name);
     }
+  }
+  std::map<std::string, int> uses;
+  for (const auto& [folder, target] : by_folder) {
+    ++uses[word_for(folder.filename())];
+  }
+  std::map<std::string, Target> all;
+  for (const auto& [folder, target] : by_folder) {
+    std::string name = word_for(folder.filename());
+    for (bool is_taken = uses[name] > 1; is_taken; is_taken = uses[name]++ != 0) {
+      name += "_" + word_for(target.imports[0]);
+    }
+    all.emplace(name, target);
   }
   return all;
 }

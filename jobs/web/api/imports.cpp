@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "web/api.h"
-#include "web/looks.h"
+#include "web/api/api.h"
+#include "web/api/looks.h"
 #include "web/people.h"
 #include "web/spelling.h"
 
@@ -11,7 +11,8 @@ namespace {
 
 Json overview_of(const Call& call, const SavedImport& import) {
   Json all = import;
-  const std::vector<Run> runs = call.server.runner.runs_of(import.name, 12);
+  const std::vector<Run> runs =
+      is_plain_name(import.name) ? call.server.runner.runs_of(import.name, 12) : std::vector<Run>();
   const auto last =
       std::ranges::find_if(runs, [](const Run& run) { return run.state != Run::State::Skipped; });
   const std::optional<Seconds> next = call.server.runner.next_of(import);
@@ -61,6 +62,23 @@ Problem problem_of(const Error& error, const SavedImport& import, const std::str
           error.marked()};
 }
 
+// A file that no longer has the declared columns or types is shown without them, so that they can
+// be mended there.
+std::optional<Problem> add_preview(const Call& call, SavedImport source, const std::string& day,
+                                   Json& result) {
+  std::optional<Problem> first;
+  do {
+    try {
+      Json rows = preview(call.server.workspace, source, day);
+      result["preview"] = std::move(rows);
+      return first ? std::optional(Problem{"type", first->message}) : std::nullopt;
+    } catch (const Error& error) {
+      first = first.value_or(problem_of(error, source, "inputs"));
+    }
+  } while (source.options.erase("type") != 0);
+  return first;
+}
+
 Json save_checked(const Call& call, const SavedImport& import, bool is_new) {
   if (const Json problems = problems_of(call, import, is_new); !problems.empty()) {
     throw Refusal{
@@ -93,7 +111,12 @@ Json get_import(const Call& call) { return overview_of(call, call.import_to_see(
 Json create_import(const Call& call) {
   call.expect_to_create();
   const std::scoped_lock lock(call.server.saving);
-  return save_checked(call, call.body, true);
+  SavedImport import = call.body;
+  if (const auto original = call.server.workspace.find(call.body.value("copy_of", ""));
+      original && original->may_be_changed_by(call.person)) {
+    import.text = original->text;
+  }
+  return save_checked(call, import, true);
 }
 
 Json change_import(const Call& call) {
@@ -149,16 +172,16 @@ Json check_import(const Call& call) {
   if (has_problem("into")) {
     source.options.erase("into");  // which would let it read that table
   }
+  if (const std::optional<Problem> wrong = add_preview(call, source, day, result)) {
+    problems.push_back(json_of(*wrong, false));
+  }
   try {
-    Json rows = preview(call.server.workspace, source, day);
-    result["preview"] = std::move(rows);
-    if (problems.empty()) {
-      try_import(call.server.workspace, import, day);
+    if (const std::optional<Error> of_rows =
+            problems.empty() ? try_import(call.server.workspace, import, day) : std::nullopt) {
+      problems.push_back(json_of(problem_of(*of_rows, import, "inputs"), false));
     }
   } catch (const Error& error) {
-    const bool is_of_input = !result.contains("preview");
-    problems.push_back(
-        json_of(problem_of(error, import, is_of_input ? "inputs" : "into"), !is_of_input));
+    problems.push_back(json_of(problem_of(error, import, "into"), true));
   }
   return result;
 }

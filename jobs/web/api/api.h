@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "web/http.h"
+#include "web/api/http.h"
 #include "web/runner.h"
 
 namespace quern::web {
@@ -59,7 +59,7 @@ class LookTicket {
 
 Response answer(Server& server, const Request& request);
 
-// In api_imports.cpp.
+// In imports.cpp.
 Json list_imports(const Call& call);
 Json get_import(const Call& call);
 Json create_import(const Call& call);
@@ -68,14 +68,14 @@ Json delete_import(const Call& call);
 Json check_import(const Call& call);
 Json list_files(const Call& call);
 
-// In api_runs.cpp.
+// In runs.cpp.
 Json list_runs(const Call& call);
 Json start_run(const Call& call);
 Json stop_run(const Call& call);
 Json get_run(const Call& call);
 Json get_rejects(const Call& call);
 
-// In api_tables.cpp.
+// In tables.cpp.
 Json list_tables(const Call& call);
 Json query_tables(const Call& call);
 

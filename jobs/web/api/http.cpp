@@ -1,4 +1,4 @@
-#include "web/http.h"
+#include "web/api/http.h"
 
 #include <httplib.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "web/looks.h"
+#include "web/api/looks.h"
 
 #include <sstream>
 
@@ -98,11 +98,17 @@ Json preview(const Workspace& workspace, const SavedImport& import, const std::s
   return result;
 }
 
-void try_import(const Workspace& workspace, const SavedImport& import, const std::string& day) {
+std::optional<Error> try_import(const Workspace& workspace, const SavedImport& import,
+                                const std::string& day) {
   Look look(workspace, "import");
   look.add_import(workspace, import, toml_of(import), day);
-  look.add({"--explain"});
-  look.run(1000);
+  look.add({"--dry-run=1000"});
+  try {
+    look.run(1);
+  } catch (const Error& error) {
+    return fs::exists(look.path("report/columns.json")) ? error : throw error;
+  }
+  return std::nullopt;
 }
 
 Json run_sql(const Workspace& workspace, const std::string& text,
