@@ -71,7 +71,7 @@ std::string options_text(const TableOptions& options) {
 }
 
 // For a column of numbers. 0700 may be a code, of which the first import's file had none.
-ExprPtr without_codes(const ExprPtr& texts, const std::string& column) {
+ExprPtr without_codes(const ExprPtr& texts, const ExprPtr& numbers, const std::string& column) {
   const auto kernel = [column](const Batch& in, Faults& faults) {
     for (std::size_t row = 0; row < in.rows(); ++row) {
       if (!in[0].is_null(row) && is_padded_number(in[0].text(row))) {
@@ -81,9 +81,9 @@ ExprPtr without_codes(const ExprPtr& texts, const std::string& column) {
                               in_quotes(column), in_quotes(in[0].text(row)), setting("select")));
       }
     }
-    return in[0];
+    return in[1];
   };
-  return call_expr("without codes", Type::Text, texts->text, {texts}, kernel);
+  return call_expr("without codes", numbers->type, texts->text, {texts, numbers}, kernel);
 }
 
 // For each of the table's columns but the hidden ones, which come last, the input's.
@@ -224,10 +224,7 @@ Plan as_table_rows(Plan rows, const Schema& schema) {
   const std::vector<std::size_t> sources = match_columns(schema, rows.schema());
   for (const std::size_t source : sources) {
     const Field& field = schema[values.size()];
-    ExprPtr value = column_expr(rows.schema(), source);
-    if (value->type == Type::Text && (field.type == Type::Int64 || field.type == Type::Float64)) {
-      value = without_codes(value, field.name);
-    }
+    const ExprPtr value = column_expr(rows.schema(), source);
     // A number has lost its spelling by now, and "1.10" would be stored as another key.
     const bool loses_spelling =
         field.type == Type::Text && value->type != Type::Text && value->type != Type::Null;
@@ -241,6 +238,9 @@ Plan as_table_rows(Plan rows, const Schema& schema) {
                       ? "read what it comes from as text, with " + setting("type", "NAME=text") +
                             ", or cast it with " + setting("select")
                       : "convert it with " + setting("select"));
+    }
+    if (value->type == Type::Text && (field.type == Type::Int64 || field.type == Type::Float64)) {
+      values.back() = without_codes(value, values.back(), field.name);
     }
   }
   for (std::size_t i = 0; i < sources.size(); ++i) {

@@ -220,7 +220,7 @@ class Checkpoints(cli.TestCase):
         self.assertRegex(
             self.output("status", self.saved), r"^stopped, with \d+% .*\n.*\n +0 .* read "
         )
-        self.assertIn("only now: --where n > 5", self.error(*self.saving(job), "--where=n > 5"))
+        self.assertIn("only now: where n > 5", self.error(*self.saving(job), "--where=n > 5"))
         text = schema.read_text()
         schema.write_text(text + 'default = "none"\n')
         self.assertIn("only now: default", self.error(*self.saving(job)))

@@ -217,7 +217,7 @@ class OnServer:
             message = process.communicate("7,last\n", timeout=cli.SECONDS)[1]
         finally:
             self.database.start()
-        self.assertEqual(process.returncode, 1)
+        self.assertEqual(process.returncode, 1, message)
         self.assertRegex(
             message,
             "(?i)gone away|lost connection|connection (has been lost|unexpectedly)"
