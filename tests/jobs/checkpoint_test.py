@@ -145,7 +145,7 @@ class Checkpoints(cli.TestCase):
         ):
             job = ["query", self.rows, "-o", target, *options]
             for ranks in (None, 3):
-                self.assertIn(self.broken(job, "kill", 100, ranks).returncode, (-9, 137))
+                self.assertIn(self.broken(job, "kill", 60, ranks).returncode, (-9, 137))
             self.assertIn("resuming", cli.run(*self.saving(job), ranks=2).stderr)
             query = ["--select=n, k, x", "--order-by=n"]
             self.assertTrue(

@@ -221,7 +221,7 @@ class OnServer:
         self.assertRegex(
             message,
             "(?i)gone away|lost connection|connection (has been lost|unexpectedly)"
-            "|savepoint failed",
+            "|savepoint failed|no connection",
         )
         self.assertEqual(self.held("id"), [["1"], ["2"]])
 

@@ -61,8 +61,11 @@ void OdbcHandle::check_strictly(SQLRETURN status) const {
 std::pair<std::string, std::string> OdbcHandle::diagnostic(SQLSMALLINT number) const {
   std::string state(6, '\0');
   std::string reason(2048, '\0');
-  SQLGetDiagRec(kind_, handle_, number, odbc_chars(state), nullptr, odbc_chars(reason), 2047,
-                nullptr);
+  // Past the last one the state is "00000", and a driver that is asked further may crash.
+  if (!SQL_SUCCEEDED(SQLGetDiagRec(kind_, handle_, number, odbc_chars(state), nullptr,
+                                   odbc_chars(reason), 2047, nullptr))) {
+    return {};
+  }
   return {state.substr(0, state.find('\0')), reason.substr(0, reason.find('\0'))};
 }
 
