@@ -190,6 +190,19 @@ Dataset without_null_words(const Dataset& rows, const ReadOptions& options) {
   });
 }
 
+void find_reading(const Dataset& rows, const Field& field, const ReadOptions& options,
+                  Declared& column) {
+  if (!column.type) {
+    find_meaning(rows, field, options, column);
+  } else if (is_temporal(column.type->type) && field.type == Type::Int64) {
+    column.reading =
+        reading_of_numbers(values_of(rows, field), column.name, column.type == Type::Time);
+  } else if (is_temporal(column.type->type) && field.type == Type::Text &&
+             !options.date_formats.empty()) {
+    column.reading = reading_of_texts(values_of(rows, field), options);
+  }
+}
+
 }  // namespace
 
 Dataset as_declared(const Dataset& stored, const ReadOptions& options) {
@@ -198,15 +211,8 @@ Dataset as_declared(const Dataset& stored, const ReadOptions& options) {
   std::vector<Declared> columns = declare(visible, options);
   apply_types(columns, options);
   for (Declared& column : columns) {
-    if (!column.type && column.reading == "x") {
-      find_meaning(rows, visible[column.source], options, column);
-    } else if (column.reading == "x" && is_temporal(column.type->type)) {
-      if (const Field& field = visible[column.source]; field.type == Type::Int64) {
-        column.reading =
-            reading_of_numbers(values_of(rows, field), column.name, column.type == Type::Time);
-      } else if (field.type == Type::Text && !options.date_formats.empty()) {
-        column.reading = reading_of_texts(values_of(rows, field), options);
-      }
+    if (column.reading == "x") {
+      find_reading(rows, visible[column.source], options, column);
     }
   }
   return with_columns(rows, [columns, first_hidden = visible.size()](Engine& engine,

@@ -19,9 +19,9 @@ from pathlib import Path
 import duckdb
 import pandas
 import pyarrow.csv
-import quern
-
 from contenders import memory_at_hand
+
+import quern
 
 COMMAND = Path(quern.__file__).parents[2] / "quern"
 GROUPINGS = {
@@ -63,7 +63,8 @@ def yearly(runs: int) -> None:
     )
     assert filecmp.cmp("a.csv", "b.csv", shallow=False)
     print(
-        f"yearly: the command {command:.3f} s, a script {process / command:.2f} times that, a call {call / command:.2f}"
+        f"yearly: the command {command:.3f} s, a script {process / command:.2f} times that, "
+        f"a call {call / command:.2f}"
     )
 
 

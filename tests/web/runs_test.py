@@ -1,6 +1,7 @@
 """Imports are saved, checked, run and scheduled, whatever becomes of the server."""
 
 import contextlib
+import json
 import os
 import shlex
 import time
@@ -215,10 +216,10 @@ class Running(server.TestCase):
         self.create("p", {"schedule": schedule})
         self.server.kill()
         # As if its time had come while a server was up.
-        failed = f'{{"number": 1, "state": "failed", "may_be_retried": true, "day": "2024-01-02", "due": {int(due.timestamp())}}}'
-        self.file("runs/p/1/run.json", failed)
-        other = '{"number": 2, "state": "succeeded", "by": "ana", "day": "2023-12-29"}'
-        self.file("runs/p/2/run.json", other)
+        failed = {"number": 1, "state": "failed", "may_be_retried": True, "day": "2024-01-02"}
+        self.file("runs/p/1/run.json", json.dumps(failed | {"due": int(due.timestamp())}))
+        other = {"number": 2, "state": "succeeded", "by": "ana", "day": "2023-12-29"}
+        self.file("runs/p/2/run.json", json.dumps(other))
         self.start()
         wait_for(lambda: len(self.server.runs("p")) == 4 and self.server.ended("p", 4))
         runs = [(run["state"], run["attempt"], run["day"]) for run in self.server.runs("p")]

@@ -61,9 +61,9 @@ RecordBatch Stream::next() {
   }
 }
 
-class Layout::Rows final : public LazyRows {
+class ArrowLayout::Rows final : public LazyRows {
  public:
-  Rows(const Layout& layout, const ArrowArray& batch, std::uint64_t rows_before, Split rows)
+  Rows(const ArrowLayout& layout, const ArrowArray& batch, std::uint64_t rows_before, Split rows)
       : layout_(layout), batch_(batch), rows_before_(rows_before), rows_(rows) {}
 
   std::size_t size() const override { return rows_.end - rows_.begin; }
@@ -85,13 +85,13 @@ class Layout::Rows final : public LazyRows {
   }
 
  private:
-  const Layout& layout_;
+  const ArrowLayout& layout_;
   const ArrowArray& batch_;
   std::uint64_t rows_before_;
   Split rows_;
 };
 
-Layout::Layout(const ArrowSchema& schema, const ReadOptions& options) {
+ArrowLayout::ArrowLayout(const ArrowSchema& schema, const ReadOptions& options) {
   if (std::string_view(schema.format) != "+s" || schema.n_children == 0) {
     throw Error(schema.n_children == 0 && schema.format[0] == '+'
                     ? "the Arrow data has no columns"
@@ -115,7 +115,7 @@ Layout::Layout(const ArrowSchema& schema, const ReadOptions& options) {
   }
 }
 
-std::uint64_t Layout::bytes(const ArrowArray& batch) const {
+std::uint64_t ArrowLayout::bytes(const ArrowArray& batch) const {
   std::uint64_t sum = 1024;  // for what holds it
   for (std::size_t column = 0; column < readers_.size(); ++column) {
     sum += readers_[column].bytes(*batch.children[column]);
@@ -123,8 +123,8 @@ std::uint64_t Layout::bytes(const ArrowArray& batch) const {
   return sum;
 }
 
-void Layout::emit(const ArrowArray& batch, std::uint64_t rows_before, Split rows,
-                  LazyScan& scan) const {
+void ArrowLayout::emit(const ArrowArray& batch, std::uint64_t rows_before, Split rows,
+                       LazyScan& scan) const {
   constexpr std::uint64_t most = 32 * batch_rows;
   for (std::uint64_t begin = rows.begin; begin < rows.end && scan.wanted_rows() != 0;
        begin += most) {
@@ -132,7 +132,7 @@ void Layout::emit(const ArrowArray& batch, std::uint64_t rows_before, Split rows
   }
 }
 
-std::uint64_t Layout::checksum(const ArrowArray& batch, std::uint64_t rows_before) const {
+std::uint64_t ArrowLayout::checksum(const ArrowArray& batch, std::uint64_t rows_before) const {
   const auto length = static_cast<std::uint64_t>(batch.length);
   std::uint64_t sum = 0;
   for (std::uint64_t begin = 0; begin < length; begin += batch_rows) {

@@ -29,9 +29,9 @@ class Stream {
 };
 
 /// The columns of a stream's batches. After them come the hidden offsets of instants.
-class Layout {
+class ArrowLayout {
  public:
-  Layout(const ArrowSchema& schema, const ReadOptions& options);
+  ArrowLayout(const ArrowSchema& schema, const ReadOptions& options);
 
   const Schema& schema() const { return schema_; }
   /// Of the names and Arrow's types.

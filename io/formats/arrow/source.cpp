@@ -25,7 +25,7 @@ std::uint64_t rows_in(const RecordBatch& batch) {
 
 class ArrowChunk final : public Chunk {
  public:
-  ArrowChunk(const Layout& layout, std::vector<Stretch> stretches, std::size_t bytes)
+  ArrowChunk(const ArrowLayout& layout, std::vector<Stretch> stretches, std::size_t bytes)
       : layout_(layout), stretches_(std::move(stretches)), bytes_(bytes) {}
 
   std::size_t bytes() const override { return bytes_; }
@@ -37,14 +37,14 @@ class ArrowChunk final : public Chunk {
   Place locate(std::uint64_t /*position*/) override { return {}; }
 
  private:
-  const Layout& layout_;
+  const ArrowLayout& layout_;
   std::vector<Stretch> stretches_;
   std::size_t bytes_;
 };
 
 class ArrowChunks final : public ChunkStream {
  public:
-  ArrowChunks(const Layout& layout, std::function<RecordBatch()> next_batch)
+  ArrowChunks(const ArrowLayout& layout, std::function<RecordBatch()> next_batch)
       : layout_(layout), next_batch_(std::move(next_batch)) {}
 
   std::unique_ptr<Chunk> next(std::size_t bytes) override {
@@ -75,7 +75,7 @@ class ArrowChunks final : public ChunkStream {
     return !has_ended_;
   }
 
-  const Layout& layout_;
+  const ArrowLayout& layout_;
   std::function<RecordBatch()> next_batch_;
   Stretch left_;
   std::uint64_t row_bytes_ = 1;
@@ -166,7 +166,7 @@ class ArrowSource final : public CuttingSource {
       std::rethrow_exception(failure->exception);
     }
     Bytes own = layout_.signature();
-    put(own, std::array<std::uint64_t, 3>{sum, starts_.back(), is_whole_});
+    put(own, std::array<std::uint64_t, 3>{sum, starts_.back(), is_whole_ ? 1U : 0U});
     if (host.broadcast(own) != own) {
       throw Error("rank " + std::to_string(host.rank()) + " and rank 0 have different Arrow data",
                   "give all ranks the same rows, or have each write its own to a file, and read "
@@ -187,7 +187,7 @@ class ArrowSource final : public CuttingSource {
   }
 
   std::shared_ptr<Stream> rest_;
-  Layout layout_;
+  ArrowLayout layout_;
   std::vector<RecordBatch> held_;
   std::vector<std::uint64_t> starts_ = {0};  // of those, and their end
   std::uint64_t bytes_ = 0;

@@ -145,6 +145,7 @@ class ProgressView {
   ProgressView() = default;
   ProgressView(const ProgressView&) = delete;
   ProgressView& operator=(const ProgressView&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only if pybind11 has not started
   ~ProgressView() {
     if (view_) {
       const py::gil_scoped_acquire gil;

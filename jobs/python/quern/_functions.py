@@ -54,8 +54,8 @@ def define_function(
     """Lets later expressions and SQL call `function` by `name`.
 
     It gets an array for each of the types in `arguments`, and returns one of the type `result`. A
-    row with a null argument gives null, and never reaches it. A name can be defined anew only with the
-    same types, and earlier datasets then call the new function too.
+    row with a null argument gives null, and never reaches it. A name can be defined anew only with
+    the same types, and earlier datasets then call the new function too.
     """
     from quern import _arrays
 

@@ -106,7 +106,10 @@ std::optional<Error> try_import(const Workspace& workspace, const SavedImport& i
   try {
     look.run(1);
   } catch (const Error& error) {
-    return fs::exists(look.path("report/columns.json")) ? error : throw error;
+    if (!fs::exists(look.path("report/columns.json"))) {
+      throw;
+    }
+    return error;
   }
   return std::nullopt;
 }
