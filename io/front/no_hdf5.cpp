@@ -42,8 +42,8 @@ Summary import_table(const Dataset& /*rows*/, const std::string& folder,
   lack_hdf5(folder);
 }
 
-void try_table_import(const Dataset& /*rows*/, const std::string& folder,
-                      const ImportOptions& /*options*/) {
+Dataset as_imported(const Dataset& /*rows*/, const std::string& folder,
+                    const ImportOptions& /*options*/) {
   lack_hdf5(folder);
 }
 
