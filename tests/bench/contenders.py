@@ -15,10 +15,15 @@ from case import Contender, Polars, Quern, Shell
 
 # With no sample of its files, DuckDB takes them for tiny and would run an as-of join as two loops.
 DUCKDB_SETTINGS = "set enable_progress_bar = false; set asof_loop_join_threshold = 0;"
-HOLD_PAGES = """import mmap, os, sys
-size, step = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE >> 31 << 30, 1 << 20
+HOLD_PAGES = """import ctypes, fcntl, mmap, os, sys
+size, step = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE * 2 // 3 >> 30 << 30, 1 << 20
 memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)
+first = ctypes.addressof(ctypes.c_char.from_buffer(memory))
 for start in range(0, size, step):
+    if start % (256 * step) == 0:
+        pipe = os.pipe()[1]
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 256 * mmap.PAGESIZE)
+    ctypes.CDLL(None).vmsplice(pipe, (ctypes.c_size_t * 2)(first + start, 1), 1, 0)
     memory.madvise(mmap.MADV_DONTNEED, start + mmap.PAGESIZE, step - mmap.PAGESIZE)
 print(flush=True)
 sys.stdin.read()"""
@@ -97,7 +102,8 @@ def measure(words: list[str], tools: Tools) -> Measurement:
 @contextlib.contextmanager
 def memory_at_hand() -> Iterator[None]:
     """A virtual machine may give free stretches of 2 MiB back to its host, and their next use then
-    costs several times as much, at random. A page held in each MiB keeps them here."""
+    costs several times as much, at random. A page held in each MiB keeps them here. It is also in
+    a pipe, or the kernel would soon move it away to make such stretches."""
     words = [sys.executable, "-c", HOLD_PAGES]  # Here, they would count as the contenders' memory.
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout is not None
