@@ -1,5 +1,5 @@
 # The folders from the bottom up. Each sees the public headers and the folders that it names.
-quern_add_layer(columns LIBRARIES PkgConfig::xxhash)
+quern_add_layer(columns LIBRARIES PkgConfig::xxhash hwy::hwy)
 quern_add_layer(kernels SEES columns LIBRARIES FastFloat::fast_float hwy::hwy absl::time)
 quern_add_layer(expr SEES kernels LIBRARIES PkgConfig::re2 absl::time)
 if(quern_has_MPI)

@@ -13,7 +13,7 @@ std::optional<std::int64_t> least_repeat(std::vector<Progression>& list) {
   for (Progression& values : list) {
     values = values.step < 0 ? Progression{values.last, values.first, -values.step} : values;
   }
-  std::ranges::sort(list, {}, &Progression::first);
+  std::ranges::stable_sort(list, {}, &Progression::first);
   std::vector<std::int64_t> all;
   for (std::size_t begin = 0, end = 0; begin < list.size(); begin = end) {
     for (std::int64_t reach = list[begin].last; end < list.size() && list[end].first <= reach;) {
@@ -38,7 +38,7 @@ std::optional<std::int64_t> least_repeat(std::vector<Progression>& list) {
 void Progressions::for_each_group(
     const std::function<void(std::size_t, std::vector<Progression>&)>& visit) const {
   std::vector<Entry> by_group = entries_;
-  std::ranges::sort(by_group, {}, &Entry::group);
+  std::ranges::stable_sort(by_group, {}, &Entry::group);
   std::vector<Progression> list;
   for (std::size_t i = 0; i < by_group.size(); ++i) {
     list.push_back(by_group[i].values);

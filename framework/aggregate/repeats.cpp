@@ -94,7 +94,11 @@ class RepeatedDays final : public Aggregator {
 
   Column finish() const override {
     return others_.least_repeats(Type::Date, years_.size(), [this](std::size_t group, auto& list) {
-      years_[group].for_each_day([&](Int day) { list.push_back({day, day}); });
+      years_[group].for_each_day([&](Int day) {
+        if (!list.back().absorb({day, day})) {
+          list.push_back({day, day});
+        }
+      });
     });
   }
 

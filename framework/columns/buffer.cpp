@@ -2,21 +2,24 @@
 #include <new>
 #include <utility>
 
+#include "columns/spare_room.h"
 #include "quern/detail/storage.h"
 
 namespace quern::detail {
 
-Buffer::~Buffer() { std::free(data_); }
+Buffer::~Buffer() { give_room_back(data_, capacity_); }
 
 void Buffer::reserve(std::size_t capacity) {
   if (capacity <= capacity_) {
     return;
   }
+  capacity = room_for(capacity);
+  void* grown = nullptr;
   if (size_ == 0) {  // realloc would copy the unused room, and so make all its pages resident.
-    std::free(std::exchange(data_, nullptr));
-    capacity_ = 0;
+    give_room_back(std::exchange(data_, nullptr), std::exchange(capacity_, 0));
+    grown = take_spare_room(capacity);
   }
-  void* grown = std::realloc(data_, capacity);
+  grown = grown != nullptr ? grown : std::realloc(data_, capacity);
   if (grown == nullptr) {
     throw std::bad_alloc();
   }

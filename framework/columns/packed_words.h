@@ -9,9 +9,9 @@
 
 namespace quern::detail {
 
-/// `count` words that lie `stride` words apart.
-void put_words(Bytes& out, const std::uint64_t* words, std::size_t count, std::size_t stride);
-void skip_words(WireReader& in, std::size_t count, std::size_t stride);
-void get_words(WireReader& in, std::uint64_t* words, std::size_t count, std::size_t stride);
+/// Of rows that are each `width` words, which is 1 or 2.
+void put_words(Bytes& out, const std::uint64_t* words, std::size_t rows, std::size_t width);
+void skip_words(WireReader& in, std::size_t rows, std::size_t width);
+void get_words(WireReader& in, std::uint64_t* words, std::size_t rows, std::size_t width);
 
 }  // namespace quern::detail

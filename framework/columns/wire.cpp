@@ -13,10 +13,7 @@ void put_text(Bytes& out, std::string_view text) {
 
 void put_column(Bytes& out, const Column& column) {
   put(out, column.type());
-  const std::size_t width = words_per_row(column.type());
-  for (std::size_t word = 0; word < width && column.size() != 0; ++word) {
-    put_words(out, Storage::words(column) + word, column.size(), width);
-  }
+  put_words(out, Storage::words(column), column.size(), words_per_row(column.type()));
   put_text(out, {Storage::heap(column).data(), Storage::heap(column).size()});
   put_text(out, {reinterpret_cast<const char*>(Storage::nulls(column)),
                  column.may_have_nulls() ? column.size() : 0});
@@ -44,10 +41,7 @@ std::string_view WireReader::next(std::size_t count) {
 
 Column WireReader::get_column(std::size_t rows) {
   Column column = Storage::uninitialized(get<Type>(), rows);
-  const std::size_t width = words_per_row(column.type());
-  for (std::size_t word = 0; word < width && rows != 0; ++word) {
-    get_words(*this, Storage::words(column) + word, rows, width);
-  }
+  get_words(*this, Storage::words(column), rows, words_per_row(column.type()));
   const std::string_view heap = get_text();
   Storage::heap(column).append(heap.data(), heap.size());
   if (const std::string_view nulls = get_text(); !nulls.empty()) {
@@ -57,10 +51,7 @@ Column WireReader::get_column(std::size_t rows) {
 }
 
 void WireReader::skip_column(std::size_t rows) {
-  const std::size_t width = words_per_row(get<Type>());
-  for (std::size_t word = 0; word < width && rows != 0; ++word) {
-    skip_words(*this, rows, width);
-  }
+  skip_words(*this, rows, words_per_row(get<Type>()));
   get_text();
   get_text();
 }
