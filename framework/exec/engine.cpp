@@ -8,6 +8,7 @@
 
 #include "cluster/launch.h"
 #include "cluster/machine.h"
+#include "columns/spare_room.h"
 #include "expr/functions/functions.h"
 #include "kernels/parse_value.h"
 #include "kernels/target.h"
@@ -222,6 +223,7 @@ void Engine::configure(const Settings& settings) {
     team_ = Team(settings_.threads, settings_.stop);
     divide_memory(settings_.memory, ranks(), most_threads_, workspace_);
     fit_kept_memory(settings_.memory);
+    limit_spare_room(std::min(settings_.memory / 32 / most_threads_, 16 * mebibyte));
     workspace_.scratch = settings_.scratch;
   });
 }

@@ -169,6 +169,26 @@ void format_each(std::span<const std::uint64_t> values, ValueText* out) {
   }
 }
 
+bool come_in_runs(std::span<const std::uint64_t> values) {
+  const std::size_t too_many = values.size() / 12;
+  std::size_t runs = 1;
+  for (std::size_t i = 1; i < values.size() && runs < too_many; ++i) {
+    runs += values[i] != values[i - 1] ? 1U : 0U;
+  }
+  return runs < too_many;
+}
+
+void format_runs(Formatter format, std::span<const std::uint64_t> values, ValueText* out) {
+  ValueText text = {};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (i == 0 || values[i] != values[i - 1]) {
+      text.size =
+          static_cast<std::uint8_t>(format(text.bytes.data(), values[i]) - text.bytes.data());
+    }
+    out[i] = text;
+  }
+}
+
 }  // namespace
 
 Formatter formatter_for(Type type) {
@@ -184,6 +204,10 @@ Formatter formatter_for(Type type) {
 }
 
 void format_values(Type type, std::span<const std::uint64_t> values, ValueText* out) {
+  if (come_in_runs(values)) {
+    format_runs(formatter_for(type), values, out);
+    return;
+  }
   if (format_in_vectors(type, values, out)) {
     for (std::size_t i = 0; type != Type::Date && i < values.size(); ++i) {
       if (out[i].size == 0) {

@@ -7,12 +7,44 @@
 
 namespace quern::detail {
 
-struct AsofRows::Matches {
-  RowList left;
-  RowList right;         // for each left row; 0 where the next two say otherwise
-  RowList with_earlier;  // places in `left` whose match precedes the slice
-  RowList with_none;
+namespace {
+
+// The first of the rows from `first` up to `end` that `is_past`, which is mostly a near one.
+template <class IsPast>
+std::uint32_t gallop(std::uint32_t first, std::uint32_t end, IsPast is_past) {
+  std::uint32_t step = 1;
+  for (; step < end - first && !is_past(first + step - 1); step *= 2) {
+    first += step;
+  }
+  for (end = std::min(end, first + step); first < end;) {
+    const std::uint32_t middle = first + (end - first) / 2;
+    is_past(middle) ? end = middle : first = middle + 1;
+  }
+  return first;
+}
+
+ColumnPtr as_type(const ColumnPtr& column, Type type) {
+  return column->type() == type ? column : share(Storage::retyped(*column, type));
+}
+
+/// The rows of one key.
+struct KeyRows {
+  std::uint32_t first;
+  std::uint32_t end;
 };
+
+// Notes for each left row the last right one that `precedes` it.
+template <class Precedes>
+void match_series(KeyRows left, KeyRows right, RowList& matches, Precedes precedes) {
+  for (std::uint32_t row = left.first, next = right.first; row < left.end; ++row) {
+    while (next < right.end && precedes(next, row)) {
+      ++next;
+    }
+    matches[row] = next != right.first ? next - 1 : matches[row];
+  }
+}
+
+}  // namespace
 
 AsofRows::AsofRows(Side left, Side right, AsofRule rule)
     : sides_{std::move(left), std::move(right)}, rule_(rule), time_(sides_[0].keys.size() - 1) {
@@ -24,20 +56,25 @@ AsofRows::AsofRows(Side left, Side right, AsofRule rule)
   assign_slots(1);
 }
 
+// The floats come first, so that they mostly share slots with floats, and are stored as such.
 void AsofRows::assign_slots(std::size_t side) {
   const Side& own = sides_[side];
   slots_[side].resize(own.types.size());
+  RowList columns = all_rows(own.types.size());
+  std::ranges::stable_partition(columns,
+                                [&](std::size_t i) { return own.types[i] == Type::Float64; });
   std::array next{time_ + 2, time_ + 2};  // for words and for text
-  for (std::size_t column = 0; column < own.types.size(); ++column) {
+  for (const std::size_t column : columns) {
+    const Type type = own.types[column];
     if (const auto key = std::ranges::find(own.keys, column); key != own.keys.end()) {
       slots_[side][column] = static_cast<std::size_t>(key - own.keys.begin());
     } else if (own.wanted[column]) {
-      const Type type = own.types[column] == Type::Text ? Type::Text : Type::Int64;
       std::size_t& slot = next[type == Type::Text ? 1 : 0];
-      while (slot < types_.size() && types_[slot] != type) {
+      while (slot < types_.size() && (types_[slot] == Type::Text) != (type == Type::Text)) {
         ++slot;
       }
       types_.resize(std::max(types_.size(), slot + 1), type);
+      types_[slot] = types_[slot] == type && type != Type::Null ? type : Type::Int64;
       slots_[side][column] = slot++;
     }
   }
@@ -59,9 +96,7 @@ Batch AsofRows::mix(const Batch& rows, bool is_right) const {
                                      [=](std::int64_t number) { return (number ^ flip) | sign; }));
   for (std::size_t column = 0; column < slots_[side].size(); ++column) {
     if (const std::size_t slot = slots_[side][column]; slot > time_) {
-      const ColumnPtr& values = rows.columns()[column];
-      columns[slot] =
-          values->type() == types_[slot] ? values : share(Storage::retyped(*values, types_[slot]));
+      columns[slot] = as_type(rows.columns()[column], types_[slot]);
     }
   }
   for (std::size_t slot = 0; slot < columns.size(); ++slot) {
@@ -72,78 +107,112 @@ Batch AsofRows::mix(const Batch& rows, bool is_right) const {
   return Batch(rows.rows(), std::move(columns));
 }
 
-Batch AsofRows::last_right(const Batch& mixed) const {
-  for (std::size_t row = mixed.rows(); row-- > 0;) {
-    if (is_right(values_of<std::int64_t>(*mixed.columns()[time_ + 1])[row])) {
-      return slice(mixed, row, 1);
+Batch AsofRows::no_rows() const {
+  Batch rows;
+  for (const Type type : types_) {
+    rows.add(Column(type));
+  }
+  return rows;
+}
+
+std::array<std::vector<Piece>, 2> AsofRows::sides_of(std::vector<Piece> mixed) const {
+  std::array<std::vector<Piece>, 2> sides;
+  for (Piece& piece : mixed) {
+    const std::span numbers = piece.batch[time_ + 1].ints().subspan(piece.begin, piece.count);
+    std::int64_t signs = 0;
+    for (const std::int64_t number : numbers) {
+      signs |= number ^ numbers[0];
+    }
+    if (signs >= 0) {
+      sides[is_right(numbers[0]) ? 1 : 0].push_back(std::move(piece));
+      continue;
+    }
+    std::array<RowList, 2> rows;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      rows[is_right(numbers[i]) ? 1 : 0].push_back(static_cast<std::uint32_t>(piece.begin + i));
+    }
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+      sides[side].push_back({take(piece.batch, rows[side]), 0, rows[side].size()});
     }
   }
-  return {};
+  return sides;
 }
 
-bool AsofRows::is_near(const Batch& right, std::size_t right_row, const Batch& left,
-                       std::size_t row) const {
-  return !rule_.tolerance || Storage::words(*left.columns()[time_])[row] -
-                                     Storage::words(*right.columns()[time_])[right_row] <=
-                                 *rule_.tolerance;
-}
-
-AsofRows::Matches AsofRows::find_matches(const Batch& mixed, const Batch& before) const {
-  const SortKeys keys = leading_keys(time_);
-  RowList starts = key_starts(mixed, keys);
-  starts.push_back(static_cast<std::uint32_t>(mixed.rows()));
-  const auto* numbers = values_of<std::int64_t>(mixed[time_ + 1]);
-  const Column& times = mixed[time_];
-  Matches matches;
+// A row with no match gets the number of right rows.
+RowList AsofRows::find_matches(const Batch& left, const Batch& right) const {
+  const auto none = static_cast<std::uint32_t>(right.rows());
+  const SortKeys all_keys = sort_keys();
+  const std::span keys = std::span(all_keys).first(time_);
+  const Column& times = left[time_];
+  const bool are_plain = holds_ints(times.type()) && !right[time_].may_have_nulls();
+  const auto* const early = values_of<std::int64_t>(right[time_]);
+  const auto* const late = values_of<std::int64_t>(times);
+  RowList matches(left.rows(), none);
+  RowList starts = key_starts(left, keys);
+  starts.push_back(static_cast<std::uint32_t>(left.rows()));
+  KeyRows theirs{0, 0};
   for (std::size_t series = 0; series + 1 < starts.size(); ++series) {
-    const std::uint32_t begin = starts[series];
-    const bool has_null_key = std::ranges::any_of(
-        keys, [&](const SortKey& key) { return mixed[key.column].is_null(begin); });
-    const bool goes_on =
-        series == 0 && before.rows() != 0 && compare_rows(before, 0, mixed, 0, keys) == 0;
-    std::optional<std::uint32_t> last;
-    for (std::uint32_t row = begin; row < starts[series + 1]; ++row) {
-      if (is_right(numbers[row])) {
-        last = row;
-        continue;
-      }
-      // Null times sort last, so a right row with one precedes no left row that can match.
-      const bool is_matched =
-          !has_null_key && !times.is_null(row) &&
-          (last ? is_near(mixed, *last, mixed, row) : goes_on && is_near(before, 0, mixed, row));
-      if (!is_matched || !last) {
-        (is_matched ? matches.with_earlier : matches.with_none)
-            .push_back(static_cast<std::uint32_t>(matches.left.size()));
-      }
-      matches.left.push_back(row);
-      matches.right.push_back(last.value_or(0));
+    KeyRows own{starts[series], starts[series + 1]};
+    const auto order = [&](std::uint32_t row) {
+      return compare_rows(right, row, left, own.first, keys);
+    };
+    theirs.first = gallop(theirs.end, none, [&](std::uint32_t row) { return order(row) >= 0; });
+    theirs.end = gallop(theirs.first, none, [&](std::uint32_t row) { return order(row) > 0; });
+    if (std::ranges::any_of(
+            keys, [&](const SortKey& key) { return left[key.column].is_null(own.first); })) {
+      continue;
+    }
+    // Null times sort last.
+    own.end = gallop(own.first, own.end, [&](std::uint32_t row) { return times.is_null(row); });
+    if (!are_plain) {
+      match_series(own, theirs, matches, [&](std::uint32_t i, std::uint32_t row) {
+        return compare_rows(right, i, left, row, std::span(all_keys).subspan(time_)) < 0;
+      });
+    } else if (rule_.is_strict) {
+      match_series(own, theirs, matches,
+                   [=](std::uint32_t i, std::uint32_t row) { return early[i] < late[row]; });
+    } else {
+      match_series(own, theirs, matches,
+                   [=](std::uint32_t i, std::uint32_t row) { return early[i] <= late[row]; });
+    }
+  }
+  for (std::size_t row = 0; rule_.tolerance && row < matches.size(); ++row) {
+    if (matches[row] != none &&
+        Storage::words(times)[row] - Storage::words(right[time_])[matches[row]] >
+            *rule_.tolerance) {
+      matches[row] = none;
     }
   }
   return matches;
 }
 
-Batch AsofRows::match(const Batch& mixed, const Batch& before, std::size_t& unmatched) const {
-  const Matches matches = find_matches(mixed, before);
-  unmatched += matches.with_none.size();
-  Batch joined(matches.left.size());
-  for (std::size_t side = 0; side < sides_.size(); ++side) {
-    for (std::size_t column = 0; column < slots_[side].size(); ++column) {
-      if (!sides_[side].wanted[column]) {
-        joined.add(nullptr);
-        continue;
-      }
-      const std::size_t slot = slots_[side][column];
-      Column values = take(mixed[slot], side == 0 ? matches.left : matches.right);
-      if (side == 1) {
-        for (const std::uint32_t row : matches.with_earlier) {
-          Storage::copy_row(values, row, before[slot], 0);
-        }
-        for (const std::uint32_t row : matches.with_none) {
-          values.set_null(row);
-        }
-      }
-      joined.add(Storage::retyped(std::move(values), sides_[side].types[column]));
+Batch AsofRows::match(const Batch& left, const Batch& right, std::size_t& unmatched) const {
+  RowList matches = find_matches(left, right);
+  RowList lonely;
+  for (std::uint32_t row = 0; row < matches.size(); ++row) {
+    if (matches[row] == right.rows()) {
+      lonely.push_back(row);
+      matches[row] = 0;
     }
+  }
+  unmatched += lonely.size();
+  Batch joined(left.rows());
+  for (std::size_t column = 0; column < slots_[0].size(); ++column) {
+    joined.add(sides_[0].wanted[column]
+                   ? as_type(left.columns()[slots_[0][column]], sides_[0].types[column])
+                   : nullptr);
+  }
+  for (std::size_t column = 0; column < slots_[1].size(); ++column) {
+    if (!sides_[1].wanted[column]) {
+      joined.add(nullptr);
+      continue;
+    }
+    const Column& slot = right[slots_[1][column]];
+    Column values = right.rows() != 0 ? take(slot, matches) : Column(slot.type(), left.rows());
+    for (const std::uint32_t row : lonely) {
+      values.set_null(row);
+    }
+    joined.add(Storage::retyped(std::move(values), sides_[1].types[column]));
   }
   return joined;
 }

@@ -1,6 +1,7 @@
-// An as-of join sorts the rows of both sides together, so that a left row's match is the last right
-// row before it. Such mixed rows hold the keys, the time, a number that breaks ties, and then slots
-// for the other columns. The sides share the slots, so a row is only as wide as the wider side.
+// An as-of join sorts the rows of both sides in one order, in which a left row's match is the last
+// right row before it. Such mixed rows hold the keys, the time, a number that breaks ties, and then
+// slots for the other columns. The sides share the slots, so a row is only as wide as the wider
+// side.
 #pragma once
 
 #include <array>
@@ -33,20 +34,20 @@ class AsofRows {
   /// One side's rows as mixed rows. They end with a column of their numbers.
   Batch mix(const Batch& rows, bool is_right) const;
 
-  /// The last right row of sorted mixed rows; no rows if there is none.
-  Batch last_right(const Batch& mixed) const;
+  /// The left and the right ones among some mixed rows, in the same order.
+  std::array<std::vector<Piece>, 2> sides_of(std::vector<Piece> mixed) const;
 
-  /// The left ones among sorted mixed rows, each beside its match. `before` is the last right row
-  /// that precedes them all, if there is one. Adds the rows with no match to `unmatched`.
-  Batch match(const Batch& mixed, const Batch& before, std::size_t& unmatched) const;
+  /// Each left row beside its match. Both sides are sorted, and the right may begin with the last
+  /// row that precedes them all. Adds the rows with no match to `unmatched`.
+  Batch match(const Batch& left, const Batch& right, std::size_t& unmatched) const;
+
+  /// With the columns of mixed rows.
+  Batch no_rows() const;
 
  private:
-  struct Matches;
-
   void assign_slots(std::size_t side);
   bool is_right(std::int64_t number) const { return (number < 0) != rule_.is_strict; }
-  bool is_near(const Batch& right, std::size_t right_row, const Batch& left, std::size_t row) const;
-  Matches find_matches(const Batch& mixed, const Batch& before) const;
+  RowList find_matches(const Batch& left, const Batch& right) const;
 
   std::array<Side, 2> sides_;
   AsofRule rule_;

@@ -197,7 +197,7 @@ void Merge::cut_into_slices(Pieces pieces) {
 }
 
 Batch Merge::take_slice(std::size_t index) {
-  return slices_[index].empty() ? Batch() : merged(std::exchange(slices_[index], {}), keys_);
+  return slices_[index].empty() ? Batch() : merged(take_pieces(index), keys_);
 }
 
 std::optional<Batch> Merge::next_key(std::size_t index) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "shuffle/range_exchange.h"
@@ -30,6 +31,8 @@ class Merge {
 
   /// A slice's rows, sorted; if there are none, a batch without columns. Once a slice, any thread.
   Batch take_slice(std::size_t index);
+  /// The same, as sorted pieces that are still to be merged.
+  Pieces take_pieces(std::size_t index) { return std::exchange(slices_[index], {}); }
 
   /// The keys of the first row after a slice, on whichever rank; none after the last of all.
   std::optional<Batch> next_key(std::size_t index) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "shuffle/merge.h"
 #include "shuffle/sort.h"
@@ -54,19 +55,48 @@ Runs::Runs(Workspace& workspace, SortKeys keys, std::size_t threads, std::uint64
       keys_(std::move(keys)),
       limit_(limit),
       store_(workspace),
-      buffers_(threads) {}
+      lanes_(threads) {}
 
 void Runs::add(std::size_t thread, const Batch& batch) {
-  BatchBuffer& buffer = buffers_[thread];
+  Lane& lane = lanes_[thread];
   if (batch.rows() == 1 && batch.bytes() >= workspace_.run_bytes) {
     add_run(batch);  // The buffer would grow to hold a copy, and keep that size.
     return;
   }
-  buffer.append(batch);
-  if (buffer.view().bytes() >= workspace_.run_bytes) {
-    add_run(buffer.view());
-    buffer.clear();
+  lane.buffer.append(batch);
+  const std::size_t bytes = lane.buffer.view().bytes();
+  if (bytes >= (lane.last_key.rows() != 0 ? workspace_.block_bytes : workspace_.run_bytes)) {
+    store_buffer(lane, bytes >= workspace_.run_bytes);
   }
+}
+
+// Rows that do not go on with the open run stay in a buffer that is not full.
+void Runs::store_buffer(Lane& lane, bool is_full) {
+  const Batch rows = lane.buffer.view();
+  if (rows.rows() == 0) {
+    return;
+  }
+  const RowList order = sort_rows(rows, keys_);
+  const bool is_in_order = std::ranges::is_sorted(order);
+  if (!is_in_order ||
+      (lane.last_key.rows() != 0 && compare_rows(lane.last_key, 0, rows, 0, keys_) > 0)) {
+    close_run(lane);
+    if (!is_full) {
+      return;
+    }
+  }
+  extend(lane.open, rows, order);
+  if (is_in_order) {
+    lane.last_key = take(keys_only(rows, keys_), RowSpan(order).last(1));
+  } else {
+    close_run(lane);
+  }
+  lane.buffer.clear();
+}
+
+void Runs::close_run(Lane& lane) {
+  add_run(std::exchange(lane.open, {}));
+  lane.last_key = {};
 }
 
 // Rows past the limit are left out.
@@ -150,15 +180,15 @@ Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
 }
 
 void Runs::flush(Team& team) {
-  team.for_each(buffers_.size(), [this](std::size_t index, std::size_t) {
-    add_run(buffers_[index].view());
-    buffers_[index].clear();
+  team.for_each(lanes_.size(), [this](std::size_t index, std::size_t) {
+    store_buffer(lanes_[index], true);
+    close_run(lanes_[index]);
   });
 }
 
 std::vector<Run> Runs::finish(Team& team) {
   flush(team);
-  buffers_.clear();
+  lanes_.clear();
   const std::size_t fan_in = std::max<std::size_t>(workspace_.fan_in / sharers_, 8);
   while (store_.has_spilled() && runs_.size() > fan_in) {
     const auto count = static_cast<std::ptrdiff_t>(std::min(fan_in, runs_.size() - fan_in + 1));

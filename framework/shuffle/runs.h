@@ -26,7 +26,8 @@ class Runs {
   Runs(Workspace& workspace, SortKeys keys, std::size_t threads,
        std::uint64_t limit = ~std::uint64_t{0});
 
-  /// Collects rows in the thread's buffer, which becomes a run when it is full.
+  /// Collects rows in the thread's buffer, which becomes a run when it is full. For as long as they
+  /// come in order, they go on with one run a block at a time, and never leave the cache.
   void add(std::size_t thread, const Batch& batch);
 
   /// Sorts `batch` into a run of its own. For many threads.
@@ -66,6 +67,14 @@ class Runs {
   const SortKeys& keys() const { return keys_; }
 
  private:
+  struct Lane {
+    BatchBuffer buffer;
+    Run open;        // that rows in order go on with
+    Batch last_key;  // of that, if there is one
+  };
+
+  void store_buffer(Lane& lane, bool is_full);
+  void close_run(Lane& lane);
   void extend(Run& run, const Batch& batch, RowSpan order);
   Run merge_runs(std::vector<Run> runs, Team& team);
 
@@ -76,7 +85,7 @@ class Runs {
   std::size_t length_ = 1;
   Combine combine_;
   BlockStore store_;
-  std::vector<BatchBuffer> buffers_;
+  std::vector<Lane> lanes_;
   std::mutex mutex_;
   std::vector<Run> runs_;
 };

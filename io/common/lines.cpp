@@ -154,6 +154,12 @@ void fill(const Column& column, std::size_t first, const LineStyle& style,
   }
 }
 
+// Whole vectors of them, unless they are very wide.
+std::size_t rows_in_block(std::size_t columns) {
+  const std::size_t rows = slots_in_block / (columns + 1) + 1;
+  return rows < 16 ? rows : (rows + 7) / 8 * 8;
+}
+
 class PrintedBlock {
  public:
   PrintedBlock(const Batch& batch, const LineStyle& style)
@@ -163,7 +169,7 @@ class PrintedBlock {
         labels_(style.before.begin(), style.before.end()),
         separator_(separator_of(style.before)),
         line_end_(style.line_end),
-        capacity_(std::min(slots_in_block / (labels_.size() + 1) + 1, batch.rows())),
+        capacity_(std::min(rows_in_block(labels_.size()), batch.rows())),
         slots_(capacity_ * labels_.size() * sizeof(ValueText)) {
     std::size_t longest_line = line_end_.size();
     for (const Label& label : labels_) {

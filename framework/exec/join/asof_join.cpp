@@ -24,6 +24,7 @@ class AsofRun {
       Ledger(job_.checkpoint, "left rows").once([&] {
         times = read_left(left, rows, runs, is_resumed);
       });
+      runs.flush(job_.team());  // A run of one side need not be taken apart again.
       std::vector<AsofTimes::Cursors> cursors(job_.team().threads());
       collect_numbered(
           job_, plan_.inputs()[1], needed(right), [&](const Task& task, const Batch& batch) {
@@ -122,7 +123,8 @@ class AsofRun {
   }
 
   void match(const AsofRows& rows, Merge& merge, Consumer& consumer) const {
-    std::vector<Batch> slices(merge.slices());
+    std::vector<Pieces> lefts(merge.slices());
+    std::vector<Batch> rights(merge.slices());
     std::vector<Batch> before(merge.slices());
     Ledger ledger(job_.checkpoint, "the last right row");
     Batch carried = ledger.mark().empty() ? Batch() : WireReader(ledger.mark()).get_batch();
@@ -132,17 +134,22 @@ class AsofRun {
       ledger.set_mark(std::move(mark));
     });
     const auto prepare = [&] {
-      job_.team().for_each(slices.size(), [&](std::size_t i, std::size_t) {
-        slices[i] = merge.take_slice(i);
-        before[i] = rows.last_right(slices[i]);
+      job_.team().for_each(lefts.size(), [&](std::size_t i, std::size_t) {
+        auto [left, right] = rows.sides_of(merge.take_pieces(i));
+        lefts[i] = std::move(left);
+        rights[i] = right.empty() ? rows.no_rows() : merged(right, merge.keys());
+        before[i] = right.empty() ? Batch() : slice(rights[i], rights[i].rows() - 1, 1);
       });
       pass_on(before, carried);
     };
     const auto push_slice = [&](std::size_t i, const Task& task) {
-      if (const Batch mixed = std::exchange(slices[i], {}); mixed.rows() != 0) {
+      const Pieces left = std::exchange(lefts[i], {});
+      Batch right = std::exchange(rights[i], {});
+      job_.recorder().count_rows(rows_in(left) + right.rows());
+      if (!left.empty()) {
+        right = before[i].rows() != 0 ? concat(std::array{before[i], right}) : right;
         std::size_t unmatched = 0;
-        const Batch joined = rows.match(mixed, before[i], unmatched);
-        job_.recorder().count_rows(mixed.rows());
+        const Batch joined = rows.match(merged(left, merge.keys()), right, unmatched);
         job_.recorder().count_unmatched(step_.rule.counts_unmatched ? unmatched : 0);
         push(consumer, task, joined);
       }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "stocks/mixing.h"
@@ -78,13 +79,18 @@ void weigh(std::span<Stretch> actions, DatedClose before, const AdjustOptions& o
 std::vector<Stretch> stretches_of(Group& symbol) {
   std::vector<Stretch> all;
   for (const Batch& rows : symbol) {
+    const Column& shown = rows["shown"];
+    const Column& first = rows["first"];
+    const auto [since, last] = std::array{rows["since"].ints(), rows["last"].ints()};
+    const auto [split, dividend, first_close, last_close] =
+        std::array{rows["split"].floats(), rows["dividend"].floats(), rows["first_close"].floats(),
+                   rows["last_close"].floats()};
     for (std::size_t row = 0; row < rows.rows(); ++row) {
-      Stretch& own =
-          all.emplace_back(Stretch{rows["since"].ints()[row], std::string(rows["shown"].text(row)),
-                                   rows["split"].floats()[row], rows["dividend"].floats()[row]});
-      if (!rows["first"].is_null(row)) {
-        own.first = {rows["first"].ints()[row], rows["first_close"].floats()[row]};
-        own.last = {rows["last"].ints()[row], rows["last_close"].floats()[row]};
+      Stretch& own = all.emplace_back(
+          Stretch{since[row], std::string(shown.text(row)), split[row], dividend[row]});
+      if (!first.is_null(row)) {
+        own.first = {first.ints()[row], first_close[row]};
+        own.last = {last[row], last_close[row]};
       }
     }
   }
