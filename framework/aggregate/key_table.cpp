@@ -114,19 +114,21 @@ template <class Slot>
   }
 }
 
-// Most known keys lie in their own slot, and are found here without a branch. Lists the other rows.
-// `last` is the number of the last known key.
+// Most known keys lie in their own slot, and are found here without a branch. Returns a bit for
+// each of the other rows: with a list, each row would wait for the place where the one before is
+// stored. `last` is the number of the last known key.
 template <class Slot>
-[[gnu::always_inline]] inline std::size_t find_likely(
-    const std::uint64_t* first, std::size_t width, std::span<Slot> slots,
-    const std::uint64_t* known, std::uint32_t last, std::span<const std::uint32_t> hashes,
-    std::uint32_t* numbers, std::uint8_t* open_rows) {
-  std::size_t open = 0;
+[[gnu::always_inline]] inline std::uint64_t find_likely(const std::uint64_t* first,
+                                                        std::size_t width, std::span<Slot> slots,
+                                                        const std::uint64_t* known,
+                                                        std::uint32_t last,
+                                                        std::span<const std::uint32_t> hashes,
+                                                        std::uint32_t* numbers) {
+  std::uint64_t open = 0;
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     const std::uint32_t number = std::min(slots[hashes[i] & (slots.size() - 1)].number, last);
     numbers[i] = number;
-    open_rows[open] = static_cast<std::uint8_t>(i);
-    open += same_words(first + i * width, known + number * width, width) ? 0U : 1U;
+    open |= std::uint64_t{!same_words(first + i * width, known + number * width, width)} << i;
   }
   return open;
 }
@@ -202,14 +204,13 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
   };
   const auto by_hash = [&](const std::uint64_t* first, std::span<std::uint32_t> out) {
     std::array<std::uint32_t, stretch> room;
-    std::array<std::uint8_t, stretch> open_rows;
     const std::span hashes = std::span(room).first(out.size());
     hash_ahead(first, width, std::span(table.slots_), {keys, size * width}, hashes);
-    const std::size_t open =
-        find_likely(first, width, std::span(table.slots_), keys,
-                    static_cast<std::uint32_t>(size - 1), hashes, out.data(), open_rows.data());
+    std::uint64_t open = find_likely(first, width, std::span(table.slots_), keys,
+                                     static_cast<std::uint32_t>(size - 1), hashes, out.data());
     const std::size_t known = size;
-    for (const std::size_t i : std::span(open_rows).first(open)) {
+    for (; open != 0; open &= open - 1) {
+      const auto i = static_cast<std::size_t>(std::countr_zero(open));
       out[i] = find(first + i * width, hashes[i]);
     }
     surprises = size - known + count_leaps(out);
