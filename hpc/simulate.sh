@@ -37,7 +37,7 @@ END
   seq --format node%.0f 0 $((ranks - 1)) >hosts
   local setting settings=()
   for setting in contexts/stack-size:1024 smpi/privatization:no \
-    smpi/host-speed:1Gf smpi/cpu-threshold:1e-5 smpi/test:0 smpi/wtime:0 smpi/display-timing:yes \
+    smpi/host-speed:1Gf smpi/cpu-threshold:1e-5 smpi/test:0 smpi/wtime:0 \
     smpi/bw-factor:0:1 smpi/lat-factor:0:1 "smpi/ois:0:$seconds_per_message:0" \
     smpi/send-is-detached-thresh:0 network/crosstraffic:0; do
     settings+=("--cfg=$setting")
@@ -50,7 +50,7 @@ END
     -platform platform.xml -hostfile hosts "${settings[@]}" \
     "$build/quern_simulated.so" "${@:2}" --threads 1 --quiet 2>log >&2 ||
     { grep -v "/INFO] " log | head -n 20 >&2; exit 1; }
-  sed -n 's/.*Simulated time: \([0-9.e+-]*\) seconds.*/\1/p' log
+  sed -n 's/^The ranks took \([0-9.]*\) seconds$/\1/p' log
 }
 
 # The ranks have equal inputs, and a float times a power of two is exact.
@@ -74,7 +74,9 @@ for job in "${jobs[@]}"; do
       ;;
     sort)
       megabytes=${SORT_MB:-14} heap_mb=16
-      steps=(--select "symbol,close" --order-by "close,symbol" --memory 256M)
+      # The ranks' files are copies. A file's number keeps their keys apart, as repeats cost less.
+      key="close*volume*(1+file_stem()::int64/1e6)"
+      steps=(--select "symbol,$key" --order-by "$key" --memory 256M)
       ;;
     *) echo "simulate.sh: the jobs are aggregation and sort, not $job" >&2 && exit 2 ;;
   esac

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cluster/call.h"
+#include "cluster/grid.h"
 #include "cluster/post.h"
 
 namespace quern::detail {
@@ -45,12 +46,9 @@ std::vector<Relayed> relayed_in(const std::vector<Bytes>& messages) {
 Exchange::Exchange(Cluster& cluster, std::vector<Bytes> outgoing, std::optional<bool> relays)
     : cluster_(cluster) {
   constexpr std::uint64_t small_message = 128 << 10;
-  while (width_ * width_ < cluster.size()) {
-    ++width_;
-  }
   own_ = std::exchange(outgoing[cluster.rank()], {});
   const Traffic traffic = announce(outgoing);
-  is_relayed_ = relays.value_or(traffic.messages > 4 * width_ * cluster.size() &&
+  is_relayed_ = relays.value_or(Grid(cluster.size()).would_save_on(traffic.messages) &&
                                 traffic.bytes < traffic.messages * small_message);
   is_relayed_ ? relay(std::move(outgoing)) : start(std::move(outgoing));
 }
@@ -99,21 +97,20 @@ void Exchange::relay(std::vector<Bytes> outgoing) {
     announce(messages);
     start(std::move(messages));
   };
-  std::vector<Relayed> along_row;
+  const Grid grid(size);
+  std::vector<Relayed> to_rows;
   for (std::size_t to = 0; to < size; ++to) {
-    if (const std::size_t via = cluster_.rank() / width_ * width_ + to % width_;
-        !outgoing[to].empty()) {
-      along_row.push_back(
-          {via < size ? via : via - width_, to, outgoing[to]});  // The last row is short.
+    if (!outgoing[to].empty()) {
+      to_rows.push_back({grid.stop_between(cluster_.rank(), to), to, outgoing[to]});
     }
   }
-  hop(along_row, outgoing);
+  hop(to_rows, outgoing);
   wait();
-  std::vector<Relayed> down_column = relayed_in(incoming_);
-  for (Relayed& each : down_column) {
+  std::vector<Relayed> along_row = relayed_in(incoming_);
+  for (Relayed& each : along_row) {
     std::swap(each.peer, each.other_end);
   }
-  hop(down_column, incoming_);
+  hop(along_row, incoming_);
 }
 
 // All ranks have come to the meeting before, and so have sent their part.

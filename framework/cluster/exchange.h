@@ -10,8 +10,7 @@ namespace quern::detail {
 
 /// Bytes on their way from every rank to every other. The ranks may work and meet meanwhile.
 ///
-/// Among many ranks, most of whom have a little for each other, the bytes go along a row of a grid
-/// and then down a column. A rank then sends to 2 x 32 others, and not to 1,023.
+/// Among many ranks, most of whom have a little for each other, the bytes go by way of a Grid.
 class Exchange {
  public:
   /// Starts to send `outgoing[r]` to rank r. Collective. `relays` overrules its choice of route.
@@ -36,7 +35,6 @@ class Exchange {
   void wait();
 
   Cluster& cluster_;
-  std::size_t width_ = 1;  // of the grid
   bool is_relayed_ = false;
   Bytes own_;
   std::uint64_t topic_ = 0;

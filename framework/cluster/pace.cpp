@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <queue>
 
 #include "cluster/cluster.h"
 
@@ -73,18 +72,17 @@ void Pace::Meter::add(std::uint64_t work) {
   }
 }
 
+// In each sweep a rank earns half its share, and gets a task once it has earned a whole one.
 std::vector<std::size_t> Pace::deal(std::size_t tasks) const {
-  using Turn = std::pair<double, std::size_t>;  // when a rank would end its next task
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
-  for (std::size_t rank = 0; rank < shares_.size(); ++rank) {
-    turns.emplace(1 / shares_[rank], rank);
-  }
+  std::vector<double> earned(shares_.size(), 0.25);
   std::vector<std::size_t> ranks;
-  while (ranks.size() < tasks) {
-    const auto [time, rank] = turns.top();
-    turns.pop();
-    turns.emplace(time + 1 / shares_[rank], rank);
-    ranks.push_back(rank);
+  ranks.reserve(tasks);
+  for (std::size_t rank = 0; ranks.size() < tasks; rank = rank + 1 < earned.size() ? rank + 1 : 0) {
+    earned[rank] += shares_[rank] / 2;
+    if (earned[rank] >= 1) {
+      earned[rank] -= 1;
+      ranks.push_back(rank);
+    }
   }
   return ranks;
 }

@@ -1,7 +1,6 @@
 #include "connector/chunk_writer.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace quern::detail {
@@ -63,29 +62,49 @@ void ChunkWriter::write_due() {
   }
 }
 
+// A rank tells of consecutive chunks as one.
 std::map<std::uint64_t, ChunkWriter::Placed> ChunkWriter::place(
     const std::map<std::uint64_t, Bytes>& chunks) {
-  using Entry = std::array<std::uint64_t, 3>;  // a number, a size and a rank
-  Bytes own;
+  struct Stretch {
+    std::uint64_t first;
+    std::uint64_t last;
+    std::uint64_t bytes;
+    std::size_t rank;
+  };
+  std::vector<Stretch> all;
   for (const auto& [number, bytes] : chunks) {
-    put(own, Entry{number, bytes.size(), host_.rank()});
+    if (all.empty() || all.back().last + 1 != number) {
+      all.push_back({number, number, 0, host_.rank()});
+    }
+    all.back().last = number;
+    all.back().bytes += bytes.size();
   }
-  std::vector<Entry> all;
+  Bytes own;
+  for (const Stretch& stretch : std::exchange(all, {})) {
+    put(own, stretch);
+  }
   for (const Bytes& theirs : host_.all_gather(own)) {
     for (WireReader in(theirs); !in.done();) {
-      all.push_back(in.get<Entry>());
+      all.push_back(in.get<Stretch>());
     }
   }
-  if (!std::ranges::is_sorted(all)) {
-    std::ranges::sort(all);
+  if (!std::ranges::is_sorted(all, {}, &Stretch::first)) {
+    std::ranges::stable_sort(all, {}, &Stretch::first);
   }
+  const auto pass = [this](std::size_t rank, std::uint64_t bytes) {
+    last_writer_ = is_shared_ && bytes > bytes_to_next_page(end_) ? rank : last_writer_;
+    end_ += bytes;
+  };
   std::map<std::uint64_t, Placed> places;
-  for (const auto& [number, size, rank] : all) {
-    if (rank == host_.rank()) {
-      places[number] = {end_, last_writer_};
+  for (const auto& [first, last, bytes, rank] : all) {
+    if (rank != host_.rank()) {
+      pass(rank, bytes);
+      continue;
     }
-    last_writer_ = is_shared_ && size > bytes_to_next_page(end_) ? rank : last_writer_;
-    end_ += size;
+    for (std::uint64_t number = first; number <= last; ++number) {
+      places[number] = {end_, last_writer_};
+      pass(rank, chunks.at(number).size());
+    }
   }
   return places;
 }

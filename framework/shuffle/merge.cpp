@@ -128,10 +128,11 @@ std::optional<Merge::Round> Merge::start_round() {
                    bounds_for_ranks(cluster_, pieces, keys_, owner_.round_bytes() / 4)) {
       const auto next = static_cast<std::size_t>(
           std::ranges::upper_bound(bounds->ranks, cluster_.rank()) - bounds->ranks.begin());
-      return Round{bound_,
-                   next < bounds->ranks.size() ? slice(bounds->splitters, next - 1, 1) : bound_,
-                   {},
-                   std::make_unique<RangeExchange>(cluster_, team_, pieces, *bounds, keys_)};
+      return Round{
+          bound_,
+          next < bounds->ranks.size() ? slice(bounds->splitters, next - 1, 1) : bound_,
+          {},
+          std::make_unique<RangeExchange>(cluster_, team_, std::move(pieces), *bounds, keys_)};
     }
   }
   return std::nullopt;

@@ -87,14 +87,19 @@ Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t first,
   return samples.view();
 }
 
+std::size_t part_of(const Batch& batch, std::size_t row, const Batch& splitters,
+                    const SortKeys& keys) {
+  return partition_point(splitters.rows(), [&](std::size_t splitter) {
+    return compare_rows(splitters, splitter, batch, row, keys) <= 0;
+  });
+}
+
 void cut_at(Piece piece, const Batch& splitters, const SortKeys& keys,
             const std::function<void(std::size_t, Piece)>& on_part) {
-  const auto is_passed = [&](std::size_t splitter) {
-    return compare_rows(splitters, splitter, piece.batch, piece.begin, keys) <= 0;
-  };
   for (std::size_t part = 0; piece.count != 0; ++part) {
-    if (part < splitters.rows() && is_passed(part)) {
-      part = partition_point(splitters.rows(), is_passed);
+    if (part < splitters.rows() &&
+        compare_rows(splitters, part, piece.batch, piece.begin, keys) <= 0) {
+      part = part_of(piece.batch, piece.begin, splitters, keys);
     }
     on_part(part, part < splitters.rows() ? take_before(piece, splitters, part, keys)
                                           : std::exchange(piece, {}));

@@ -21,6 +21,10 @@ Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
 /// The keys of every `step`th row, from the row `first`.
 Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t first, std::size_t step);
 
+/// How many of `splitters`, which ascend, are not above a row.
+std::size_t part_of(const Batch& batch, std::size_t row, const Batch& splitters,
+                    const SortKeys& keys);
+
 /// Cuts a piece at the rows of `splitters`, which ascend. Part i has the rows that are below
 /// splitter i and not below the one before. Empty parts are left out.
 void cut_at(Piece piece, const Batch& splitters, const SortKeys& keys,

@@ -38,10 +38,15 @@ std::string glance_at(const std::string& path) {
 void expect_same_files(Host& host, const std::vector<InputFile>& files) {
   constexpr std::size_t most = 8;
   const std::size_t count = host.ranks() > 1 ? std::min(files.size(), most) : 0;
+  std::vector<std::pair<const InputFile&, std::string>> glances;
+  Bytes bytes;
   for (std::size_t i = 0; i < count; ++i) {
     const InputFile& file = files[(files.size() - 1) * i / std::max<std::size_t>(count - 1, 1)];
-    const std::string own = file.is_regular ? glance_at(file.path) : "";
-    if (const std::string first = host.broadcast(own); own != first) {
+    put_text(bytes, glances.emplace_back(file, file.is_regular ? glance_at(file.path) : "").second);
+  }
+  bytes = host.broadcast(std::move(bytes));
+  for (WireReader in(bytes); const auto& [file, own] : glances) {
+    if (const std::string_view first = in.get_text(); own != first) {
       throw Error(
           fmt::format("the ranks see different files at {}: rank 0 finds {}, but rank {} on "
                       "{} finds {}",

@@ -56,10 +56,10 @@ class DealtFeed final : public Feed {
 
   ScanRound read_round() override {
     const std::uint64_t per_rank = shape_.per_thread * job_.most_threads();
-    const std::uint64_t first = next_;
-    next_ = std::min(first + per_rank * cluster_.size(), shape_.count);
+    first_ = next_;
+    next_ = std::min(first_ + per_rank * cluster_.size(), shape_.count);
     RoundShare share;
-    const Verdict verdict = read_and_verify(own_splits(first, next_), per_rank, share);
+    const Verdict verdict = read_and_verify(own_splits(first_, next_), per_rank, share);
     if (verdict.has_guessed_wrong != 0) {
       find_row_starts();
     }
@@ -138,13 +138,13 @@ class DealtFeed final : public Feed {
 
   // A split was read right if it began where the one before it ended.
   Verdict judge(const std::vector<Bytes>& by_rank) const {
-    std::vector<Outcome> all;
+    std::vector<Outcome> all(next_ - first_);  // Only splits after a failed one are left out.
     for (const Bytes& theirs : by_rank) {
       for (WireReader in(theirs); !in.done();) {
-        all.push_back(in.get<Outcome>());
+        const auto outcome = in.get<Outcome>();
+        all[outcome.split - first_] = outcome;
       }
     }
-    std::ranges::sort(all, {}, &Outcome::split);
     Verdict verdict{next_row_};
     for (const Outcome& outcome : all) {
       const std::uint64_t end = std::min((outcome.split + 1) * shape_.size, run_.source.size());
@@ -199,7 +199,8 @@ class DealtFeed final : public Feed {
   const Splits::Shape& shape_;
   Pace::Meter meter_;
   std::mutex mutex_;
-  std::uint64_t next_ = 0;  // the first split that has not been read
+  std::uint64_t first_ = 0;  // of the round
+  std::uint64_t next_ = 0;   // the first split that has not been read
   std::uint64_t next_row_ = 0;
 };
 

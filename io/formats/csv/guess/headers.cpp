@@ -37,7 +37,7 @@ struct Kind {
   }
 };
 
-using Kinds = std::map<std::size_t, Kind>;  // by the first file of the kind, on some rank
+using Kinds = std::map<std::size_t, Kind>;  // by the first file of the kind
 
 Kinds find_kinds(const FileSet& files, Host& host, std::uint64_t& without_rows) {
   std::vector<std::size_t> own_files;
@@ -64,12 +64,18 @@ Kinds find_kinds(const FileSet& files, Host& host, std::uint64_t& without_rows) 
     put(bytes, file);
     put_text(bytes, kind);
   }
-  Kinds kinds;
-  for (const Bytes& theirs : host.all_gather(bytes)) {
+  const std::vector<Bytes> by_rank = host.all_gather(bytes);
+  std::map<std::string_view, std::size_t> firsts;
+  for (const Bytes& theirs : by_rank) {
     for (WireReader in(theirs); !in.done();) {
       const auto file = in.get<std::size_t>();
-      kinds[file] = Kind::load(in.get_text());
+      std::size_t& first = firsts.try_emplace(in.get_text(), file).first->second;
+      first = std::min(first, file);
     }
+  }
+  Kinds kinds;
+  for (const auto& [kind, file] : firsts) {
+    kinds[file] = Kind::load(kind);
   }
   return kinds;
 }

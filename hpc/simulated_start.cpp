@@ -1,0 +1,44 @@
+// Part of the build that simulate.sh runs.
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace {
+
+// The first use of a page costs a virtual machine anything up to milliseconds, which would count
+// against whichever rank met it. So the heap is used once before.
+[[gnu::constructor]] void warm_heap() {
+  const char* given = std::getenv("QUERN_SIMULATED_HEAP_MB");
+  const std::size_t bytes = given != nullptr ? std::strtoull(given, nullptr, 10) << 20 : 0;
+  void* heap = std::malloc(bytes + 1);
+  if (heap != nullptr) {
+    explicit_bzero(heap, bytes);
+  }
+  std::free(heap);
+}
+
+/// From when the last rank has its communicator until the last gives it back. That leaves out the
+/// start and end of MPI, in which the simulator has one rank talk to all others in turn.
+struct Stopwatch {
+  double start = 0;
+  double end = 0;
+
+  ~Stopwatch() { std::fprintf(stderr, "The ranks took %.6f seconds\n", end - start); }
+} stopwatch;
+
+}  // namespace
+
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
+  const int result = PMPI_Comm_dup(comm, newcomm);
+  stopwatch.start = std::max(stopwatch.start, PMPI_Wtime());
+  return result;
+}
+
+int MPI_Comm_free(MPI_Comm* comm) {
+  stopwatch.end = std::max(stopwatch.end, PMPI_Wtime());
+  return PMPI_Comm_free(comm);
+}
