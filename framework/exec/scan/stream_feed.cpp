@@ -76,6 +76,9 @@ class StreamFeed final : public Feed {
     if (run.request.wants_long_splits) {
       lane_bytes_ =
           chunk_bytes_ * std::max<std::size_t>(lanes_.size() / streams.shape().count, 1) * 2;
+    } else if (run.job.most_threads() == 1 && !run.request.are_rounds_held && cluster_.size() > 1) {
+      // A lone thread loses nothing at a turn, and others wait for its last one of each round.
+      lane_bytes_ = std::min<std::size_t>(lane_bytes_, 1 << 20);
     }
     if (WireReader in(ledger.mark()); !in.done() && in.get<std::uint64_t>() != 0) {
       saved_bytes_ = in.get<std::uint64_t>();
