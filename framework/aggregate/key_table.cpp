@@ -133,11 +133,12 @@ template <class Slot>
   return open;
 }
 
-// Of the numbers that neither repeat the one before nor follow it.
+// Of the numbers that are missing, or neither repeat the one before nor follow it.
 std::size_t count_leaps(RowSpan numbers) {
   std::size_t leaps = 0;
   for (std::size_t i = 1; i < numbers.size(); ++i) {
-    leaps += numbers[i] - numbers[i - 1] > 1 ? 1U : 0U;
+    leaps += std::uint32_t{numbers[i] - numbers[i - 1] > 1} |
+             std::uint32_t{numbers[i] == KeyTable::missing};
   }
   return leaps;
 }

@@ -37,7 +37,10 @@ void scatter_values(const T* from, RowSpan bins, std::vector<Column>& parts, Arr
   std::vector<T*> next(parts.size());
   std::ranges::transform(parts, next.begin(), array_of);
   for (const std::uint32_t bin : bins) {
-    *next[bin]++ = *from++;
+    T* const place = next[bin]++;
+    __builtin_prefetch(reinterpret_cast<const char*>(place) + 128,
+                       1);  // The CPU follows few streams.
+    *place = *from++;
   }
 }
 
