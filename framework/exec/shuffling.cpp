@@ -102,10 +102,10 @@ void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Con
   job.recorder().start_phase(std::move(phase));
   Merge merge(runs, job.cluster(), job.team());
   run_merge(job, merge, consumer, [&](std::size_t slice, const Task& task) {
-    if (const Batch rows = merge.take_slice(slice); rows.rows() != 0) {
+    for_merged(merge.take_pieces(slice), merge.keys(), [&](const Batch& rows) {
       job.recorder().count_rows(rows.rows());
       push(consumer, task, columns_of(rows, 0, width));
-    }
+    });
   });
 }
 

@@ -58,6 +58,14 @@ std::size_t rows_in(const Pieces& pieces) {
   return rows;
 }
 
+std::span<const Piece> first_rows_of(std::span<const Piece> pieces, std::size_t least_rows) {
+  std::size_t count = 0;
+  for (std::size_t rows = 0; count < pieces.size() && rows < least_rows; ++count) {
+    rows += pieces[count].count;
+  }
+  return pieces.first(count);
+}
+
 Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
                   std::span<const SortKey> keys) {
   const auto is_before = [&](std::size_t i) {
@@ -110,6 +118,20 @@ void cut_at(Piece piece, const Batch& splitters, const SortKeys& keys,
 Batch merged(const Pieces& pieces, const SortKeys& keys) {
   const std::optional<Pieces> line = line_up(pieces, keys);
   return line ? concat(*line) : sorted(concat(pieces), keys);
+}
+
+void for_merged(const Pieces& pieces, const SortKeys& keys,
+                const std::function<void(const Batch&)>& on_rows) {
+  const std::optional<Pieces> line = pieces.empty() ? pieces : line_up(pieces, keys);
+  if (!line) {
+    on_rows(sorted(concat(pieces), keys));
+    return;
+  }
+  for (std::span rest = *line; !rest.empty();) {
+    const std::span<const Piece> some = first_rows_of(rest, batch_rows / 2);
+    on_rows(concat(some));
+    rest = rest.subspan(some.size());
+  }
 }
 
 }  // namespace quern::detail

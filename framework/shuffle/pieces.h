@@ -14,6 +14,9 @@ using Pieces = std::vector<Piece>;
 
 std::size_t rows_in(const Pieces& pieces);
 
+/// The first pieces, up to the one with which they have so many rows.
+std::span<const Piece> first_rows_of(std::span<const Piece> pieces, std::size_t least_rows);
+
 /// Splits off the rows that come before a key.
 Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
                   std::span<const SortKey> keys);
@@ -32,5 +35,9 @@ void cut_at(Piece piece, const Batch& splitters, const SortKeys& keys,
 
 /// All their rows, sorted. There is at least one.
 Batch merged(const Pieces& pieces, const SortKeys& keys);
+
+/// The same, but long pieces that follow one another are not copied together. There may be none.
+void for_merged(const Pieces& pieces, const SortKeys& keys,
+                const std::function<void(const Batch&)>& on_rows);
 
 }  // namespace quern::detail

@@ -94,7 +94,6 @@ std::vector<Pieces> RangeExchange::cut_for_ranks(Pieces pieces, const RankBounds
 
 // A piece that is not small is a parcel by itself, and so is not copied first.
 void RangeExchange::send(std::vector<Pieces> by_rank, bool merges) {
-  constexpr std::size_t enough_rows = batch_rows / 2;
   own_ = std::exchange(by_rank[cluster_.rank()], {});
   if (merges && !own_.empty()) {  // Else they would keep all rows that they were cut from.
     const Batch rows = merged(own_, keys_);
@@ -103,13 +102,8 @@ void RangeExchange::send(std::vector<Pieces> by_rank, bool merges) {
   std::vector<std::pair<std::size_t, std::span<const Piece>>> parcels;
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
     for (std::span<const Piece> rest = by_rank[rank]; !rest.empty();) {
-      std::size_t count = 1;
-      for (std::size_t rows = rest[0].count; count < rest.size() && (merges || rows < enough_rows);
-           ++count) {
-        rows += rest[count].count;
-      }
-      parcels.emplace_back(rank, rest.first(count));
-      rest = rest.subspan(count);
+      parcels.emplace_back(rank, merges ? rest : first_rows_of(rest, batch_rows / 2));
+      rest = rest.subspan(parcels.back().second.size());
     }
   }
   Parcels outgoing(by_rank.size());

@@ -27,7 +27,8 @@ class BlockCutter {
 
   std::size_t count_in_first(RowSpan rows) const {
     if (texts_.empty()) {
-      return std::min(rows.size(), block_bytes_ / row_bytes_ + 1);
+      const std::size_t usual = block_bytes_ / row_bytes_ + 1;
+      return rows.size() <= usual + usual / 2 ? rows.size() : usual;  // which leaves no crumb
     }
     std::size_t count = 0;
     for (std::size_t bytes = 0; count < rows.size(); ++count) {

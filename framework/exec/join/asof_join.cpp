@@ -146,13 +146,13 @@ class AsofRun {
       const Pieces left = std::exchange(lefts[i], {});
       Batch right = std::exchange(rights[i], {});
       job_.recorder().count_rows(rows_in(left) + right.rows());
-      if (!left.empty()) {
-        right = before[i].rows() != 0 ? concat(std::array{before[i], right}) : right;
+      right = before[i].rows() != 0 ? concat(std::array{before[i], right}) : right;
+      for_merged(left, merge.keys(), [&](const Batch& some) {
         std::size_t unmatched = 0;
-        const Batch joined = rows.match(merged(left, merge.keys()), right, unmatched);
+        const Batch joined = rows.match(some, right, unmatched);
         job_.recorder().count_unmatched(step_.rule.counts_unmatched ? unmatched : 0);
         push(consumer, task, joined);
-      }
+      });
     };
     run_merge(job_, merge, consumer, push_slice, prepare);
   }
