@@ -118,7 +118,8 @@ void find_factors(Group& symbol, const AdjustOptions& options, BatchBuilder& out
   double factor = 1;
   double shares = 1;
   for (auto each = all.rbegin(); each != all.rend(); ++each) {
-    out.add({each->since, factor, shares, each->fault});
+    const bool is_action = each->split != 1 || each->dividend != 0;
+    out.add({each->since, factor, shares, each->fault, is_action, before.has_value()});
     factor *= each->factor;
     shares *= each->shares;
   }
@@ -152,7 +153,7 @@ Dataset actions_by_day(const Dataset& actions, const PriceOptions& options) {
 // As when the one side is spelt otherwise, or goes by the names of its files.
 Dataset expecting_a_match(const Dataset& stretches) {
   return stretches.watch(
-      "is_action", "count(*), count(has_prices), min(symbol)", [](const Batch& kinds) {
+      "is_action", "count(*), count_if(has_prices), min(symbol)", [](const Batch& kinds) {
         const std::size_t last = kinds.rows() - 1;
         if (kinds.rows() == 2 && kinds[2].ints()[last] == 0) {
           throw Error(
@@ -198,21 +199,20 @@ Dataset adjust(const Prices& prices, const Dataset& actions, const AdjustOptions
                                  "first_close, last({1}, time) as last_close",
                                  date, role_name(close)))
           .join(days, "symbol, since", {JoinKind::Full})
-          .over("symbol", "since")
           .select(
-              "symbol, since, cast(since as text) as shown, is_clear is not null as is_action, "
-              "coalesce(split, 1.0) as split, coalesce(dividend, 0.0) as dividend, "
-              "first, last, first_close, last_close, max(first) as has_prices");
+              "symbol, since, cast(since as text) as shown, coalesce(split, 1.0) as split, "
+              "coalesce(dividend, 0.0) as dividend, first, last, first_close, last_close")
+          .over("symbol", "since")
+          .reduce(
+              {{"since", Type::Date},
+               {"factor", Type::Float64},
+               {"shares", Type::Float64},
+               {"fault", Type::Text},
+               {"is_action", Type::Bool},
+               {"has_prices", Type::Bool}},
+              [options](Group& symbol, BatchBuilder& out) { find_factors(symbol, options, out); });
   const bool has_all_symbols = prices.options().symbols.empty() && prices.options().where.empty();
   const Dataset factors = (has_all_symbols ? expecting_a_match(stretches) : stretches)
-                              .over("symbol", "since")
-                              .reduce({{"since", Type::Date},
-                                       {"factor", Type::Float64},
-                                       {"shares", Type::Float64},
-                                       {"fault", Type::Text}},
-                                      [options](Group& symbol, BatchBuilder& out) {
-                                        find_factors(symbol, options, out);
-                                      })
                               .expect("fault = ''", "symbol, fault", action_error);
   const Dataset adjusted = rows.join(factors, "symbol, since", {JoinKind::Left})
                                .select(columns + ", coalesce(factor, 1) as factor");
