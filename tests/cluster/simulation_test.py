@@ -1,4 +1,4 @@
-"""On enough simulated ranks that messages are relayed, jobs give the bytes of one process."""
+"""On enough simulated ranks that rows go by way of a grid, jobs give the bytes of one process."""
 
 import shlex
 import unittest

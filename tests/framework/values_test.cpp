@@ -107,6 +107,24 @@ TEST(Values, AColumnOfFloatsOfOrdinarySizesPrintsAsFmtPrintsIt) {
   });
 }
 
+TEST(Values, AColumnInRunsPrintsEachOfItsValues) {
+  std::mt19937_64 random(4);
+  for (int turn = 0; turn < 200; ++turn) {
+    std::vector<std::uint64_t> values;
+    while (values.size() < 100) {
+      const double value =
+          std::array{0.0, -0.0, 1e300, static_cast<double>(random()) / 1e17}[random() % 4];
+      values.resize(values.size() + random() % 60, std::bit_cast<std::uint64_t>(value));
+    }
+    std::vector<detail::ValueText> texts(values.size());
+    detail::format_values(Type::Float64, values, texts.data());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      ASSERT_EQ(std::string_view(texts[i].bytes.data(), texts[i].size),
+                fmt::to_string(std::bit_cast<double>(values[i])));
+    }
+  }
+}
+
 TEST(Values, IntegersPrintAndReadBack) {
   Random random(2);
   std::vector<std::int64_t> values{Limits::min(), Limits::max(), 99'999'999, 100'000'000};
