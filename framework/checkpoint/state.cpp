@@ -68,8 +68,9 @@ SavedState SavedState::of(std::string_view bytes) {
   WireReader in(bytes);
   const bool is_known = in.get_text() == format;
   if (const std::string_view writer = in.get_text(); !is_known) {
-    throw Error("the checkpoint is of quern " + printable(writer) + ", which saves in another way",
-                "finish the job with that version, or remove the folder to start afresh");
+    throw Error(
+        "the checkpoint is of quern " + printable(writer) + ", which saves in another way",
+        "finish the job with the build that began it, or remove the folder to start afresh");
   }
   return {std::string(in.get_text()),
           in.get<std::uint64_t>(),

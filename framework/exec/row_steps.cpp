@@ -8,6 +8,52 @@
 #include "exec/selection.h"
 
 namespace quern::detail {
+namespace {
+
+/// Passes a split's batches on as longer ones, of at least so many rows where memory allows.
+class BatchJoiner {
+ public:
+  BatchJoiner(Job& job, std::size_t least_rows, OnBatch on_rows)
+      : least_rows_(least_rows),
+        most_bytes_(job.workspace().run_bytes),
+        on_rows_(std::move(on_rows)),
+        lanes_(job.team().threads()) {}
+
+  void add(const Task& task, const Batch& batch) {
+    Lane& lane = lanes_[task.thread];
+    if (lane.split != task.split) {
+      lane = {task.split};
+    }
+    lane.batches.push_back(batch);
+    lane.rows += batch.rows();
+    lane.bytes += batch.bytes();
+    if (lane.rows >= least_rows_ || lane.bytes >= most_bytes_) {
+      flush(task);
+    }
+  }
+
+  void flush(const Task& task) {
+    if (Lane& lane = lanes_[task.thread]; lane.rows != 0 && lane.split == task.split) {
+      const Batch rows = concat(std::exchange(lane, {}).batches);
+      on_rows_(task, rows);
+    }
+  }
+
+ private:
+  struct Lane {
+    std::uint64_t split = 0;  // which may have failed, and left its rows
+    std::vector<Batch> batches = {};
+    std::size_t rows = 0;
+    std::size_t bytes = 0;
+  };
+
+  std::size_t least_rows_;
+  std::size_t most_bytes_;
+  OnBatch on_rows_;
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace
 
 void run_step(Job& job, const Plan& plan, const Filter& step, Consumer& consumer) {
   const Selection selection(step.conditions, plan.needs().columns);
@@ -48,32 +94,10 @@ void run_step(Job& job, const Plan& plan, const MapRows& step, Consumer& consume
       throw Error(error.fault.cause, error.fault.hint);  // Its row is none of the input's.
     }
   };
-  struct Lane {
-    std::uint64_t split = 0;  // which may have failed, and left its rows
-    std::vector<Batch> batches = {};
-    std::size_t rows = 0;
-    std::size_t bytes = 0;
-  };
-  std::vector<Lane> lanes(job.team().threads());
-  const auto map_held = [&](const Task& task) {
-    if (Lane& lane = lanes[task.thread]; lane.rows != 0 && lane.split == task.split) {
-      const Batch rows = concat(std::exchange(lane, {}).batches);
-      map(task, rows);
-    }
-  };
-  const auto hold = [&](const Task& task, const Batch& batch) {
-    Lane& lane = lanes[task.thread];
-    if (lane.split != task.split) {
-      lane = {task.split};
-    }
-    lane.batches.push_back(batch);
-    lane.rows += batch.rows();
-    lane.bytes += batch.bytes();
-    if (lane.rows >= step.least_rows || lane.bytes >= job.workspace().run_bytes) {
-      map_held(task);
-    }
-  };
-  Step mapper = step.least_rows == 0 ? Step(consumer, map) : Step(consumer, hold, map_held);
+  BatchJoiner joiner(job, step.least_rows, map);
+  Step mapper(
+      consumer, [&](const Task& task, const Batch& batch) { joiner.add(task, batch); },
+      [&](const Task& task) { joiner.flush(task); });
   execute(job, plan.input(), mapper);
 }
 

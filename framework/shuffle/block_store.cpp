@@ -18,6 +18,13 @@ std::size_t loaded_bytes(const Batch& batch) {
   return batch.bytes() + batch.columns().size() * column_overhead;
 }
 
+Bytes wire_of(const Batch& batch) {
+  Bytes wire;
+  wire.reserve(loaded_bytes(batch));
+  put_block(wire, batch);
+  return wire;
+}
+
 }  // namespace
 
 Error BlockStore::failure(std::string_view action) const {
@@ -45,13 +52,7 @@ void BlockStore::open_file() {
   unlink(path.c_str());
 }
 
-Block BlockStore::put(const Batch& batch) {
-  const std::size_t bytes = loaded_bytes(batch);
-  Bytes wire;
-  wire.reserve(bytes);
-  put_block(wire, batch);
-  return keep(wire, bytes);
-}
+Block BlockStore::put(const Batch& batch) { return keep(wire_of(batch), loaded_bytes(batch)); }
 
 std::shared_ptr<const Bytes> BlockStore::try_to_hold(std::string_view wire) {
   const std::size_t held = wire.size() + column_overhead;
@@ -91,11 +92,8 @@ void BlockStore::save(const Block& block, Bytes& out) const {
 }
 
 void BlockStore::save(const Batch& batch, Bytes& out) {
-  Bytes wire;
-  wire.reserve(loaded_bytes(batch));
-  put_block(wire, batch);
   detail::put(out, loaded_bytes(batch));
-  put_text(out, wire);
+  put_text(out, wire_of(batch));
 }
 
 Block BlockStore::adopt(const SavedBlocks& saved, WireReader& in) {

@@ -148,7 +148,7 @@ bool Merge::next_round() {
   round_ = *std::exchange(coming_, std::nullopt);
   if (round_.arriving) {
     round_.pieces = std::exchange(round_.arriving, nullptr)->finish();
-    meter_.add(std::exchange(rows_, rows_in(round_.pieces)));
+    meter_.add(std::exchange(bytes_, bytes_in(round_.pieces)));
     coming_ = start_round();
   }
   cut_into_slices(std::move(round_.pieces));
@@ -182,7 +182,7 @@ void Merge::cut_into_slices(Pieces pieces) {
   splitters_ = {};
   if (parts > 1) {
     const Batch samples =
-        sorted(sample_keys(pieces, keys_, 0, rows / (parts * samples_per_slice) + 1), keys_);
+        sorted(sample_keys(pieces, keys_, rows / (parts * samples_per_slice) + 1), keys_);
     RowList chosen;
     for (std::size_t part = 1; part < parts; ++part) {
       chosen.push_back(static_cast<std::uint32_t>(part * samples.rows() / parts));

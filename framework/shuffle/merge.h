@@ -81,7 +81,7 @@ class Merge {
 
   std::optional<Round> coming_;
   Round round_;
-  std::size_t rows_ = 0;
+  std::size_t bytes_ = 0;  // of this rank's share
   // The keys that begin all parts but the first. Each part is a slice, and a round with fewer rows
   // than slices leaves the slices between them empty.
   Batch splitters_;

@@ -58,6 +58,14 @@ std::size_t rows_in(const Pieces& pieces) {
   return rows;
 }
 
+std::size_t bytes_in(std::span<const Piece> pieces) {
+  std::size_t bytes = 0;
+  for (const Piece& piece : pieces) {
+    bytes += piece.count * (piece.batch.bytes() / piece.batch.rows() + 1);
+  }
+  return bytes;
+}
+
 std::span<const Piece> first_rows_of(std::span<const Piece> pieces, std::size_t least_rows) {
   std::size_t count = 0;
   for (std::size_t rows = 0; count < pieces.size() && rows < least_rows; ++count) {
@@ -79,9 +87,9 @@ Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
   return head;
 }
 
-Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t first, std::size_t step) {
+Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t step) {
   BatchBuffer samples;
-  std::size_t next = first;
+  std::size_t next = 0;
   for (const Piece& piece : pieces) {
     RowList sampled;
     for (; next < piece.count; next += step) {

@@ -13,6 +13,8 @@ namespace quern::detail {
 using Pieces = std::vector<Piece>;
 
 std::size_t rows_in(const Pieces& pieces);
+/// It takes the rows of a batch to be alike.
+std::size_t bytes_in(std::span<const Piece> pieces);
 
 /// The first pieces, up to the one with which they have so many rows.
 std::span<const Piece> first_rows_of(std::span<const Piece> pieces, std::size_t least_rows);
@@ -21,8 +23,8 @@ std::span<const Piece> first_rows_of(std::span<const Piece> pieces, std::size_t 
 Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
                   std::span<const SortKey> keys);
 
-/// The keys of every `step`th row, from the row `first`.
-Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t first, std::size_t step);
+/// The keys of every `step`th row.
+Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t step);
 
 /// How many of `splitters`, which ascend, are not above a row.
 std::size_t part_of(const Batch& batch, std::size_t row, const Batch& splitters,

@@ -1,4 +1,4 @@
-// Samples go up the tree of the ranks, each with the number of rows that it stands for, and are
+// Samples go up the tree of the ranks, each with the bytes of the rows that it stands for, and are
 // thinned on the way. So no rank holds those of all.
 
 #include "shuffle/quantiles.h"
@@ -62,15 +62,29 @@ Batch thinned(const Batch& unsorted, const SortKeys& keys, std::size_t most_rows
 
 constexpr std::size_t own_samples = 1024;
 
-// How many rows a sample stands for. Shares that are small need not be as even.
-std::size_t sampling_step(const Pieces& pieces) {
+// The ranks begin at different parts of a step, as their rows may be alike. Shares that are small
+// need not be as even.
+Batch samples_of(const Pieces& pieces, const SortKeys& keys, double first_part) {
   constexpr std::size_t least_bytes = 2 << 10;
-  const std::size_t rows = rows_in(pieces);
-  std::size_t bytes = 1;
-  for (const Piece& piece : pieces) {
-    bytes += piece.count * piece.batch.bytes() / piece.batch.rows();
+  const std::size_t bytes = bytes_in(pieces);
+  const std::size_t step_bytes = std::max(bytes / own_samples, std::min(bytes / 16, least_bytes));
+  BatchBuffer samples;
+  std::vector<double> weights;
+  for (double part = first_part; const Piece& piece : pieces) {
+    const std::size_t row_bytes = bytes_in({&piece, 1}) / piece.count;
+    const std::size_t step = step_bytes / row_bytes + 1;
+    RowList rows;
+    auto row = static_cast<std::size_t>(part * static_cast<double>(step));
+    for (; row < piece.count; row += step) {
+      rows.push_back(static_cast<std::uint32_t>(piece.begin + row));
+    }
+    part = (static_cast<double>(row - piece.count) + 0.5) / static_cast<double>(step);
+    if (!rows.empty()) {
+      samples.append(take(keys_only(piece.batch, keys), rows));
+      weights.resize(weights.size() + rows.size(), static_cast<double>(step * row_bytes));
+    }
   }
-  return std::max(rows / own_samples, std::min(rows / 16, least_bytes * rows / bytes)) + 1;
+  return weighted(samples.view(), weights);
 }
 
 Bytes bounds_in(const Batch& samples, const std::vector<double>& shares) {
@@ -126,11 +140,10 @@ std::optional<RankBounds> bounds_for_ranks(Cluster& cluster, const Pieces& own,
   // More samples make the shares more even, but all ranks wait while they are sorted.
   const std::size_t most_rows = std::max(
       2 * own_samples, std::clamp(most_bytes / 192, 4 * cluster.size(), 32 * cluster.size()));
-  const std::size_t step = sampling_step(own);
-  Batch samples = sample_keys(own, keys, cluster.rank() * step / cluster.size(), step);
+  Batch samples = samples_of(
+      own, keys, static_cast<double>(cluster.rank()) / static_cast<double>(cluster.size()));
   if (samples.rows() != 0) {
-    samples = thinned(weighted(samples, std::vector(samples.rows(), static_cast<double>(step))),
-                      keys, most_rows, most_bytes);
+    samples = thinned(samples, keys, most_rows, most_bytes);
   }
   const auto add = [&](Bytes& all, std::string_view later) {
     if (all.empty() || later.empty()) {

@@ -20,8 +20,8 @@ struct RankBounds {
   std::vector<std::size_t> ranks = {0};
 };
 
-/// Bounds that give each rank its share, by its pace, of the rows of all ranks; nothing if there
-/// are none. No rank holds more than about `most_bytes` of samples. Collective.
+/// Bounds that give each rank its share, by its pace, of the bytes of all ranks' rows; nothing if
+/// there are none. No rank holds more than about `most_bytes` of samples. Collective.
 std::optional<RankBounds> bounds_for_ranks(Cluster& cluster, const Pieces& own,
                                            const SortKeys& keys, std::size_t most_bytes);
 

@@ -46,7 +46,9 @@ struct stat status_of(const std::string& path) {
   if ((found.is_open() ? fstat(found.get(), &status) : stat(path.c_str(), &status)) != 0) {
     throw system_error("cannot open " + printable(path));
   }
-  expect_readable("/proc/self/fd/" + std::to_string(found.get()), path);
+  if (is_confined()) {
+    expect_readable("/proc/self/fd/" + std::to_string(found.get()), path);
+  }
   return status;
 }
 

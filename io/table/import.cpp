@@ -53,11 +53,16 @@ Plan checked_rows(Plan input, const TableDefinition& definition) {
                               : rows;
 }
 
+TableDefinition definition_after(Engine& engine, const Manifest& base, const Schema& input,
+                                 const ImportOptions& options) {
+  return base.version == 0 ? define_table(engine, input, options.table)
+                           : with_types_from(engine, base.definition, input);
+}
+
 // Throws unless the options fit the table and the columns.
 TableDefinition checked_definition(Engine& engine, const Manifest& base, const Schema& input,
                                    const std::string& folder, const ImportOptions& options) {
-  TableDefinition definition = base.version == 0 ? define_table(engine, input, options.table)
-                                                 : with_types_from(engine, base.definition, input);
+  TableDefinition definition = definition_after(engine, base, input, options);
   if (base.version != 0) {
     expect_options(engine, definition, options.table);
   }
@@ -114,9 +119,7 @@ class Import {
 
   // The input's types may widen while it is read, and a new table's follow them.
   TableDefinition definition_for(const Schema& input) const {
-    TableDefinition definition = base_.version == 0
-                                     ? define_table(engine_, input, options_.table)
-                                     : with_types_from(engine_, base_.definition, input);
+    TableDefinition definition = definition_after(engine_, base_, input, options_);
     for (const auto& [place, level] : balanced_) {
       definition.levels[place] = level;
     }

@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "quern/summary.h"
 #include "web/child.h"
 #include "web/people.h"
 #include "web/spelling.h"
@@ -65,7 +66,7 @@ std::string last_words(const fs::path& folder) {
 
 bool has_only_bad_rows(const Json& outcome) {
   return outcome.contains("left_out") && outcome["rows_written"] == 0 &&
-         outcome["left_out"].contains("bad rows set aside");
+         outcome["left_out"].contains(Summary::set_aside);
 }
 
 Seconds last_sign_of_life(const fs::path& folder, Seconds started) {

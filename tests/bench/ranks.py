@@ -155,11 +155,13 @@ def crowded_key(bench: Bench) -> None:
 
 
 def after_a_kill(bench: Bench) -> None:
-    for name, copies in (("changes", 8), ("join", 12), ("gzip", 1)):
+    for name, copies in (("changes", 16), ("join", 24), ("gzip", 1)):
         job = JOBS.get(name, "yearly long.csv.gz").replace("prices.csv", "prices.csv " * copies)
         job += " --checkpoint saved --memory 4G" + (" --duplicates keep" if name != "join" else "")
         if name == "gzip":
-            bench.make("query" + " prices.csv" * 6, "long.csv.gz")
+            bench.make("query prices.csv", "prices.csv.gz")
+            with Path("long.csv.gz").open("wb") as long:
+                long.writelines([Path("prices.csv.gz").read_bytes()] * 32)
         whole = bench.seconds(job, 1, "whole.csv.zst")
         command = bench.command(job, 1, "result.csv.zst")
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
@@ -251,7 +253,7 @@ def main() -> None:
     add(
         "--python", type=Path, help="one with pyspark, dask and polars (install_peers.sh makes one)"
     )
-    add("--folder", type=Path, help="where to keep 15 GB of files while it runs (TMPDIR)")
+    add("--folder", type=Path, help="where to keep 40 GB of files while it runs (TMPDIR)")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")

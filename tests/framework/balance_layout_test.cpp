@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <random>
@@ -97,6 +98,31 @@ TEST(Balance, ASlowRankGetsFewerRowsAndChangesNoByte) {
   };
   run(job, {{1, 1}, {3, 1, 100, 1 << 20}});
   EXPECT_LT(slow_rows, count / 4);
+}
+
+// Going by rows, the first rank would get all long ones. Even a fast one gets under nine tenths.
+TEST(Balance, ASortDealsBytesAndNotRows) {
+  constexpr std::int64_t long_rows = 1000;
+  Column keys(Type::Int64);
+  Column texts(Type::Text);
+  for (std::int64_t row = 0; row < 10 * long_rows; ++row) {
+    const std::int64_t key = row * 7919 % (10 * long_rows);
+    keys.append_int(key);
+    texts.append_text(key < long_rows ? std::string(2000, 'x') + std::to_string(key) : "");
+  }
+  const Table table({{"key", keys}, {"text", texts}});
+  std::atomic<std::int64_t> own = 0;
+  const auto count_long = [&own](const Batch& in, BatchBuilder& out) {
+    own +=
+        std::ranges::count_if(in["key"].ints(), [](std::int64_t key) { return key < long_rows; });
+    out.add_rows(in);
+  };
+  const Job job = [&](Context& context) {
+    const Dataset sorted = table.rows(context).order_by("key");
+    return sorted.map(sorted.schema(), count_long).aggregate("count(text)");
+  };
+  EXPECT_EQ(run(job, Layout{3}), "count(text)\n10000\n");
+  EXPECT_LT(own, long_rows * 95 / 100);
 }
 
 TEST(Balance, AKeyWithHalfTheRowsIsJoinedOnAllThreads) {

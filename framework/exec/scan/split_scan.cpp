@@ -189,7 +189,7 @@ void SplitScan::finish(std::uint64_t bytes) {
   run_.consumer.end_split(task_);
   run_.job.recorder().count_input(rows_, bytes);
   if (!rejected_.empty()) {
-    count_left_out("bad rows set aside", rejected_.size());
+    count_left_out(Summary::set_aside, rejected_.size());
   }
 }
 

@@ -30,6 +30,8 @@ struct Summary {
   std::vector<std::string> inputs;
   /// Rows that were left out, by reason.
   std::map<std::string, std::uint64_t> left_out;
+  /// The reason of those that went to a file of rejects.
+  static constexpr const char* set_aside = "bad rows set aside";
   std::vector<Phase> phases;
   /// The instruction set of rank 0's kernels, such as "AVX2".
   std::string kernels;

@@ -166,6 +166,37 @@ Dataset expecting_a_match(const Dataset& stretches) {
       });
 }
 
+// The rows' repeats are gone by now, unless they are an error.
+Dataset ends_of_stretches(const Prices& prices, const Dataset& rows, std::string_view date,
+                          Role close) {
+  const std::string ends = fmt::format(
+      "min({0}) as first, max({0}) as last, first({1}, time) as first_close, last({1}, time) as "
+      "last_close",
+      date, role_name(close));
+  return prices.options().duplicates == Duplicates::Refuse
+             ? prices.aggregate(rows, "since", ends)
+             : rows.group_by("symbol, since").aggregate(ends);
+}
+
+Dataset factors_of(const Prices& prices, const Dataset& ends, const Dataset& days,
+                   const AdjustOptions& options) {
+  const Schema columns = {{"since", Type::Date},     {"factor", Type::Float64},
+                          {"shares", Type::Float64}, {"fault", Type::Text},
+                          {"is_action", Type::Bool}, {"has_prices", Type::Bool}};
+  const Dataset factors =
+      ends.join(days, "symbol, since", {JoinKind::Full})
+          .select(
+              "symbol, since, cast(since as text) as shown, coalesce(split, 1.0) as split, "
+              "coalesce(dividend, 0.0) as dividend, first, last, first_close, last_close")
+          .over("symbol", "since")
+          .reduce(columns, [options](Group& symbol, BatchBuilder& out) {
+            find_factors(symbol, options, out);
+          });
+  const bool has_all_symbols = prices.options().symbols.empty() && prices.options().where.empty();
+  return (has_all_symbols ? expecting_a_match(factors) : factors)
+      .expect("fault = ''", "symbol, fault", action_error);
+}
+
 }  // namespace
 
 Dataset adjust(const Prices& prices, const Dataset& actions, const AdjustOptions& options) {
@@ -192,28 +223,8 @@ Dataset adjust(const Prices& prices, const Dataset& actions, const AdjustOptions
                                       date + " = latest", {.counts_unmatched = false})
                            .keep()
                            .select(fmt::format("*, coalesce(latest, {}) as since", dawn));
-  const Dataset stretches =
-      prices
-          .aggregate(rows, "since",
-                     fmt::format("min({0}) as first, max({0}) as last, first({1}, time) as "
-                                 "first_close, last({1}, time) as last_close",
-                                 date, role_name(close)))
-          .join(days, "symbol, since", {JoinKind::Full})
-          .select(
-              "symbol, since, cast(since as text) as shown, coalesce(split, 1.0) as split, "
-              "coalesce(dividend, 0.0) as dividend, first, last, first_close, last_close")
-          .over("symbol", "since")
-          .reduce(
-              {{"since", Type::Date},
-               {"factor", Type::Float64},
-               {"shares", Type::Float64},
-               {"fault", Type::Text},
-               {"is_action", Type::Bool},
-               {"has_prices", Type::Bool}},
-              [options](Group& symbol, BatchBuilder& out) { find_factors(symbol, options, out); });
-  const bool has_all_symbols = prices.options().symbols.empty() && prices.options().where.empty();
-  const Dataset factors = (has_all_symbols ? expecting_a_match(stretches) : stretches)
-                              .expect("fault = ''", "symbol, fault", action_error);
+  const Dataset factors =
+      factors_of(prices, ends_of_stretches(prices, rows, date, close), days, options);
   const Dataset adjusted = rows.join(factors, "symbol, since", {JoinKind::Left})
                                .select(columns + ", coalesce(factor, 1) as factor");
   return is_daily ? adjusted : adjusted.order_by("symbol, time");
