@@ -119,9 +119,9 @@ TEST(Balance, ASortDealsBytesAndNotRows) {
   };
   const Job job = [&](Context& context) {
     const Dataset sorted = table.rows(context).order_by("key");
-    return sorted.map(sorted.schema(), count_long).aggregate("count(text)");
+    return sorted.map(sorted.schema(), count_long).where("key % 4000 = 0").select("key");
   };
-  EXPECT_EQ(run(job, Layout{3}), "count(text)\n10000\n");
+  EXPECT_EQ(run(job, Layout{3}), "key\n0\n4000\n8000\n");
   EXPECT_LT(own, long_rows * 95 / 100);
 }
 
