@@ -84,7 +84,8 @@ const KeptRows& keep_rows(Job& job, const Plan& plan) {
 void run_step(Job& job, const Plan& plan, const Keep& /*step*/, Consumer& consumer) {
   const KeptRows& kept = keep_rows(job, plan);
   job.recorder().start_phase("read held rows");
-  const std::size_t per_round = job.workspace().slices * job.cluster().size();
+  const std::size_t per_round =
+      job.workspace().slices * job.cluster().size() * (consumer.holds_rounds() ? 1 : 8);
   Ledger ledger(job.checkpoint, "reading kept rows");
   std::size_t next = ledger.mark().empty() ? 0 : WireReader(ledger.mark()).get<std::size_t>();
   while (next < kept.all.size()) {

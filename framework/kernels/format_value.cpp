@@ -208,8 +208,8 @@ void format_values(Type type, std::span<const std::uint64_t> values, ValueText* 
     format_runs(formatter_for(type), values, out);
     return;
   }
-  if (format_in_vectors(type, values, out)) {
-    for (std::size_t i = 0; type != Type::Date && i < values.size(); ++i) {
+  if (const Spelt spelt = format_in_vectors(type, values, out); spelt != Spelt::None) {
+    for (std::size_t i = 0; spelt == Spelt::Some && i < values.size(); ++i) {
       if (out[i].size == 0) {
         (type == Type::Int64 ? format_each<format_int>
                              : format_each<format_any_float>)(values.subspan(i, 1), out + i);

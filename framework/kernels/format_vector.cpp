@@ -189,7 +189,8 @@ HWY_INLINE void write_digits(char* out, std::uint64_t digits) {
   std::memcpy(out, &digits, sizeof digits);
 }
 
-void spell_floats(const std::uint64_t* values, std::size_t count, ValueText* out) {
+// These three return whether they have spelt all.
+bool spell_floats(const std::uint64_t* values, std::size_t count, ValueText* out) {
   Spelling all;  // NOLINT(cppcoreguidelines-pro-type-member-init): each pass fills its part.
   for_vectors(count, [&](std::size_t at) HWY_ATTR { all.find_magnitudes(values, at); });
   for_vectors(count, [&](std::size_t at) HWY_ATTR { all.find_digits(values, at); });
@@ -204,9 +205,14 @@ void spell_floats(const std::uint64_t* values, std::size_t count, ValueText* out
     digits[all.whole_bits[i] / 8] = '.';
     out[i].size = static_cast<std::uint8_t>(all.sizes[i]);
   }
+  auto is_left_out = hn::FirstN(u64, 0);
+  for_vectors(count, [&](std::size_t at) HWY_ATTR {
+    is_left_out = hn::Or(is_left_out, hn::LoadU(u64, &all.sizes[at]) == word(0));
+  });
+  return hn::AllFalse(u64, is_left_out);
 }
 
-void spell_dates(const std::uint64_t* values, std::size_t count, ValueText* out) {
+bool spell_dates(const std::uint64_t* values, std::size_t count, ValueText* out) {
   Stretch<double> numbers;
   for (std::size_t i = 0; i < count; ++i) {
     const CivilDate date = to_civil(static_cast<std::int64_t>(values[i]));
@@ -224,9 +230,10 @@ void spell_dates(const std::uint64_t* values, std::size_t count, ValueText* out)
     text[4] = text[7] = '-';
     out[i].size = 10;
   }
+  return true;
 }
 
-void spell_integers(const std::uint64_t* values, std::size_t count, ValueText* out) {
+bool spell_integers(const std::uint64_t* values, std::size_t count, ValueText* out) {
   constexpr std::uint64_t too_long = 100'000'000;
   Stretch<std::uint64_t> digits;
   for_vectors(count, [&](std::size_t at) HWY_ATTR {
@@ -239,27 +246,30 @@ void spell_integers(const std::uint64_t* values, std::size_t count, ValueText* o
     write_digits(out[i].bytes.data(), digits[i] >> zero_bits);
     out[i].size = static_cast<std::uint8_t>(values[i] < too_long ? 8 - zero_bits / 8 : 0);
   }
+  return std::ranges::max(std::span(values, count)) < too_long;
 }
 
-bool spell(Type type, std::span<const std::uint64_t> values, ValueText* out) {
+Spelt spell(Type type, std::span<const std::uint64_t> values, ValueText* out) {
   if (values.size() < lanes ||
       (type != Type::Float64 && type != Type::Date && type != Type::Int64)) {
-    return false;
+    return Spelt::None;
   }
+  const auto spell_some = type == Type::Date    ? spell_dates
+                          : type == Type::Int64 ? spell_integers
+                                                : spell_floats;
+  Spelt spelt = Spelt::All;
   for (std::size_t done = 0; done < values.size(); done += stretch) {
     const std::size_t first = std::min(done, values.size() - lanes);
     const std::size_t count = std::min(values.size() - first, stretch);
-    (type == Type::Date    ? spell_dates
-     : type == Type::Int64 ? spell_integers
-                           : spell_floats)(&values[first], count, out + first);
+    spelt = spell_some(&values[first], count, out + first) ? spelt : Spelt::Some;
   }
-  return true;
+  return spelt;
 }
 
 #else
 
-bool spell(Type /*type*/, std::span<const std::uint64_t> /*values*/, ValueText* /*out*/) {
-  return false;
+Spelt spell(Type /*type*/, std::span<const std::uint64_t> /*values*/, ValueText* /*out*/) {
+  return Spelt::None;
 }
 
 #endif
@@ -273,7 +283,7 @@ namespace quern::detail {
 
 HWY_EXPORT(spell);
 
-bool format_in_vectors(Type type, std::span<const std::uint64_t> values, ValueText* out) {
+Spelt format_in_vectors(Type type, std::span<const std::uint64_t> values, ValueText* out) {
   return HWY_DYNAMIC_DISPATCH(spell)(type, values, out);
 }
 

@@ -18,11 +18,18 @@ std::size_t loaded_bytes(const Batch& batch) {
   return batch.bytes() + batch.columns().size() * column_overhead;
 }
 
-Bytes wire_of(const Batch& batch) {
-  Bytes wire;
+// Gives `use` the block's bytes, in room that stays with the thread unless a long row has swollen
+// it.
+template <class Use>
+auto with_wire(const Batch& batch, Use use) {
+  constexpr std::size_t most_kept = 256 << 10;
+  thread_local Bytes kept;
+  Bytes own;
+  Bytes& wire = loaded_bytes(batch) <= most_kept ? kept : own;
+  wire.clear();
   wire.reserve(loaded_bytes(batch));
   put_block(wire, batch);
-  return wire;
+  return use(wire);
 }
 
 }  // namespace
@@ -52,7 +59,9 @@ void BlockStore::open_file() {
   unlink(path.c_str());
 }
 
-Block BlockStore::put(const Batch& batch) { return keep(wire_of(batch), loaded_bytes(batch)); }
+Block BlockStore::put(const Batch& batch) {
+  return with_wire(batch, [&](const Bytes& wire) { return keep(wire, loaded_bytes(batch)); });
+}
 
 std::shared_ptr<const Bytes> BlockStore::try_to_hold(std::string_view wire) {
   const std::size_t held = wire.size() + column_overhead;
@@ -93,7 +102,7 @@ void BlockStore::save(const Block& block, Bytes& out) const {
 
 void BlockStore::save(const Batch& batch, Bytes& out) {
   detail::put(out, loaded_bytes(batch));
-  put_text(out, wire_of(batch));
+  with_wire(batch, [&out](const Bytes& wire) { put_text(out, wire); });
 }
 
 Block BlockStore::adopt(const SavedBlocks& saved, WireReader& in) {

@@ -64,26 +64,29 @@ void Runs::add(std::size_t thread, const Batch& batch) {
     add_run(batch);  // The buffer would grow to hold a copy, and keep that size.
     return;
   }
+  if (lane.is_open() && lane.buffer.view().rows() == 0 &&
+      2 * batch.bytes() >= workspace_.block_bytes && store_rows(lane, batch, false)) {
+    return;
+  }
   lane.buffer.append(batch);
   const std::size_t bytes = lane.buffer.view().bytes();
-  if (bytes >= (lane.last_key.rows() != 0 ? workspace_.block_bytes : workspace_.run_bytes)) {
-    store_buffer(lane, bytes >= workspace_.run_bytes);
+  if (bytes >= (lane.is_open() ? workspace_.block_bytes : workspace_.run_bytes) &&
+      store_rows(lane, lane.buffer.view(), bytes >= workspace_.run_bytes)) {
+    lane.buffer.clear();
   }
 }
 
-// Rows that do not go on with the open run stay in a buffer that is not full.
-void Runs::store_buffer(Lane& lane, bool is_full) {
-  const Batch rows = lane.buffer.view();
+// Unless it must, it stores only rows that go on with the open run. Returns whether it did.
+bool Runs::store_rows(Lane& lane, const Batch& rows, bool must) {
   if (rows.rows() == 0) {
-    return;
+    return true;
   }
   const RowList order = sort_rows(rows, keys_);
   const bool is_in_order = std::ranges::is_sorted(order);
-  if (!is_in_order ||
-      (lane.last_key.rows() != 0 && compare_rows(lane.last_key, 0, rows, 0, keys_) > 0)) {
+  if (!is_in_order || (lane.is_open() && compare_rows(lane.last_key, 0, rows, 0, keys_) > 0)) {
     close_run(lane);
-    if (!is_full) {
-      return;
+    if (!must) {
+      return false;
     }
   }
   extend(lane.open, rows, order);
@@ -92,7 +95,7 @@ void Runs::store_buffer(Lane& lane, bool is_full) {
   } else {
     close_run(lane);
   }
-  lane.buffer.clear();
+  return true;
 }
 
 void Runs::close_run(Lane& lane) {
@@ -182,8 +185,10 @@ Run Runs::merge_runs(std::vector<Run> runs, Team& team) {
 
 void Runs::flush(Team& team) {
   team.for_each(lanes_.size(), [this](std::size_t index, std::size_t) {
-    store_buffer(lanes_[index], true);
-    close_run(lanes_[index]);
+    Lane& lane = lanes_[index];
+    store_rows(lane, lane.buffer.view(), true);
+    lane.buffer.clear();
+    close_run(lane);
   });
 }
 

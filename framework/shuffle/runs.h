@@ -70,10 +70,12 @@ class Runs {
   struct Lane {
     BatchBuffer buffer;
     Run open;        // that rows in order go on with
-    Batch last_key;  // of that, if there is one
+    Batch last_key;  // of that
+
+    bool is_open() const { return last_key.rows() != 0; }
   };
 
-  void store_buffer(Lane& lane, bool is_full);
+  bool store_rows(Lane& lane, const Batch& rows, bool must);
   void close_run(Lane& lane);
   void extend(Run& run, const Batch& batch, RowSpan order);
   Run merge_runs(std::vector<Run> runs, Team& team);

@@ -65,9 +65,38 @@ std::size_t shared_bytes(const Column& column, RowSpan rows, std::size_t offset)
   return end - offset;
 }
 
+bool is_plain_key(const Column& column, const SortKey& key) {
+  return holds_ints(column.type()) && !key.descending && !column.may_have_nulls();
+}
+
 bool is_in_order(const Column& column, const SortKey& key) {
-  return holds_ints(column.type()) && !key.descending && !column.may_have_nulls() &&
-         std::ranges::is_sorted(column.ints());
+  return is_plain_key(column, key) && std::ranges::is_sorted(column.ints());
+}
+
+// Whether the first key comes in long runs that are in order, as the others are within each. It
+// gives up soon on other rows.
+bool are_series_in_order(const Batch& batch, std::span<const SortKey> keys) {
+  constexpr std::size_t long_run = 16;
+  const auto is_plain = [&](const SortKey& key) { return is_plain_key(batch[key.column], key); };
+  const auto follows = [&](std::size_t row) {
+    return compare_rows(batch, row - 1, batch, row, keys) <= 0;
+  };
+  if (batch.rows() <= 4 * long_run || !std::ranges::all_of(keys.subspan(1), is_plain) ||
+      compare_rows(batch, long_run, batch, 2 * long_run, keys.first(1)) != 0) {
+    return false;
+  }
+  RowList starts = key_starts(batch, keys.first(1));
+  starts.push_back(static_cast<std::uint32_t>(batch.rows()));
+  for (std::size_t i = 0; i + 1 < starts.size(); ++i) {
+    const auto ascends = [&](const SortKey& key) {
+      return std::ranges::is_sorted(
+          batch[key.column].ints().subspan(starts[i], starts[i + 1] - starts[i]));
+    };
+    if ((i != 0 && !follows(starts[i])) || !std::ranges::all_of(keys.subspan(1), ascends)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // The letters of a text differ only in some bits of each byte, and the others would waste room.
@@ -258,7 +287,7 @@ RowList sort_rows(const Batch& batch, const SortKeys& keys) {
          is_in_order(batch[needed.back().column], needed.back())) {
     needed.pop_back();
   }
-  if (!needed.empty()) {
+  if (!needed.empty() && !are_series_in_order(batch, needed)) {
     RowSorter(batch, needed).sort(rows);
   }
   return rows;

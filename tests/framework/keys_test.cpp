@@ -115,6 +115,27 @@ TEST(SortRows, AgreesWithStableSort) {
   }
 }
 
+TEST(SortRows, FindsTheOneRowThatSeriesHaveOutOfOrder) {
+  std::mt19937_64 random(8);
+  for (int round = 0; round < 300; ++round) {
+    std::vector<std::array<std::int64_t, 3>> rows(400);
+    for (std::int64_t row = 0; auto& [series, time, other] : rows) {
+      std::tie(series, time, other) = std::tuple(row / 100, row % 100 / 2, row % 100);
+      ++row;
+    }
+    rows[random() % rows.size()][random() % 3] += static_cast<std::int64_t>(random() % 7) - 3;
+    Batch batch(rows.size());
+    for (std::size_t key = 0; key < 3; ++key) {
+      Column column(Type::Int64);
+      std::ranges::for_each(rows, [&](const auto& row) { column.append_int(row[key]); });
+      batch.add(std::move(column));
+    }
+    RowList expected = detail::all_rows(rows.size());
+    std::ranges::stable_sort(expected, {}, [&](std::uint32_t row) { return rows[row]; });
+    ASSERT_EQ(detail::sort_rows(batch, detail::leading_keys(3)), expected) << "round " << round;
+  }
+}
+
 TEST(KeyStarts, AreWhereSortedRowsChange) {
   Random random(2);
   for (int round = 0; round < 200; ++round) {
