@@ -40,15 +40,13 @@ class Writer final : public BatchSink {
   void consume(const Task& task, const Batch& batch) override {
     Lane& lane = lanes_[task.thread];
     if (lane.chunk.empty()) {
+      chunks_.write_if_due();
       lane.chunk.reserve(lane.last_size + lane.last_size / 4);
     }
     sink_.encode(Batch(batch.rows(), batch.columns(), schema_), lane.chunk);
   }
 
-  void end_split(const Task& task) override {
-    seal_chunk(lanes_[task.thread], task.split);
-    chunks_.write_if_due();
-  }
+  void end_split(const Task& task) override { seal_chunk(lanes_[task.thread], task.split); }
 
   bool end_round() override {
     std::map<std::uint64_t, Bytes> chunks;

@@ -11,7 +11,8 @@ namespace quern::detail {
 
 /// Puts the numbered chunks of all ranks end to end in one output. At the end of a round the ranks
 /// work out where each goes, and send on what another rank must write. Threads write them in the
-/// next round, one as each comes by, so that they seldom wait for each other at the file.
+/// next round. Ranks that share the file write one at a time, so that they seldom wait for each
+/// other.
 class ChunkWriter {
  public:
   using Write = std::function<void(std::uint64_t offset, std::string_view bytes)>;
