@@ -40,13 +40,17 @@ class Writer final : public BatchSink {
   void consume(const Task& task, const Batch& batch) override {
     Lane& lane = lanes_[task.thread];
     if (lane.chunk.empty()) {
-      chunks_.write_if_due();
       lane.chunk.reserve(lane.last_size + lane.last_size / 4);
     }
     sink_.encode(Batch(batch.rows(), batch.columns(), schema_), lane.chunk);
   }
 
-  void end_split(const Task& task) override { seal_chunk(lanes_[task.thread], task.split); }
+  void catch_up() noexcept override { chunks_.write_all_if_alone(); }
+
+  void end_split(const Task& task) override {
+    seal_chunk(lanes_[task.thread], task.split);
+    chunks_.write_if_due();
+  }
 
   bool end_round() override {
     std::map<std::uint64_t, Bytes> chunks;

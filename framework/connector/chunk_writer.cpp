@@ -32,16 +32,15 @@ void ChunkWriter::write_first() {
   write_(first.key(), std::string_view(bytes).substr(begin));
 }
 
-// A turn goes on past the small parts that other ranks have sent. Where no other rank writes, it
-// takes all, so that no round ends with one thread at the file and the others idle.
-void ChunkWriter::write_if_due() noexcept {
+// A turn goes on past the small parts that other ranks have sent.
+void ChunkWriter::take_turn(std::size_t chunks) noexcept {
   std::unique_lock lock(mutex_);
-  ++due_;
+  due_ += chunks;
   if (std::exchange(is_writing_, true)) {
     return;
   }
   while (due_ != 0 && !ready_.empty() && !failure_) {
-    due_ -= is_shared_ && ready_.begin()->second.first.size() >= page_bytes ? 1U : 0U;
+    due_ -= ready_.begin()->second.first.size() >= page_bytes ? 1U : 0U;
     lock.unlock();
     try {
       write_first();

@@ -11,8 +11,7 @@ namespace quern::detail {
 
 /// Puts the numbered chunks of all ranks end to end in one output. At the end of a round the ranks
 /// work out where each goes, and send on what another rank must write. Threads write them in the
-/// next round. Ranks that share the file write one at a time, so that they seldom wait for each
-/// other.
+/// next round, one as each comes by, so that they seldom wait for each other at the file.
 class ChunkWriter {
  public:
   using Write = std::function<void(std::uint64_t offset, std::string_view bytes)>;
@@ -26,7 +25,9 @@ class ChunkWriter {
   std::map<std::uint64_t, std::uint64_t> send(std::map<std::uint64_t, Bytes>&& chunks);
 
   /// On any thread. A failure shows at the next `send`.
-  void write_if_due() noexcept;
+  void write_if_due() noexcept { take_turn(1); }
+  /// The same for all chunks, unless other ranks write too. A slow file then never waits for rows.
+  void write_all_if_alone() noexcept { take_turn(is_shared_ ? 0 : std::size_t{1} << 32); }
   /// On the main thread.
   void write_due();
 
@@ -40,6 +41,7 @@ class ChunkWriter {
     std::size_t first_writer;
   };
 
+  void take_turn(std::size_t chunks) noexcept;
   void write_first();
   std::map<std::uint64_t, Placed> place(const std::map<std::uint64_t, Bytes>& chunks);
   void route(Placed place, Bytes bytes, std::vector<Bytes>& outgoing);
@@ -51,7 +53,7 @@ class ChunkWriter {
   std::size_t last_writer_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, std::pair<Bytes, std::size_t>> ready_;  // by offset; and their first byte
-  std::size_t due_ = 0;  // how many threads have come by, and found another writing
+  std::size_t due_ = 0;  // chunks, also for threads that found another writing
   bool is_writing_ = false;
   std::exception_ptr failure_;
 };

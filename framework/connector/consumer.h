@@ -34,6 +34,9 @@ class Consumer {
   /// Runs on many threads. The batch is not empty. A RowError refers to one of its rows.
   virtual void consume(const Task& task, const Batch& batch) = 0;
 
+  /// May come on one thread, beside a round's first splits: for long work that the last has left.
+  virtual void catch_up() noexcept {}
+
   /// After the last batch of a split, on its thread.
   virtual void end_split(const Task& /*task*/) {}
 

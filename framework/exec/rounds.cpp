@@ -56,7 +56,12 @@ ColumnPtr RowNumbers::next(const Task& task, std::size_t rows) {
 bool run_round(Job& job, Consumer& consumer, std::size_t count,
                const std::function<std::uint64_t(std::size_t)>& split_of,
                const std::function<void(std::size_t, const Task&)>& work) {
-  const auto failure = job.team().try_each(count, [&](std::size_t index, std::size_t thread) {
+  const auto failure = job.team().try_each(count + 1, [&](std::size_t turn, std::size_t thread) {
+    if (turn == 0) {
+      consumer.catch_up();
+      return;
+    }
+    const std::size_t index = turn - 1;
     const Task task{split_of(index), thread};
     work(index, task);
     consumer.end_split(task);
@@ -64,13 +69,13 @@ bool run_round(Job& job, Consumer& consumer, std::size_t count,
       job.cluster().poll();
     }
   });
-  const std::uint64_t first_failed =
-      job.cluster().min(failure ? split_of(failure->task) : no_limit);
+  const std::uint64_t own_failed = failure ? split_of(failure->task - 1) : no_limit;
+  const std::uint64_t first_failed = job.cluster().min(own_failed);
   if (first_failed == no_limit) {
     return consumer.end_round();
   }
   if (!consumer.end_early(first_failed)) {
-    const bool is_own = failure && split_of(failure->task) == first_failed;
+    const bool is_own = own_failed == first_failed;
     start_over_if_misread(job, is_own ? failure->exception : nullptr);
     if (is_own) {
       std::rethrow_exception(failure->exception);

@@ -31,6 +31,7 @@ class Step final : public Consumer {
     }
     next_.end_split(task);
   }
+  void catch_up() noexcept override { next_.catch_up(); }
   bool end_round() override { return next_.end_round(); }
   bool end_early(std::uint64_t split) override { return next_.end_early(split); }
   bool holds_rounds() const override { return next_.holds_rounds(); }

@@ -56,6 +56,7 @@ class Prober final : public Consumer {
     made_[task.thread] = 0;
     next_.end_split(task);
   }
+  void catch_up() noexcept override { next_.catch_up(); }
   bool end_round() override { return wants_more_ = next_.end_round(); }
   bool end_early(std::uint64_t split) override {
     wants_more_ = false;

@@ -115,6 +115,9 @@ class DealtFeed final : public Feed {
   }
 
   void read(Backlog& backlog, std::size_t thread, RoundShare& share) {
+    if (thread == 0) {
+      run_.consumer.catch_up();
+    }
     while (const std::optional<std::uint64_t> split = backlog.next()) {
       SplitScan scan(run_, Task{*split, thread});
       std::exception_ptr failure;
