@@ -32,7 +32,7 @@ void Post::help() {
   while (!is_closing_) {
     advance(false);
     is_helper_dozing_ = !link_->is_busy() && !answer_;
-    wake_helper_.wait_for(lock, is_helper_dozing_ ? 100ms : link_->is_busy() ? 1ms : 4ms);
+    wake_helper_.wait_for(lock, is_helper_dozing_ ? 100ms : 1ms);
   }
 }
 

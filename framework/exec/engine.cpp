@@ -27,8 +27,8 @@ constexpr std::uint64_t mebibyte = 1 << 20;
 void divide_memory(std::uint64_t memory, std::size_t ranks, std::size_t threads,
                    Workspace& workspace) {
   const std::uint64_t most_of_round = memory / (ranks == 1 ? 20 : 24);
-  const std::uint64_t length = std::clamp<std::uint64_t>(most_of_round / (8 * threads * mebibyte),
-                                                         1, std::min<std::uint64_t>(ranks, 4));
+  const std::uint64_t length =
+      std::clamp<std::uint64_t>(most_of_round / (8 * threads * mebibyte), 1, ranks == 1 ? 1 : 4);
   workspace.resident_limit = memory / 10 * 3;
   workspace.run_bytes = std::clamp<std::uint64_t>(memory / 12 / threads, 1, 16 * mebibyte);
   workspace.block_bytes = std::clamp<std::uint64_t>(memory / 1024, 128, mebibyte / 8);
