@@ -5,7 +5,7 @@
 #
 # Each rank is a node with one core of this machine, which computes for real, one rank after another.
 # The nodes hang on one switch that never blocks. The file system is not simulated: it costs what
-# the page cache does here, and so the output is compressed.
+# the page cache does here, and so the output is compressed. MPI's start is left out.
 # AGGREGATION_MB and SORT_MB set the input of a rank.
 set -euo pipefail
 
