@@ -6,8 +6,10 @@
 
 namespace quern::detail {
 
-Backlog::Backlog(Cluster& cluster, const std::vector<std::uint64_t>& own, std::size_t most_taken)
+Backlog::Backlog(Cluster& cluster, const std::vector<std::uint64_t>& own, std::size_t most_taken,
+                 Cargo* cargo)
     : cluster_(cluster),
+      cargo_(cargo),
       is_shared_(cluster.size() > 1 && most_taken != 0),
       room_(most_taken),
       tasks_(own.begin(), own.end()) {
@@ -48,14 +50,23 @@ void Backlog::drop_from(std::uint64_t task) {
   std::erase_if(tasks_, [task](std::uint64_t each) { return each >= task; });
 }
 
+// One thread packs all cargo, and holds up this rank's messages meanwhile.
 Bytes Backlog::give() {
-  const std::scoped_lock lock(mutex_);
-  const std::size_t kept = tasks_.size() / 2;
-  Bytes given;
-  for (std::size_t i = kept; i < tasks_.size(); ++i) {
-    put(given, tasks_[i]);
+  constexpr std::ptrdiff_t most_packed = 4;
+  std::unique_lock lock(mutex_);
+  auto first = tasks_.begin() + static_cast<std::ptrdiff_t>(tasks_.size() / 2);
+  while (cargo_ != nullptr && first != tasks_.end() &&
+         (tasks_.end() - first > most_packed || !cargo_->may_go(*first))) {
+    ++first;
   }
-  tasks_.resize(kept);
+  const std::vector<std::uint64_t> tasks(first, tasks_.end());
+  tasks_.erase(first, tasks_.end());
+  lock.unlock();
+  Bytes given;
+  for (const std::uint64_t task : tasks) {
+    put(given, task);
+    put_text(given, cargo_ != nullptr ? cargo_->pack(task) : "");
+  }
   return given;
 }
 
@@ -73,6 +84,9 @@ bool Backlog::refill() {
     const std::scoped_lock lock(mutex_);
     for (WireReader in(given); !in.done(); room_ -= room_ != 0 ? 1 : 0) {
       tasks_.push_back(in.get<std::uint64_t>());
+      if (const std::string_view bytes = in.get_text(); cargo_ != nullptr) {
+        cargo_->unpack(tasks_.back(), bytes);
+      }
     }
     if (!given.empty()) {
       return true;

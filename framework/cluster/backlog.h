@@ -9,6 +9,19 @@
 
 namespace quern::detail {
 
+/// What must go with a task to another rank, where its number is not enough.
+class Cargo {
+ public:
+  virtual ~Cargo() = default;
+
+  /// Tasks that must stay should come first in a backlog.
+  virtual bool may_go(std::uint64_t task) const = 0;
+  /// On any thread, while others work on other tasks.
+  virtual Bytes pack(std::uint64_t task) = 0;
+  /// While no task is being packed or worked on.
+  virtual void unpack(std::uint64_t task, std::string_view bytes) = 0;
+};
+
 /// The numbered tasks that a rank has still to begin. While it lives, a rank that has run out may
 /// take the later half of them. Each task is thus done once, by whoever comes free.
 ///
@@ -17,7 +30,8 @@ namespace quern::detail {
 class Backlog {
  public:
   /// It takes at most about `most_taken` from others. With none, it gives none away either.
-  Backlog(Cluster& cluster, const std::vector<std::uint64_t>& own, std::size_t most_taken);
+  Backlog(Cluster& cluster, const std::vector<std::uint64_t>& own, std::size_t most_taken,
+          Cargo* cargo = nullptr);
   Backlog(const Backlog&) = delete;
   Backlog& operator=(const Backlog&) = delete;
   ~Backlog();
@@ -37,6 +51,7 @@ class Backlog {
   Bytes give();
 
   Cluster& cluster_;
+  Cargo* cargo_;
   bool is_shared_;
   std::size_t room_;
   std::size_t refusals_ = 0;

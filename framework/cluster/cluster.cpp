@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cstdio>
 #include <new>
 #include <utility>
@@ -101,9 +102,12 @@ Cluster::~Cluster() {
   }
 }
 
-double Cluster::working_seconds() const {
-  return post_ ? post_->link().seconds() - post_->waited() : 0;
+double Cluster::seconds() const {
+  const std::chrono::duration<double> own = std::chrono::steady_clock::now().time_since_epoch();
+  return post_ ? post_->link().seconds() : own.count();
 }
+
+double Cluster::working_seconds() const { return post_ ? seconds() - post_->waited() : 0; }
 
 void Cluster::poll() {
   if (size_ > 1) {

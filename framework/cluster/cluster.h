@@ -56,6 +56,8 @@ class Cluster {
   std::uint64_t bytes_sent() const { return bytes_sent_; }
   /// A collective call counts as one.
   std::uint64_t messages() const { return messages_; }
+  /// The ranks' clock, which a simulator keeps.
+  double seconds() const;
   /// A clock that stands still while this rank waits for others.
   double working_seconds() const;
   Pace& pace() { return pace_; }

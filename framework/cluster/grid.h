@@ -15,8 +15,6 @@ class Grid {
     }
   }
 
-  std::size_t width() const { return width_; }
-
   /// Whether that way could halve so many messages of all ranks.
   bool would_save_on(std::uint64_t messages) const { return messages > 4 * width_ * ranks_; }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <span>
 
 #include "cluster/cluster.h"
 
@@ -85,6 +87,21 @@ std::vector<std::size_t> Pace::deal(std::size_t tasks) const {
     }
   }
   return ranks;
+}
+
+std::vector<std::size_t> Pace::tasks_of(std::size_t rank, std::size_t tasks,
+                                        std::size_t stretch) const {
+  const std::vector<std::size_t> ranks = deal(tasks);
+  std::vector<std::size_t> own;
+  for (std::size_t first = 0; first < tasks; first += stretch * shares_.size()) {
+    const auto turn =
+        std::span(ranks).subspan(first, std::min(stretch * shares_.size(), tasks - first));
+    auto task = first + static_cast<std::size_t>(std::ranges::count_if(
+                            turn, [rank](std::size_t each) { return each < rank; }));
+    std::generate_n(std::back_inserter(own), std::ranges::count(turn, rank),
+                    [&task] { return task++; });
+  }
+  return own;
 }
 
 }  // namespace quern::detail

@@ -19,6 +19,10 @@ class Pace {
   /// The rank for each of some tasks. Every stretch of them is dealt by the shares.
   std::vector<std::size_t> deal(std::size_t tasks) const;
 
+  /// Those of so many tasks that go to `rank`. The ranks take turns, each with its share of about
+  /// `stretch` tasks in a row.
+  std::vector<std::size_t> tasks_of(std::size_t rank, std::size_t tasks, std::size_t stretch) const;
+
   /// Measures the ranks on one kind of work.
   class Meter {
    public:

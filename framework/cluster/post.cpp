@@ -26,13 +26,16 @@ void Post::start_helper(std::chrono::seconds patience, std::string node_before) 
   helper_ = std::thread([this] { help(); });
 }
 
+// Each waking costs the rank some 30 microseconds, so it leaves requests to a rank that polls
+// often.
 void Post::help() {
   using namespace std::chrono_literals;
   std::unique_lock lock(mutex_);
   while (!is_closing_) {
     advance(false);
     is_helper_dozing_ = !link_->is_busy() && !answer_;
-    wake_helper_.wait_for(lock, is_helper_dozing_ ? 100ms : 1ms);
+    const bool is_polled_often = link_->seconds() - polled_at_[0] < 0.012 && !link_->is_busy();
+    wake_helper_.wait_for(lock, is_helper_dozing_ ? 100ms : is_polled_often ? 10ms : 1ms);
   }
 }
 
@@ -105,6 +108,7 @@ void Post::wait_until_sent(const std::weak_ptr<const Bytes>& bytes) {
 void Post::poll() {
   const std::scoped_lock lock(mutex_);
   advance(false);
+  polled_at_ = {polled_at_[1], link_->seconds()};
   if ((link_->is_busy() || answer_) && std::exchange(is_helper_dozing_, false)) {
     wake_helper_.notify_one();
   }

@@ -61,6 +61,7 @@ class Post {
 
   std::optional<Pulse> pulse_;
   std::condition_variable wake_helper_;
+  std::array<double, 2> polled_at_{};  // the last two times
   bool is_helper_dozing_ = false;
   bool is_closing_ = false;
   std::thread helper_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "columns/long_text.h"
 #include "columns/storage.h"
 #include "quern/batch.h"
 
@@ -33,7 +34,19 @@ inline SortKeys leading_keys(std::size_t count) {
 inline int compare_values(const Column& a, std::size_t i, const Column& b, std::size_t j) {
   const auto order = [](auto x, auto y) { return int{x > y} - int{x < y}; };
   if (a.type() == Type::Text) {
-    return order(a.text(i).compare(b.text(j)), 0);
+    const TextCell& x = Storage::cells(a)[i];
+    const TextCell& y = Storage::cells(b)[j];
+    if (!x.is_inline() || !y.is_inline()) {
+      return order(a.text(i).compare(b.text(j)), 0);
+    }
+    const auto head = [](const TextCell& cell) {
+      return __builtin_bswap64(bits_at<std::uint64_t>(cell.bytes.data()));
+    };
+    const auto tail = [](const TextCell& cell) {
+      return std::uint64_t{__builtin_bswap32(bits_at<std::uint32_t>(&cell.bytes[8]))} << 32 |
+             cell.size;
+    };
+    return head(x) != head(y) ? order(head(x), head(y)) : order(tail(x), tail(y));
   }
   const std::uint64_t x = Storage::words(a)[i];
   const std::uint64_t y = Storage::words(b)[j];

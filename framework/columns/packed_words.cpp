@@ -109,17 +109,22 @@ void pack(const Packing packing, const Word* HWY_RESTRICT words, Stretch rows,
   });
 }
 
-void unpack(const Packing packing, const char* HWY_RESTRICT in, Stretch rows,
+void unpack(const Packing packing, const char* HWY_RESTRICT in, Stretch rows, std::size_t step,
             Word* HWY_RESTRICT words) {
   with_size(packing.bytes(), [=](auto size) HWY_ATTR {
-    for (std::size_t i = 0; i < rows.count; ++i) {
+    const auto word_at = [=](std::size_t row) HWY_ATTR {
       Word packed = 0;
       for_arrays<size>([&](auto part, std::size_t before) HWY_ATTR {
-        __builtin_memcpy(&part, in + before * rows.of_rows + (rows.first + i) * sizeof part,
-                         sizeof part);
+        __builtin_memcpy(&part, in + before * rows.of_rows + row * sizeof part, sizeof part);
         packed |= Word{part} << 8 * before;
       });
-      words[i] = packing.unpack(packed);
+      return packing.unpack(packed);
+    };
+    for (std::size_t i = 0; step == 1 && i < rows.count; ++i) {
+      words[i] = word_at(rows.first + i);
+    }
+    for (std::size_t i = 0; step != 1 && i < rows.count; ++i) {
+      words[i] = word_at(rows.first + i * step);
     }
   });
 }
@@ -170,23 +175,20 @@ void put_rows(Bytes& out, const Word* words, std::size_t rows, std::size_t width
   }
 }
 
-// It only skips them if it gets no room.
-void get_rows(WireReader& in, Word* words, std::size_t rows, std::size_t width) {
+void get_rows(WireReader& in, Word* words, std::size_t rows, std::size_t width, Stride chosen) {
   const Packing first(in.get<SetBits>());
   const Packing second(width == 2 ? in.get<SetBits>() : SetBits{0, 0});
   const char* const arrays = in.next(rows * (first.bytes() + second.bytes())).data();
-  if (words == nullptr) {
-    return;
-  }
   if (width == 1) {
-    unpack(first, arrays, {0, rows, rows}, words);
+    unpack(first, arrays, {chosen.first, chosen.count, rows}, chosen.step, words);
     return;
   }
   Halves halves;
-  for (std::size_t done = 0; done < rows; done += stretch) {
-    const Stretch some{done, std::min(stretch, rows - done), rows};
-    unpack(first, arrays, some, halves[0].data());
-    unpack(second, arrays + rows * first.bytes(), some, halves[1].data());
+  for (std::size_t done = 0; done < chosen.count; done += stretch) {
+    const Stretch some{chosen.first + done * chosen.step, std::min(stretch, chosen.count - done),
+                       rows};
+    unpack(first, arrays, some, chosen.step, halves[0].data());
+    unpack(second, arrays + rows * first.bytes(), some, chosen.step, halves[1].data());
     for (std::size_t i = 0; i < some.count; ++i) {
       words[2 * (done + i)] = halves[0][i];
       words[2 * (done + i) + 1] = halves[1][i];
@@ -210,13 +212,10 @@ void put_words(Bytes& out, const std::uint64_t* words, std::size_t rows, std::si
   }
 }
 
-void skip_words(WireReader& in, std::size_t rows, std::size_t width) {
-  get_words(in, nullptr, rows, width);
-}
-
-void get_words(WireReader& in, std::uint64_t* words, std::size_t rows, std::size_t width) {
+void get_words(WireReader& in, std::uint64_t* words, std::size_t rows, std::size_t width,
+               Stride chosen) {
   if (rows != 0) {
-    HWY_DYNAMIC_DISPATCH(get_rows)(in, words, rows, width);
+    HWY_DYNAMIC_DISPATCH(get_rows)(in, words, rows, width, chosen);
   }
 }
 

@@ -11,7 +11,8 @@ namespace quern::detail {
 
 /// Of rows that are each `width` words, which is 1 or 2.
 void put_words(Bytes& out, const std::uint64_t* words, std::size_t rows, std::size_t width);
-void skip_words(WireReader& in, std::size_t rows, std::size_t width);
-void get_words(WireReader& in, std::uint64_t* words, std::size_t rows, std::size_t width);
+/// It does not look at other rows than the `chosen`.
+void get_words(WireReader& in, std::uint64_t* words, std::size_t rows, std::size_t width,
+               Stride chosen);
 
 }  // namespace quern::detail

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -149,18 +150,17 @@ std::vector<Batch> scatter(const Batch& batch, RowSpan bins, RowSpan sizes) {
 }
 
 Batch slice(const Batch& batch, std::size_t begin, std::size_t count) {
-  const Piece piece{batch, begin, count};
-  return concat({&piece, 1});
+  return concat(std::array{RowRange{&batch, begin, count}});
 }
 
-Batch concat(std::span<const Piece> pieces) {
-  const Batch& first = pieces.front().batch;
-  if (pieces.size() == 1 && pieces.front().count == first.rows()) {
+Batch concat(std::span<const RowRange> ranges) {
+  const Batch& first = *ranges.front().batch;
+  if (ranges.size() == 1 && ranges.front().count == first.rows()) {
     return first;
   }
   std::size_t rows = 0;
-  for (const Piece& piece : pieces) {
-    rows += piece.count;
+  for (const RowRange& range : ranges) {
+    rows += range.count;
   }
   Batch out(rows);
   for (std::size_t index = 0; index < first.columns().size(); ++index) {
@@ -170,21 +170,27 @@ Batch concat(std::span<const Piece> pieces) {
     }
     Column column(first[index].type());
     Storage::reserve(column, rows);
-    for (const Piece& piece : pieces) {
-      column.append(piece.batch[index], piece.begin, piece.count);
+    for (const auto& [batch, begin, count] : ranges) {
+      column.append((*batch)[index], begin, count);
     }
     out.add(std::move(column));
   }
   return out;
 }
 
+Batch concat(std::span<const Piece> pieces) {
+  std::vector<RowRange> ranges(pieces.size());
+  std::ranges::transform(pieces, ranges.begin(), &Piece::range);
+  return concat(ranges);
+}
+
 Batch concat(std::span<const Batch> batches) {
-  std::vector<Piece> pieces;
-  pieces.reserve(batches.size());
+  std::vector<RowRange> ranges;
+  ranges.reserve(batches.size());
   for (const Batch& batch : batches) {
-    pieces.push_back({batch, 0, batch.rows()});
+    ranges.push_back({&batch, 0, batch.rows()});
   }
-  return concat(pieces);
+  return concat(ranges);
 }
 
 void BatchBuffer::append(const Batch& batch) {

@@ -26,16 +26,26 @@ Batch take(const Batch& batch, RowSpan rows);
 /// once and in order, which beats `take` where they outgrow the caches.
 std::vector<Batch> scatter(const Batch& batch, RowSpan bins, RowSpan sizes);
 
+/// Some rows of a batch that outlives it.
+struct RowRange {
+  const Batch* batch;
+  std::size_t begin;
+  std::size_t count;
+};
+
 /// Some rows of a batch, which it keeps alive.
 struct Piece {
   Batch batch;
   std::size_t begin = 0;
   std::size_t count = 0;
+
+  RowRange range() const { return {&batch, begin, count}; }
 };
 
 Batch slice(const Batch& batch, std::size_t begin, std::size_t count);
 
 /// The rows of one piece or more, all with the same columns.
+Batch concat(std::span<const RowRange> ranges);
 Batch concat(std::span<const Piece> pieces);
 Batch concat(std::span<const Batch> batches);
 

@@ -40,20 +40,31 @@ std::string_view WireReader::next(std::size_t count) {
 }
 
 Column WireReader::get_column(std::size_t rows) {
-  Column column = Storage::uninitialized(get<Type>(), rows);
-  get_words(*this, Storage::words(column), rows, words_per_row(column.type()));
-  const std::string_view heap = get_text();
-  Storage::heap(column).append(heap.data(), heap.size());
-  if (const std::string_view nulls = get_text(); !nulls.empty()) {
-    nulls.copy(reinterpret_cast<char*>(Storage::make_nulls(column)), rows);
-  }
+  Column column = Storage::uninitialized(get_column_type(), rows);
+  get_values(rows, {0, rows}, column, 0);
   return column;
 }
 
-void WireReader::skip_column(std::size_t rows) {
-  skip_words(*this, rows, words_per_row(get<Type>()));
-  get_text();
-  get_text();
+void WireReader::get_values(std::size_t rows, Stride chosen, Column& column, std::size_t at) {
+  const std::size_t width = words_per_row(column.type());
+  get_words(*this, Storage::words(column) + at * width, rows, width, chosen);
+  if (const std::string_view heap = get_text();
+      chosen.count == rows && Storage::heap(column).size() == 0) {
+    Storage::heap(column).append(heap.data(), heap.size());
+  } else if (!heap.empty()) {
+    Storage::adopt_texts(column, {Storage::cells(column) + at, chosen.count}, heap.data());
+  }
+  const std::string_view nulls = get_text();
+  if (nulls.empty() || chosen.count == 0) {
+    return;
+  }
+  std::uint8_t* const own = Storage::make_nulls(column) + at;
+  if (chosen.step == 1) {
+    std::memcpy(own, &nulls[chosen.first], chosen.count);
+  }
+  for (std::size_t i = 0; chosen.step != 1 && i < chosen.count; ++i) {
+    own[i] = static_cast<std::uint8_t>(nulls[chosen.first + i * chosen.step]);
+  }
 }
 
 Batch WireReader::get_batch() {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,12 @@
 namespace quern::detail {
 
 using Bytes = std::string;
+
+/// Some bytes, and what keeps them.
+struct SharedBytes {
+  std::shared_ptr<const void> owner;
+  std::string_view view;
+};
 
 template <class T>
   requires std::is_trivially_copyable_v<T>
@@ -36,12 +43,20 @@ void put_text(Bytes& out, std::string_view text);
 void put_column(Bytes& out, const Column& column);
 void put_batch(Bytes& out, const Batch& batch);
 
+/// Evenly spaced rows.
+struct Stride {
+  std::size_t first = 0;
+  std::size_t count = 0;
+  std::size_t step = 1;
+};
+
 /// Reads back, in the same order, what the `put` functions wrote. It does not own the bytes.
 class WireReader {
  public:
   explicit WireReader(std::string_view bytes) : rest_(bytes) {}
 
   bool done() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
 
   template <class T>
   T get() {
@@ -52,7 +67,9 @@ class WireReader {
 
   std::string_view get_text() { return next(get<std::size_t>()); }
   Column get_column(std::size_t rows);
-  void skip_column(std::size_t rows);
+  /// That in two steps. The second writes the `chosen` rows, which may be none, from row `at` on.
+  Type get_column_type() { return get<Type>(); }
+  void get_values(std::size_t rows, Stride chosen, Column& column, std::size_t at);
   Batch get_batch();
   std::string_view next(std::size_t count);
 

@@ -50,6 +50,9 @@ class Consumer {
   /// Whether it keeps a round's rows until the round ends, so that rounds must be small.
   virtual bool holds_rounds() const { return false; }
 
+  /// What it has kept of this rank's rows for a merge, if it is so. Between rounds.
+  virtual std::optional<std::uint64_t> kept_bytes() const { return std::nullopt; }
+
   /// Whether it only keeps its batches, and so gains nothing from ones that fit the cache.
   virtual bool takes_long_batches() const { return false; }
 

@@ -4,7 +4,6 @@
 #include "exec/run_maker.h"
 #include "exec/shuffling.h"
 #include "plan/needs.h"
-#include "shuffle/merge.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
@@ -32,7 +31,7 @@ class GroupBy {
     all.runs->combine_with([&](const Batch& same) { return combine_partials(all.grouping, same); });
     job_.recorder().start_phase("merge groups");
     Merge merge(*all.runs, job_.cluster(), job_.team());
-    run_merge(job_, merge, consumer, [&](std::size_t slice, const Task& task) {
+    run_merge(job_, merge, Movable::All, consumer, [&](std::size_t slice, const Task& task) {
       if (const Batch partials = merge.take_slice(slice); partials.rows() != 0) {
         job_.recorder().count_rows(partials.rows());
         Faults faults;
@@ -105,9 +104,17 @@ class GroupBy {
       makers[0].add_empty_group();
     }
     RowNumbers order(team.threads());
-    Collector collector([&](const Task& task, const Batch& batch) {
-      makers[task.thread].add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
-    });
+    Collector collector(
+        [&](const Task& task, const Batch& batch) {
+          makers[task.thread].add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
+        },
+        [&] {
+          std::uint64_t bytes = runs.bytes();
+          for (const RunMaker& maker : makers) {
+            bytes += maker.bytes();
+          }
+          return bytes;
+        });
     Ledger ledger(job_.checkpoint, "groups");
     ledger.restore([&](const SavedBlocks& saved, std::size_t thread) {
       makers[thread].merge(WireReader(saved.bytes).get_batch());

@@ -1,10 +1,11 @@
 #include "exec/rounds.h"
 
 #include <algorithm>
+#include <mutex>
 
+#include "cluster/backlog.h"
 #include "exec/misread.h"
 #include "expr/loops.h"
-#include "shuffle/merge.h"
 
 namespace quern::detail {
 
@@ -53,76 +54,61 @@ ColumnPtr RowNumbers::next(const Task& task, std::size_t rows) {
   return share(tabulate(Type::Int64, rows, [first](std::size_t row) { return first + row; }));
 }
 
-bool run_round(Job& job, Consumer& consumer, std::size_t count,
-               const std::function<std::uint64_t(std::size_t)>& split_of,
-               const std::function<void(std::size_t, const Task&)>& work) {
-  const auto failure = job.team().try_each(count + 1, [&](std::size_t turn, std::size_t thread) {
+bool run_round(Job& job, Consumer& consumer, std::unique_ptr<Backlog> backlog,
+               const std::function<void(const Task&)>& work) {
+  std::mutex mutex;
+  std::uint64_t own_failed = no_limit;
+  std::exception_ptr failure;
+  const auto run_splits = [&](std::size_t turn, std::size_t thread) {
     if (turn == 0) {
       consumer.catch_up();
-      return;
     }
-    const std::size_t index = turn - 1;
-    const Task task{split_of(index), thread};
-    work(index, task);
-    consumer.end_split(task);
-    if (thread == 0) {
-      job.cluster().poll();
+    while (const std::optional<std::uint64_t> split = backlog->next()) {
+      Team::heed_stop_in_task();
+      try {
+        work({*split, thread});
+        consumer.end_split({*split, thread});
+      } catch (...) {
+        backlog->drop_from(*split);
+        const std::scoped_lock lock(mutex);
+        failure = *split < own_failed ? std::current_exception() : failure;
+        own_failed = std::min(own_failed, *split);
+      }
+      if (thread == 0) {
+        job.cluster().poll();
+      }
     }
-  });
-  const std::uint64_t own_failed = failure ? split_of(failure->task - 1) : no_limit;
+  };
+  do {
+    job.team().for_each(std::min(job.team().threads(), backlog->size() + 1), run_splits);
+  } while (!failure && backlog->refill());
   const std::uint64_t first_failed = job.cluster().min(own_failed);
+  backlog.reset();
   if (first_failed == no_limit) {
     return consumer.end_round();
   }
   if (!consumer.end_early(first_failed)) {
     const bool is_own = own_failed == first_failed;
-    start_over_if_misread(job, is_own ? failure->exception : nullptr);
+    start_over_if_misread(job, is_own ? failure : nullptr);
     if (is_own) {
-      std::rethrow_exception(failure->exception);
+      std::rethrow_exception(failure);
     }
     job.cluster().barrier();  // throws the failed rank's error
   }
   return false;
 }
 
-MergeMark::MergeMark(Job& job, Merge& merge, std::size_t keys)
-    : job_(job), merge_(merge), ledger_(job.checkpoint, "a merge") {
-  if (WireReader in(ledger_.mark()); !in.done()) {
-    splits = in.get<std::uint64_t>();
-    merge.skip_to(in.get_batch(), keys);
-  }
-  ledger_.on_save([this] {
-    Bytes mark;
-    put(mark, splits);
-    put_batch(mark, merge_.bound());
-    ledger_.set_mark(std::move(mark));
-  });
-}
-
-void MergeMark::end_round() {
-  if (merge_.bound().rows() != 0) {
-    job_.offer_save();
-  }
-  job_.recorder().progress(merge_.progress());
-}
-
-void run_merge(Job& job, Merge& merge, Consumer& consumer,
-               const std::function<void(std::size_t, const Task&)>& work,
-               const std::function<void()>& prepare) {
-  MergeMark mark(job, merge, merge.keys().size());
-  const auto split_of = [&](std::size_t slice) {
-    return mark.splits + job.cluster().rank() * merge.slices() + slice;
-  };
-  while (merge.next_round()) {
-    if (prepare) {
-      prepare();
-    }
-    if (!run_round(job, consumer, merge.slices(), split_of, work)) {
-      return;
-    }
-    mark.splits += job.cluster().size() * merge.slices();
-    mark.end_round();
-  }
+bool run_round(Job& job, Consumer& consumer, std::size_t count,
+               const std::function<std::uint64_t(std::size_t)>& split_of,
+               const std::function<void(std::size_t, const Task&)>& work) {
+  std::vector<std::uint64_t> splits(count);
+  std::ranges::transform(all_rows(count), splits.begin(), split_of);
+  return run_round(
+      job, consumer, std::make_unique<Backlog>(job.cluster(), splits, 0), [&](const Task& task) {
+        work(
+            static_cast<std::size_t>(std::ranges::lower_bound(splits, task.split) - splits.begin()),
+            task);
+      });
 }
 
 }  // namespace quern::detail

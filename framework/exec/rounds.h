@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "cluster/team.h"
@@ -13,36 +14,56 @@
 
 namespace quern::detail {
 
-class Merge;
+class Backlog;
 
 using OnBatch = std::function<void(const Task& task, const Batch& batch)>;
 
-/// A consumer that works on each batch and pushes the result to `next`, which decides about rounds.
-class Step final : public Consumer {
+/// A consumer that pushes rows on to `next`, which decides about rounds.
+class Relay : public Consumer {
+ public:
+  explicit Relay(Consumer& next) : next_(next) {}
+
+  void catch_up() noexcept override { next_.catch_up(); }
+  void end_split(const Task& task) override { next_.end_split(task); }
+  bool end_round() override { return wants_more_ = next_.end_round(); }
+  bool end_early(std::uint64_t split) override {
+    wants_more_ = false;
+    return next_.end_early(split);
+  }
+  bool holds_rounds() const override { return next_.holds_rounds(); }
+  std::optional<std::uint64_t> kept_bytes() const override { return next_.kept_bytes(); }
+
+  bool wants_more() const { return wants_more_; }
+
+ protected:
+  Consumer& next() const { return next_; }
+
+ private:
+  Consumer& next_;
+  bool wants_more_ = true;
+};
+
+/// One that has a function work on each batch.
+class Step final : public Relay {
  public:
   /// `on_end` may push more rows of a split.
   Step(Consumer& next, OnBatch on_batch, std::function<void(const Task&)> on_end = {})
-      : next_(next), on_batch_(std::move(on_batch)), on_end_(std::move(on_end)) {}
+      : Relay(next), on_batch_(std::move(on_batch)), on_end_(std::move(on_end)) {}
 
   void consume(const Task& task, const Batch& batch) override { on_batch_(task, batch); }
   void end_split(const Task& task) override {
     if (on_end_) {
       on_end_(task);
     }
-    next_.end_split(task);
+    Relay::end_split(task);
   }
-  void catch_up() noexcept override { next_.catch_up(); }
-  bool end_round() override { return next_.end_round(); }
-  bool end_early(std::uint64_t split) override { return next_.end_early(split); }
-  bool holds_rounds() const override { return next_.holds_rounds(); }
-  bool takes_long_batches() const override { return only_passes_on && next_.takes_long_batches(); }
-  bool wants_long_splits() const override { return next_.wants_long_splits(); }
+  bool takes_long_batches() const override { return only_passes_on && next().takes_long_batches(); }
+  bool wants_long_splits() const override { return next().wants_long_splits(); }
 
   /// Whether `on_batch` leaves the rows as they are.
   bool only_passes_on = false;
 
  private:
-  Consumer& next_;
   OnBatch on_batch_;
   std::function<void(const Task&)> on_end_;
 };
@@ -50,12 +71,17 @@ class Step final : public Consumer {
 /// A consumer that takes in all rows for a later phase.
 class Collector final : public Consumer {
  public:
-  explicit Collector(OnBatch on_batch) : on_batch_(std::move(on_batch)) {}
+  explicit Collector(OnBatch on_batch, std::function<std::uint64_t()> kept_bytes = {})
+      : on_batch_(std::move(on_batch)), kept_bytes_(std::move(kept_bytes)) {}
 
   void consume(const Task& task, const Batch& batch) override { on_batch_(task, batch); }
+  std::optional<std::uint64_t> kept_bytes() const override {
+    return kept_bytes_ ? std::optional(kept_bytes_()) : std::nullopt;
+  }
 
  private:
   OnBatch on_batch_;
+  std::function<std::uint64_t()> kept_bytes_;
 };
 
 /// Pushes the rows before the earliest fault, in batches of a good size, and then throws that
@@ -84,17 +110,15 @@ class RowNumbers {
   std::vector<Cursor> cursors_;
 };
 
-/// Runs a round in which this rank has `count` splits, and ends it. Collective. Returns whether to
+/// Runs a round of the splits in the ranks' backlogs, and ends it. Collective. Returns whether to
 /// go on. If splits fail, all ranks get the error of the first.
+bool run_round(Job& job, Consumer& consumer, std::unique_ptr<Backlog> backlog,
+               const std::function<void(const Task& task)>& work);
+
+/// The same for `count` splits that stay on this rank, and ascend.
 bool run_round(Job& job, Consumer& consumer, std::size_t count,
                const std::function<std::uint64_t(std::size_t index)>& split_of,
                const std::function<void(std::size_t index, const Task& task)>& work);
-
-/// Runs a merge as a phase, or what an earlier run has left of it: a split for each slice, which
-/// `work` pushes. `prepare`, if given, runs on the main thread before each round.
-void run_merge(Job& job, Merge& merge, Consumer& consumer,
-               const std::function<void(std::size_t slice, const Task& task)>& work,
-               const std::function<void()>& prepare = {});
 
 /// Puts many small things in a ledger, in pieces that are few.
 template <class Thing, class Write>
@@ -108,24 +132,5 @@ void put_in_pieces(Job& job, Ledger& ledger, std::span<Thing> things, Write writ
     ledger.put(piece, 0);
   });
 }
-
-/// How far a merge has come, as a checkpoint has it.
-class MergeMark {
- public:
-  /// Has the merge skip what is done. All rows that equal the bound in so many `keys` are yet to
-  /// be.
-  MergeMark(Job& job, Merge& merge, std::size_t keys);
-
-  /// Once the consumer has taken all rows of a round. Collective.
-  void end_round();
-
-  /// The number of the consumer's next split.
-  std::uint64_t splits = 0;
-
- private:
-  Job& job_;
-  const Merge& merge_;
-  Ledger ledger_;
-};
 
 }  // namespace quern::detail

@@ -33,6 +33,9 @@ class RunMaker {
   /// Holds them again, and makes no run of them yet.
   void put_back(const Batch& partials) { table_.merge(partials); }
 
+  /// Of what is in no run yet.
+  std::size_t bytes() const { return table_.bytes() + held_.view().bytes(); }
+
   /// Makes runs of all that it holds.
   void flush();
 

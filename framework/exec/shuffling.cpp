@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "shuffle/leaders.h"
-#include "shuffle/merge.h"
 
 namespace quern::detail {
 namespace {
@@ -66,9 +65,14 @@ void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
   while (most_rows != no_limit && !order.along.empty() && leaders.size() < job.team().threads()) {
     leaders.emplace_back(order.keys, order.along[0], most_rows, job.workspace().run_bytes);
   }
-  collect_numbered(job, input, wanted, [&](const Task& task, const Batch& batch) {
-    runs.add(task.thread, leaders.empty() ? batch : leaders[task.thread].admit(batch));
-  });
+  RowNumbers numbers(job.team().threads());
+  Collector collector(
+      [&](const Task& task, const Batch& batch) {
+        const Batch rows = numbered(batch, wanted, numbers, task);
+        runs.add(task.thread, leaders.empty() ? rows : leaders[task.thread].admit(rows));
+      },
+      [&runs] { return runs.bytes(); });
+  execute(job, input, collector);
 }
 
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
@@ -98,10 +102,11 @@ void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& want
   execute(job, input, step);
 }
 
-void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer) {
+void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer,
+                 Movable movable) {
   job.recorder().start_phase(std::move(phase));
   Merge merge(runs, job.cluster(), job.team());
-  run_merge(job, merge, consumer, [&](std::size_t slice, const Task& task) {
+  run_merge(job, merge, movable, consumer, [&](std::size_t slice, const Task& task) {
     for_merged(merge.take_pieces(slice), merge.keys(), [&](const Batch& rows) {
       job.recorder().count_rows(rows.rows());
       push(consumer, task, columns_of(rows, 0, width));

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "exec/execute.h"
-#include "exec/rounds.h"
+#include "exec/merge_rounds.h"
 #include "shuffle/partitions.h"
 #include "shuffle/runs.h"
 
@@ -37,7 +37,8 @@ void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& want
                       Consumer& consumer, const OnBatch& on_split);
 
 /// Merges `runs` as a phase, and pushes the first `width` columns.
-void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer);
+void push_sorted(Job& job, Runs& runs, std::string phase, std::size_t width, Consumer& consumer,
+                 Movable movable = Movable::All);
 
 /// Runs `produce`, whose rows come in rounds of any size and end with their numbers, and pushes
 /// the first `width` columns in the order of `numbers`.

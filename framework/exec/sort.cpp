@@ -25,7 +25,7 @@ void run_step(Job& job, const Plan& plan, const Sort& step, Consumer& consumer) 
         collect_runs(job, plan.input(), wanted, {{}, step.keys}, step.most_rows, runs);
       },
       step.is_for_sink ? sink_rows : "");
-  push_sorted(job, runs, "sort", width, consumer);
+  push_sorted(job, runs, "sort", width, consumer, step.is_for_sink ? Movable::None : Movable::All);
 }
 
 }  // namespace quern::detail

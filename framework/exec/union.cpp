@@ -6,24 +6,19 @@ namespace quern::detail {
 namespace {
 
 /// Numbers the splits of one input after those of the inputs before it.
-class Renumberer final : public Consumer {
+class Renumberer final : public Relay {
  public:
   Renumberer(Job& job, Consumer& next, const std::vector<bool>& wanted)
-      : cluster_(job.cluster()), next_(next), wanted_(wanted), ends_(job.team().threads()) {}
+      : Relay(next), cluster_(job.cluster()), wanted_(wanted), ends_(job.team().threads()) {}
 
   void consume(const Task& task, const Batch& batch) override {
-    next_.consume(moved(task), keep_columns(batch, wanted_));
+    next().consume(moved(task), keep_columns(batch, wanted_));
   }
   void end_split(const Task& task) override {
     ends_[task.thread] = std::max(ends_[task.thread], first_ + task.split + 1);
-    next_.end_split(moved(task));
+    next().end_split(moved(task));
   }
-  bool end_round() override { return wants_more_ = next_.end_round(); }
-  bool end_early(std::uint64_t split) override {
-    wants_more_ = false;
-    return next_.end_early(first_ + split);
-  }
-  bool holds_rounds() const override { return next_.holds_rounds(); }
+  bool end_early(std::uint64_t split) override { return Relay::end_early(first_ + split); }
 
   /// After the last split so far. Collective.
   std::uint64_t end() { return cluster_.max(std::ranges::max(ends_)); }
@@ -31,17 +26,14 @@ class Renumberer final : public Consumer {
     first_ = first;
     ends_[0] = end;
   }
-  bool wants_more() const { return wants_more_; }
 
  private:
   Task moved(const Task& task) const { return {first_ + task.split, task.thread}; }
 
   Cluster& cluster_;
-  Consumer& next_;
   const std::vector<bool>& wanted_;
   std::vector<std::uint64_t> ends_;  // by thread
   std::uint64_t first_ = 0;
-  bool wants_more_ = true;
 };
 
 }  // namespace

@@ -3,25 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "columns/search.h"
 #include "expr/loops.h"
 
 namespace quern::detail {
 
 namespace {
-
-// The first of the rows from `first` up to `end` that `is_past`, which is mostly a near one.
-template <class IsPast>
-std::uint32_t gallop(std::uint32_t first, std::uint32_t end, IsPast is_past) {
-  std::uint32_t step = 1;
-  for (; step < end - first && !is_past(first + step - 1); step *= 2) {
-    first += step;
-  }
-  for (end = std::min(end, first + step); first < end;) {
-    const std::uint32_t middle = first + (end - first) / 2;
-    is_past(middle) ? end = middle : first = middle + 1;
-  }
-  return first;
-}
 
 ColumnPtr as_type(const ColumnPtr& column, Type type) {
   return column->type() == type ? column : share(Storage::retyped(*column, type));
@@ -36,7 +23,9 @@ struct KeyRows {
 // Notes for each left row the last right one that `precedes` it.
 template <class Precedes>
 void match_series(KeyRows left, KeyRows right, RowList& matches, Precedes precedes) {
-  for (std::uint32_t row = left.first, next = right.first; row < left.end; ++row) {
+  std::uint32_t next = gallop(right.first, left.first < left.end ? right.end : right.first,
+                              [&](std::uint32_t i) { return !precedes(i, left.first); });
+  for (std::uint32_t row = left.first; row < left.end; ++row) {
     while (next < right.end && precedes(next, row)) {
       ++next;
     }

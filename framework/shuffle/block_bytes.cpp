@@ -1,6 +1,8 @@
 #include "shuffle/block_bytes.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "columns/rows.h"
 #include "columns/storage.h"
@@ -39,28 +41,49 @@ void put_block(Bytes& out, const Batch& batch) {
   }
 }
 
-Batch get_block(std::string_view bytes, const std::vector<bool>& wanted) {
-  WireReader in(bytes);
-  Batch batch(in.get<std::size_t>());
-  for (auto left = in.get<std::size_t>(); left > 0; --left) {
-    if (!in.get<bool>()) {
-      batch.add(nullptr);
-      continue;
+Batch get_blocks(std::span<const BlockRows> parts, const std::vector<bool>& wanted) {
+  std::size_t all_rows = 0;
+  for (const BlockRows& part : parts) {
+    all_rows += part.rows.count;
+  }
+  std::vector<std::optional<Column>> columns;
+  for (std::size_t at = 0; const auto& [bytes, chosen] : parts) {
+    WireReader in(bytes);
+    const auto rows = in.get<std::size_t>();
+    columns.resize(in.get<std::size_t>());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (!in.get<bool>()) {
+        continue;
+      }
+      const auto scale = in.get<double>();
+      const Type type = in.get_column_type();
+      if (!wanted.empty() && (i >= wanted.size() || !wanted[i])) {
+        Column none(type);
+        in.get_values(rows, {}, none, 0);
+        continue;
+      }
+      Column& column = columns[i] ? *columns[i]
+                                  : columns[i].emplace(Storage::uninitialized(
+                                        scale != 0 ? Type::Float64 : type, all_rows));
+      in.get_values(rows, chosen, column, at);
+      if (scale != 0) {
+        unscale_decimals(
+            {reinterpret_cast<std::int64_t*>(Storage::words(column)) + at, chosen.count}, scale);
+      }
     }
-    const auto scale = in.get<double>();
-    if (!wanted.empty() && !wanted[batch.columns().size()]) {
-      in.skip_column(batch.rows());
-      batch.add(nullptr);
-      continue;
-    }
-    Column column = in.get_column(batch.rows());
-    if (scale != 0) {
-      unscale_decimals(column.ints(), scale);
-      column = Storage::retyped(std::move(column), Type::Float64);
-    }
-    batch.add(std::move(column));
+    at += chosen.count;
+  }
+  Batch batch(all_rows);
+  for (std::optional<Column>& column : columns) {
+    batch.add(column ? share(std::move(*column)) : nullptr);
   }
   return batch;
 }
+
+Batch get_block(std::string_view bytes, const std::vector<bool>& wanted) {
+  return get_blocks(std::array{BlockRows{bytes, {0, rows_in_block(bytes)}}}, wanted);
+}
+
+std::size_t rows_in_block(std::string_view bytes) { return WireReader(bytes).get<std::size_t>(); }
 
 }  // namespace quern::detail

@@ -132,13 +132,17 @@ void BlockStore::read(const Block& block, char* out) const {
   }
 }
 
-Batch BlockStore::get(const Block& block, const std::vector<bool>& wanted) const {
+SharedBytes BlockStore::get_packed(const Block& block) const {
   if (block.resident) {
-    return get_block(*block.resident, wanted);
+    return {block.resident, *block.resident};
   }
-  Buffer wire(block.stored_bytes);
-  read(block, wire.data());
-  return get_block({wire.data(), wire.size()}, wanted);
+  const auto wire = std::make_shared<Buffer>(block.stored_bytes);
+  read(block, wire->data());
+  return {wire, {wire->data(), wire->size()}};
+}
+
+Batch BlockStore::get(const Block& block, const std::vector<bool>& wanted) const {
+  return get_block(get_packed(block).view, wanted);
 }
 
 }  // namespace quern::detail

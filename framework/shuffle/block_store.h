@@ -39,6 +39,9 @@ class BlockStore {
   /// With only the `wanted` columns, if they are given.
   Batch get(const Block& block, const std::vector<bool>& wanted = {}) const;
 
+  /// As `put_block` wrote it.
+  SharedBytes get_packed(const Block& block) const;
+
   /// A block as it is stored, for a checkpoint or another rank's store; and the way back.
   void save(const Block& block, Bytes& out) const;
   static void save(const Batch& batch, Bytes& out);

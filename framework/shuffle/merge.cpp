@@ -4,7 +4,9 @@
 #include <iterator>
 #include <utility>
 
-#include "shuffle/sort.h"
+#include "columns/search.h"
+#include "shuffle/block_bytes.h"
+#include "shuffle/quantiles.h"
 
 namespace quern::detail {
 
@@ -38,36 +40,63 @@ double Merge::progress() const {
   return left == 0 ? 1 : 1 - static_cast<double>(left) / static_cast<double>(blocks_.size());
 }
 
-// Tops the blocks that start past the last bound up to a round's worth. So the rank that set that
-// bound moves on, and a rank whose keys lie far ahead does not pile up blocks.
-void Merge::load_blocks() {
-  const auto lies_ahead = [this](const Piece& piece) {
-    return piece.begin == 0 && compare_rows(piece.batch, 0, bound_, 0, keys_) > 0;
-  };
+Batch Merge::first_key(std::size_t place) const {
+  return place < order_.size() ? first_keys_.key(order_[place], keys_, owner_.store()) : Batch();
+}
+
+// Each rank offers a round's worth of blocks, and the least first key after those is the bound. So
+// all rows below it are in blocks that are loaded or offered. Returns where the blocks end that may
+// have such rows: a rank whose keys lie far ahead loads none.
+std::size_t Merge::agree_on_bound() {
   std::size_t bytes = 0;
-  for (std::size_t i = 1; i <= waiting_.size() && lies_ahead(waiting_[waiting_.size() - i]); ++i) {
-    bytes += blocks_[order_[loaded_ - i]].bytes;
+  const auto offer = [&](std::size_t end, std::size_t most_bytes) {
+    for (; end < order_.size() && bytes < most_bytes; ++end) {
+      bytes += blocks_[order_[end]].bytes;
+    }
+    return end;
+  };
+  std::size_t end = offer(loaded_, owner_.round_bytes());
+  // Ranks lose too much at a round to have one for a few blocks.
+  if (cluster_.size() > 1 && offer(end, owner_.round_bytes() / 8 * 9) == order_.size()) {
+    end = order_.size();
   }
   bound_ = {};
-  const std::size_t first = loaded_;
-  for (; loaded_ < order_.size() && bytes < owner_.round_bytes(); ++loaded_) {
-    bytes += blocks_[order_[loaded_]].bytes;
-  }
-  // Ranks lose too much at a round to have one for a few blocks.
-  std::size_t end = loaded_;
-  for (; end < order_.size() && bytes < owner_.round_bytes() / 2 * 3; ++end) {
-    bytes += blocks_[order_[end]].bytes;
-  }
-  loaded_ = end == order_.size() && cluster_.size() > 1 ? end : loaded_;
-  const std::size_t held = waiting_.size();
-  waiting_.resize(held + loaded_ - first);
-  team_.for_each(loaded_ - first, [&](std::size_t i, std::size_t) {
-    const std::size_t block = order_[first + i];
-    const Batch rows = owner_.store().get(blocks_[block]);
-    blocks_[block].resident.reset();
-    first_keys_.forget(block);
-    waiting_[held + i] = {rows, 0, rows.rows()};
+  bound_ = least_key(cluster_, first_key(end), keys_);
+  is_last_round_ = bound_.rows() == 0;
+  return is_last_round_ || cluster_.size() == 1
+             ? end
+             : search_near(loaded_, end, end, [this](std::size_t place) {
+                 return compare_rows(first_key(place), 0, bound_, 0, keys_) > 0;
+               });
+}
+
+bool Merge::is_in_round(const PackedPiece& piece) const {
+  return (is_last_round_ || compare_rows(piece.ends, 1, bound_, 0, keys_) < 0) &&
+         (skipped_to_.rows() == 0 || compare_rows(piece.ends, 0, skipped_to_, 0, skipped_by_) >= 0);
+}
+
+// Returns those that lie wholly in the round. The others join the waiting rows.
+std::vector<PackedPiece> Merge::load_blocks(std::size_t end) {
+  constexpr std::size_t few_rows = 16;  // whose keys may be long
+  const std::size_t first = std::exchange(loaded_, end);
+  Pieces pieces(end - first);
+  std::vector<std::optional<PackedPiece>> packed(end - first);
+  team_.for_each(end - first, [&](std::size_t i, std::size_t) {
+    Block& block = blocks_[order_[first + i]];
+    const SharedBytes wire = owner_.store().get_packed(block);
+    block.resident.reset();
+    first_keys_.forget(order_[first + i]);
+    const std::size_t rows = rows_in_block(wire.view);
+    if (rows < few_rows || !is_in_round(packed[i].emplace(wire, block.bytes, keys_))) {
+      packed[i].reset();
+      pieces[i] = {get_block(wire.view), 0, rows};
+    }
   });
+  std::vector<PackedPiece> whole;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    packed[i] ? whole.push_back(std::move(*packed[i])) : waiting_.push_back(std::move(pieces[i]));
+  }
+  return whole;
 }
 
 Pieces Merge::take_rows_below_bound() {
@@ -109,30 +138,22 @@ void Merge::combine_rows_at_bound() {
   }
 }
 
-// All rows below the least first key of an unloaded block are in memory, on some rank.
 std::optional<Merge::Round> Merge::start_round() {
   while (!is_last_round_) {
-    load_blocks();
-    bound_ = least_key(
-        cluster_,
-        loaded_ < order_.size() ? first_keys_.key(order_[loaded_], keys_, owner_.store()) : Batch(),
-        keys_);
-    is_last_round_ = bound_.rows() == 0;
-    Pieces pieces = take_rows_below_bound();
+    RoundRows rows{{}, load_blocks(agree_on_bound())};
+    rows.pieces = take_rows_below_bound();
     combine_rows_at_bound();
     if (cluster_.size() == 1) {
-      if (!pieces.empty()) {
-        return Round{bound_, bound_, std::move(pieces)};
+      if (!rows.empty()) {
+        return Round{bound_, bound_, std::move(rows)};
       }
-    } else if (const auto bounds =
-                   bounds_for_ranks(cluster_, pieces, keys_, owner_.round_bytes() / 4)) {
-      const auto next = static_cast<std::size_t>(
-          std::ranges::upper_bound(bounds->ranks, cluster_.rank()) - bounds->ranks.begin());
+    } else if (const auto ranges =
+                   ranges_for_ranks(cluster_, rows, keys_, owner_.round_bytes() / 4)) {
       return Round{
           bound_,
-          next < bounds->ranks.size() ? slice(bounds->splitters, next - 1, 1) : bound_,
+          ranges->key_after(cluster_.rank()).value_or(bound_),
           {},
-          std::make_unique<RangeExchange>(cluster_, team_, std::move(pieces), *bounds, keys_)};
+          std::make_unique<RangeExchange>(cluster_, team_, std::move(rows), *ranges, keys_)};
     }
   }
   return std::nullopt;
@@ -147,64 +168,34 @@ bool Merge::next_round() {
   }
   round_ = *std::exchange(coming_, std::nullopt);
   if (round_.arriving) {
-    round_.pieces = std::exchange(round_.arriving, nullptr)->finish();
-    meter_.add(std::exchange(bytes_, bytes_in(round_.pieces)));
+    round_.rows = std::exchange(round_.arriving, nullptr)->finish();
+    meter_.add(bytes_.exchange(round_.rows.bytes()));
     coming_ = start_round();
   }
-  cut_into_slices(std::move(round_.pieces));
+  slices_ = Slices(team_, std::move(round_.rows), keys_, series_keys_, slices());
   return true;
 }
 
-// Makes one piece for each thread.
-void Merge::sort_together(Pieces& pieces) const {
-  std::vector<Pieces> shares(std::min(team_.threads(), pieces.size()));
-  for (std::size_t i = 0; i < pieces.size(); ++i) {
-    shares[i * shares.size() / pieces.size()].push_back(std::move(pieces[i]));
-  }
-  pieces.resize(shares.size());
-  team_.for_each(shares.size(), [&](std::size_t i, std::size_t) {
-    Batch rows = concat(shares[i]);
-    shares[i].clear();
-    rows = sorted(rows, keys_);
-    pieces[i] = {rows, 0, rows.rows()};
-  });
-}
-
-void Merge::cut_into_slices(Pieces pieces) {
-  constexpr std::size_t samples_per_slice = 32;
-  constexpr std::size_t few_rows = 16;
-  const std::size_t rows = rows_in(pieces);
-  const std::size_t parts = std::min(slices(), rows);
-  // The pieces of many ranks and runs would be cut into crumbs.
-  if (pieces.size() > 64 * team_.threads() && rows < few_rows * parts * pieces.size()) {
-    sort_together(pieces);
-  }
-  splitters_ = {};
-  if (parts > 1) {
-    const Batch samples =
-        sorted(sample_keys(pieces, keys_, rows / (parts * samples_per_slice) + 1), keys_);
-    RowList chosen;
-    for (std::size_t part = 1; part < parts; ++part) {
-      chosen.push_back(static_cast<std::uint32_t>(part * samples.rows() / parts));
-    }
-    splitters_ = take(samples, chosen);
-  }
-  slices_.assign(slices(), {});
-  for (Piece& piece : pieces) {
-    cut_at(std::move(piece), splitters_, keys_, [&](std::size_t part, Piece own) {
-      slices_[part * slices() / parts].push_back(std::move(own));
-    });
-  }
-}
-
 Batch Merge::take_slice(std::size_t index) {
-  return slices_[index].empty() ? Batch() : merged(take_pieces(index), keys_);
+  const Pieces pieces = take_pieces(index);
+  return pieces.empty() ? Batch() : merged(pieces, keys_);
+}
+
+Bytes Merge::give_away(std::size_t index) {
+  const Pieces pieces = take_pieces(index);
+  bytes_ -= std::min(bytes_.load(), bytes_in(pieces));
+  return parcel_of(pieces);
+}
+
+std::size_t Merge::take_over(std::string_view slice) {
+  Pieces pieces = rows_in_parcel({nullptr, slice}, keys_).pieces;
+  bytes_ += bytes_in(pieces);
+  return slices_.add(std::move(pieces));
 }
 
 std::optional<Batch> Merge::next_key(std::size_t index) const {
-  const std::size_t splitter = ((index + 1) * (splitters_.rows() + 1) - 1) / slices();
-  if (splitter < splitters_.rows()) {
-    return slice(splitters_, splitter, 1);
+  if (std::optional<Batch> key = slices_.key_after(index)) {
+    return key;
   }
   return round_.next_key.rows() != 0 ? std::optional(round_.next_key) : std::nullopt;
 }

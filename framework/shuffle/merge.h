@@ -1,11 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "shuffle/range_exchange.h"
 #include "shuffle/runs.h"
+#include "shuffle/slices.h"
 
 namespace quern::detail {
 
@@ -23,6 +24,10 @@ class Merge {
   /// Leaves out the rows that come before `key`, going by so many first keys. Before any round.
   void skip_to(Batch key, std::size_t keys);
 
+  /// Has it cut slices only between series, which are rows that are equal in so many first keys, in
+  /// rounds where those are short. Before any round.
+  void keep_series_whole(std::size_t keys) { series_keys_ = keys; }
+
   /// Moves the next round's rows to their ranks, or returns false if none are left. Collective.
   bool next_round();
 
@@ -32,9 +37,17 @@ class Merge {
   /// A slice's rows, sorted; if there are none, a batch without columns. Once a slice, any thread.
   Batch take_slice(std::size_t index);
   /// The same, as sorted pieces that are still to be merged.
-  Pieces take_pieces(std::size_t index) { return std::exchange(slices_[index], {}); }
+  Pieces take_pieces(std::size_t index) { return slices_.take(index); }
 
-  /// The keys of the first row after a slice, on whichever rank; none after the last of all.
+  /// The same for another rank, where they become a further slice, of whole series.
+  Bytes give_away(std::size_t index);
+  std::size_t take_over(std::string_view slice);
+
+  /// Whether no other slice, of any rank or round, can have rows of its series.
+  bool has_whole_series(std::size_t index) const { return slices_.has_whole_series(index); }
+
+  /// The keys of a row in the first series after a slice, on whichever rank; none after the last of
+  /// all.
   std::optional<Batch> next_key(std::size_t index) const;
 
   /// One key, below which all rows have had their round; no row in the last round.
@@ -49,16 +62,17 @@ class Merge {
     /// Of the first row after this rank's share. No row if there is none.
     Batch next_key;
     /// A lone rank has its rows, and others await them.
-    Pieces pieces = {};
+    RoundRows rows = {};
     std::unique_ptr<RangeExchange> arriving = {};
   };
 
   std::optional<Round> start_round();
-  void load_blocks();
+  Batch first_key(std::size_t place) const;
+  std::size_t agree_on_bound();
+  bool is_in_round(const PackedPiece& piece) const;
+  std::vector<PackedPiece> load_blocks(std::size_t end);
   Pieces take_rows_below_bound();
   void combine_rows_at_bound();
-  void sort_together(Pieces& pieces) const;
-  void cut_into_slices(Pieces pieces);
 
   const Runs& owner_;
   const SortKeys& keys_;
@@ -74,6 +88,7 @@ class Merge {
   Pieces waiting_;  // loaded rows that no round has taken
   Batch skipped_to_;
   std::span<const SortKey> skipped_by_;
+  std::size_t series_keys_ = 0;
 
   // Of the latest round that has been started.
   bool is_last_round_ = false;
@@ -81,11 +96,8 @@ class Merge {
 
   std::optional<Round> coming_;
   Round round_;
-  std::size_t bytes_ = 0;  // of this rank's share
-  // The keys that begin all parts but the first. Each part is a slice, and a round with fewer rows
-  // than slices leaves the slices between them empty.
-  Batch splitters_;
-  std::vector<Pieces> slices_;
+  std::atomic<std::size_t> bytes_ = 0;  // that this rank has to work on
+  Slices slices_;
 };
 
 }  // namespace quern::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "columns/wire.h"
@@ -12,8 +13,8 @@ class Parcels {
  public:
   explicit Parcels(std::size_t ranks) : by_rank_(ranks) {}
 
-  /// For many threads.
-  void add(std::size_t rank, Bytes parcel);
+  /// The parcel is `head` and then `tail`. For many threads.
+  void add(std::size_t rank, Bytes head, SharedBytes tail = {});
   /// A message for each rank.
   std::vector<Bytes> take();
 
@@ -22,7 +23,7 @@ class Parcels {
 
  private:
   std::mutex mutex_;
-  std::vector<std::vector<Bytes>> by_rank_;
+  std::vector<std::vector<std::pair<Bytes, SharedBytes>>> by_rank_;
 };
 
 }  // namespace quern::detail

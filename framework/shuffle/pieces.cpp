@@ -4,47 +4,49 @@
 #include <optional>
 #include <utility>
 
+#include "columns/search.h"
 #include "shuffle/sort.h"
 
 namespace quern::detail {
 namespace {
 
-// The first of `count` indices for which `is_before` is false.
-template <class Predicate>
-std::size_t partition_point(std::size_t count, Predicate is_before) {
-  std::size_t first = 0;
-  while (count > 0) {
-    const std::size_t half = count / 2;
-    const bool before = is_before(first + half);
-    first += before ? half + 1 : 0;
-    count = before ? count - half - 1 : half;
+// Cuts sorted pieces so that they follow one another. That pays only if they interleave in
+// stretches, as those of an input that was nearly in order do; otherwise it soon gives up.
+std::optional<std::vector<RowRange>> line_up(const Pieces& pieces, const SortKeys& keys) {
+  constexpr std::size_t trial_cuts = 16;
+  constexpr std::size_t rows_per_cut = 8;
+  constexpr std::size_t rows_per_piece = 32;
+  if (pieces.size() > trial_cuts + rows_in(pieces) / rows_per_piece) {
+    return std::nullopt;
   }
-  return first;
-}
-
-// Cuts sorted pieces so that they follow one another. That pays only if they interleave little, as
-// those of an input that was nearly in order do; otherwise it soon gives up.
-std::optional<std::vector<Piece>> line_up(std::vector<Piece> pieces, const SortKeys& keys) {
-  constexpr std::size_t trial_cuts = 8;
-  constexpr std::size_t rows_per_cut = 64;
-  const auto starts_later = [&](const Piece& a, const Piece& b) {
-    return compare_rows(a.batch, a.begin, b.batch, b.begin, keys) > 0;
+  const auto is_after = [&keys](const RowRange& rows, std::size_t row, const RowRange& other) {
+    return compare_rows(*rows.batch, rows.begin + row, *other.batch, other.begin, keys) > 0;
   };
-  std::ranges::make_heap(pieces, starts_later);
-  std::vector<Piece> line;
-  for (std::size_t rows = 0; pieces.size() > 1; rows += line.back().count) {
-    std::ranges::pop_heap(pieces, starts_later);
-    line.push_back(take_before(pieces.back(), pieces[0].batch, pieces[0].begin, keys));
-    if (line.back().count == 0 || line.size() > trial_cuts + rows / rows_per_cut) {
+  std::vector<RowRange> rest(pieces.size());  // by their first rows, the least last
+  std::ranges::transform(pieces, rest.begin(), &Piece::range);
+  std::ranges::sort(rest, [&](const RowRange& a, const RowRange& b) { return is_after(a, 0, b); });
+  std::vector<RowRange> line;
+  for (std::size_t rows = 0, count = 1; rest.size() > 1; rows += count) {
+    if (line.size() > trial_cuts + rows / rows_per_cut) {
       return std::nullopt;
     }
-    if (pieces.back().count == 0) {
-      pieces.pop_back();
-    } else {
-      std::ranges::push_heap(pieces, starts_later);
+    RowRange least = rest.back();
+    rest.pop_back();
+    // Stretches tend to be alike.
+    count = search_near(std::size_t{1}, count - 1, least.count,
+                        [&](std::size_t row) { return is_after(least, row, rest.back()); });
+    line.push_back({least.batch, least.begin, count});
+    least = {least.batch, least.begin + count, least.count - count};
+    if (least.count != 0) {
+      const std::size_t earlier = is_after(least, 0, rest.front())
+                                      ? rest.size()
+                                      : gallop(std::size_t{1}, rest.size(), [&](std::size_t i) {
+                                          return !is_after(least, 0, rest[rest.size() - 1 - i]);
+                                        });
+      rest.insert(rest.end() - static_cast<std::ptrdiff_t>(earlier), least);
     }
   }
-  line.push_back(pieces[0]);
+  line.insert(line.end(), rest.begin(), rest.end());
   return line;
 }
 
@@ -66,47 +68,22 @@ std::size_t bytes_in(std::span<const Piece> pieces) {
   return bytes;
 }
 
-std::span<const Piece> first_rows_of(std::span<const Piece> pieces, std::size_t least_rows) {
-  std::size_t count = 0;
-  for (std::size_t rows = 0; count < pieces.size() && rows < least_rows; ++count) {
-    rows += pieces[count].count;
-  }
-  return pieces.first(count);
-}
-
 Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
                   std::span<const SortKey> keys) {
-  const auto is_before = [&](std::size_t i) {
-    return compare_rows(piece.batch, piece.begin + i, key, key_row, keys) < 0;
+  const auto is_past = [&](std::size_t i) {
+    return compare_rows(piece.batch, piece.begin + i, key, key_row, keys) >= 0;
   };
-  const std::size_t count =
-      is_before(piece.count - 1) ? piece.count : partition_point(piece.count, is_before);
+  const std::size_t count = search_near(std::size_t{0}, piece.count, piece.count, is_past);
   Piece head{piece.batch, piece.begin, count};
   piece.begin += count;
   piece.count -= count;
   return head;
 }
 
-Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t step) {
-  BatchBuffer samples;
-  std::size_t next = 0;
-  for (const Piece& piece : pieces) {
-    RowList sampled;
-    for (; next < piece.count; next += step) {
-      sampled.push_back(static_cast<std::uint32_t>(piece.begin + next));
-    }
-    next -= piece.count;
-    if (!sampled.empty()) {
-      samples.append(take(keys_only(piece.batch, keys), sampled));
-    }
-  }
-  return samples.view();
-}
-
 std::size_t part_of(const Batch& batch, std::size_t row, const Batch& splitters,
                     const SortKeys& keys) {
-  return partition_point(splitters.rows(), [&](std::size_t splitter) {
-    return compare_rows(splitters, splitter, batch, row, keys) <= 0;
+  return bisect(std::size_t{0}, splitters.rows(), [&](std::size_t splitter) {
+    return compare_rows(splitters, splitter, batch, row, keys) > 0;
   });
 }
 
@@ -124,19 +101,19 @@ void cut_at(Piece piece, const Batch& splitters, const SortKeys& keys,
 
 // A slice fits the cache, where sorting its pieces together beats picking rows from a heap of them.
 Batch merged(const Pieces& pieces, const SortKeys& keys) {
-  const std::optional<Pieces> line = line_up(pieces, keys);
+  const auto line = line_up(pieces, keys);
   return line ? concat(*line) : sorted(concat(pieces), keys);
 }
 
 void for_merged(const Pieces& pieces, const SortKeys& keys,
                 const std::function<void(const Batch&)>& on_rows) {
-  const std::optional<Pieces> line = pieces.empty() ? pieces : line_up(pieces, keys);
+  const auto line = line_up(pieces, keys);
   if (!line) {
     on_rows(sorted(concat(pieces), keys));
     return;
   }
   for (std::span rest = *line; !rest.empty();) {
-    const std::span<const Piece> some = first_rows_of(rest, batch_rows / 2);
+    const std::span<const RowRange> some = first_rows_of(rest, batch_rows / 2);
     on_rows(concat(some));
     rest = rest.subspan(some.size());
   }

@@ -17,14 +17,18 @@ std::size_t rows_in(const Pieces& pieces);
 std::size_t bytes_in(std::span<const Piece> pieces);
 
 /// The first pieces, up to the one with which they have so many rows.
-std::span<const Piece> first_rows_of(std::span<const Piece> pieces, std::size_t least_rows);
+template <class Rows>
+std::span<const Rows> first_rows_of(std::span<const Rows> pieces, std::size_t least_rows) {
+  std::size_t count = 0;
+  for (std::size_t rows = 0; count < pieces.size() && rows < least_rows; ++count) {
+    rows += pieces[count].count;
+  }
+  return pieces.first(count);
+}
 
 /// Splits off the rows that come before a key.
 Piece take_before(Piece& piece, const Batch& key, std::size_t key_row,
                   std::span<const SortKey> keys);
-
-/// The keys of every `step`th row.
-Batch sample_keys(const Pieces& pieces, const SortKeys& keys, std::size_t step);
 
 /// How many of `splitters`, which ascend, are not above a row.
 std::size_t part_of(const Batch& batch, std::size_t row, const Batch& splitters,

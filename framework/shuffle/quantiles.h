@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cluster/cluster.h"
-#include "shuffle/pieces.h"
+#include "shuffle/samples.h"
 
 namespace quern::detail {
 
@@ -13,16 +13,9 @@ Batch gather_rows(Cluster& cluster, const Batch& own);
 /// The least of the ranks' keys. Each has one row or none. Collective.
 Batch least_key(Cluster& cluster, const Batch& own, const SortKeys& keys);
 
-/// Keys that rows have, at which those are dealt to ranks.
-struct RankBounds {
-  Batch splitters;
-  /// For each part that they cut. They ascend from 0.
-  std::vector<std::size_t> ranks = {0};
-};
-
-/// Bounds that give each rank its share, by its pace, of the bytes of all ranks' rows; nothing if
+/// Ranges that give each rank its share, by its pace, of the bytes of all ranks' rows; nothing if
 /// there are none. No rank holds more than about `most_bytes` of samples. Collective.
-std::optional<RankBounds> bounds_for_ranks(Cluster& cluster, const Pieces& own,
-                                           const SortKeys& keys, std::size_t most_bytes);
+std::optional<KeyRanges> ranges_for_ranks(Cluster& cluster, const RoundRows& own,
+                                          const SortKeys& keys, std::size_t most_bytes);
 
 }  // namespace quern::detail

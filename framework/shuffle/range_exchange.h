@@ -4,7 +4,7 @@
 
 #include "cluster/exchange.h"
 #include "cluster/team.h"
-#include "shuffle/quantiles.h"
+#include "shuffle/key_ranges.h"
 
 namespace quern::detail {
 
@@ -15,21 +15,21 @@ namespace quern::detail {
 class RangeExchange {
  public:
   /// Collective.
-  RangeExchange(Cluster& cluster, Team& team, Pieces pieces, const RankBounds& bounds,
+  RangeExchange(Cluster& cluster, Team& team, RoundRows rows, const KeyRanges& ranges,
                 const SortKeys& keys);
 
   /// Waits for this rank's pieces.
-  Pieces finish();
+  RoundRows finish();
 
  private:
-  bool would_crumble(const Pieces& pieces, const RankBounds& bounds) const;
-  std::vector<Pieces> cut_for_ranks(Pieces pieces, const RankBounds& bounds) const;
-  void send(std::vector<Pieces> by_rank, bool merges);
+  bool would_crumble(const RoundRows& rows, const KeyRanges& ranges) const;
+  void send_directly(RoundRows rows, const KeyRanges& ranges);
+  void send_merged(Pieces pieces, const KeyRanges& ranges);
 
   Cluster& cluster_;
   Team& team_;
   const SortKeys& keys_;
-  Pieces own_;
+  RoundRows own_;
   std::optional<Exchange> exchange_;
 };
 

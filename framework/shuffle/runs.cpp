@@ -117,6 +117,7 @@ void Runs::extend(Run& run, const Batch& batch, RowSpan order) {
     const RowSpan rows = order.first(cutter.count_in_first(order));
     const bool is_whole = rows.size() == batch.rows() && std::ranges::is_sorted(rows);
     blocks.push_back(store_.put(is_whole ? batch : take(batch, rows)));
+    stored_bytes_ += blocks.back().bytes;
     first_rows.push_back(rows.front());
     order = order.subspan(rows.size());
   }
@@ -141,6 +142,14 @@ void Runs::add_run(const Batch& batch) {
     extend(run, batch, sort_rows(batch, keys_));
     add_run(std::move(run));
   }
+}
+
+std::uint64_t Runs::bytes() const {
+  std::uint64_t bytes = stored_bytes_;
+  for (const Lane& lane : lanes_) {
+    bytes += lane.buffer.view().bytes();
+  }
+  return bytes;
 }
 
 Bytes Runs::save(const Run& run) const {

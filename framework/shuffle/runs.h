@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -41,6 +42,8 @@ class Runs {
   /// Makes runs of the threads' buffers.
   void flush(Team& team);
   std::span<const Run> so_far() const { return runs_; }
+  /// Of the rows that it has got, when they are loaded. Not while threads add any.
+  std::uint64_t bytes() const;
 
   /// A run as bytes, and the way to add such a run. For many threads.
   Bytes save(const Run& run) const;
@@ -88,6 +91,7 @@ class Runs {
   Combine combine_;
   BlockStore store_;
   std::vector<Lane> lanes_;
+  std::atomic<std::uint64_t> stored_bytes_ = 0;
   std::mutex mutex_;
   std::vector<Run> runs_;
 };

@@ -2,7 +2,6 @@
 
 #include "exec/shuffling.h"
 #include "series/asof_times.h"
-#include "shuffle/merge.h"
 
 namespace quern::detail {
 namespace {
@@ -146,7 +145,7 @@ class AsofRun {
       const Pieces left = std::exchange(lefts[i], {});
       Batch right = std::exchange(rights[i], {});
       job_.recorder().count_rows(rows_in(left) + right.rows());
-      right = before[i].rows() != 0 ? concat(std::array{before[i], right}) : right;
+      right = before[i].rows() != 0 && !left.empty() ? concat(std::array{before[i], right}) : right;
       for_merged(left, merge.keys(), [&](const Batch& some) {
         std::size_t unmatched = 0;
         const Batch joined = rows.match(some, right, unmatched);
@@ -154,7 +153,7 @@ class AsofRun {
         push(consumer, task, joined);
       });
     };
-    run_merge(job_, merge, consumer, push_slice, prepare);
+    run_merge(job_, merge, Movable::None, consumer, push_slice, prepare);
   }
 
   Job& job_;

@@ -13,13 +13,13 @@ constexpr std::size_t most_matches_in_a_round = 4;
 constexpr std::uint64_t small_limit = 1 << 16;
 
 /// Joins each left batch, and notes how far the left side has come.
-class Prober final : public Consumer {
+class Prober final : public Relay {
  public:
   Prober(const JoinRun& run, Joiner& joiner, Consumer& next)
-      : rule_(run.rule),
+      : Relay(next),
+        rule_(run.rule),
         limit_(run.needs().limit),
         joiner_(joiner),
-        next_(next),
         numbers_(run.job.team().threads()),
         ends_(run.job.team().threads()),
         made_(ends_.size()) {}
@@ -37,7 +37,7 @@ class Prober final : public Consumer {
       try {
         joiner_.join(step >= left.rows() ? left : slice(left, begin, count), matches, true,
                      [&](const Batch& rows, RowSpan origins) {
-                       push_selected(next_, task, rows, origins, {});
+                       push_selected(next(), task, rows, origins, {});
                        made += rows.rows();
                      });
       } catch (RowError& error) {
@@ -54,17 +54,9 @@ class Prober final : public Consumer {
 
   void end_split(const Task& task) override {
     made_[task.thread] = 0;
-    next_.end_split(task);
+    next().end_split(task);
   }
-  void catch_up() noexcept override { next_.catch_up(); }
-  bool end_round() override { return wants_more_ = next_.end_round(); }
-  bool end_early(std::uint64_t split) override {
-    wants_more_ = false;
-    return next_.end_early(split);
-  }
-  bool holds_rounds() const override { return next_.holds_rounds(); }
 
-  bool wants_more() const { return wants_more_; }
   /// After the last split in which this rank had rows.
   std::uint64_t next_split() const { return std::ranges::max(ends_); }
 
@@ -72,11 +64,9 @@ class Prober final : public Consumer {
   const JoinRule& rule_;
   std::uint64_t limit_;
   Joiner& joiner_;
-  Consumer& next_;
   RowNumbers numbers_;
   std::vector<std::uint64_t> ends_;
   std::vector<std::uint64_t> made_;  // rows of each thread's split
-  bool wants_more_ = true;
 };
 
 // The right rows are dealt to the ranks a batch at a time. Returns those of each of this rank's

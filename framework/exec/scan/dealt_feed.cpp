@@ -1,9 +1,10 @@
-// A round covers one stretch of the input, so a bad row is reported soon after all rows before it
-// have been read. Its splits are dealt to the ranks in turn, so rows that arrive sorted are spread
-// over all. A rank that runs out then takes some of another's.
+// A round covers one part of the input, so a bad row is reported soon after all rows before it have
+// been read. Its splits are dealt to the ranks in turn, and a rank that runs out then takes some of
+// another's.
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "cluster/backlog.h"
 #include "exec/scan/split_scan.h"
@@ -24,6 +25,8 @@ struct Verdict {
   std::uint64_t next_row = 0;  // where the first row after the verified splits starts
   std::uint64_t failed = nowhere;
   std::uint64_t has_guessed_wrong = 0;
+  std::uint64_t stretch = no_limit;  // for the next round
+  double seconds = 0;                // that the round took
 };
 
 /// What a rank has done in a round.
@@ -55,15 +58,17 @@ class DealtFeed final : public Feed {
   bool is_over() const override { return next_ >= shape_.count; }
 
   ScanRound read_round() override {
-    const std::uint64_t per_rank = shape_.per_thread * job_.most_threads();
-    first_ = next_;
-    next_ = std::min(first_ + per_rank * cluster_.size(), shape_.count);
+    const std::uint64_t per_rank = length_ * shape_.per_thread * job_.most_threads();
+    const std::uint64_t first =
+        std::exchange(next_, std::min(next_ + per_rank * cluster_.size(), shape_.count));
     RoundShare share;
-    const Verdict verdict = read_and_verify(own_splits(first_, next_), per_rank, share);
+    const Verdict verdict = read_and_verify(first, per_rank, share);
     if (verdict.has_guessed_wrong != 0) {
       find_row_starts();
     }
     next_row_ = verdict.next_row;
+    stretch_ = verdict.stretch;
+    fit_length(verdict.seconds);
     meter_.add(share.outcomes.size());
     log_rejects(share.rejected, verdict.failed);
     return share.first_failure.failed == verdict.failed ? share.first_failure
@@ -83,21 +88,48 @@ class DealtFeed final : public Feed {
   using Mark = std::array<std::uint64_t, 3>;
 
   std::vector<std::uint64_t> own_splits(std::uint64_t first, std::uint64_t end) const {
-    const std::vector<std::size_t> ranks = cluster_.pace().deal(shape_.is_pinned ? 0 : end - first);
     std::vector<std::uint64_t> own;
-    for (std::uint64_t split = first; split < end; ++split) {
-      if ((shape_.is_pinned ? splits_.owner(split, cluster_.size()) : ranks[split - first]) ==
-          cluster_.rank()) {
+    if (!shape_.is_pinned) {
+      own = cluster_.pace().tasks_of(cluster_.rank(), end - first, stretch_);
+      std::ranges::for_each(own, [first](std::uint64_t& split) { split += first; });
+    }
+    for (std::uint64_t split = first; shape_.is_pinned && split < end; ++split) {
+      if (splits_.owner(split, cluster_.size()) == cluster_.rank()) {
         own.push_back(split);
       }
     }
     return own;
   }
 
+  // Splits in a row share groups, which a rank can then combine. But if the rows arrive sorted, a
+  // round of the merge needs some from every rank. So what is kept of a turn must fit half of one.
+  // Later splits may leave more than these, which does the more harm the more ranks there are.
+  std::uint64_t longest_stretch() const {
+    const std::optional<std::uint64_t> kept = run_.consumer.kept_bytes();
+    if (!kept) {
+      return 1;
+    }
+    const std::uint64_t most = std::max<std::uint64_t>(512 / cluster_.size(), 8);
+    return std::clamp<std::uint64_t>(
+        job_.workspace().round_bytes / 2 / (*kept / std::max<std::uint64_t>(splits_read_, 1) + 1),
+        1, most);
+  }
+
+  // All wait for the last split of a round, so quick rounds grow, unless their rows are held or
+  // saved.
+  void fit_length(double seconds) {
+    constexpr double good_seconds = 0.5;
+    constexpr double longest = 8;
+    if (!run_.request.are_rounds_held && job_.checkpoint == nullptr) {
+      length_ = static_cast<std::uint64_t>(std::clamp(
+          static_cast<double>(length_) * good_seconds / std::max(seconds, 1e-6), 1.0, longest));
+    }
+  }
+
   // What a consumer holds of a round must stay small, however slow the other ranks are.
-  Verdict read_and_verify(const std::vector<std::uint64_t>& own, std::size_t per_rank,
-                          RoundShare& share) {
-    Backlog backlog(cluster_, own,
+  Verdict read_and_verify(std::uint64_t first, std::size_t per_rank, RoundShare& share) {
+    const double start = cluster_.seconds();
+    Backlog backlog(cluster_, own_splits(first, next_),
                     shape_.is_pinned               ? 0
                     : run_.request.are_rounds_held ? per_rank / 2
                                                    : nowhere);
@@ -105,10 +137,15 @@ class DealtFeed final : public Feed {
       job_.team().for_each(std::min(job_.team().threads(), backlog.size()),
                            [&](std::size_t, std::size_t thread) { read(backlog, thread, share); });
     } while (!share.first_failure.failure && backlog.refill());
+    splits_read_ += share.outcomes.size() / sizeof(Outcome);
+    Bytes report;
+    put(report, longest_stretch());
     const Bytes verdict =
-        cluster_.decide(share.outcomes, [this](const std::vector<Bytes>& by_rank) {
+        cluster_.decide(report + share.outcomes, [&](const std::vector<Bytes>& by_rank) {
+          Verdict own = judge(by_rank, first);
+          own.seconds = cluster_.seconds() - start;
           Bytes bytes;
-          put(bytes, judge(by_rank));
+          put(bytes, own);
           return bytes;
         });
     return WireReader(verdict).get<Verdict>();
@@ -140,15 +177,17 @@ class DealtFeed final : public Feed {
   }
 
   // A split was read right if it began where the one before it ended.
-  Verdict judge(const std::vector<Bytes>& by_rank) const {
-    std::vector<Outcome> all(next_ - first_);  // Only splits after a failed one are left out.
+  Verdict judge(const std::vector<Bytes>& by_rank, std::uint64_t first) const {
+    std::vector<Outcome> all(next_ - first);  // Only splits after a failed one are left out.
+    Verdict verdict{next_row_};
     for (const Bytes& theirs : by_rank) {
-      for (WireReader in(theirs); !in.done();) {
+      WireReader in(theirs);
+      verdict.stretch = std::min(verdict.stretch, in.get<std::uint64_t>());
+      while (!in.done()) {
         const auto outcome = in.get<Outcome>();
-        all[outcome.split - first_] = outcome;
+        all[outcome.split - first] = outcome;
       }
     }
-    Verdict verdict{next_row_};
     for (const Outcome& outcome : all) {
       const std::uint64_t end = std::min((outcome.split + 1) * shape_.size, run_.source.size());
       const bool has_no_row =
@@ -159,7 +198,8 @@ class DealtFeed final : public Feed {
         return {.has_guessed_wrong = 1};
       }
       if (outcome.has_failed != 0) {
-        return {verdict.next_row, outcome.split};
+        verdict.failed = outcome.split;
+        break;
       }
     }
     return verdict;
@@ -202,8 +242,10 @@ class DealtFeed final : public Feed {
   const Splits::Shape& shape_;
   Pace::Meter meter_;
   std::mutex mutex_;
-  std::uint64_t first_ = 0;  // of the round
-  std::uint64_t next_ = 0;   // the first split that has not been read
+  std::uint64_t splits_read_ = 0;  // by this rank
+  std::uint64_t stretch_ = 1;      // of splits that a rank gets in a row
+  std::uint64_t length_ = 1;       // of a round, in the usual ones
+  std::uint64_t next_ = 0;         // the first split that has not been read
   std::uint64_t next_row_ = 0;
 };
 

@@ -38,21 +38,28 @@ void run_chained(Job& job, Runs& runs, const SortKeys& keys,
     ledger.set_mark(job.cluster().broadcast(std::move(mark)));
   });
   Merge merge(runs, job.cluster(), job.team());
+  merge.keep_series_whole(keys.size());
+  // The chains pass over slices of whole series, which so stay in the cache until they are pushed.
   std::vector<SeriesSlice> slices(merge.slices());
   const auto compute = [&] {
     job.team().for_each(slices.size(), [&](std::size_t i, std::size_t) {
-      slices[i] = take_series(merge, i, keys);
+      slices[i] = merge.has_whole_series(i) ? SeriesSlice() : take_series(merge, i, keys);
     });
     for (SeriesChain& chain : chains) {
       chain.run_round(slices);
     }
   };
   const auto push_slice = [&](std::size_t i, const Task& task) {
-    if (const SeriesSlice slice = std::exchange(slices[i], {}); slice.rows.rows() != 0) {
+    const bool is_whole = merge.has_whole_series(i);
+    SeriesSlice slice = is_whole ? take_series(merge, i, keys) : std::exchange(slices[i], {});
+    if (slice.rows.rows() != 0) {
+      if (is_whole) {
+        compute_whole(slice, functions);
+      }
       on_slice(task, slice);
     }
   };
-  run_merge(job, merge, consumer, push_slice, compute);
+  run_merge(job, merge, Movable::WholeSeries, consumer, push_slice, compute);
 }
 
 }  // namespace quern::detail

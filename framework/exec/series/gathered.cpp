@@ -90,7 +90,9 @@ class SeriesGatherer {
         functions_(functions),
         merge_(runs, cluster_, job.team()),
         mark_(job, merge_, keys.size()),
-        store_(job.workspace()) {}
+        store_(job.workspace()) {
+    merge_.keep_series_whole(keys.size());
+  }
 
   void run(Consumer& consumer, const OnSeries& on_slice) {
     while (merge_.next_round()) {
