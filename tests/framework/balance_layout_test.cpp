@@ -100,6 +100,39 @@ TEST(Balance, ASlowRankGetsFewerRowsAndChangesNoByte) {
   EXPECT_LT(slow_rows, count / 4);
 }
 
+// Rank 1 is as fast as any until the sort's only round, so its share is not the smaller for that.
+TEST(Balance, OthersTakeTheSlicesOfASlowRank) {
+  constexpr std::int64_t count = 60'000;
+  Column numbers(Type::Int64);
+  std::string expected = "n,before\n";
+  for (std::int64_t row = 0; row < count; ++row) {
+    numbers.append_int(row * 7919 % count);
+    expected += row % 10 == 0 ? fmt::format("{},\n", row) : fmt::format("{},{}\n", row, row - 1);
+  }
+  const Table table({{"n", numbers}});
+  std::atomic<std::size_t> slow_rows = 0;
+  const Job job = [&](Context& context) {
+    const bool is_slow = context.rank() == 1;
+    const auto pass_on = [&slow_rows, is_slow](const Batch& in, BatchBuilder& out) {
+      slow_rows += is_slow ? in.rows() : 0;
+      std::this_thread::sleep_for(std::chrono::milliseconds(is_slow ? 200 : 0));
+      out.add_rows(in);
+    };
+    const Dataset rows = table.rows(context).over("n - n % 10", "n").select("n, lag(n) as before");
+    return rows.map(rows.schema(), pass_on);
+  };
+  EXPECT_TRUE(run(job, Layout{3}) == expected);
+  EXPECT_LT(slow_rows, count / 4);
+}
+
+TEST(Pace, DealsTasksInStretches) {
+  const TextJob job = [](Context& context) {
+    Cluster& cluster = context.engine().cluster();
+    return fmt::format("{}", fmt::join(cluster.pace().tasks_of(1, 24, 3), " "));
+  };
+  EXPECT_EQ(run(job, Layout{3}), "3 4 5 12 13 14 20 21");
+}
+
 // Going by rows, the first rank would get all long ones. Even a fast one gets under nine tenths.
 TEST(Balance, ASortDealsBytesAndNotRows) {
   constexpr std::int64_t long_rows = 1000;

@@ -37,9 +37,9 @@ void check_packing(std::mt19937_64& random, std::size_t bits, std::size_t width)
   }
   put_words(bytes, words.data(), rows, width);
   WireReader in(bytes);
-  skip_words(in, rows, width);
+  get_words(in, nullptr, rows, width, {});
   std::vector<std::uint64_t> back(words.size());
-  get_words(in, back.data(), rows, width);
+  get_words(in, back.data(), rows, width, {0, rows});
   EXPECT_EQ(back, words) << bits << " bits";
   EXPECT_TRUE(in.done());
 }
