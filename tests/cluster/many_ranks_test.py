@@ -19,9 +19,9 @@ class ManyRanks(cli.TestCase):
         )
         lines.sort(key=lambda line: -int(line.split(",")[0]))
         self.assertTrue(result.stdout == "key,text\n" + "".join(lines), result.stderr)
-        # A meeting counts as a message of each rank, and there are about 15.
+        # Meetings and requests for work are over 20 for each rank. Sent directly, rows add 26.
         messages = int(re.findall(r"^sort .* ([\d,]+)$", result.stderr, re.M)[0].replace(",", ""))
-        self.assertLess(messages, RANKS * (15 + RANKS // 2))
+        self.assertLess(messages, RANKS * 42)
 
     def test_series_groups_and_matches_in_many_rounds(self):
         prices = self.folder / "prices.csv"
