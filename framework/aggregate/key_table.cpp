@@ -97,20 +97,14 @@ std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
   return static_cast<std::uint32_t>(hash ^ hash >> 32);
 }
 
-// Hashes keys, and fetches their slots and, in a large table, the known keys that those point to.
+// Hashes keys, and fetches their slots.
 template <class Slot>
 [[gnu::always_inline]] inline void hash_ahead(const std::uint64_t* first, std::size_t width,
                                               std::span<Slot> slots,
-                                              std::span<const std::uint64_t> known,
                                               std::span<std::uint32_t> hashes) {
-  const std::size_t mask = slots.size() - 1;
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     hashes[i] = hash_words(first + i * width, width);
-    __builtin_prefetch(&slots[hashes[i] & mask]);
-  }
-  for (std::size_t i = 0; are_far(slots.size() / 16) && i < hashes.size(); ++i) {
-    __builtin_prefetch(known.data() +
-                       std::min(slots[hashes[i] & mask].number * width, known.size()));
+    __builtin_prefetch(&slots[hashes[i] & (slots.size() - 1)]);
   }
 }
 
@@ -152,6 +146,31 @@ std::size_t probe(const Slot* slots, std::size_t mask, std::uint32_t hash, IsSou
     at = (at + 1) & mask;
   }
   return at;
+}
+
+// As `find_likely` for a table that outgrows the cache. It fetches only keys that have the right
+// hash, and all of those before it compares any. A row that has none is `missing`, and not open.
+template <class Slot>
+[[gnu::always_inline]] inline std::uint64_t find_far(const std::uint64_t* first, std::size_t width,
+                                                     std::span<Slot> slots,
+                                                     const std::uint64_t* known,
+                                                     std::span<const std::uint32_t> hashes,
+                                                     std::uint32_t* numbers) {
+  std::uint64_t found = 0;
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    numbers[i] =
+        slots[probe(slots.data(), slots.size() - 1, hashes[i], [](auto) { return true; })].number;
+    const bool is_found = numbers[i] != KeyTable::missing;
+    __builtin_prefetch(known + (is_found ? numbers[i] : 0) * width);
+    found |= std::uint64_t{is_found} << i;
+  }
+  std::uint64_t open =
+      std::is_const_v<Slot> ? 0 : ~found & ~std::uint64_t{0} >> (64 - hashes.size());
+  for (; found != 0; found &= found - 1) {
+    const auto i = static_cast<std::size_t>(std::countr_zero(found));
+    open |= std::uint64_t{!same_words(first + i * width, known + numbers[i] * width, width)} << i;
+  }
+  return open;
 }
 
 }  // namespace
@@ -206,9 +225,13 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
   const auto by_hash = [&](const std::uint64_t* first, std::span<std::uint32_t> out) {
     std::array<std::uint32_t, stretch> room;
     const std::span hashes = std::span(room).first(out.size());
-    hash_ahead(first, width, std::span(table.slots_), {keys, size * width}, hashes);
-    std::uint64_t open = find_likely(first, width, std::span(table.slots_), keys,
-                                     static_cast<std::uint32_t>(size - 1), hashes, out.data());
+    const std::span all(table.slots_);
+    hash_ahead(first, width, all, hashes);
+    std::uint64_t open =
+        are_far(all.size() / 16)
+            ? find_far(first, width, all, keys, hashes, out.data())
+            : find_likely(first, width, all, keys, static_cast<std::uint32_t>(size - 1), hashes,
+                          out.data());
     const std::size_t known = size;
     for (; open != 0; open &= open - 1) {
       const auto i = static_cast<std::size_t>(std::countr_zero(open));

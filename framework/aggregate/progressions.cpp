@@ -13,7 +13,7 @@ std::optional<std::int64_t> least_repeat(std::vector<Progression>& list) {
   for (Progression& values : list) {
     values = values.step < 0 ? Progression{values.last, values.first, -values.step} : values;
   }
-  std::ranges::stable_sort(list, {}, &Progression::first);
+  std::ranges::stable_sort(list, {}, &Progression::first);  // The faster one on a few sorted runs.
   std::vector<std::int64_t> all;
   for (std::size_t begin = 0, end = 0; begin < list.size(); begin = end) {
     for (std::int64_t reach = list[begin].last; end < list.size() && list[end].first <= reach;) {

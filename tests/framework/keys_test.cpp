@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <random>
+#include <unordered_map>
 
 #include "aggregate/key_table.h"
 #include "columns/wire.h"
@@ -97,6 +98,28 @@ TEST(KeyTable, AgreesWithAMap) {
       ASSERT_EQ(table.insert(batch), expected.look_up(batch, true)) << "round " << round;
     }
     ASSERT_TRUE(rows_of(table.keys()) == expected.keys) << "round " << round;
+  }
+}
+
+// Among so many, some dozens of pairs share a hash.
+TEST(KeyTable, TellsKeysApartInATableThatOutgrowsTheCache) {
+  Random random(7);
+  detail::KeyTable table({Type::Int64});
+  std::unordered_map<std::int64_t, std::uint32_t> numbers;
+  for (int step = 0; step < 1000; ++step) {
+    const bool inserts = step % 3 != 2;
+    Column keys(Type::Int64, 1001);
+    RowList expected;
+    for (std::int64_t& key : keys.ints()) {
+      key = static_cast<std::int64_t>(Random(random.below(1'000'000)).bits());
+      if (inserts) {
+        numbers.emplace(key, numbers.size());
+      }
+      expected.push_back(numbers.contains(key) ? numbers[key] : detail::KeyTable::missing);
+    }
+    Batch batch(keys.size());
+    batch.add(std::move(keys));
+    ASSERT_EQ(inserts ? table.insert(batch) : table.find(batch), expected) << "step " << step;
   }
 }
 
