@@ -52,15 +52,18 @@ void Backlog::drop_from(std::uint64_t task) {
 
 // One thread packs all cargo, and holds up this rank's messages meanwhile.
 Bytes Backlog::give() {
-  constexpr std::ptrdiff_t most_packed = 4;
+  constexpr std::size_t most_packed = 4;
   std::unique_lock lock(mutex_);
-  auto first = tasks_.begin() + static_cast<std::ptrdiff_t>(tasks_.size() / 2);
-  while (cargo_ != nullptr && first != tasks_.end() &&
-         (tasks_.end() - first > most_packed || !cargo_->may_go(*first))) {
-    ++first;
+  const std::size_t half = (tasks_.size() + 1) / 2;
+  const std::size_t most = cargo_ != nullptr ? std::min(half, most_packed) : half;
+  std::deque<std::uint64_t> tasks;
+  for (auto task = tasks_.end(); task != tasks_.begin() && tasks.size() < most;) {
+    --task;
+    if (cargo_ == nullptr || cargo_->may_go(*task)) {
+      tasks.push_front(*task);
+      task = tasks_.erase(task);
+    }
   }
-  const std::vector<std::uint64_t> tasks(first, tasks_.end());
-  tasks_.erase(first, tasks_.end());
   lock.unlock();
   Bytes given;
   for (const std::uint64_t task : tasks) {

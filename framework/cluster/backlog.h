@@ -14,7 +14,6 @@ class Cargo {
  public:
   virtual ~Cargo() = default;
 
-  /// Tasks that must stay should come first in a backlog.
   virtual bool may_go(std::uint64_t task) const = 0;
   /// On any thread, while others work on other tasks.
   virtual Bytes pack(std::uint64_t task) = 0;

@@ -1,6 +1,5 @@
 #include "exec/merge_rounds.h"
 
-#include <algorithm>
 #include <map>
 #include <numeric>
 
@@ -18,7 +17,6 @@ class SliceTasks final : public Cargo {
   std::vector<std::uint64_t> own() const {
     std::vector<std::uint64_t> tasks(merge_.slices());
     std::iota(tasks.begin(), tasks.end(), first_own_);
-    std::ranges::stable_partition(tasks, [this](std::uint64_t task) { return !may_go(task); });
     return tasks;
   }
 

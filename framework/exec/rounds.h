@@ -111,7 +111,8 @@ class RowNumbers {
 };
 
 /// Runs a round of the splits in the ranks' backlogs, and ends it. Collective. Returns whether to
-/// go on. If splits fail, all ranks get the error of the first.
+/// go on. If splits fail, all ranks get the error of the first. A backlog's splits must ascend, so
+/// that a thread starts none after one that failed, which may have left rows in the consumer.
 bool run_round(Job& job, Consumer& consumer, std::unique_ptr<Backlog> backlog,
                const std::function<void(const Task& task)>& work);
 

@@ -6,6 +6,7 @@ import random
 from support import cli
 
 LAYOUTS = [
+    (["--threads=1"], None),
     (["--threads=2"], None),
     (["--threads=2", "--memory=256K", "--split-size=4K"], None),
     (["--threads=1", "--memory=1M", "--split-size=16K"], 3),
@@ -67,3 +68,15 @@ class Merges(cli.TestCase):
             sql = f"""select a.n, a.x, b.n as m, b.x as y from '{paths[0]}' a
                 asof left join '{paths[1]}' b on a.k = b.k and a.t {sign} b.t order by a.n"""
             self.expect(csv("n,x,m,y", expected), "sql", sql)
+
+    def test_a_fault_past_the_limit_costs_no_earlier_row(self):
+        rows = [(n, n // 20, n % 3, 2**63 - 1 if n == 99_990 else 1) for n in range(100_000)]
+        events = self.file("events.csv", csv("id,series,kind,amount", rows))
+        kinds = self.file("kinds.csv", csv("kind,name", enumerate("abc")))
+        for least in (10_000, 15_000, 70_000):
+            sql = f"""select id, more, name from (
+                    select id, kind, lag(id) over w as before, lag(amount) over w + 1 as more
+                    from '{events}' window w as (partition by series order by id))
+                join '{kinds}' using (kind) where before >= {least} limit 3"""
+            expected = [(n, 2, "abc"[n % 3]) for n in range(least + 1, least + 4)]
+            self.expect(csv("id,more,name", expected), "sql", sql)
