@@ -6,6 +6,7 @@
 # Each rank is a node with one core of this machine, which computes for real, one rank after another.
 # The nodes hang on one switch that never blocks. The file system is not simulated: it costs what
 # the page cache does here, and so the output is compressed. MPI's start is left out.
+# The last column, this machine's time for a rank, shows whether its speed has moved between rows.
 # AGGREGATION_MB and SORT_MB set the input of a rank.
 set -euo pipefail
 
@@ -50,7 +51,7 @@ END
     -platform platform.xml -hostfile hosts "${settings[@]}" \
     "$build/quern_simulated.so" "${@:2}" --threads 1 --quiet 2>log >&2 ||
     { grep -v "/INFO] " log | head -n 20 >&2; exit 1; }
-  sed -n 's/^The ranks took \([0-9.]*\) seconds$/\1/p' log
+  sed -n 's/^The ranks took \([0-9.]*\) seconds, and \([0-9.]*\) real ones$/\1 \2/p' log
 }
 
 # The ranks have equal inputs, and a float times a power of two is exact.
@@ -64,7 +65,8 @@ expected_sort() {
   "$build/quern" query parts "${steps[@]::4}" --quiet
 }
 
-printf '%-12s %6s %9s %18s %11s\n' job ranks "input GB" "simulated seconds" efficiency
+printf '%-12s %6s %9s %18s %11s %20s\n' job ranks "input GB" "simulated seconds" efficiency \
+  "real seconds a rank"
 for job in "${jobs[@]}"; do
   # smpirun would split a word at its spaces.
   case $job in
@@ -86,12 +88,13 @@ for job in "${jobs[@]}"; do
   for ranks in "${counts[@]}"; do
     rm -rf parts && mkdir parts
     seq --format parts/%04.0f.csv "$ranks" | xargs --max-args=1 ln part.csv
-    seconds=$(simulate "$ranks" query parts "${steps[@]}" -o result.csv.zst)
+    times=$(simulate "$ranks" query parts "${steps[@]}" -o result.csv.zst)
     "expected_$job" "$ranks" | cmp - <(zstdcat result.csv.zst)
+    read -r seconds real <<<"$times"
     first=${first:-$seconds}
     awk -v job="$job" -v ranks="$ranks" -v bytes="$(stat --format %s part.csv)" -v first="$first" \
-      -v seconds="$seconds" 'BEGIN {
-        printf "%-12s %6d %9.1f %18.3f %10.0f%%\n", job, ranks, ranks * bytes / 1e9, seconds,
-          100 * first / seconds }'
+      -v seconds="$seconds" -v real="$real" 'BEGIN {
+        printf "%-12s %6d %9.1f %18.3f %10.0f%% %20.3f\n", job, ranks, ranks * bytes / 1e9, seconds,
+          100 * first / seconds, real / ranks }'
   done
 done

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -26,8 +27,13 @@ namespace {
 struct Stopwatch {
   double start = 0;
   double end = 0;
+  std::chrono::steady_clock::time_point real_start;
+  std::chrono::duration<double> real_time{};
 
-  ~Stopwatch() { std::fprintf(stderr, "The ranks took %.6f seconds\n", end - start); }
+  ~Stopwatch() {
+    std::fprintf(stderr, "The ranks took %.6f seconds, and %.6f real ones\n", end - start,
+                 real_time.count());
+  }
 } stopwatch;
 
 }  // namespace
@@ -35,10 +41,12 @@ struct Stopwatch {
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
   const int result = PMPI_Comm_dup(comm, newcomm);
   stopwatch.start = std::max(stopwatch.start, PMPI_Wtime());
+  stopwatch.real_start = std::chrono::steady_clock::now();
   return result;
 }
 
 int MPI_Comm_free(MPI_Comm* comm) {
   stopwatch.end = std::max(stopwatch.end, PMPI_Wtime());
+  stopwatch.real_time = std::chrono::steady_clock::now() - stopwatch.real_start;
   return PMPI_Comm_free(comm);
 }
