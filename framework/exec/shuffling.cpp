@@ -51,11 +51,13 @@ void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::str
 }
 
 void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
-                      const OnBatch& on_batch) {
+                      const OnBatch& on_batch, std::function<std::uint64_t()> kept_bytes) {
   RowNumbers numbers(job.team().threads());
-  Collector collector([&](const Task& task, const Batch& batch) {
-    on_batch(task, numbered(batch, wanted, numbers, task));
-  });
+  Collector collector(
+      [&](const Task& task, const Batch& batch) {
+        on_batch(task, numbered(batch, wanted, numbers, task));
+      },
+      std::move(kept_bytes));
   execute(job, input, collector);
 }
 
@@ -65,14 +67,10 @@ void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
   while (most_rows != no_limit && !order.along.empty() && leaders.size() < job.team().threads()) {
     leaders.emplace_back(order.keys, order.along[0], most_rows, job.workspace().run_bytes);
   }
-  RowNumbers numbers(job.team().threads());
-  Collector collector(
-      [&](const Task& task, const Batch& batch) {
-        const Batch rows = numbered(batch, wanted, numbers, task);
-        runs.add(task.thread, leaders.empty() ? rows : leaders[task.thread].admit(rows));
-      },
-      [&runs] { return runs.bytes(); });
-  execute(job, input, collector);
+  const auto add = [&](const Task& task, const Batch& batch) {
+    runs.add(task.thread, leaders.empty() ? batch : leaders[task.thread].admit(batch));
+  };
+  collect_numbered(job, input, wanted, add, [&runs] { return runs.bytes(); });
 }
 
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,

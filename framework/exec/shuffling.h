@@ -21,7 +21,7 @@ void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::str
 
 /// Runs `input`, and passes on its rows numbered.
 void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
-                      const OnBatch& on_batch);
+                      const OnBatch& on_batch, std::function<std::uint64_t()> kept_bytes = {});
 
 /// The same, into runs, within `fill_runs`. Rows that are not among the first `most_rows` of their
 /// series may be left out.

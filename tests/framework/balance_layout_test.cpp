@@ -72,6 +72,19 @@ TEST(Backlog, IdleRanksTakeEachTaskOnce) {
   EXPECT_EQ(run(job, several_ranks), "ffffffffff");
 }
 
+// A map that passes rows on and counts them. Rank 1 sleeps at each batch, and adds to `slow_rows`.
+auto slow_on_rank_one(const Context& context, std::chrono::milliseconds delay,
+                      std::atomic<std::size_t>& slow_rows) {
+  return [&slow_rows, delay, is_slow = context.rank() == 1](const Batch& in, BatchBuilder& out) {
+    if (is_slow) {
+      slow_rows += in.rows();
+      std::this_thread::sleep_for(delay);
+    }
+    out.add_rows(in);
+    out.count("rows", static_cast<std::int64_t>(in.rows()));
+  };
+}
+
 TEST(Balance, ASlowRankGetsFewerRowsAndChangesNoByte) {
   constexpr std::size_t count = 20'000;
   Column numbers(Type::Int64);
@@ -81,13 +94,7 @@ TEST(Balance, ASlowRankGetsFewerRowsAndChangesNoByte) {
   const Table table({{"n", numbers}});
   std::atomic<std::size_t> slow_rows = 0;
   const Job job = [&](Context& context) {
-    const bool is_slow = context.rank() == 1;
-    const auto pass_on = [&slow_rows, is_slow](const Batch& in, BatchBuilder& out) {
-      slow_rows += is_slow ? in.rows() : 0;
-      std::this_thread::sleep_for(std::chrono::milliseconds(is_slow ? 100 : 0));
-      out.add_rows(in);
-      out.count("rows", static_cast<std::int64_t>(in.rows()));
-    };
+    const auto pass_on = slow_on_rank_one(context, std::chrono::milliseconds(100), slow_rows);
     const Dataset series = table.rows(context)
                                .map({{"n", Type::Int64}}, pass_on)
                                .over("n % 7", "input_order()")
@@ -112,12 +119,7 @@ TEST(Balance, OthersTakeTheSlicesOfASlowRank) {
   const Table table({{"n", numbers}});
   std::atomic<std::size_t> slow_rows = 0;
   const Job job = [&](Context& context) {
-    const bool is_slow = context.rank() == 1;
-    const auto pass_on = [&slow_rows, is_slow](const Batch& in, BatchBuilder& out) {
-      slow_rows += is_slow ? in.rows() : 0;
-      std::this_thread::sleep_for(std::chrono::milliseconds(is_slow ? 200 : 0));
-      out.add_rows(in);
-    };
+    const auto pass_on = slow_on_rank_one(context, std::chrono::milliseconds(200), slow_rows);
     const Dataset rows = table.rows(context).over("n - n % 10", "n").select("n, lag(n) as before");
     return rows.map(rows.schema(), pass_on);
   };
