@@ -9,11 +9,11 @@ namespace {
 
 class Partitioner final : public Consumer {
  public:
-  Partitioner(const std::vector<bool>& wanted, Partitions& partitions, std::size_t threads)
-      : wanted_(wanted), partitions_(partitions), numbers_(threads) {}
+  Partitioner(Partitions& partitions, std::function<Batch(const Task&, const Batch&)> rows_of)
+      : partitions_(partitions), rows_of_(std::move(rows_of)) {}
 
   void consume(const Task& task, const Batch& batch) override {
-    partitions_.add(task.thread, numbered(batch, wanted_, numbers_, task));
+    partitions_.add(task.thread, rows_of_(task, batch));
   }
 
   bool end_round() override {
@@ -24,9 +24,8 @@ class Partitioner final : public Consumer {
   bool holds_rounds() const override { return true; }
 
  private:
-  const std::vector<bool>& wanted_;
   Partitions& partitions_;
-  RowNumbers numbers_;
+  std::function<Batch(const Task&, const Batch&)> rows_of_;
 };
 
 }  // namespace
@@ -74,11 +73,14 @@ void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
 }
 
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
-                        Partitions& partitions) {
+                        Partitions& partitions, bool with_numbers) {
   Ledger ledger(job.checkpoint, "partitions");
   ledger.restore([&](const SavedBlocks& saved, std::size_t) { partitions.adopt(saved); });
   ledger.on_save([&] { partitions.save([&](std::string_view piece) { ledger.put(piece, 0); }); });
-  Partitioner partitioner(wanted, partitions, job.team().threads());
+  RowNumbers numbers(job.team().threads());
+  Partitioner partitioner(partitions, [&](const Task& task, const Batch& batch) {
+    return with_numbers ? numbered(batch, wanted, numbers, task) : keep_columns(batch, wanted);
+  });
   ledger.once([&] { execute(job, input, partitioner); });
 }
 

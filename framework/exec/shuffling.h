@@ -30,7 +30,7 @@ void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
 
 /// The same, into partitions, which a checkpoint saves.
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
-                        Partitions& partitions);
+                        Partitions& partitions, bool with_numbers = true);
 
 /// Runs `input`, and passes on each split whole and numbered. `on_split` pushes to `consumer`.
 void for_whole_splits(Job& job, const Plan& input, const std::vector<bool>& wanted,

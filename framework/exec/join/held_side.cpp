@@ -52,6 +52,12 @@ class Assembly {
   std::vector<std::mutex> locks_;
 };
 
+ColumnPtr numbers_of(const HeldSide::Part& part) {
+  return share(tabulate(Type::Int64, part.rows, [first = part.first](std::size_t row) {
+    return first + static_cast<std::int64_t>(row);
+  }));
+}
+
 // Collective.
 std::vector<HeldSide::Part> parts_of_all_ranks(Cluster& cluster, const BlockStore& store,
                                                std::vector<HeldSide::Part> parts) {
@@ -111,7 +117,7 @@ void HeldSide::add(Part part) {
   parts_.push_back(std::move(part));
 }
 
-void HeldSide::deal_to(Partitions& partitions) {
+void HeldSide::deal_to(Partitions& partitions, bool with_numbers) {
   const auto most_bytes =
       static_cast<std::size_t>(static_cast<double>(job_.workspace().round_bytes) *
                                job_.cluster().pace().shares()[job_.cluster().rank()]);
@@ -122,20 +128,14 @@ void HeldSide::deal_to(Partitions& partitions) {
       ++count;
     }
     job_.team().for_each(count, [&](std::size_t i, std::size_t thread) {
-      partitions.add(thread, take_numbered(rest[i]));
+      Batch rows = store_.get(std::exchange(rest[i].block, {}));
+      rows.add(with_numbers ? numbers_of(rest[i]) : nullptr);
+      partitions.add(thread, rows);
     });
     rest = rest.subspan(count);
     partitions.exchange();
   }
   partitions.receive();
-}
-
-Batch HeldSide::take_numbered(Part& part) const {
-  Batch rows = store_.get(std::exchange(part.block, {}));
-  rows.add(tabulate(Type::Int64, part.rows, [first = part.first](std::size_t row) {
-    return first + static_cast<std::int64_t>(row);
-  }));
-  return rows;
 }
 
 Batch HeldSide::take_all() {

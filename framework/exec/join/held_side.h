@@ -30,14 +30,14 @@ class HeldSide {
   const BlockStore& store() const { return store_; }
   std::vector<Part>& parts() { return parts_; }
 
-  /// Gives up all parts, whose rows then end with a column of their numbers. Collective.
-  void deal_to(Partitions& partitions);
+  /// Gives up all parts, whose rows then end with a column of their numbers, if only an absent
+  /// one. Collective.
+  void deal_to(Partitions& partitions, bool with_numbers = true);
 
   /// Gives up all parts. Every rank gets all rows, in order. Collective.
   Batch take_all();
 
  private:
-  Batch take_numbered(Part& part) const;
   void add(Part part);
 
   Job& job_;

@@ -19,12 +19,11 @@ std::size_t count_partitions(Job& job, std::uint64_t right_bytes) {
 
 // Takes blocks from the end of `blocks`, up to about `bytes`.
 Batch take_blocks(const BlockStore& store, std::vector<Block>& blocks, std::size_t bytes) {
-  BatchBuffer rows;
+  std::vector<Block> chosen;
   for (std::size_t taken = 0; !blocks.empty() && taken <= bytes; blocks.pop_back()) {
-    rows.append(store.get(blocks.back()));
-    taken += blocks.back().bytes;
+    taken += chosen.emplace_back(std::move(blocks.back())).bytes;
   }
-  return rows.view();
+  return chosen.empty() ? Batch() : store.get_all(chosen);
 }
 
 // One key may have more right rows than fit. They then come in chunks, each past all left rows.
@@ -77,9 +76,9 @@ void join_partitions(JoinRun& run, HeldSide& held, Consumer& consumer) {
                    rounds.owners());
   Partitions left(job.workspace(), cluster, job.team(), by_hash(run.rule.left.keys),
                   rounds.owners());
-  held.deal_to(right);
+  held.deal_to(right, run.rule.gives_numbers);
   left.hold_crowds_back();
-  collect_partitions(job, run.left_input, run.rule.left.needed, left);
+  collect_partitions(job, run.left_input, run.rule.left.needed, left, run.rule.gives_numbers);
   job.recorder().start_phase("join");
   const std::vector<bool> crowded = find_crowded(run, left, right);
   std::vector<bool> stay = rounds.done();
