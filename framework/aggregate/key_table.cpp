@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "aggregate/row_order.h"
@@ -11,17 +12,6 @@
 #include "quern/error.h"
 
 namespace quern::detail {
-
-/// A batch's keys as the table holds them.
-struct KeyTable::Words {
-  std::size_t width;
-  Buffer bytes;
-
-  std::uint64_t* row(std::size_t index) { return bytes.as<std::uint64_t>() + index * width; }
-  const std::uint64_t* row(std::size_t index) const {
-    return bytes.as<std::uint64_t>() + index * width;
-  }
-};
 
 namespace {
 
@@ -35,24 +25,24 @@ std::uint64_t offset_of(const TextDictionary& dictionary, std::string_view text)
 }
 
 template <class Dictionary>
-void copy_words(const Column& column, Dictionary& dictionary, std::uint64_t* out,
-                std::size_t width) {
-  const std::uint64_t* words = Storage::words(column);
-  const std::size_t rows = column.size();
+[[gnu::always_inline]] inline void copy_words(const Column& column, std::size_t first,
+                                              std::size_t rows, Dictionary& dictionary,
+                                              std::uint64_t* out, std::size_t width) {
   if (column.type() != Type::Text) {
+    const std::uint64_t* words = Storage::words(column) + first;
     const std::uint64_t minus_zero = column.type() == Type::Float64 ? std::uint64_t{1} << 63 : 0;
     for (std::size_t row = 0; row < rows; ++row) {
       out[row * width] = words[row] == minus_zero ? 0 : words[row];
     }
     return;
   }
+  const TextCell* cells = Storage::cells(column) + first;
   for (std::size_t row = 0; row < rows; ++row) {
-    std::memcpy(out + row * width, words + 2 * row, sizeof(TextCell));
+    std::memcpy(out + row * width, cells + row, sizeof(TextCell));
   }
   if (Storage::heap(column).size() == 0) {
     return;
   }
-  const TextCell* cells = Storage::cells(column);
   const char* heap = Storage::heap(column).data();
   std::uint64_t offset = no_text;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -61,6 +51,25 @@ void copy_words(const Column& column, Dictionary& dictionary, std::uint64_t* out
       const auto near = offset == no_text ? std::nullopt : dictionary.find_near(offset, text);
       offset = near ? *near : offset_of(dictionary, text);
       out[row * width + 1] = offset;
+    }
+  }
+}
+
+// Writes some rows' keys as the table holds them.
+template <class Dictionaries>
+[[gnu::always_inline]] inline void lay_out(const Batch& keys, std::size_t first, std::size_t rows,
+                                           Dictionaries& dictionaries, std::uint64_t* out,
+                                           std::size_t width) {
+  std::uint64_t* const null_bits = out + width - 1;
+  for (std::size_t row = 0; row < rows; ++row) {
+    null_bits[row * width] = 0;
+  }
+  for (std::size_t index = 0; index < dictionaries.size(); ++index) {
+    const Column& column = keys[index];
+    copy_words(column, first, rows, dictionaries[index], out, width);
+    out += words_per_row(column.type());
+    for (std::size_t row = 0; column.may_have_nulls() && row < rows; ++row) {
+      null_bits[row * width] |= std::uint64_t{Storage::nulls(column)[first + row]} << index;
     }
   }
 }
@@ -118,11 +127,13 @@ template <class Slot>
                                                         std::uint32_t last,
                                                         std::span<const std::uint32_t> hashes,
                                                         std::uint32_t* numbers) {
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    numbers[i] = std::min(slots[hashes[i] & (slots.size() - 1)].number, last);
+    __builtin_prefetch(known + numbers[i] * width);
+  }
   std::uint64_t open = 0;
   for (std::size_t i = 0; i < hashes.size(); ++i) {
-    const std::uint32_t number = std::min(slots[hashes[i] & (slots.size() - 1)].number, last);
-    numbers[i] = number;
-    open |= std::uint64_t{!same_words(first + i * width, known + number * width, width)} << i;
+    open |= std::uint64_t{!same_words(first + i * width, known + numbers[i] * width, width)} << i;
   }
   return open;
 }
@@ -189,8 +200,9 @@ KeyTable::KeyTable(std::vector<Type> types)
 // key and the one numbered after it are tried before the hash. Where that mostly fails, the slots
 // of a stretch of rows are fetched ahead, so that their cache misses overlap.
 template <std::size_t Width, class Table>
-void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) {
+RowList KeyTable::look_up_rows(Table& table, const Batch& batch) {
   constexpr std::size_t stretch = 64;
+  constexpr std::size_t laid_out = 4 * stretch;  // at a time, so that they stay in the first cache
   const std::size_t width = Width != 0 ? Width : table.width_;
   auto* const keys = table.keys_.template as<std::uint64_t>();
   auto* const slots = table.slots_.data();
@@ -211,6 +223,12 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
   std::size_t previous = 0;
   std::size_t surprises = 0;
   const auto by_guess = [&](const std::uint64_t* key, std::span<std::uint32_t> out) {
+    if (previous + out.size() < size &&
+        std::memcmp(key, keys + (previous + 1) * width, out.size() * width * sizeof *key) == 0) {
+      std::iota(out.begin(), out.end(), static_cast<std::uint32_t>(previous + 1));
+      previous += out.size();
+      return;
+    }
     for (std::uint32_t& number : out) {
       if (previous + 1 < size && same_words(key, keys + (previous + 1) * width, width)) {
         ++previous;
@@ -240,14 +258,22 @@ void KeyTable::look_up_rows(Table& table, const Words& words, RowList& numbers) 
     surprises = size - known + count_leaps(out);
     previous = out.back();
   };
+  RowList numbers(batch.rows());
+  Buffer words(std::min(laid_out, numbers.size()) * width * sizeof(std::uint64_t));
   for (std::size_t row = 0; row < numbers.size(); row += stretch) {
+    std::uint64_t* const first = words.as<std::uint64_t>() + row % laid_out * width;
+    if (row % laid_out == 0) {
+      lay_out(batch, row, std::min(laid_out, numbers.size() - row), table.dictionaries_, first,
+              width);
+    }
     const auto out = std::span(numbers).subspan(row, std::min(stretch, numbers.size() - row));
-    std::exchange(surprises, 0) > stretch / 4 && size != 0 ? by_hash(words.row(row), out)
-                                                           : by_guess(words.row(row), out);
+    std::exchange(surprises, 0) > stretch / 4 && size != 0 ? by_hash(first, out)
+                                                           : by_guess(first, out);
   }
   if constexpr (!std::is_const_v<Table>) {
     table.size_ = size;
   }
+  return numbers;
 }
 
 // If the keys come in long runs, only the first of each is looked up.
@@ -269,34 +295,13 @@ RowList KeyTable::look_up(Table& table, const Batch& keys) {
 
 template <class Table>
 RowList KeyTable::look_up_each(Table& table, const Batch& keys) {
-  const std::size_t width = table.width_;
-  const std::size_t rows = keys.rows();
-  if (rows == 0) {
-    return {};
+  switch (table.width_) {
+    case 2: return look_up_rows<2>(table, keys);
+    case 3: return look_up_rows<3>(table, keys);
+    case 4: return look_up_rows<4>(table, keys);
+    case 5: return look_up_rows<5>(table, keys);
+    default: return look_up_rows<0>(table, keys);
   }
-  Words words{width, Buffer(rows * width * sizeof(std::uint64_t))};
-  std::uint64_t* const null_bits = words.row(0) + width - 1;
-  for (std::size_t row = 0; row < rows; ++row) {
-    null_bits[row * width] = 0;
-  }
-  std::size_t word = 0;
-  for (std::size_t index = 0; index < table.types_.size(); ++index) {
-    const Column& column = keys[index];
-    copy_words(column, table.dictionaries_[index], words.row(0) + word, width);
-    word += words_per_row(column.type());
-    for (std::size_t row = 0; column.may_have_nulls() && row < rows; ++row) {
-      null_bits[row * width] |= std::uint64_t{Storage::nulls(column)[row]} << index;
-    }
-  }
-  RowList numbers(rows);
-  switch (width) {
-    case 2: look_up_rows<2>(table, words, numbers); break;
-    case 3: look_up_rows<3>(table, words, numbers); break;
-    case 4: look_up_rows<4>(table, words, numbers); break;
-    case 5: look_up_rows<5>(table, words, numbers); break;
-    default: look_up_rows<0>(table, words, numbers);
-  }
-  return numbers;
 }
 
 void KeyTable::make_slots(std::size_t most_keys) {

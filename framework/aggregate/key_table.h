@@ -34,14 +34,13 @@ class KeyTable {
     std::uint32_t hash = 0;
     std::uint32_t number = missing;
   };
-  struct Words;
 
   template <class Table>
   static RowList look_up(Table& table, const Batch& keys);
   template <class Table>
   static RowList look_up_each(Table& table, const Batch& keys);
   template <std::size_t Width, class Table>
-  static void look_up_rows(Table& table, const Words& words, RowList& numbers);
+  static RowList look_up_rows(Table& table, const Batch& batch);
   void make_slots(std::size_t most_keys);
   void place(Slot slot);
   void index_anew();

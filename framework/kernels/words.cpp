@@ -42,10 +42,11 @@ std::uint64_t gaps_in(const char* bytes, std::string_view gaps) {
 
 // Writes the places of the bits, plus `base`, and up to 15 more numbers after them.
 std::uint32_t* list_bits(std::uint64_t bits, std::uint32_t base, std::uint32_t* out) {
+  constexpr std::uint64_t last_bit = std::uint64_t{1} << 63;  // or the compiler branches on 0
   std::uint32_t* const end = out + hwy::PopCount(bits);
   for (; out < end; out += 16) {
     for (std::size_t i = 0; i < 16; ++i, bits &= bits - 1) {
-      out[i] = base + static_cast<std::uint32_t>(std::countr_zero(bits));
+      out[i] = base + static_cast<std::uint32_t>(std::countr_zero(bits | last_bit));
     }
   }
   return end;

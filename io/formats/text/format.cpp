@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include "columns/storage.h"
 #include "common/encoded_output.h"
 #include "format_list.h"
 #include "kernels/format_value.h"
@@ -38,14 +39,13 @@ std::unique_ptr<Encoder> line_encoder() { return std::make_unique<LineEncoder>()
 
 Column column_of_texts(std::span<const std::string_view> texts, RowSpan rows, bool is_checked,
                        Faults& faults) {
-  Column column(Type::Text);
-  for (const std::uint32_t row : rows) {
-    if (is_checked && !simdjson::validate_utf8(texts[row])) {
-      faults.push_back({static_cast<std::uint32_t>(column.size()), "the text is not UTF-8",
-                        setting("encoding") + " names another"});
-      column.append_null();
+  Column column = Storage::uninitialized(Type::Text, rows.size());
+  for (std::uint32_t i = 0; i < rows.size(); ++i) {
+    if (is_checked && !simdjson::validate_utf8(texts[rows[i]])) {
+      faults.push_back({i, "the text is not UTF-8", setting("encoding") + " names another"});
+      column.set_null(i);
     } else {
-      column.append_text(texts[row]);
+      Storage::cells(column)[i] = Storage::make_cell(column, texts[rows[i]]);
     }
   }
   return column;

@@ -9,6 +9,7 @@ namespace quern::detail {
 namespace {
 
 constexpr std::size_t file_functions = 3;
+constexpr std::size_t batch_bytes = 24 << 10;  // so that what is made of the lines stays in cache
 
 class LineRows final : public Records, private TextRows {
  public:
@@ -18,12 +19,13 @@ class LineRows final : public Records, private TextRows {
     const std::string_view bytes = block_.bytes;
     const bool has_returns = bytes.find('\r') != std::string_view::npos;
     is_utf8_ = !scan.needs(0) || simdjson::validate_utf8(bytes);
-    for (std::size_t begin = 0; begin < bytes.size();) {
+    for (std::size_t begin = 0, emitted = 0; begin < bytes.size();) {
       const std::size_t end = std::min(
           has_returns ? bytes.find_first_of("\r\n", begin) : bytes.find('\n', begin), bytes.size());
       lines_.push_back(bytes.substr(begin, end - begin));
       begin = end + (has_returns && bytes.substr(end, 2) == "\r\n" ? 2 : 1);
-      if (lines_.size() == batch_rows || begin >= bytes.size()) {
+      if (lines_.size() == batch_rows || begin >= std::min(emitted + batch_bytes, bytes.size())) {
+        emitted = begin;
         scan.emit_lazily(*this);
         lines_.clear();
       }
