@@ -4,8 +4,8 @@
 # has the same work. The default, "16 1024", needs 20 GiB of memory.
 #
 # Each rank is a node with one core of this machine, which computes for real, one rank after another.
-# The nodes hang on one switch that never blocks. The file system is not simulated: it costs what
-# the page cache does here, and so the output is compressed. MPI's start is left out.
+# The nodes hang on one switch that never blocks. Each reads at the speed of the page cache here, and
+# writes 2 GB a second. The output is compressed, to fit this machine. MPI's start is left out.
 # The last column, this machine's time for a rank, shows whether its speed has moved between rows.
 # AGGREGATION_MB and SORT_MB set the input of a rank.
 set -euo pipefail

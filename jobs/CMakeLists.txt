@@ -46,7 +46,7 @@ endif()
 pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid)
 if(simgrid_FOUND AND quern_has_MPI AND PROJECT_IS_TOP_LEVEL)
   add_library(quern_simulated MODULE EXCLUDE_FROM_ALL
-    ../framework/cluster/mpi_link.cpp ../hpc/simulated_start.cpp)
+    ../framework/cluster/mpi_link.cpp ../hpc/simulated_node.cpp)
   target_include_directories(quern_simulated SYSTEM PRIVATE ${simgrid_INCLUDEDIR}/smpi)
   target_link_libraries(quern_simulated PRIVATE PkgConfig::simgrid quern_headers_cluster quern_cli)
   target_link_options(quern_simulated PRIVATE LINKER:-Bsymbolic-functions)  # for its own MPI_ calls

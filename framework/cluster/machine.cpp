@@ -52,10 +52,12 @@ Share fair_share(Cluster& cluster) {
   const cpu_set_t own = own_cpus();
   Bytes bytes;
   put(bytes, own);
+  bytes.erase(bytes.find_last_not_of('\0') + 1);  // All ranks get it.
   const std::vector<Bytes> neighbours = cluster.all_gather_on_node(bytes);
   cpu_set_t bound{};
   std::size_t sharers = 0;
-  for (const Bytes& neighbour : neighbours) {
+  for (Bytes neighbour : neighbours) {
+    neighbour.resize(sizeof own);
     auto cpus = WireReader(neighbour).get<cpu_set_t>();
     CPU_OR(&bound, &bound, &cpus);
     CPU_AND(&cpus, &cpus, &own);

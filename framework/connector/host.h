@@ -51,6 +51,9 @@ class Host {
   virtual Bytes broadcast(Bytes bytes) = 0;
   /// Every rank's bytes, which should be few, by rank.
   virtual std::vector<Bytes> all_gather(const Bytes& bytes) = 0;
+  /// Folds all ranks' values into one, in their order. Unlike a gather, that can stay small.
+  virtual Bytes combine(Bytes value,
+                        const std::function<void(Bytes& value, std::string_view later)>& fold) = 0;
   /// Sends `outgoing[r]` to rank r, and returns what each rank sent here.
   virtual std::vector<Bytes> exchange(std::vector<Bytes> outgoing) = 0;
   /// Deals `count` tasks to the threads of all ranks, and gives each rank all results in order.

@@ -58,6 +58,9 @@ class Engine final : public Host {
   std::uint64_t sum(std::uint64_t value) override { return cluster_->sum(value); }
   Bytes broadcast(Bytes bytes) override { return cluster_->broadcast(std::move(bytes)); }
   std::vector<Bytes> all_gather(const Bytes& bytes) override { return cluster_->all_gather(bytes); }
+  Bytes combine(Bytes value, const Cluster::Fold& fold) override {
+    return cluster_->combine(std::move(value), fold);
+  }
   std::vector<Bytes> exchange(std::vector<Bytes> outgoing) override {
     return cluster_->exchange(std::move(outgoing));
   }

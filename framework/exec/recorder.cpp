@@ -12,6 +12,22 @@ namespace quern::detail {
 
 namespace {
 
+/// Of some ranks, in a phase or a job.
+struct Effort {
+  double seconds = 0;
+  double all_busy = 0;
+  double most_busy = 0;
+  std::uint64_t peak_memory = 0;
+  std::array<std::uint64_t, 5> counts = {};
+
+  Effort with(Effort other) const {
+    std::ranges::transform(counts, other.counts, other.counts.begin(), std::plus());
+    return {std::max(seconds, other.seconds), all_busy + other.all_busy,
+            std::max(most_busy, other.most_busy), std::max(peak_memory, other.peak_memory),
+            other.counts};
+  }
+};
+
 void add_counts_to(Summary& total, std::string_view bytes) {
   WireReader in(bytes);
   for (std::uint64_t* count :
@@ -171,43 +187,41 @@ void Recorder::add_counts(std::string_view bytes) {
 Summary Recorder::finish_job() {
   end_phase();
   Bytes bytes;
-  put_text(bytes, engine_.kernels());
-  put(bytes, std::chrono::duration<double>(Clock::now() - job_start_).count());
-  for (std::size_t i = 0; i < own_.phases.size(); ++i) {
-    const Phase& phase = own_.phases[i];
-    put(bytes, std::array{phase.seconds, busy_seconds_[i]});
-    put(bytes, std::array{phase.rows, phase.bytes_read, phase.bytes_sent, phase.bytes_spilled,
-                          phase.messages, phase.peak_memory});
+  put(bytes, Effort{.seconds = std::chrono::duration<double>(Clock::now() - job_start_).count()});
+  for (std::size_t i = 0; const Phase& phase : own_.phases) {
+    const double busy = busy_seconds_[i++];
+    put(bytes, Effort{phase.seconds,
+                      busy,
+                      busy,
+                      phase.peak_memory,
+                      {phase.rows, phase.bytes_read, phase.bytes_sent, phase.bytes_spilled,
+                       phase.messages}});
   }
+  bytes += engine_.kernels();
   Summary total;
   add_counts_to(total, all_counts());
   total.inputs = own_.inputs;
-  total.phases.resize(own_.phases.size());
-  std::vector<double> all_busy(own_.phases.size());
-  std::vector<double> most_busy(own_.phases.size());
-  for (const Bytes& theirs : engine_.cluster().all_gather(bytes)) {
-    WireReader in(theirs);
-    const std::string_view kernels = in.get_text();
-    total.kernels = total.kernels.empty() ? std::string(kernels) : total.kernels;
-    total.seconds = std::max(total.seconds, in.get<double>());
-    for (std::size_t i = 0; i < total.phases.size(); ++i) {
-      Phase& phase = total.phases[i];
-      phase.name = own_.phases[i].name;
-      phase.seconds = std::max(phase.seconds, in.get<double>());
-      const auto busy = in.get<double>();
-      all_busy[i] += busy;
-      most_busy[i] = std::max(most_busy[i], busy);
-      phase.imbalance =
-          all_busy[i] > 0
-              ? most_busy[i] * static_cast<double>(engine_.cluster().size()) / all_busy[i]
-              : 1;
-      for (std::uint64_t* count : {&phase.rows, &phase.bytes_read, &phase.bytes_sent,
-                                   &phase.bytes_spilled, &phase.messages}) {
-        *count += in.get<std::uint64_t>();
-      }
-      phase.peak_memory = std::max(phase.peak_memory, in.get<std::uint64_t>());
+  // The kernels stay those of rank 0.
+  bytes = engine_.combine(std::move(bytes), [this](Bytes& all, std::string_view later) {
+    WireReader ours(all);
+    WireReader theirs(later);
+    Bytes both;
+    for (std::size_t i = 0; i <= own_.phases.size(); ++i) {
+      put(both, ours.get<Effort>().with(theirs.get<Effort>()));
     }
+    all = both.append(ours.rest());
+  });
+  WireReader in(bytes);
+  total.seconds = in.get<Effort>().seconds;
+  for (const Phase& own : own_.phases) {
+    const auto [seconds, all_busy, most_busy, peak_memory, counts] = in.get<Effort>();
+    const auto [rows, read, sent, spilled, messages] = counts;
+    const double imbalance =
+        all_busy > 0 ? most_busy * static_cast<double>(engine_.ranks()) / all_busy : 1;
+    total.phases.push_back(
+        {own.name, seconds, rows, read, sent, spilled, peak_memory, imbalance, messages});
   }
+  total.kernels = in.rest();
   return total;
 }
 

@@ -39,6 +39,21 @@ struct Kind {
 
 using Kinds = std::map<std::size_t, Kind>;  // by the first file of the kind
 
+// Both are lists of a file and its kind. It keeps the first file of each kind.
+void add_kinds(Bytes& all, std::string_view more) {
+  const Bytes both = std::exchange(all, {}).append(more);
+  std::map<std::string_view, std::size_t> firsts;
+  for (WireReader in(both); !in.done();) {
+    const auto file = in.get<std::size_t>();
+    std::size_t& first = firsts.try_emplace(in.get_text(), file).first->second;
+    first = std::min(first, file);
+  }
+  for (const auto& [kind, file] : firsts) {
+    put(all, file);
+    put_text(all, kind);
+  }
+}
+
 Kinds find_kinds(const FileSet& files, Host& host, std::uint64_t& without_rows) {
   std::vector<std::size_t> own_files;
   for (std::size_t file = 0; file < files.files().size(); ++file) {
@@ -64,18 +79,11 @@ Kinds find_kinds(const FileSet& files, Host& host, std::uint64_t& without_rows) 
     put(bytes, file);
     put_text(bytes, kind);
   }
-  const std::vector<Bytes> by_rank = host.all_gather(bytes);
-  std::map<std::string_view, std::size_t> firsts;
-  for (const Bytes& theirs : by_rank) {
-    for (WireReader in(theirs); !in.done();) {
-      const auto file = in.get<std::size_t>();
-      std::size_t& first = firsts.try_emplace(in.get_text(), file).first->second;
-      first = std::min(first, file);
-    }
-  }
+  bytes = host.combine(std::move(bytes), add_kinds);
   Kinds kinds;
-  for (const auto& [kind, file] : firsts) {
-    kinds[file] = Kind::load(kind);
+  for (WireReader in(bytes); !in.done();) {
+    const auto file = in.get<std::size_t>();
+    kinds[file] = Kind::load(in.get_text());
   }
   return kinds;
 }

@@ -1,8 +1,12 @@
 // Part of the build that simulate.sh runs.
 
+#include <fcntl.h>
 #include <mpi.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -50,3 +54,20 @@ int MPI_Comm_free(MPI_Comm* comm) {
   stopwatch.real_time = std::chrono::steady_clock::now() - stopwatch.real_start;
   return PMPI_Comm_free(comm);
 }
+
+// Each node has a page cache of its own. This machine's would slow down as all of them fill it.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
+ssize_t pwrite(int file, const void* bytes, std::size_t count, off_t offset) {
+  constexpr double bytes_per_second = 2e9;
+  smpi_bench_end();
+  smpi_execute(static_cast<double>(count) / bytes_per_second);
+  const ssize_t written = syscall(SYS_pwrite64, file, bytes, count, offset);
+  const int cause = errno;
+  smpi_bench_begin();
+  errno = cause;
+  return written;
+}
+
+// Nor does one node write out the pages of the others.
+int sync_file_range(int, off_t, off_t, unsigned int) { return 0; }
+int fsync(int) { return 0; }
