@@ -86,7 +86,7 @@ for job in "${jobs[@]}"; do
     --order date -o part.csv --quiet
   first=
   for ranks in "${counts[@]}"; do
-    rm -rf parts && mkdir parts
+    rm -rf parts result.csv.zst && mkdir parts
     seq --format parts/%04.0f.csv "$ranks" | xargs --max-args=1 ln part.csv
     times=$(simulate "$ranks" query parts "${steps[@]}" -o result.csv.zst)
     "expected_$job" "$ranks" | cmp - <(zstdcat result.csv.zst)
