@@ -76,10 +76,9 @@ void Partitions::keep(std::size_t partition, Block block, std::uint64_t rows) {
 
 // A partition's rows travel as blocks, which the owner need not open. Where they are few, all such
 // rows for one rank travel as a batch, which that rank deals again.
-void Partitions::deal(const Batch& rows) {
+void Partitions::deal(const Batch& rows, RowList& bins) {
   constexpr std::size_t few_rows = batch_rows / 4;
   constexpr std::size_t block_rows = 8 * batch_rows;
-  RowList bins = dealer_(rows, parts_.size());
   RowList counts(parts_.size());
   for (const std::uint32_t partition : bins) {
     ++counts[partition];
@@ -131,17 +130,22 @@ void Partitions::deal(const Batch& rows) {
 
 // As soon as they fill blocks, while they are still in the cache.
 void Partitions::add(std::size_t thread, const Batch& batch) {
-  held_[thread].append(batch);
-  if (held_[thread].view().rows() >= (parts_.size() + 16) * batch_rows / 2) {
+  auto& [rows, partitions] = held_[thread];
+  const RowList own = dealer_(batch, parts_.size());
+  partitions.insert(partitions.end(), own.begin(), own.end());
+  rows.append(batch);
+  if (partitions.size() >= (parts_.size() + 16) * batch_rows / 2) {
     deal_held(thread);
   }
 }
 
 void Partitions::deal_held(std::size_t thread) {
-  if (const Batch rows = held_[thread].view(); rows.rows() != 0) {
-    deal(rows);
+  auto& [rows, partitions] = held_[thread];
+  if (!partitions.empty()) {
+    deal(rows.view(), partitions);
   }
-  held_[thread].clear();
+  rows.clear();
+  partitions.clear();
 }
 
 void Partitions::exchange() {
@@ -169,7 +173,8 @@ void Partitions::receive() {
   });
   team_.for_each(mixed.size(), [&](std::size_t thread, std::size_t) {
     if (const Batch rows = mixed[thread].view(); rows.rows() != 0) {
-      deal(rows);  // They all stay.
+      RowList partitions = dealer_(rows, parts_.size());
+      deal(rows, partitions);  // They all stay.
     }
   });
 }

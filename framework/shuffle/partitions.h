@@ -64,8 +64,14 @@ class Partitions {
     std::size_t saved = 0;            // of the blocks
   };
 
+  /// Rows that are still to be dealt, and their partitions.
+  struct Held {
+    BatchBuffer rows;
+    RowList partitions;
+  };
+
   void keep(std::size_t partition, Block block, std::uint64_t rows);
-  void deal(const Batch& rows);
+  void deal(const Batch& rows, RowList& bins);
   void deal_held(std::size_t thread);
   void put_entry(Bytes& out, std::size_t partition, std::size_t block) const;
 
@@ -76,7 +82,7 @@ class Partitions {
   std::size_t round_bytes_;
   bool holds_crowds_back_ = false;
   BlockStore store_;
-  std::vector<BatchBuffer> held_;
+  std::vector<Held> held_;
   Parcels outgoing_;
   std::optional<Exchange> arriving_;
   std::mutex mutex_;
