@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <random>
+#include <set>
 #include <unordered_map>
 
 #include "aggregate/key_table.h"
@@ -98,6 +99,31 @@ TEST(KeyTable, AgreesWithAMap) {
       ASSERT_EQ(table.insert(batch), expected.look_up(batch, true)) << "round " << round;
     }
     ASSERT_TRUE(rows_of(table.keys()) == expected.keys) << "round " << round;
+  }
+}
+
+// Long stretches follow the keys' own order, and end anywhere in a batch or in the table.
+TEST(KeyTable, FindsWhereASweepThroughItsKeysEnds) {
+  Random random(9);
+  for (int round = 0; round < 30; ++round) {
+    const std::vector<Type> types = random_types(random);
+    const Batch all = random_batch(random, types, 1500);
+    const std::vector<Row> rows = rows_of(all);
+    std::set<Row> seen;
+    RowList distinct = detail::all_rows(all.rows());
+    std::erase_if(distinct, [&](std::uint32_t row) { return !seen.insert(rows[row]).second; });
+    detail::KeyTable table(types);
+    Numbering expected;
+    for (std::size_t step = 1; step <= 4; ++step) {
+      RowList chosen;
+      for (std::size_t next = 0; chosen.size() < 2000;
+           next += step > 1 && random.one_in(150) ? 2U : 1U) {
+        chosen.push_back(distinct[next % (distinct.size() * step / 5 + 1)]);
+      }
+      const Batch batch = detail::take(all, chosen);
+      ASSERT_EQ(table.find(batch), expected.look_up(batch, false)) << "round " << round;
+      ASSERT_EQ(table.insert(batch), expected.look_up(batch, true)) << "round " << round;
+    }
   }
 }
 
