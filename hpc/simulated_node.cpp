@@ -69,5 +69,7 @@ ssize_t pwrite(int file, const void* bytes, std::size_t count, off_t offset) {
 }
 
 // Nor does one node write out the pages of the others.
-int sync_file_range(int, off_t, off_t, unsigned int) { return 0; }
-int fsync(int) { return 0; }
+int sync_file_range(int /*file*/, off_t /*offset*/, off_t /*count*/, unsigned int /*flags*/) {
+  return 0;
+}
+int fsync(int /*file*/) { return 0; }

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <numeric>
 #include <utility>
 
-#include "aggregate/row_order.h"
+#include "aggregate/key_finder.h"
 #include "columns/order.h"
 #include "columns/storage.h"
 #include "quern/error.h"
@@ -74,14 +73,6 @@ template <class Dictionaries>
   }
 }
 
-bool same_words(const std::uint64_t* a, const std::uint64_t* b, std::size_t width) {
-  std::uint64_t difference = 0;
-  for (std::size_t i = 0; i < width; ++i) {
-    difference |= a[i] ^ b[i];
-  }
-  return difference == 0;
-}
-
 bool seems_to_run(const Batch& keys, const SortKeys& columns) {
   constexpr std::size_t samples = 8;
   constexpr std::size_t length = 8;
@@ -91,97 +82,6 @@ bool seems_to_run(const Batch& keys, const SortKeys& columns) {
     in_runs += compare_rows(keys, i * step, keys, i * step + length, columns) == 0 ? 1U : 0U;
   }
   return in_runs > samples / 2;
-}
-
-// One wide product for each two words. The last word, of the nulls, is the seed.
-std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
-  std::uint64_t hash = words[width - 1];
-  for (std::size_t i = 0; i + 1 < width; i += 2) {
-    const std::uint64_t second = i + 2 < width ? words[i + 1] : 0;
-    const auto product =
-        __extension__ static_cast<unsigned __int128>(words[i] ^ 0x243F'6A88'85A3'08D3) *
-        (second ^ hash ^ 0x9E37'79B9'7F4A'7C15);
-    hash = static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
-  }
-  return static_cast<std::uint32_t>(hash ^ hash >> 32);
-}
-
-// Hashes keys, and fetches their slots.
-template <class Slot>
-[[gnu::always_inline]] inline void hash_ahead(const std::uint64_t* first, std::size_t width,
-                                              std::span<Slot> slots,
-                                              std::span<std::uint32_t> hashes) {
-  for (std::size_t i = 0; i < hashes.size(); ++i) {
-    hashes[i] = hash_words(first + i * width, width);
-    __builtin_prefetch(&slots[hashes[i] & (slots.size() - 1)]);
-  }
-}
-
-// Most known keys lie in their own slot, and are found here without a branch. Returns a bit for
-// each of the other rows: with a list, each row would wait for the place where the one before is
-// stored. `last` is the number of the last known key.
-template <class Slot>
-[[gnu::always_inline]] inline std::uint64_t find_likely(const std::uint64_t* first,
-                                                        std::size_t width, std::span<Slot> slots,
-                                                        const std::uint64_t* known,
-                                                        std::uint32_t last,
-                                                        std::span<const std::uint32_t> hashes,
-                                                        std::uint32_t* numbers) {
-  for (std::size_t i = 0; i < hashes.size(); ++i) {
-    numbers[i] = std::min(slots[hashes[i] & (slots.size() - 1)].number, last);
-    __builtin_prefetch(known + numbers[i] * width);
-  }
-  std::uint64_t open = 0;
-  for (std::size_t i = 0; i < hashes.size(); ++i) {
-    open |= std::uint64_t{!same_words(first + i * width, known + numbers[i] * width, width)} << i;
-  }
-  return open;
-}
-
-// Of the numbers that are missing, or neither repeat the one before nor follow it.
-std::size_t count_leaps(RowSpan numbers) {
-  std::size_t leaps = 0;
-  for (std::size_t i = 1; i < numbers.size(); ++i) {
-    leaps += std::uint32_t{numbers[i] - numbers[i - 1] > 1} |
-             std::uint32_t{numbers[i] == KeyTable::missing};
-  }
-  return leaps;
-}
-
-// The slot of the key whose number `is_sought`, or else the empty one where it belongs.
-template <class Slot, class IsSought>
-std::size_t probe(const Slot* slots, std::size_t mask, std::uint32_t hash, IsSought is_sought) {
-  std::size_t at = hash & mask;
-  while (slots[at].number != KeyTable::missing &&
-         (slots[at].hash != hash || !is_sought(slots[at].number))) {
-    at = (at + 1) & mask;
-  }
-  return at;
-}
-
-// As `find_likely` for a table that outgrows the cache. It fetches only keys that have the right
-// hash, and all of those before it compares any. A row that has none is `missing`, and not open.
-template <class Slot>
-[[gnu::always_inline]] inline std::uint64_t find_far(const std::uint64_t* first, std::size_t width,
-                                                     std::span<Slot> slots,
-                                                     const std::uint64_t* known,
-                                                     std::span<const std::uint32_t> hashes,
-                                                     std::uint32_t* numbers) {
-  std::uint64_t found = 0;
-  for (std::size_t i = 0; i < hashes.size(); ++i) {
-    numbers[i] =
-        slots[probe(slots.data(), slots.size() - 1, hashes[i], [](auto) { return true; })].number;
-    const bool is_found = numbers[i] != KeyTable::missing;
-    __builtin_prefetch(known + (is_found ? numbers[i] : 0) * width);
-    found |= std::uint64_t{is_found} << i;
-  }
-  std::uint64_t open =
-      std::is_const_v<Slot> ? 0 : ~found & ~std::uint64_t{0} >> (64 - hashes.size());
-  for (; found != 0; found &= found - 1) {
-    const auto i = static_cast<std::size_t>(std::countr_zero(found));
-    open |= std::uint64_t{!same_words(first + i * width, known + numbers[i] * width, width)} << i;
-  }
-  return open;
 }
 
 }  // namespace
@@ -196,82 +96,27 @@ KeyTable::KeyTable(std::vector<Type> types)
   }
 }
 
-// Price files come in runs of one key, or in cycles through the same keys. So the previous row's
-// key and the one numbered after it are tried before the hash. Where that mostly fails, the slots
-// of a stretch of rows are fetched ahead, so that their cache misses overlap.
 template <std::size_t Width, class Table>
 RowList KeyTable::look_up_rows(Table& table, const Batch& batch) {
-  constexpr std::size_t stretch = 64;
-  constexpr std::size_t laid_out = 4 * stretch;  // at a time, so that they stay in the first cache
+  constexpr std::size_t laid_out =
+      4 * key_stretch;  // at a time, so that they stay in the first cache
   const std::size_t width = Width != 0 ? Width : table.width_;
   auto* const keys = table.keys_.template as<std::uint64_t>();
-  auto* const slots = table.slots_.data();
-  const std::size_t mask = table.slots_.size() - 1;
-  std::size_t size = table.size_;
-  const auto find = [&](const std::uint64_t* key, std::uint32_t hash) {
-    const std::size_t at = probe(slots, mask, hash, [&](std::size_t number) {
-      return same_words(key, keys + number * width, width);
-    });
-    if constexpr (!std::is_const_v<Table>) {
-      if (slots[at].number == missing) {
-        std::memcpy(keys + size * width, key, width * sizeof *key);
-        slots[at] = {hash, static_cast<std::uint32_t>(size++)};
-      }
-    }
-    return slots[at].number;
-  };
-  std::size_t previous = 0;
-  std::size_t surprises = 0;
-  const auto by_guess = [&](const std::uint64_t* key, std::span<std::uint32_t> out) {
-    if (previous + out.size() < size &&
-        std::memcmp(key, keys + (previous + 1) * width, out.size() * width * sizeof *key) == 0) {
-      std::iota(out.begin(), out.end(), static_cast<std::uint32_t>(previous + 1));
-      previous += out.size();
-      return;
-    }
-    for (std::uint32_t& number : out) {
-      if (previous + 1 < size && same_words(key, keys + (previous + 1) * width, width)) {
-        ++previous;
-      } else if (previous >= size || !same_words(key, keys + previous * width, width)) {
-        previous = find(key, hash_words(key, width));
-        ++surprises;
-      }
-      number = static_cast<std::uint32_t>(previous);
-      key += width;
-    }
-  };
-  const auto by_hash = [&](const std::uint64_t* first, std::span<std::uint32_t> out) {
-    std::array<std::uint32_t, stretch> room;
-    const std::span hashes = std::span(room).first(out.size());
-    const std::span all(table.slots_);
-    hash_ahead(first, width, all, hashes);
-    std::uint64_t open =
-        are_far(all.size() / 16)
-            ? find_far(first, width, all, keys, hashes, out.data())
-            : find_likely(first, width, all, keys, static_cast<std::uint32_t>(size - 1), hashes,
-                          out.data());
-    const std::size_t known = size;
-    for (; open != 0; open &= open - 1) {
-      const auto i = static_cast<std::size_t>(std::countr_zero(open));
-      out[i] = find(first + i * width, hashes[i]);
-    }
-    surprises = size - known + count_leaps(out);
-    previous = out.back();
-  };
+  const std::span slots(table.slots_);
+  KeyFinder<Width, typename decltype(slots)::element_type> finder(slots, keys, width, table.size_);
   RowList numbers(batch.rows());
   Buffer words(std::min(laid_out, numbers.size()) * width * sizeof(std::uint64_t));
-  for (std::size_t row = 0; row < numbers.size(); row += stretch) {
+  for (std::size_t row = 0; row < numbers.size(); row += key_stretch) {
     std::uint64_t* const first = words.as<std::uint64_t>() + row % laid_out * width;
     if (row % laid_out == 0) {
       lay_out(batch, row, std::min(laid_out, numbers.size() - row), table.dictionaries_, first,
               width);
     }
-    const auto out = std::span(numbers).subspan(row, std::min(stretch, numbers.size() - row));
-    std::exchange(surprises, 0) > stretch / 4 && size != 0 ? by_hash(first, out)
-                                                           : by_guess(first, out);
+    finder.find(first,
+                std::span(numbers).subspan(row, std::min(key_stretch, numbers.size() - row)));
   }
   if constexpr (!std::is_const_v<Table>) {
-    table.size_ = size;
+    table.size_ = finder.size();
   }
   return numbers;
 }

@@ -218,6 +218,14 @@ std::uint64_t Cluster::sum(std::uint64_t value) {
   return word_in(meet({CallKind::Sum}, word_bytes(value), add_words));
 }
 
+Bytes Cluster::greatest(Bytes bytes) {
+  return combine(std::move(bytes), [](Bytes& value, std::string_view later) {
+    if (later > value) {
+      value = later;
+    }
+  });
+}
+
 Bytes Cluster::broadcast(Bytes bytes) {
   return meet({CallKind::Broadcast}, rank_ == 0 ? std::move(bytes) : Bytes());
 }

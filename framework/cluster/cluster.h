@@ -74,6 +74,9 @@ class Cluster {
   std::uint64_t max(std::uint64_t value) { return ~min(~value); }
   std::uint64_t sum(std::uint64_t value);
 
+  /// The last in the order of bytes, and so empty only if all are.
+  Bytes greatest(Bytes bytes);
+
   /// Rank 0's bytes.
   Bytes broadcast(Bytes bytes);
 

@@ -52,7 +52,7 @@ Share fair_share(Cluster& cluster) {
   const cpu_set_t own = own_cpus();
   Bytes bytes;
   put(bytes, own);
-  bytes.erase(bytes.find_last_not_of('\0') + 1);  // All ranks get it.
+  bytes.erase(bytes.find_last_not_of('\0') + 1);  // Most is zeros, and all ranks get it.
   const std::vector<Bytes> neighbours = cluster.all_gather_on_node(bytes);
   cpu_set_t bound{};
   std::size_t sharers = 0;

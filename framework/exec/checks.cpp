@@ -84,7 +84,7 @@ void run_step(Job& job, const Plan& plan, const Expect& step, Consumer& consumer
     // A row past a limit may have failed it, and the job for another cause.
     if (error.marked() == cause) {
       const bool is_ours = cluster.min(first->split) == first->split;
-      const Bytes row = std::ranges::max(cluster.all_gather(is_ours ? first->row : ""));
+      const Bytes row = cluster.greatest(is_ours ? first->row : "");
       throw explain(WireReader(row).get_batch());
     }
   }});

@@ -209,8 +209,7 @@ void Engine::configure(const Settings& settings) {
       settings_.scratch = folder != nullptr && *folder != '\0' ? folder : "/tmp";
     }
     warning_ = is_launched(*cluster_) ? binding_warning(share, settings_.threads) : "";
-    warning_ = combine(
-        warning_, [](Bytes& one, std::string_view other) { one = std::max(one, Bytes(other)); });
+    warning_ = cluster_->greatest(warning_);
     most_threads_ = cluster_->max(settings_.threads);
     today_ = static_cast<std::int64_t>(cluster_->min(static_cast<std::uint64_t>(current_day())));
     if (!settings.today.empty()) {

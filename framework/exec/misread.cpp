@@ -55,7 +55,7 @@ void start_over_if_misread(Job& job, const std::exception_ptr& failure) {
     put_text(own, misread->name);
     put(own, misread->type);
   }
-  const Bytes told = std::ranges::max(job.cluster().all_gather(own));
+  const Bytes told = job.cluster().greatest(std::move(own));
   if (told.empty()) {
     return;
   }

@@ -218,8 +218,15 @@ Summary Recorder::finish_job() {
     const auto [rows, read, sent, spilled, messages] = counts;
     const double imbalance =
         all_busy > 0 ? most_busy * static_cast<double>(engine_.ranks()) / all_busy : 1;
-    total.phases.push_back(
-        {own.name, seconds, rows, read, sent, spilled, peak_memory, imbalance, messages});
+    total.phases.push_back({.name = own.name,
+                            .seconds = seconds,
+                            .rows = rows,
+                            .bytes_read = read,
+                            .bytes_sent = sent,
+                            .bytes_spilled = spilled,
+                            .peak_memory = peak_memory,
+                            .imbalance = imbalance,
+                            .messages = messages});
   }
   total.kernels = in.rest();
   return total;

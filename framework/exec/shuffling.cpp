@@ -79,7 +79,9 @@ void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wa
   ledger.on_save([&] { partitions.save([&](std::string_view piece) { ledger.put(piece, 0); }); });
   RowNumbers numbers(job.team().threads());
   Partitioner partitioner(partitions, [&](const Task& task, const Batch& batch) {
-    return with_numbers ? numbered(batch, wanted, numbers, task) : keep_columns(batch, wanted);
+    Batch rows = keep_columns(batch, wanted);
+    rows.add(with_numbers ? numbers.next(task, batch.rows()) : nullptr);
+    return rows;
   });
   ledger.once([&] { execute(job, input, partitioner); });
 }

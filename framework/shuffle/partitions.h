@@ -71,6 +71,7 @@ class Partitions {
   };
 
   void keep(std::size_t partition, Block block, std::uint64_t rows);
+  /// `bins` has the rows' partitions, and is overwritten.
   void deal(const Batch& rows, RowList& bins);
   void deal_held(std::size_t thread);
   void put_entry(Bytes& out, std::size_t partition, std::size_t block) const;

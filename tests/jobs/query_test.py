@@ -1,5 +1,6 @@
 """What `quern query` adds to the engine's steps, --explain and --config."""
 
+import gzip
 import shlex
 
 from support import cli, manual
@@ -159,6 +160,16 @@ class Manual(manual.TestCase):
 
     def test_the_command_line(self) -> None:
         self.follow("docs/command-line.md")
+
+
+class Summary(cli.TestCase):
+    def test_rows_count_as_read_if_a_limit_ends_before_a_bad_one(self):
+        text = "n\n" + "100\n" * 999 + "1,2\n"
+        self.file("rows.csv", text)
+        self.file("rows.csv.gz", gzip.compress(text.encode()))
+        for name in ["rows.csv", "rows.csv.gz"]:
+            job = ["query", self.folder / name, "--where", "n > 0", "--limit", 900]
+            self.assertRegex(cli.run(*job).stderr, r"read (999|1,000) rows \(3.9 KiB")
 
 
 class Joins(cli.TestCase):

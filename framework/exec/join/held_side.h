@@ -30,8 +30,7 @@ class HeldSide {
   const BlockStore& store() const { return store_; }
   std::vector<Part>& parts() { return parts_; }
 
-  /// Gives up all parts, whose rows then end with a column of their numbers, if only an absent
-  /// one. Collective.
+  /// Gives up all parts, whose rows then end with a column for their numbers. Collective.
   void deal_to(Partitions& partitions, bool with_numbers = true);
 
   /// Gives up all parts. Every rank gets all rows, in order. Collective.

@@ -163,6 +163,7 @@ class DealtFeed final : public Feed {
       } catch (...) {
         failure = std::current_exception();
         backlog.drop_from(*split);
+        scan.give_up();
       }
       if (thread == 0) {
         cluster_.poll();

@@ -92,8 +92,8 @@ InputError ScanRun::share_failure(const std::exception_ptr& exception) const {
     put_text(own, error.fault.hint);
     put(own, error.fault.retyping);
   }
-  const std::vector<Bytes> by_rank = job.cluster().all_gather(own);
-  WireReader in(*std::ranges::max_element(by_rank));  // the one that is not empty
+  const Bytes told = job.cluster().greatest(std::move(own));
+  WireReader in(told);
   InputError error{in.get<std::uint64_t>(),
                    {0, std::string(in.get_text()), std::string(in.get_text())}};
   if (const auto retyping = in.get<std::optional<Retyping>>()) {
@@ -142,6 +142,10 @@ void SplitScan::emit(const Batch& batch) {
 void SplitScan::emit_lazily(const TextRows& rows) {
   constexpr std::size_t small_step = 8;
   rows_ += rows.size();
+  if (rows.size() != 0) {
+    first_position_ = std::min(first_position_, rows.position(0));
+    last_position_ = rows.position(rows.size() - 1);
+  }
   for (std::size_t begin = 0, step = rows.size(); begin < rows.size();) {
     try {
       const std::size_t end = std::min(begin + step, rows.size());
@@ -187,6 +191,12 @@ void SplitScan::count_replaced(const std::string& column, std::uint64_t values) 
 
 void SplitScan::finish(std::uint64_t bytes) {
   run_.consumer.end_split(task_);
+  count(bytes);
+}
+
+void SplitScan::give_up() { count(last_position_ - std::min(first_position_, last_position_)); }
+
+void SplitScan::count(std::uint64_t bytes) {
   run_.job.recorder().count_input(rows_, bytes);
   if (!rejected_.empty()) {
     count_left_out(Summary::set_aside, rejected_.size());

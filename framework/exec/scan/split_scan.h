@@ -67,12 +67,15 @@ class SplitScan final : public LazyScan {
 
   /// After the Source is done with a split of so many bytes.
   void finish(std::uint64_t bytes);
+  /// After it has failed. What it has read counts, as a limit may end the job before the fault.
+  void give_up();
 
   std::uint64_t start() const { return start_; }
   std::uint64_t end() const { return end_; }
   std::vector<BadRow>& rejected() { return rejected_; }
 
  private:
+  void count(std::uint64_t bytes);
   void set_aside(std::uint64_t position, Fault fault, std::string_view text);
 
   const ScanRun& run_;
@@ -80,6 +83,8 @@ class SplitScan final : public LazyScan {
   std::uint64_t rows_ = 0;
   std::uint64_t start_ = nowhere;
   std::uint64_t end_ = nowhere;
+  std::uint64_t first_position_ = nowhere;  // of the rows of text so far
+  std::uint64_t last_position_ = 0;
   std::vector<BadRow> rejected_;
 };
 

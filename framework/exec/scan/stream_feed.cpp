@@ -322,6 +322,9 @@ class StreamFeed final : public Feed {
     } catch (...) {
       failure = std::current_exception();
     }
+    if (failure) {
+      scan.give_up();
+    }
     for (BadRow& row : scan.rejected()) {
       row.place = chunk.locate(row.position);
     }
