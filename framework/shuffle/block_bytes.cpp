@@ -51,13 +51,16 @@ Batch get_blocks(std::span<const BlockRows> parts, const std::vector<bool>& want
     WireReader in(bytes);
     const auto rows = in.get<std::size_t>();
     columns.resize(in.get<std::size_t>());
-    for (std::size_t i = 0; i < columns.size(); ++i) {
+    // The start of each further column would be a cache miss.
+    const std::size_t end =
+        wanted.empty() ? columns.size() : std::min(columns.size(), wanted.size());
+    for (std::size_t i = 0; i < end; ++i) {
       if (!in.get<bool>()) {
         continue;
       }
       const auto scale = in.get<double>();
       const Type type = in.get_column_type();
-      if (!wanted.empty() && (i >= wanted.size() || !wanted[i])) {
+      if (!wanted.empty() && !wanted[i]) {
         Column none(type);
         in.get_values(rows, {}, none, 0);
         continue;
