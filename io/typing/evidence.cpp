@@ -30,6 +30,14 @@ DateOrder order_of(const TimePattern& pattern) {
   return day < month ? DateOrder::DayFirst : DateOrder::MonthFirst;
 }
 
+// As 12.34 has. Three could be a group of thousands.
+bool has_plain_decimals(std::string_view text) {
+  Cursor cursor(text);
+  const bool has_point = !cursor.digits().empty() && cursor.skip('.');
+  const std::size_t decimals = cursor.digits().size();
+  return has_point && decimals != 0 && decimals != 3 && cursor.at_end();
+}
+
 // A number in a unit that is not known here: "9.5x", "12.5 kg", "USD 100".
 bool is_measure(std::string_view text) {
   Cursor cursor(text);
@@ -181,6 +189,13 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
   if (plain_type == Type::Int64) {
     return true;
   }
+  const std::size_t index = mark_index(file.delimiter);
+  if (plain_type == Type::Float64 && has_plain_decimals(text)) {  // as most have; it saves time
+    ++proofs_[index].point;
+    ++file.marks.point;
+    has_decimals_[index][0] = true;
+    return true;
+  }
   const auto by_point = read_number(text, '.');
   const auto by_comma = read_number(text, ',');
   for (const auto* number : {&by_point, &by_comma}) {
@@ -192,7 +207,6 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
     add_suffix(text, *number);
   }
   has_two_readings_ |= by_point && by_comma && text.find_first_of(".,") != std::string_view::npos;
-  const std::size_t index = mark_index(file.delimiter);
   for (MarkProofs* proofs : {&proofs_[index], &file.marks}) {
     proofs->point += by_point && !by_comma ? 1U : 0U;
     proofs->comma += by_comma && !by_point ? 1U : 0U;
