@@ -145,14 +145,4 @@ Batch BlockStore::get(const Block& block, const std::vector<bool>& wanted) const
   return get_block(get_packed(block).view, wanted);
 }
 
-Batch BlockStore::get_all(std::span<const Block> blocks) const {
-  std::vector<SharedBytes> wires;
-  std::vector<BlockRows> parts;
-  for (const Block& block : blocks) {
-    const std::string_view wire = wires.emplace_back(get_packed(block)).view;
-    parts.push_back({wire, {0, rows_in_block(wire)}});
-  }
-  return get_blocks(parts);
-}
-
 }  // namespace quern::detail

@@ -38,8 +38,6 @@ class BlockStore {
   Block put(const Batch& batch);
   /// With only the `wanted` columns, if they are given.
   Batch get(const Block& block, const std::vector<bool>& wanted = {}) const;
-  /// The rows of one block or more, which have the same columns.
-  Batch get_all(std::span<const Block> blocks) const;
 
   /// As `put_block` wrote it.
   SharedBytes get_packed(const Block& block) const;

@@ -5,6 +5,7 @@
 #include "exec/join/join.h"
 #include "exec/partition_rounds.h"
 #include "exec/shuffling.h"
+#include "shuffle/block_bytes.h"
 
 namespace quern::detail {
 namespace {
@@ -17,13 +18,17 @@ std::size_t count_partitions(Job& job, std::uint64_t right_bytes) {
                                  std::min(4 * right_bytes / workspace.run_bytes, most));
 }
 
-// Takes blocks from the end of `blocks`, up to about `bytes`.
+// Takes blocks from the end of `blocks`, up to about `bytes`. A row costs the table some even if it
+// has no values.
 Batch take_blocks(const BlockStore& store, std::vector<Block>& blocks, std::size_t bytes) {
-  std::vector<Block> chosen;
+  std::vector<SharedBytes> wires;
+  std::vector<BlockRows> parts;
   for (std::size_t taken = 0; !blocks.empty() && taken <= bytes; blocks.pop_back()) {
-    taken += chosen.emplace_back(std::move(blocks.back())).bytes;
+    const std::string_view wire = wires.emplace_back(store.get_packed(blocks.back())).view;
+    parts.push_back({wire, {0, rows_in_block(wire)}});
+    taken += blocks.back().bytes + parts.back().rows.count * sizeof(std::uint64_t);
   }
-  return chosen.empty() ? Batch() : store.get_all(chosen);
+  return parts.empty() ? Batch() : get_blocks(parts);
 }
 
 // One key may have more right rows than fit. They then come in chunks, each past all left rows.
