@@ -46,15 +46,14 @@ Batch get_blocks(std::span<const BlockRows> parts, const std::vector<bool>& want
   for (const BlockRows& part : parts) {
     all_rows += part.rows.count;
   }
+  // The start of each further column would be a cache miss.
+  const std::size_t end = wanted.empty() ? ~std::size_t{0} : wanted.size();
   std::vector<std::optional<Column>> columns;
   for (std::size_t at = 0; const auto& [bytes, chosen] : parts) {
     WireReader in(bytes);
     const auto rows = in.get<std::size_t>();
     columns.resize(in.get<std::size_t>());
-    // The start of each further column would be a cache miss.
-    const std::size_t end =
-        wanted.empty() ? columns.size() : std::min(columns.size(), wanted.size());
-    for (std::size_t i = 0; i < end; ++i) {
+    for (std::size_t i = 0; i < std::min(columns.size(), end); ++i) {
       if (!in.get<bool>()) {
         continue;
       }

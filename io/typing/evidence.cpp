@@ -189,13 +189,18 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
   if (plain_type == Type::Int64) {
     return true;
   }
-  const std::size_t index = mark_index(file.delimiter);
-  if (plain_type == Type::Float64 && has_plain_decimals(text)) {  // as most have; it saves time
-    ++proofs_[index].point;
-    ++file.marks.point;
-    has_decimals_[index][0] = true;
-    return true;
+  if (plain_type != Type::Float64 || !has_plain_decimals(text)) {
+    return add_readings(text, file);
   }
+  // Most numbers come here, which saves time.
+  ++proofs_[mark_index(file.delimiter)].point;
+  ++file.marks.point;
+  has_decimals_[mark_index(file.delimiter)][0] = true;
+  return true;
+}
+
+// With either decimal mark. Returns whether it has any.
+bool Evidence::add_readings(std::string_view text, FileEvidence& file) {
   const auto by_point = read_number(text, '.');
   const auto by_comma = read_number(text, ',');
   for (const auto* number : {&by_point, &by_comma}) {
@@ -207,6 +212,7 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
     add_suffix(text, *number);
   }
   has_two_readings_ |= by_point && by_comma && text.find_first_of(".,") != std::string_view::npos;
+  const std::size_t index = mark_index(file.delimiter);
   for (MarkProofs* proofs : {&proofs_[index], &file.marks}) {
     proofs->point += by_point && !by_comma ? 1U : 0U;
     proofs->comma += by_comma && !by_point ? 1U : 0U;

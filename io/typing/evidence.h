@@ -90,6 +90,7 @@ class Evidence {
 
   Kind classify(std::string_view text, bool was_formula, FileEvidence& file);
   bool add_number(std::string_view text, Type plain_type, FileEvidence& file);
+  bool add_readings(std::string_view text, FileEvidence& file);
   void add_suffix(std::string_view text, const SpeltNumber& number);
   void add_digits(std::string_view text);
 
