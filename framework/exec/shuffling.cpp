@@ -9,11 +9,13 @@ namespace {
 
 class Partitioner final : public Consumer {
  public:
-  Partitioner(Partitions& partitions, std::function<Batch(const Task&, const Batch&)> rows_of)
-      : partitions_(partitions), rows_of_(std::move(rows_of)) {}
+  Partitioner(const std::vector<bool>& wanted, bool with_numbers, Partitions& partitions,
+              std::size_t threads)
+      : wanted_(wanted), with_numbers_(with_numbers), partitions_(partitions), numbers_(threads) {}
 
   void consume(const Task& task, const Batch& batch) override {
-    partitions_.add(task.thread, rows_of_(task, batch));
+    partitions_.add(task.thread, with_numbers_ ? numbered(batch, wanted_, numbers_, task)
+                                               : keep_columns(batch, wanted_));
   }
 
   bool end_round() override {
@@ -24,8 +26,10 @@ class Partitioner final : public Consumer {
   bool holds_rounds() const override { return true; }
 
  private:
+  const std::vector<bool>& wanted_;
+  bool with_numbers_;
   Partitions& partitions_;
-  std::function<Batch(const Task&, const Batch&)> rows_of_;
+  RowNumbers numbers_;
 };
 
 }  // namespace
@@ -77,12 +81,7 @@ void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wa
   Ledger ledger(job.checkpoint, "partitions");
   ledger.restore([&](const SavedBlocks& saved, std::size_t) { partitions.adopt(saved); });
   ledger.on_save([&] { partitions.save([&](std::string_view piece) { ledger.put(piece, 0); }); });
-  RowNumbers numbers(job.team().threads());
-  Partitioner partitioner(partitions, [&](const Task& task, const Batch& batch) {
-    Batch rows = keep_columns(batch, wanted);
-    rows.add(with_numbers ? numbers.next(task, batch.rows()) : nullptr);
-    return rows;
-  });
+  Partitioner partitioner(wanted, with_numbers, partitions, job.team().threads());
   ledger.once([&] { execute(job, input, partitioner); });
 }
 

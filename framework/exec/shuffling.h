@@ -28,7 +28,7 @@ void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& want
 void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
                   const SeriesOrder& order, std::uint64_t most_rows, Runs& runs);
 
-/// The same, into partitions, which a checkpoint saves. The numbers' column may be left absent.
+/// The same, into partitions, which a checkpoint saves. It may leave the numbers out.
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,
                         Partitions& partitions, bool with_numbers = true);
 

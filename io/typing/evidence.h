@@ -10,6 +10,7 @@
 
 #include "kernels/number_spelling.h"
 #include "typing/column_format.h"
+#include "typing/order_evidence.h"
 
 namespace quern::detail {
 
@@ -31,24 +32,6 @@ struct FileEvidence {
   MarkProofs marks = {};
   /// The one in its first date that needs an order.
   char date_separator = 0;
-};
-
-/// Dates that do not show by their spelling which part comes first.
-class OrderEvidence {
- public:
-  void add(const SpeltMoment& moment);
-
-  /// Whether every date exists in this order.
-  bool allows(DateOrder order) const { return !is_refuted_[static_cast<std::size_t>(order)]; }
-  DateOrder of_separated_dates() const;
-  DateOrder of_digits() const;
-
- private:
-  double travel(DateOrder order) const { return travel_[static_cast<std::size_t>(order)]; }
-
-  std::array<bool, date_orders.size()> is_refuted_{};
-  std::array<double, date_orders.size()> travel_{};  // in days, from each date to the next
-  SpeltMoment last_;
 };
 
 class Evidence {
