@@ -58,6 +58,7 @@ bool attempt(Job& job, const Recipe& recipe, BatchSink& sink) {
   const Intake intake = sink.prepare(plan.schema(), ledgers.saving());
   const Plan placed = final_plan(for_intake(plan, intake), job.engine(), job.checkpoint != nullptr);
   try {
+    const Cluster::Chore chore(job.cluster(), [&sink] { return sink.fill_wait(); });
     ledgers.run(placed, intake, sink);
   } catch (const StartOver&) {
     job.recorder().start_over();

@@ -1,4 +1,3 @@
-#include <map>
 #include <utility>
 
 #include "api/run.h"
@@ -45,26 +44,30 @@ class Writer final : public BatchSink {
     sink_.encode(Batch(batch.rows(), batch.columns(), schema_), lane.chunk);
   }
 
-  void catch_up() noexcept override { chunks_.write_all_if_alone(); }
+  void catch_up() noexcept override { chunks_.write_if_alone(); }
+  bool fill_wait() noexcept override { return chunks_.fill_wait(); }
 
   void end_split(const Task& task) override {
-    seal_chunk(lanes_[task.thread], task.split);
-    chunks_.write_if_due();
+    Lane& lane = lanes_[task.thread];
+    if (!lane.chunk.empty()) {
+      lane.last_size = lane.chunk.size();
+      sink_.seal(lane.chunk);
+      if (journal_ != nullptr) {
+        journal_->put(lane.chunk, task.split);
+      }
+    }
+    chunks_.add(task.split, std::exchange(lane.chunk, {}));
   }
 
   bool end_round() override {
-    std::map<std::uint64_t, Bytes> chunks;
-    for (Lane& lane : lanes_) {
-      chunks.merge(lane.sealed);
-    }
-    chunks_.send(std::move(chunks));
+    chunks_.send();
     return true;
   }
 
   bool holds_rounds() const override { return true; }
 
   void flush() override {
-    chunks_.write_due();
+    chunks_.write_all();
     sink_.flush();
   }
   void commit() override { sink_.commit(); }
@@ -74,21 +77,7 @@ class Writer final : public BatchSink {
   struct Lane {
     Bytes chunk;
     std::size_t last_size = 0;
-    std::map<std::uint64_t, Bytes> sealed;  // by split
   };
-
-  void seal_chunk(Lane& lane, std::uint64_t split) const {
-    if (!lane.chunk.empty()) {
-      lane.last_size = lane.chunk.size();
-      sink_.seal(lane.chunk);
-      if (journal_ != nullptr) {
-        journal_->put(lane.chunk, split);
-      }
-      Bytes& sealed = lane.sealed[split];
-      sealed = sealed.empty() ? std::move(lane.chunk) : std::move(sealed) + lane.chunk;
-      lane.chunk = {};
-    }
-  }
 
   Engine& engine_;
   Sink& sink_;

@@ -69,6 +69,18 @@ Error to_error(const std::exception_ptr& exception) {
   }
 }
 
+Cluster::Chore::Chore(Cluster& cluster, std::function<bool()> work) : post_(cluster.post_.get()) {
+  if (post_ != nullptr) {
+    outer_ = std::exchange(post_->chore, std::move(work));
+  }
+}
+
+Cluster::Chore::~Chore() {
+  if (post_ != nullptr) {
+    post_->chore = std::move(outer_);
+  }
+}
+
 Cluster::Cluster() = default;
 Cluster::Cluster(Cluster&& other) noexcept = default;
 

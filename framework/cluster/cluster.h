@@ -39,6 +39,20 @@ class Cluster {
   /// Adds to the value of some ranks that of the next ones.
   using Fold = std::function<void(Bytes& value, std::string_view later)>;
 
+  /// While it lives, the main thread calls `work` over and over when it waits for other ranks. That
+  /// takes a moment, makes no collective call, and returns whether it had anything to do.
+  class Chore {
+   public:
+    Chore(Cluster& cluster, std::function<bool()> work);
+    Chore(const Chore&) = delete;
+    Chore& operator=(const Chore&) = delete;
+    ~Chore();
+
+   private:
+    Post* post_;
+    std::function<bool()> outer_;
+  };
+
   /// This process alone, without MPI.
   Cluster();
   /// Collective.

@@ -65,15 +65,31 @@ void Post::reply() {
   }
 }
 
+bool Post::do_chore(std::unique_lock<std::mutex>& lock) {
+  if (!chore) {
+    return false;
+  }
+  lock.unlock();
+  const double start = link_->seconds();
+  const bool has_worked = chore();
+  waited_ -= has_worked ? link_->seconds() - start : 0;
+  lock.lock();
+  return has_worked;
+}
+
 // A blocking call would keep the helper from its pulse. Only a long wait leaves the CPU to others,
 // as a rank that shares it may not get it back for milliseconds.
 void Post::wait_until(const std::function<bool()>& is_over) {
   constexpr double seconds_of_spinning = 0.02;
   const double start = link_->seconds();
-  for (std::unique_lock lock(mutex_); !is_over();) {
-    advance(!pulse_);
-    if (pulse_ && !link_->is_busy() && link_->seconds() - start > seconds_of_spinning &&
-        !is_over()) {
+  std::unique_lock lock(mutex_);
+  for (bool has_time = !chore; !is_over();) {
+    advance(has_time && !pulse_);
+    if (is_over()) {
+      break;
+    }
+    has_time = !do_chore(lock);
+    if (has_time && pulse_ && !link_->is_busy() && link_->seconds() - start > seconds_of_spinning) {
       lock.unlock();
       std::this_thread::sleep_for(std::chrono::microseconds(50));
       lock.lock();

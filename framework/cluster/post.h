@@ -45,8 +45,12 @@ class Post {
   /// How long the main thread has waited, in the link's seconds.
   double waited() const { return waited_; }
 
+  /// As in Cluster::Chore. Its time does not count as waiting.
+  std::function<bool()> chore;
+
  private:
   void help();
+  bool do_chore(std::unique_lock<std::mutex>& lock);
   void wait_until(const std::function<bool()>& is_over);
   // These two are called with the lock.
   void advance(bool waits);

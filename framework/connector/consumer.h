@@ -50,7 +50,8 @@ class Consumer {
   /// Whether it keeps a round's rows until the round ends, so that rounds must be small.
   virtual bool holds_rounds() const { return false; }
 
-  /// What it has kept of this rank's rows for a merge, if it is so. Between rounds.
+  /// If it keeps this rank's rows for a merge: how many bytes of them that will read one after the
+  /// other. Between rounds.
   virtual std::optional<std::uint64_t> kept_bytes() const { return std::nullopt; }
 
   /// Whether it only keeps its batches, and so gains nothing from ones that fit the cache.
@@ -90,6 +91,10 @@ class BatchSink : public Consumer {
   virtual bool may_commit_twice() const { return true; }
   /// Collective.
   virtual Intake prepare(const Schema& schema, const Saving& saving) = 0;
+  /// For work that can be put off. It comes between `prepare` and `flush`, on the main thread,
+  /// while the rank waits for others. Returns whether it has done some, which must take only a
+  /// moment.
+  virtual bool fill_wait() noexcept { return false; }
   /// Collective.
   virtual void flush() {}
   /// On rank 0.

@@ -38,7 +38,8 @@ class ParquetSink final : public BatchSink {
   }
 
   void consume(const Task& task, const Batch& batch) override { grouper_.add(task, batch); }
-  void end_split(const Task& /*task*/) override { writer_.write_if_due(); }
+  void end_split(const Task& /*task*/) override { writer_.write_if_free(); }
+  bool fill_wait() noexcept override { return writer_.fill_wait(); }
   bool holds_rounds() const override { return true; }
 
   bool end_round() override {
@@ -49,7 +50,7 @@ class ParquetSink final : public BatchSink {
   // The footer comes once the other ranks' bytes are safe, as it may share a page with them.
   void flush() override {
     write_groups(true);
-    writer_.write_due();
+    writer_.write_all();
     if (host_.rank() != 0) {
       destination_->flush();
     }
