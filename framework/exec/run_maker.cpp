@@ -27,12 +27,11 @@ void RunMaker::add_to_table(const Batch& inputs) {
   table_.add_inputs(inputs);
   rows_in_table_ += inputs.rows();
   const std::size_t bytes = table_.bytes();
+  if (bytes >= table_bytes_ && table_bytes_ < limits_.most_table_bytes) {
+    grow_if_saturating();
+  }
   if (bytes < table_bytes_) {
-    if (2 * bytes < table_bytes_) {
-      half_full_ = {static_cast<double>(rows_in_table_), static_cast<double>(table_.groups())};
-    }
-  } else if (table_bytes_ < limits_.most_table_bytes && will_saturate()) {
-    table_bytes_ = limits_.most_table_bytes;
+    half_full_ = 2 * bytes < table_bytes_ ? mark() : half_full_;
   } else {
     most_held_rows_ = 2 * table_.groups();
     choose_way(rows_in_table_, table_.groups());
@@ -40,21 +39,29 @@ void RunMaker::add_to_table(const Batch& inputs) {
   }
 }
 
+RunMaker::Mark RunMaker::mark() const {
+  return {static_cast<double>(rows_in_table_), static_cast<double>(table_.groups())};
+}
+
 // If keys come at random, the share of new ones falls in a straight line as the table grows, and is
-// 0 when it has them all.
-bool RunMaker::will_saturate() const {
+// 0 when it has them all. Keys that drift with time look the same at first, but that end recedes.
+void RunMaker::grow_if_saturating() {
   const auto [early_rows, early_groups] = half_full_;
-  const auto groups = static_cast<double>(table_.groups());
+  const auto [rows, groups] = mark();
   const double early_share = early_groups / std::max(early_rows, 1.0);
-  const double late_share =
-      (groups - early_groups) / std::max(static_cast<double>(rows_in_table_) - early_rows, 1.0);
+  const double late_share = (groups - early_groups) / std::max(rows - early_rows, 1.0);
   if (late_share >= early_share) {
-    return false;
+    return;
   }
   const double all = early_groups / 2 + groups / 2 * early_share / (early_share - late_share);
-  return 2 * all < static_cast<double>(limits_.expected_rows) &&
-         all * static_cast<double>(table_.bytes()) <
-             groups * static_cast<double>(limits_.most_table_bytes);
+  const double all_before = std::exchange(foreseen_groups_, all);
+  const bool do_keys_drift = all_before != 0 && all > 1.25 * all_before && late_share > 0.5;
+  if (!do_keys_drift && 2 * all < static_cast<double>(limits_.expected_rows) &&
+      all * static_cast<double>(table_.bytes()) <
+          groups * static_cast<double>(limits_.most_table_bytes)) {
+    table_bytes_ = std::min(2 * table_.bytes(), limits_.most_table_bytes);
+    half_full_ = mark();
+  }
 }
 
 void RunMaker::merge(const Batch& partials) {
@@ -68,6 +75,7 @@ Batch RunMaker::take_table() {
   table_bytes_ = limits_.run_bytes;
   rows_in_table_ = 0;
   half_full_ = {};
+  foreseen_groups_ = 0;
   return table_.take_partials();
 }
 

@@ -47,7 +47,8 @@ class RunMaker {
   };
 
   void add_to_table(const Batch& inputs);
-  bool will_saturate() const;
+  Mark mark() const;
+  void grow_if_saturating();
   Batch take_table();
   void sort_held_rows();
   void choose_way(std::size_t rows, std::size_t groups);
@@ -59,6 +60,7 @@ class RunMaker {
   std::size_t table_bytes_ = limits_.run_bytes;  // at which it is full
   std::size_t rows_in_table_ = 0;
   Mark half_full_;
+  double foreseen_groups_ = 0;  // when it last grew
   BatchBuffer held_;
   std::size_t most_held_rows_ = 0;  // 0 while rows go to the table
 };
