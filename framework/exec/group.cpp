@@ -109,11 +109,11 @@ class GroupBy {
           makers[task.thread].add(batch, needs_order_ ? order.next(task, batch.rows()) : nullptr);
         },
         [&] {
-          std::uint64_t bytes = runs.bytes();
+          std::uint64_t bytes = 0;
           for (const RunMaker& maker : makers) {
             bytes += maker.bytes();
           }
-          return bytes;
+          return kept_for_merge(job_, runs, bytes);
         });
     Ledger ledger(job_.checkpoint, "groups");
     ledger.restore([&](const SavedBlocks& saved, std::size_t thread) {

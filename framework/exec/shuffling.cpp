@@ -53,6 +53,12 @@ void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::str
   ledger.once(fill);
 }
 
+std::uint64_t kept_for_merge(Job& job, const Runs& runs, std::uint64_t unsorted_bytes) {
+  const std::size_t threads = job.team().threads();
+  return (runs.bytes() + unsorted_bytes) /
+         std::max<std::size_t>(runs.depth(64 * threads) / threads, 1);
+}
+
 void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
                       const OnBatch& on_batch, std::function<std::uint64_t()> kept_bytes) {
   RowNumbers numbers(job.team().threads());
@@ -73,7 +79,7 @@ void collect_runs(Job& job, const Plan& input, const std::vector<bool>& wanted,
   const auto add = [&](const Task& task, const Batch& batch) {
     runs.add(task.thread, leaders.empty() ? batch : leaders[task.thread].admit(batch));
   };
-  collect_numbered(job, input, wanted, add, [&runs] { return runs.bytes(); });
+  collect_numbered(job, input, wanted, add, [&] { return kept_for_merge(job, runs, 0); });
 }
 
 void collect_partitions(Job& job, const Plan& input, const std::vector<bool>& wanted,

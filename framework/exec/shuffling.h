@@ -19,6 +19,9 @@ Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& 
 /// has that.
 void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::string_view name = {});
 
+/// For `Consumer::kept_bytes`. Of runs that the merge will read side by side, one a thread counts.
+std::uint64_t kept_for_merge(Job& job, const Runs& runs, std::uint64_t unsorted_bytes);
+
 /// Runs `input`, and passes on its rows numbered.
 void collect_numbered(Job& job, const Plan& input, const std::vector<bool>& wanted,
                       const OnBatch& on_batch, std::function<std::uint64_t()> kept_bytes = {});

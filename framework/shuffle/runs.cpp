@@ -152,6 +152,20 @@ std::uint64_t Runs::bytes() const {
   return bytes;
 }
 
+std::size_t Runs::depth(std::size_t latest) const {
+  if (runs_.empty()) {
+    return 0;
+  }
+  const Batch middle = runs_.back().first_keys.key(runs_.back().blocks.size() / 2, keys_, store_);
+  const auto compare = [&](const Run& run, std::size_t block) {
+    return compare_rows(run.first_keys.key(block, keys_, store_), 0, middle, 0, keys_);
+  };
+  const std::span recent = std::span(runs_).last(std::min(latest, runs_.size()));
+  return static_cast<std::size_t>(std::ranges::count_if(recent, [&](const Run& run) {
+    return compare(run, 0) < 0 && compare(run, run.blocks.size() - 1) > 0;
+  }));
+}
+
 Bytes Runs::save(const Run& run) const {
   Bytes saved;
   put(saved, run.rows);

@@ -44,6 +44,9 @@ class Runs {
   std::span<const Run> so_far() const { return runs_; }
   /// Of the rows that it has got, when they are loaded. Not while threads add any.
   std::uint64_t bytes() const;
+  /// How many of the `latest` runs reach across the middle of the last. That is one a thread if the
+  /// rows arrive sorted, and all if they come at random. Not while threads add any.
+  std::size_t depth(std::size_t latest) const;
 
   /// A run as bytes, and the way to add such a run. For many threads.
   Bytes save(const Run& run) const;

@@ -8,6 +8,7 @@
 
 #include "columns/search.h"
 #include "shuffle/block_bytes.h"
+#include "shuffle/runs.h"
 #include "shuffle/slices.h"
 #include "support/random_rows.h"
 #include "support/targets.h"
@@ -141,6 +142,29 @@ TEST(Slices, HaveAllRowsInOrderAndKeepShortSeriesWhole) {
     check_slices(random, team, 500);
     check_slices(random, team, 4000);
   }
+}
+
+// Of five runs, each with 1,000 keys in a row, that start so far apart.
+std::size_t depth_of_runs(std::int64_t apart) {
+  detail::Workspace workspace{
+      .run_bytes = 1 << 20, .block_bytes = 256, .resident_limit = 1 << 20, .scratch = {}};
+  detail::Runs runs(workspace, detail::leading_keys(1), 1);
+  for (std::int64_t run = 0; run < 5; ++run) {
+    Column keys(Type::Int64);
+    for (std::int64_t key = 0; key < 1000; ++key) {
+      keys.append_int((run * apart) + key);
+    }
+    Batch batch(keys.size());
+    batch.add(std::make_shared<const Column>(std::move(keys)));
+    runs.add_run(batch);
+  }
+  return runs.depth(4);
+}
+
+TEST(Runs, AreAsDeepAsTheyOverlap) {
+  EXPECT_EQ(depth_of_runs(1000), 1U);
+  EXPECT_EQ(depth_of_runs(300), 2U);
+  EXPECT_EQ(depth_of_runs(0), 4U);
 }
 
 }  // namespace

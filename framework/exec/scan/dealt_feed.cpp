@@ -44,7 +44,8 @@ class DealtFeed final : public Feed {
         cluster_(job_.cluster()),
         splits_(splits),
         shape_(splits.shape()),
-        meter_(cluster_) {
+        meter_(cluster_),
+        stretch_(first_stretch()) {
     if (WireReader in(ledger.mark()); !in.done()) {
       std::tie(std::ignore, next_, next_row_) = std::tuple_cat(in.get<Mark>());
     }
@@ -99,6 +100,13 @@ class DealtFeed final : public Feed {
       }
     }
     return own;
+  }
+
+  // Before anything is known of the rows, a turn of all ranks is as long as a thread's round.
+  std::uint64_t first_stretch() const {
+    return run_.consumer.kept_bytes()
+               ? std::max<std::uint64_t>(shape_.per_thread / cluster_.size(), 1)
+               : 1;
   }
 
   // Splits in a row share groups, which a rank can then combine. But if the rows arrive sorted, a
@@ -156,7 +164,7 @@ class DealtFeed final : public Feed {
       run_.consumer.catch_up();
     }
     while (const std::optional<std::uint64_t> split = backlog.next()) {
-      SplitScan scan(run_, Task{*split, thread});
+      SplitScan scan(run_, Task{*split, thread}, thread == 0);
       std::exception_ptr failure;
       try {
         scan.finish(splits_.read(*split, scan));
@@ -244,7 +252,7 @@ class DealtFeed final : public Feed {
   Pace::Meter meter_;
   std::mutex mutex_;
   std::uint64_t splits_read_ = 0;  // by this rank
-  std::uint64_t stretch_ = 1;      // of splits that a rank gets in a row
+  std::uint64_t stretch_;          // of splits that a rank gets in a row
   std::uint64_t length_ = 1;       // of a round, in the usual ones
   std::uint64_t next_ = 0;         // the first split that has not been read
   std::uint64_t next_row_ = 0;
