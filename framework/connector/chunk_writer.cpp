@@ -11,7 +11,10 @@ namespace {
 // page can lose bytes. No machine has larger pages than this.
 constexpr std::uint64_t page_bytes = 64 << 10;
 
-std::uint64_t bytes_to_next_page(std::uint64_t offset) { return (0 - offset) % page_bytes; }
+// The first page is always rank 0's, which so knows whether the output is empty.
+std::uint64_t bytes_to_next_page(std::uint64_t offset) {
+  return offset == 0 ? page_bytes : (0 - offset) % page_bytes;
+}
 
 std::uint64_t less(std::uint64_t bytes, std::uint64_t by) { return bytes - std::min(bytes, by); }
 

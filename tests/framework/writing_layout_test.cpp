@@ -55,6 +55,9 @@ std::string check_output(detail::Host& host, const Written& own, const Bytes& ex
   if (std::ranges::any_of(writers, [](const auto& each) { return each.second.size() > 1; })) {
     return "a page has two writers";
   }
+  if (writers.contains(0) && !writers[0].contains(0)) {
+    return "the first page is not rank 0's";
+  }
   return output == expected && total == expected.size() ? "" : "other bytes";
 }
 

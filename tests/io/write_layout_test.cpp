@@ -99,6 +99,20 @@ TEST(Write, EveryFormatAndCompressionIsTheSameOnEveryLayout) {
   }
 }
 
+// Rank 0 makes a valid file of one that it takes for empty.
+TEST(Write, RowsOfAnyOneRankMakeAWholeCompressedFileWithoutAHeader) {
+  const std::string input = temp_file(some_rows(400));
+  const std::string output = temp_folder() + "/out.jsonl.zst";
+  for (std::size_t id = 48; id < 400; id += 48) {
+    const TextJob job = [&](Context& context) {
+      write(read(context, {input}).where(fmt::format("id = {}", id + 1)), output);
+      return context.rank() == 0 ? unzstd(read_file(output), 100) : "";
+    };
+    EXPECT_EQ(run(job, {{2, 1, 1500}, {3, 1, 1500}}),
+              fmt::format("{{\"id\":{},\"note\":\"a,\"}}\n", id + 1));
+  }
+}
+
 TEST(Write, ALateBadRowLeavesTheEarlierOutputAndNothingElse) {
   const std::string text = some_rows(3000) + "1,2,3\n";
   const std::string input = temp_file(text);

@@ -31,7 +31,8 @@ class Sink {
   /// Finishes a chunk of whole rows, say by compressing it. Runs on many threads.
   virtual void seal(std::string& /*chunk*/) const {}
 
-  /// If true, every rank writes stripes of the output. If false, rank 0 gets whole chunks in order.
+  /// If true, every rank writes parts of the output, in any order, and rank 0 its first byte. If
+  /// false, rank 0 gets whole chunks in order.
   virtual bool writes_anywhere() const { return false; }
 
   /// `offset` counts from the start of the output. Calls do not overlap, but come on any thread.
