@@ -164,7 +164,7 @@ class DealtFeed final : public Feed {
       run_.consumer.catch_up();
     }
     while (const std::optional<std::uint64_t> split = backlog.next()) {
-      SplitScan scan(run_, Task{*split, thread}, thread == 0);
+      SplitScan scan(run_, Task{*split, thread});
       std::exception_ptr failure;
       try {
         scan.finish(splits_.read(*split, scan));

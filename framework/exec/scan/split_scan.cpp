@@ -125,15 +125,8 @@ std::uint64_t SplitScan::wanted_rows() const {
                                                                : limit - std::min(limit, rows_);
 }
 
-void SplitScan::begin_rows(std::size_t rows) {
-  rows_ += rows;
-  if (polls_) {
-    run_.job.cluster().poll();
-  }
-}
-
 void SplitScan::emit_unplaced(const LazyRows& rows) {
-  begin_rows(rows.size());
+  rows_ += rows.size();
   for (std::size_t begin = 0; begin < rows.size(); begin += batch_rows) {
     run_.selection.push(rows, begin, std::min(begin + batch_rows, rows.size()), run_.consumer,
                         task_);
@@ -141,14 +134,14 @@ void SplitScan::emit_unplaced(const LazyRows& rows) {
 }
 
 void SplitScan::emit(const Batch& batch) {
-  begin_rows(batch.rows());
+  rows_ += batch.rows();
   run_.selection.push(admit(batch, run_.schema, "a source"), run_.consumer, task_);
 }
 
 // After a bad row it goes on in small steps, or a block of them would be converted over and over.
 void SplitScan::emit_lazily(const TextRows& rows) {
   constexpr std::size_t small_step = 8;
-  begin_rows(rows.size());
+  rows_ += rows.size();
   if (rows.size() != 0) {
     first_position_ = std::min(first_position_, rows.position(0));
     last_position_ = rows.position(rows.size() - 1);

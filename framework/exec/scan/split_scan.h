@@ -49,10 +49,7 @@ struct ScanRun {
 /// Takes the rows of one split from its Source.
 class SplitScan final : public LazyScan {
  public:
-  /// If it `polls`, which is for the main thread, ranks that ask for work need not wait for its
-  /// end.
-  SplitScan(const ScanRun& run, Task task, bool polls = false)
-      : run_(run), task_(task), polls_(polls) {}
+  SplitScan(const ScanRun& run, Task task) : run_(run), task_(task) {}
 
   bool needs(std::size_t column) const override {
     return column < run_.schema.size() && run_.selection.uses(column);
@@ -78,13 +75,11 @@ class SplitScan final : public LazyScan {
   std::vector<BadRow>& rejected() { return rejected_; }
 
  private:
-  void begin_rows(std::size_t rows);
   void count(std::uint64_t bytes);
   void set_aside(std::uint64_t position, Fault fault, std::string_view text);
 
   const ScanRun& run_;
   Task task_;
-  bool polls_;
   std::uint64_t rows_ = 0;
   std::uint64_t start_ = nowhere;
   std::uint64_t end_ = nowhere;
