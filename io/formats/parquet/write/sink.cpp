@@ -1,5 +1,7 @@
 #include "formats/parquet/write/sink.h"
 
+#include <algorithm>
+
 #include "common/row_grouper.h"
 #include "connector/chunk_writer.h"
 #include "connector/journal.h"
