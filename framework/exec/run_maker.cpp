@@ -27,11 +27,14 @@ void RunMaker::add_to_table(const Batch& inputs) {
   table_.add_inputs(inputs);
   rows_in_table_ += inputs.rows();
   const std::size_t bytes = table_.bytes();
-  if (bytes >= table_bytes_ && table_bytes_ < limits_.most_table_bytes) {
-    grow_if_saturating();
+  if (bytes < next_look_) {
+    return;
   }
-  if (bytes < table_bytes_) {
-    half_full_ = 2 * bytes < table_bytes_ ? mark() : half_full_;
+  const bool saturates = will_saturate();
+  if (const std::size_t room =
+          saturates ? std::max(limits_.most_table_bytes, limits_.run_bytes) : limits_.run_bytes;
+      bytes < room) {
+    next_look_ = std::min(2 * bytes, room);
   } else {
     most_held_rows_ = 2 * table_.groups();
     choose_way(rows_in_table_, table_.groups());
@@ -39,43 +42,36 @@ void RunMaker::add_to_table(const Batch& inputs) {
   }
 }
 
-RunMaker::Mark RunMaker::mark() const {
-  return {static_cast<double>(rows_in_table_), static_cast<double>(table_.groups())};
-}
-
 // If keys come at random, the share of new ones falls in a straight line as the table grows, and is
 // 0 when it has them all. Keys that drift with time look the same at first, but that end recedes.
-void RunMaker::grow_if_saturating() {
-  const auto [early_rows, early_groups] = half_full_;
-  const auto [rows, groups] = mark();
-  const double early_share = early_groups / std::max(early_rows, 1.0);
-  const double late_share = (groups - early_groups) / std::max(rows - early_rows, 1.0);
+bool RunMaker::will_saturate() {
+  const auto rows = static_cast<double>(rows_in_table_);
+  const auto groups = static_cast<double>(table_.groups());
+  const Look early = std::exchange(last_look_, {rows, groups});
+  const double early_share = early.groups / std::max(early.rows, 1.0);
+  const double late_share = (groups - early.groups) / std::max(rows - early.rows, 1.0);
   if (late_share >= early_share) {
-    return;
+    return false;
   }
-  const double all = early_groups / 2 + groups / 2 * early_share / (early_share - late_share);
-  const double all_before = std::exchange(foreseen_groups_, all);
-  const bool do_keys_drift = all_before != 0 && all > 1.25 * all_before && late_share > 0.5;
-  if (!do_keys_drift && 2 * all < static_cast<double>(limits_.expected_rows) &&
-      all * static_cast<double>(table_.bytes()) <
-          groups * static_cast<double>(limits_.most_table_bytes)) {
-    table_bytes_ = std::min(2 * table_.bytes(), limits_.most_table_bytes);
-    half_full_ = mark();
-  }
+  const double all = early.groups / 2 + groups / 2 * early_share / (early_share - late_share);
+  last_look_.foreseen_groups = all;
+  const bool do_keys_drift = late_share > 0.5 && all > 1.25 * early.foreseen_groups;
+  return !do_keys_drift && 2 * all < static_cast<double>(limits_.expected_rows) &&
+         all * static_cast<double>(table_.bytes()) <
+             groups * static_cast<double>(limits_.most_table_bytes);
 }
 
 void RunMaker::merge(const Batch& partials) {
   table_.merge(partials);
-  if (table_.bytes() >= table_bytes_) {
+  if (table_.bytes() >= std::max(next_look_, limits_.run_bytes)) {
     runs_.add_run(take_table());
   }
 }
 
 Batch RunMaker::take_table() {
-  table_bytes_ = limits_.run_bytes;
+  next_look_ = limits_.run_bytes / 4;
   rows_in_table_ = 0;
-  half_full_ = {};
-  foreseen_groups_ = 0;
+  last_look_ = {};
   return table_.take_partials();
 }
 

@@ -40,15 +40,15 @@ class RunMaker {
   void flush();
 
  private:
-  /// How far the table had come at some time.
-  struct Mark {
+  /// It looks at the table whenever that has doubled.
+  struct Look {
     double rows = 0;
     double groups = 0;
+    double foreseen_groups = 0;
   };
 
   void add_to_table(const Batch& inputs);
-  Mark mark() const;
-  void grow_if_saturating();
+  bool will_saturate();
   Batch take_table();
   void sort_held_rows();
   void choose_way(std::size_t rows, std::size_t groups);
@@ -57,10 +57,9 @@ class RunMaker {
   Runs& runs_;
   Limits limits_;
   Combiner table_;
-  std::size_t table_bytes_ = limits_.run_bytes;  // at which it is full
   std::size_t rows_in_table_ = 0;
-  Mark half_full_;
-  double foreseen_groups_ = 0;  // when it last grew
+  std::size_t next_look_ = limits_.run_bytes / 4;  // at so many bytes
+  Look last_look_;
   BatchBuffer held_;
   std::size_t most_held_rows_ = 0;  // 0 while rows go to the table
 };
