@@ -192,7 +192,10 @@ void Checkpoint::save() {
     throw stopped(static_cast<int>(signal));
   }
   const Clock::time_point end = Clock::now();
-  const Clock::duration usual = std::max((end - start_) / 25, 25 * (repeated + (end - start)));
+  // One stall of the disk must not leave a long stretch of work unsaved.
+  const Clock::duration cost = repeated + (end - start);
+  const Clock::duration usual = std::max((end - start_) / 25, 25 * std::min(cost, last_cost_));
+  last_cost_ = cost;
   next_save_ =
       end + (options_.every ? *options_.every : std::clamp<Clock::duration>(usual, 1s, 10min));
 }

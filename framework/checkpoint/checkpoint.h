@@ -76,6 +76,7 @@ class Checkpoint {
   std::vector<Ledger*> open_;  // the innermost last
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_save_;
+  Clock::duration last_cost_{};
   Clock::time_point next_report_;
   std::mutex stopping_;
   std::optional<Clock::time_point> stop_by_;
