@@ -77,6 +77,38 @@ bool is_long_ascii(std::string_view text) {
   return (or_of_pieces(text.size(), [=](auto load) { return load(text); }) & high_bits) == 0;
 }
 
+// Makes cells of a stretch of fields at a time, with no branch on any, for as long as all are short
+// ASCII. Returns how many it has made.
+std::uint32_t convert_short_texts(const Fields& fields, std::uint64_t* words) {
+  constexpr std::uint32_t stretch = 32;
+  const auto [text, begins, ends, count, unused_mark] = fields;
+  std::uint32_t first = 0;
+  for (; first + stretch <= count; first += stretch) {
+    std::array<std::uint32_t, stretch> lengths;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::uint32_t misfits = 0;                   // negative if there is one
+    for (std::size_t i = 0; i < stretch; ++i) {
+      lengths[i] = ends[first + i] - begins[first + i];
+      misfits |= (lengths[i] - 1) | (std::uint32_t{TextCell::inline_bytes} - lengths[i]);
+    }
+    if (misfits >> 31 != 0) {
+      break;
+    }
+    WordPair all = {};
+    for (std::size_t i = 0; i < stretch; ++i) {
+      const WordPair bytes =
+          bits_at<WordPair>(text + begins[first + i] - sizeof(TextCell::size)) &
+          WordPair{inline_text_masks[lengths[i]][0], inline_text_masks[lengths[i]][1]};
+      all |= bytes;
+      const WordPair cell = bytes | WordPair{lengths[i], 0};
+      std::memcpy(words + 2 * (first + i), &cell, sizeof cell);
+    }
+    if (((all[0] | all[1]) & high_bits) != 0) {
+      break;
+    }
+  }
+  return first;
+}
+
 }  // namespace
 
 // A short text is already one masked 16-byte move, so wider vectors have nothing to add.
@@ -84,7 +116,7 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
   const auto [text, begins, ends, count, unused_mark] = fields;
   std::uint64_t* words = Storage::words(out);
   std::string_view last_long;
-  for (std::uint32_t i = 0; i < count; ++i) {
+  for (std::uint32_t i = convert_short_texts(fields, words); i < count; ++i) {
     const std::uint32_t length = ends[i] - begins[i];
     if (length - 1 < TextCell::inline_bytes) [[likely]] {
       std::array<std::uint64_t, 2> cell{};

@@ -54,16 +54,32 @@ HWY_INLINE Words load_offsets(const std::uint32_t* offsets) {
   return hn::PromoteTo(u64, hn::LoadU(hn::Rebind<std::uint32_t, decltype(u64)>(), offsets));
 }
 
+// The gathers of x86 are slower than single loads, by far on AMD.
 HWY_INLINE Words load_words(const char* text, const std::uint32_t* offsets) {
-#if HWY_TARGET == HWY_AVX2  // Its gather is slower than this, by far on AMD.
   const auto word = [&](std::size_t lane) HWY_ATTR {
     return hn::Set(u64, bits_at<std::uint64_t>(text + offsets[lane]));
   };
+#if HWY_TARGET == HWY_AVX2
   return hn::ConcatUpperLower(u64, hn::OddEven(word(3), word(2)), hn::OddEven(word(1), word(0)));
 #else
-  return hn::GatherOffset(u64, reinterpret_cast<const std::uint64_t*>(text),
-                          hn::BitCast(i64, load_offsets(offsets)));
+  Words words = word(hn::Lanes(u64) - 1);
+  for (std::size_t lanes = hn::Lanes(u64) - 1; lanes != 0; --lanes) {
+    words = hn::IfThenElse(hn::FirstN(u64, lanes), word(lanes - 1), words);
+  }
+  return words;
 #endif
+}
+
+// 16 bytes from each of as many offsets as fill the vector.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_sixteens(Tag tag, const char* text, const std::uint32_t* offsets) {
+  if constexpr (constexpr std::size_t count = hn::MaxLanes(Tag()) / 16; count == 1) {
+    return hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(text + *offsets));
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_sixteens(half, text, offsets + count / 2),
+                       load_sixteens(half, text, offsets));
+  }
 }
 
 // For lanes under 2^32. Few instruction sets have a 64-bit minimum.

@@ -32,20 +32,21 @@ struct Dates {
   static constexpr std::size_t most = 128;
 
   HWY_INLINE void read(const Fields& fields, std::size_t i, std::size_t at) {
-    const auto load = [&](std::size_t offset, std::size_t half) HWY_ATTR {
+    const auto load = [&](std::size_t quarter) HWY_ATTR {
       return hn::BitCast(
-          u32, load_words(fields.text + offset, fields.begins + i + half * hn::Lanes(u64)));
+          u32, load_sixteens(bytes, fields.text, fields.begins + i + quarter * hn::Lanes(u32) / 4));
     };
-    const Halves first_heads = load(0, 0);
-    const Halves last_heads = load(0, 1);
-    const Halves middle = hn::ConcatOdd(u32, last_heads, first_heads);  // -MM-
-    const Halves tail = hn::ConcatOdd(u32, load(2, 1), load(2, 0));     // M-DD
+    const auto [a, b, c, d] = std::array{load(0), load(1), load(2), load(3)};
+    const Halves first_ends = hn::ConcatEven(u32, b, a);  // yyyy and dd
+    const Halves last_ends = hn::ConcatEven(u32, d, c);
+    const Halves middle =  // -MM-
+        hn::ConcatEven(u32, hn::ConcatOdd(u32, d, c), hn::ConcatOdd(u32, b, a));
+    const Halves day = hn::ShiftLeft<16>(hn::ConcatOdd(u32, last_ends, first_ends));
     const Halves length = hn::LoadU(u32, fields.ends + i) - hn::LoadU(u32, fields.begins + i);
     Halves own = (length ^ each(10)) | ((middle & each(0xFF0000FF)) ^ each('-' * 0x01000001));
-    hn::Store(digit_pairs(hn::ConcatEven(u32, last_heads, first_heads), own), u32, &years[at]);
-    hn::Store(
-        digit_pairs((hn::ShiftRight<8>(middle) & each(0xFFFF)) | (tail & each(0xFFFF0000)), own),
-        u32, &months_and_days[at]);
+    hn::Store(digit_pairs(hn::ConcatEven(u32, last_ends, first_ends), own), u32, &years[at]);
+    hn::Store(digit_pairs((hn::ShiftRight<8>(middle) & each(0xFFFF)) | day, own), u32,
+              &months_and_days[at]);
     hn::Store(own, u32, &strays[at]);
   }
 

@@ -290,5 +290,23 @@ TEST(Convert, TextsAreTakenIfTheyAreAsciiAndNotEmpty) {
   }
 }
 
+TEST(Convert, OneOddTextIsSeenAnywhereAmongShortOnes) {
+  Random random(5);
+  const Texts odd = {"", "\xc3", "elevenbytes\xc3", "thirteenbytes"};
+  for (std::uint32_t trial = 0; trial < 400; ++trial) {
+    Texts texts(100);
+    std::ranges::generate(texts, [&] { return random.text(1 + random.below(12), "ab\x7f"); });
+    const std::uint32_t place = trial / 4;
+    texts[place] = odd[trial % 4];
+    Column column(Type::Text, texts.size());
+    RowList declined;
+    detail::convert_texts(Block(texts, 0, random).fields(), column, declined);
+    ASSERT_EQ(declined, trial % 4 == 3 ? RowList() : RowList{place});
+    for (std::uint32_t row = 0; row < texts.size(); ++row) {
+      ASSERT_TRUE(declined == RowList{row} || column.text(row) == texts[row]) << row;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace quern::test
