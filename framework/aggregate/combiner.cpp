@@ -1,6 +1,7 @@
 #include "aggregate/combiner.h"
 
 #include <numeric>
+#include <utility>
 
 #include "columns/order.h"
 
@@ -29,9 +30,10 @@ void update_all(const Grouping& grouping, const Aggregators& aggregators, const 
   }
 }
 
-void add_states(const Aggregators& aggregators, Batch& partials) {
-  for (const auto& aggregator : aggregators) {
-    const Batch states = aggregator->save();
+// Each one's states get the memory of the aggregator before it.
+void add_states(Aggregators aggregators, Batch& partials) {
+  for (auto& aggregator : aggregators) {
+    const Batch states = std::exchange(aggregator, nullptr)->save();
     for (const ColumnPtr& column : states.columns()) {
       if (!column || column->size() != partials.rows()) {
         throw Error("an aggregator did not save one row for each group");
@@ -115,8 +117,9 @@ std::size_t Combiner::bytes() const {
 
 Batch Combiner::take_partials() {
   Batch partials = groups_.keys();
-  add_states(aggregators_, partials);
+  Aggregators full = std::move(aggregators_);
   reset();
+  add_states(std::move(full), partials);
   return partials;
 }
 
@@ -137,14 +140,14 @@ Batch inputs_of(const Grouping& grouping, const Batch& batch, const ColumnPtr& o
 }
 
 Batch partials_of_sorted(const Grouping& grouping, const Batch& inputs, RowSpan starts) {
-  const Aggregators aggregators = make_aggregators(grouping);
+  Aggregators aggregators = make_aggregators(grouping);
   update_all(grouping, aggregators, inputs, groups_from(starts, inputs.rows()), starts.size());
   Batch partials(starts.size());
   for (const Batch keys = first_keys_of(grouping, inputs, starts);
        const ColumnPtr& key : keys.columns()) {
     partials.add(key->type() == Type::Float64 ? share(without_minus_zero(*key)) : key);
   }
-  add_states(aggregators, partials);
+  add_states(std::move(aggregators), partials);
   return partials;
 }
 

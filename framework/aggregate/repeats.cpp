@@ -29,14 +29,94 @@ void for_each_value(const Column& column, RowSpan groups, Add add) {
   }
 }
 
-/// A bit for each day of the year of a group's first date. Other days and repeats go to a list.
+/// For each group, a bit for each day of one year. Each word of them has an array of its own, so
+/// the rows of one day, in a sweep through the groups, touch little memory.
+struct Years {
+  static constexpr std::size_t words = 6;
+
+  void resize(std::size_t groups) {
+    starts.resize(groups, no_value);
+    for (std::vector<std::uint64_t>& word : bits) {
+      word.resize(groups);
+    }
+  }
+
+  /// Returns false if the day has no bit here, or was marked before.
+  bool mark(std::size_t group, Int day) {
+    const std::uint64_t place = place_of(group, day);
+    const std::uint64_t bit = std::uint64_t{1} << (place % 64);
+    if (place >= 64 * words || (bits[place / 64][group] & bit) != 0) {
+      return false;
+    }
+    bits[place / 64][group] |= bit;
+    return true;
+  }
+
+  /// Marks the days after the first for as long as they are new and have their bits in its word,
+  /// which so stays in a register. Returns how many they are.
+  std::size_t mark_near(std::size_t group, std::span<const Int> days) {
+    const std::uint64_t word = place_of(group, days[0]) / 64;
+    if (word >= words) {
+      return 0;
+    }
+    std::uint64_t marks = bits[word][group];
+    std::size_t count = 1;
+    for (; count < days.size(); ++count) {
+      const std::uint64_t place = place_of(group, days[count]) - 64 * word;
+      if (place >= 64 || (marks >> place & 1) != 0) {
+        break;
+      }
+      marks |= std::uint64_t{1} << place;
+    }
+    bits[word][group] = marks;
+    return count - 1;
+  }
+
+  /// Marks a day for each group from `first`, if all have the same bit and it is new to them.
+  bool mark_alike(std::size_t first, std::span<const Int, least_stretch> days) {
+    const std::uint64_t place = place_of(first, days[0]);
+    if (place >= 64 * words) {
+      return false;
+    }
+    const std::uint64_t bit = std::uint64_t{1} << (place % 64);
+    const std::span<std::uint64_t, least_stretch> marks(&bits[place / 64][first], least_stretch);
+    std::uint64_t unlike = 0;
+#pragma GCC unroll 1  // Unrolled, it would not become vector code.
+    for (std::size_t i = 0; i < least_stretch; ++i) {
+      unlike |= (place_of(first + i, days[i]) ^ place) | (marks[i] & bit);
+    }
+    if (unlike != 0) {
+      return false;
+    }
+    for (std::uint64_t& mark : marks) {
+      mark |= bit;
+    }
+    return true;
+  }
+
+  std::uint64_t place_of(std::size_t group, Int day) const {
+    return static_cast<std::uint64_t>(day) - static_cast<std::uint64_t>(starts[group]);
+  }
+
+  std::vector<Int> starts;  // `no_value` before a group's first day
+  std::array<std::vector<std::uint64_t>, words> bits;
+};
+
+template <class Visit>
+void for_each_day(Int start, std::size_t word, std::uint64_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) {
+    visit(start + static_cast<Int>(64 * word) + std::countr_zero(bits));
+  }
+}
+
+/// Marks the days of the year of a group's first date. Other days and repeats go to a list.
 class RepeatedDays final : public Aggregator {
  public:
   void grow(std::size_t groups) override { years_.resize(groups); }
 
   void update(const Batch& arguments, RowSpan groups) override {
-    const auto add = [this, years = years_.data()](std::uint32_t group, Int day) {
-      if (!years[group].mark(day)) [[unlikely]] {
+    const auto add = [this](std::uint32_t group, Int day) {
+      if (!years_.mark(group, day)) [[unlikely]] {
         add_slowly(group, day);
       }
     };
@@ -50,11 +130,16 @@ class RepeatedDays final : public Aggregator {
         [&](std::uint32_t group, std::size_t row, std::size_t rows) {
           for (std::span run = days.subspan(row, rows); !run.empty();) {
             add(group, run[0]);
-            run = run.subspan(1 + years_[group].mark_near(run));
+            run = run.subspan(1 + years_.mark_near(group, run));
           }
         },
         [&](std::uint32_t first, std::size_t row, std::size_t rows) {
-          for (std::uint32_t i = 0; i < rows; ++i) {
+          std::uint32_t i = 0;
+          while (i + least_stretch <= rows &&
+                 years_.mark_alike(first + i, days.subspan(row + i).first<least_stretch>())) {
+            i += least_stretch;
+          }
+          for (; i < rows; ++i) {
             add(first + i, days[row + i]);
           }
         },
@@ -62,108 +147,64 @@ class RepeatedDays final : public Aggregator {
   }
 
   Batch save() const override {
-    const std::size_t groups = years_.size();
-    Batch states(groups, {share(others_.save(groups))});
-    states.add(tabulate(Type::Int64, groups, [this](std::size_t i) { return years_[i].start; }));
-    for (std::size_t word = 0; word < Year::words; ++word) {
-      states.add(
-          tabulate(Type::Int64, groups, [&](std::size_t i) { return years_[i].bits[word]; }));
+    Batch states(size(), {share(others_.save(size()))});
+    states.add(tabulate(Type::Int64, size(), [this](std::size_t i) { return years_.starts[i]; }));
+    for (const std::vector<std::uint64_t>& word : years_.bits) {
+      states.add(tabulate(Type::Int64, size(), [&](std::size_t i) { return word[i]; }));
     }
     return states;
   }
 
   void merge(const Batch& states, RowSpan groups) override {
     others_.merge(states[0], groups);
-    std::array<const std::uint64_t*, Year::words> bits{};
-    for (std::size_t word = 0; word < Year::words; ++word) {
+    std::array<const std::uint64_t*, Years::words> bits{};
+    for (std::size_t word = 0; word < Years::words; ++word) {
       bits[word] = Storage::words(states[2 + word]);
     }
     const Int* starts = values_of<Int>(states[1]);
     for (std::size_t row = 0; row < groups.size(); ++row) {
-      Year& year = years_[groups[row]];
-      Year left_over{starts[row]};
-      year.start = year.start == no_value ? starts[row] : year.start;
-      for (std::size_t word = 0; word < Year::words; ++word) {
-        const std::uint64_t fitting = year.start == starts[row] ? ~year.bits[word] : 0;
-        left_over.bits[word] = bits[word][row] & ~fitting;
-        year.bits[word] |= bits[word][row] & fitting;
+      Int& start = years_.starts[groups[row]];
+      start = start == no_value ? starts[row] : start;
+      for (std::size_t word = 0; word < Years::words; ++word) {
+        std::uint64_t& own = years_.bits[word][groups[row]];
+        const std::uint64_t fitting = start == starts[row] ? ~own : 0;
+        own |= bits[word][row] & fitting;
+        for_each_day(starts[row], word, bits[word][row] & ~fitting, [&](Int day) {
+          others_.add(groups[row], {day, day});
+        });
       }
-      left_over.for_each_day([&](Int day) { others_.add(groups[row], {day, day}); });
     }
   }
 
   Column finish() const override {
-    return others_.least_repeats(Type::Date, years_.size(), [this](std::size_t group, auto& list) {
-      years_[group].for_each_day([&](Int day) {
-        if (!list.back().absorb({day, day})) {
-          list.push_back({day, day});
-        }
-      });
+    return others_.least_repeats(Type::Date, size(), [this](std::size_t group, auto& list) {
+      for (std::size_t word = 0; word < Years::words; ++word) {
+        for_each_day(years_.starts[group], word, years_.bits[word][group], [&](Int day) {
+          if (!list.back().absorb({day, day})) {
+            list.push_back({day, day});
+          }
+        });
+      }
     });
   }
 
-  std::size_t bytes() const override { return years_.size() * sizeof(Year) + others_.bytes(); }
+  std::size_t bytes() const override {
+    return size() * (1 + Years::words) * sizeof(Int) + others_.bytes();
+  }
 
  private:
-  struct Year {
-    static constexpr std::size_t words = 6;
-
-    /// Returns false if the day has no bit here, or was marked before.
-    bool mark(Int day) {
-      const std::uint64_t place =
-          static_cast<std::uint64_t>(day) - static_cast<std::uint64_t>(start);
-      const std::uint64_t bit = std::uint64_t{1} << (place % 64);
-      if (place >= 64 * words || (bits[place / 64] & bit) != 0) {
-        return false;
-      }
-      bits[place / 64] |= bit;
-      return true;
-    }
-
-    /// Marks the days after the first for as long as they are new and have their bits in its word,
-    /// which so stays in a register. Returns how many they are.
-    std::size_t mark_near(std::span<const Int> days) {
-      const auto first = static_cast<std::uint64_t>(start);
-      const std::uint64_t word = (static_cast<std::uint64_t>(days[0]) - first) / 64;
-      if (word >= words) {
-        return 0;
-      }
-      std::uint64_t marks = bits[word];
-      std::size_t count = 1;
-      for (const std::uint64_t base = first + 64 * word; count < days.size(); ++count) {
-        const std::uint64_t place = static_cast<std::uint64_t>(days[count]) - base;
-        if (place >= 64 || (marks >> place & 1) != 0) {
-          break;
-        }
-        marks |= std::uint64_t{1} << place;
-      }
-      bits[word] = marks;
-      return count - 1;
-    }
-
-    template <class Visit>
-    void for_each_day(Visit visit) const {
-      for (std::size_t word = 0; word < words; ++word) {
-        for (std::uint64_t rest = bits[word]; rest != 0; rest &= rest - 1) {
-          visit(start + static_cast<Int>(64 * word) + std::countr_zero(rest));
-        }
-      }
-    }
-
-    Int start = no_value;
-    std::array<std::uint64_t, words> bits = {};
-  };
+  std::size_t size() const { return years_.starts.size(); }
 
   [[gnu::noinline]] void add_slowly(std::uint32_t group, Int day) {
-    if (Year& year = years_[group]; year.start == no_value) {
-      year.start = to_days({to_civil(day).year, 1, 1});
-      year.mark(day);
+    if (years_.starts[group] == no_value) {
+      years_.starts[group] = to_days({to_civil(day).year, 1, 1});
+      years_.mark(group, day);
     } else {
       others_.add(group, {day, day});
     }
   }
 
-  std::vector<Year> years_;
+  Years years_;
   Progressions others_;
 };
 

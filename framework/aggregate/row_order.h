@@ -3,29 +3,36 @@
 // Ways to go through the rows of a batch, by the order in which their groups come.
 
 #include <algorithm>
+#include <bit>
 
+#include "columns/long_text.h"
 #include "columns/rows.h"
 
 namespace quern::detail {
 
 constexpr std::size_t least_stretch = 16;
 
+/// Whether the groups of a least stretch rise by `Step` from `start`.
+template <std::uint32_t Step>
+bool are_regular(const std::uint32_t* groups, std::uint32_t start) {
+  using Four [[gnu::vector_size(16)]] = std::uint32_t;
+  Four expected = Four{0, Step, 2 * Step, 3 * Step} + start;
+  Four differences = {};
+  for (std::size_t i = 0; i < least_stretch; i += 4, expected += 4 * Step) {
+    differences |= bits_at<Four>(reinterpret_cast<const char*>(groups + i)) ^ expected;
+  }
+  const auto both = std::bit_cast<WordPair>(differences);
+  return (both[0] | both[1]) == 0;
+}
+
 /// How many rows from `first` have groups that rise by `Step`; 0 if they are too few for a stretch.
 template <std::uint32_t Step>
 std::size_t regular_rows(RowSpan groups, std::size_t first) {
   const RowSpan rest = groups.subspan(first);
   std::uint32_t count = 0;
-  for (; count + least_stretch <= rest.size(); count += least_stretch) {
-    const std::uint32_t* next = &rest[count];
-    const std::uint32_t start = rest[0] + Step * count;
-    std::uint32_t differences = 0;
-#pragma GCC unroll 1  // Unrolled, it would not become vector code.
-    for (std::uint32_t i = 0; i < least_stretch; ++i) {
-      differences |= next[i] ^ (start + Step * i);
-    }
-    if (differences != 0) {
-      break;
-    }
+  while (count + least_stretch <= rest.size() &&
+         are_regular<Step>(&rest[count], rest[0] + Step * count)) {
+    count += least_stretch;
   }
   while (count != 0 && count < rest.size() && rest[count] == rest[0] + Step * count) {
     ++count;

@@ -296,6 +296,21 @@ class Repeats(Jobs):
             found = self.job("query", "in.csv", "--group-by=k", "--select", select, *layout)
             self.assertEqual(found, [f"{k},{n},{n}" for k, n in enumerate(least)])
 
+    def test_repeated_agrees_with_a_count_in_sweeps_through_the_groups(self):
+        rng = random.Random(14)
+        sweeps = [[day] * 100 for day in range(0, 700, 7)]
+        for _ in range(60):
+            rng.choice(sweeps)[rng.randrange(100)] = rng.randrange(0, 700, rng.choice([1, 7]))
+        sweeps.append([-3] * 50 + [350] * 50)
+        rows = "".join(f"{k},{n}\n" for sweep in sweeps for k, n in enumerate(sweep))
+        self.file("in.csv", "k,n\n" + rows)
+        lists = zip(*sweeps, strict=True)
+        least = [min((n for n in ns if ns.count(n) > 1), default="") for ns in lists]
+        select = "repeated(date '2024-01-01' + n) - date '2024-01-01'"
+        for layout in (["--threads=1"], ["--split-size=3001", "--threads=3"]):
+            found = self.job("query", "in.csv", "--group-by=k", "--select", select, *layout)
+            self.assertEqual(found, [f"{k},{n}" for k, n in enumerate(least)])
+
 
 class Securities(Jobs):
     def test_keys_that_are_numbers_tell_them_apart(self):
