@@ -1,5 +1,6 @@
 #include "formats/parquet/write/dictionary.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "columns/dictionary.h"
