@@ -6,7 +6,8 @@
 # Each rank is a node with one core of this machine, which computes for real, one rank after another.
 # The nodes hang on one switch that never blocks. Each reads at the speed of the page cache here, and
 # writes 2 GB a second. The output is compressed, to fit this machine. MPI's start is left out.
-# The last column, this machine's time for a rank, shows whether its speed has moved between rows.
+# As this machine's speed may move, the first count runs over and over on a second core beside each
+# later one, whose efficiency is against the mean of those runs.
 # AGGREGATION_MB and SORT_MB set the input of a rank.
 set -euo pipefail
 
@@ -18,10 +19,11 @@ jobs=("${@:2}")
 bandwidth=12.5GBps latency=1us seconds_per_message=2e-6
 symbols=1000
 
+((${#counts[@]} > 1)) || { echo "simulate.sh: give two counts of ranks or more" >&2 && exit 2; }
 type -P smpirun >/dev/null || { echo "simulate.sh: run hpc/setup.sh --tests, for SimGrid" >&2 && exit 1; }
 cmake "$build" >/dev/null && cmake --build "$build" --target quern quern_simulated >/dev/null
 folder=$(mktemp --directory)
-trap 'rm -r "$folder"' EXIT
+trap 'wait; rm -r "$folder"' EXIT
 cd "$folder"
 
 # The ranks share the globals of one process, as quern keeps nothing of a job there.
@@ -50,8 +52,8 @@ END
     smpirun -np "$ranks" \
     -platform platform.xml -hostfile hosts "${settings[@]}" \
     "$build/quern_simulated.so" "${@:2}" --threads 1 --quiet 2>log >&2 ||
-    { grep -v "/INFO] " log | head -n 20 >&2; exit 1; }
-  sed -n 's/^The ranks took \([0-9.]*\) seconds, and \([0-9.]*\) real ones$/\1 \2/p' log
+    { grep -v -e "/INFO] " -e "The heap is warm" log | head -n 20 >&2; exit 1; }
+  sed -n 's/^The ranks took \([0-9.]*\) seconds$/\1/p' log
 }
 
 # The ranks have equal inputs, and a float times a power of two is exact.
@@ -65,8 +67,28 @@ expected_sort() {
   "$build/quern" query parts "${steps[@]::4}" --quiet
 }
 
-printf '%-12s %6s %9s %18s %11s %20s\n' job ranks "input GB" "simulated seconds" efficiency \
-  "real seconds a rank"
+# A folder with a file for each rank.
+prepare() {
+  rm -rf "$1" && mkdir -p "$1/parts"
+  seq --format "$1/parts/%04.0f.csv" "$2" | xargs --max-args=1 ln part.csv
+}
+
+run_in() (
+  cd "$1"
+  simulate "$2" query parts "${steps[@]}" -o result.csv.zst >>seconds
+)
+
+check_in() (
+  cd "$1"
+  "expected_$job" "$2" | cmp - <(zstdcat result.csv.zst)
+)
+
+# A folder's runs, and the mean, least and most of their seconds.
+summary_of() {
+  sort --general-numeric-sort "$1/seconds" |
+    awk 'NR == 1 { least = $1 } { sum += $1; most = $1 } END { print NR, sum / NR, least, most }'
+}
+
 for job in "${jobs[@]}"; do
   # smpirun would split a word at its spaces.
   case $job in
@@ -84,17 +106,22 @@ for job in "${jobs[@]}"; do
   esac
   "$build/quern" generate prices --symbols "$symbols" --days $((megabytes * 17500 / symbols)) \
     --order date -o part.csv --quiet
-  first=
-  for ranks in "${counts[@]}"; do
-    rm -rf parts result.csv.zst && mkdir parts
-    seq --format parts/%04.0f.csv "$ranks" | xargs --max-args=1 ln part.csv
-    times=$(simulate "$ranks" query parts "${steps[@]}" -o result.csv.zst)
-    "expected_$job" "$ranks" | cmp - <(zstdcat result.csv.zst)
-    read -r seconds real <<<"$times"
-    first=${first:-$seconds}
-    awk -v job="$job" -v ranks="$ranks" -v bytes="$(stat --format %s part.csv)" -v first="$first" \
-      -v seconds="$seconds" -v real="$real" 'BEGIN {
-        printf "%-12s %6d %9.1f %18.3f %10.0f%% %20.3f\n", job, ranks, ranks * bytes / 1e9, seconds,
-          100 * first / seconds, real / ranks }'
+  for ranks in "${counts[@]:1}"; do
+    prepare few "${counts[0]}"
+    prepare many "$ranks"
+    run_in many "$ranks" &
+    many=$!
+    while kill -0 "$many" 2>/dev/null && ! grep -qs "The heap is warm" many/log; do sleep 0.1; done
+    run_in few "${counts[0]}"
+    while kill -0 "$many" 2>/dev/null; do run_in few "${counts[0]}"; done
+    wait "$many"
+    check_in few "${counts[0]}"
+    check_in many "$ranks"
+    read -r runs mean least most < <(summary_of few)
+    printf '%s: %d ranks %.3f s, the mean of %d runs from %.3f to %.3f; ' \
+      "$job" "${counts[0]}" "$mean" "$runs" "$least" "$most"
+    awk -v ranks="$ranks" -v bytes="$(stat --format %s part.csv)" -v mean="$mean" '{
+      printf "%d ranks %.3f s for %.1f GB, %.0f%% efficient\n", ranks, $1, ranks * bytes / 1e9,
+        100 * mean / $1 }' many/seconds
   done
 done

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -16,7 +15,7 @@ namespace {
 
 // The first use of a page costs a virtual machine anything up to milliseconds, which would count
 // against whichever rank met it. So the heap is used once before.
-[[gnu::constructor]] void warm_heap() {
+[[gnu::constructor(101)]] void warm_heap() {
   const char* given = std::getenv("QUERN_SIMULATED_HEAP_MB");
   const std::size_t bytes = given != nullptr ? std::strtoull(given, nullptr, 10) << 20 : 0;
   void* heap = std::malloc(bytes + 1);
@@ -31,13 +30,9 @@ namespace {
 struct Stopwatch {
   double start = 0;
   double end = 0;
-  std::chrono::steady_clock::time_point real_start;
-  std::chrono::duration<double> real_time{};
 
-  ~Stopwatch() {
-    std::fprintf(stderr, "The ranks took %.6f seconds, and %.6f real ones\n", end - start,
-                 real_time.count());
-  }
+  Stopwatch() noexcept { std::fputs("The heap is warm\n", stderr); }
+  ~Stopwatch() { std::fprintf(stderr, "The ranks took %.6f seconds\n", end - start); }
 } stopwatch;
 
 }  // namespace
@@ -45,13 +40,11 @@ struct Stopwatch {
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
   const int result = PMPI_Comm_dup(comm, newcomm);
   stopwatch.start = std::max(stopwatch.start, PMPI_Wtime());
-  stopwatch.real_start = std::chrono::steady_clock::now();
   return result;
 }
 
 int MPI_Comm_free(MPI_Comm* comm) {
   stopwatch.end = std::max(stopwatch.end, PMPI_Wtime());
-  stopwatch.real_time = std::chrono::steady_clock::now() - stopwatch.real_start;
   return PMPI_Comm_free(comm);
 }
 

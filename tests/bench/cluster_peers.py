@@ -1,7 +1,7 @@
-"""usage: cluster_peers.py spark|dask FOLDER JOB...
+"""usage: cluster_peers.py spark|dask FOLDER JOB
 
-Runs jobs of ranks.py in Spark or Dask on two cores. It prints each job's seconds, which leave out
-the start of the cluster and a first run on small inputs, and leaves its rows in FOLDER/PEER-JOB.
+Runs a job of ranks.py in Spark or Dask on two cores. It prints its seconds, which leave out the
+start of the cluster and a first run on small inputs, and leaves its rows in FOLDER/PEER-JOB.
 """
 
 import sys
@@ -114,14 +114,13 @@ def dask_jobs(scratch: Path) -> dict[str, Job]:
 
 
 def main() -> None:
-    peer, folder = sys.argv[1], Path(sys.argv[2])
-    jobs = {"spark": spark_jobs, "dask": dask_jobs}[peer](folder / "scratch")
-    for name in sys.argv[3:]:
-        output = str(folder / f"{peer}-{name}")
-        jobs[name](folder / "small", output)
-        start = time.perf_counter()
-        jobs[name](folder, output)
-        print(name, time.perf_counter() - start, flush=True)
+    peer, folder, name = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
+    job = {"spark": spark_jobs, "dask": dask_jobs}[peer](folder / "scratch")[name]
+    output = str(folder / f"{peer}-{name}")
+    job(folder / "small", output)
+    start = time.perf_counter()
+    job(folder, output)
+    print(time.perf_counter() - start)
 
 
 if __name__ == "__main__":

@@ -199,8 +199,14 @@ def word_count(bench: Bench) -> float:
         return time.perf_counter() - start
 
     Path("empty.txt").touch()
-    start, whole = bench.medians(partial(seconds, "empty.txt"), partial(seconds, "text.txt"))
-    return whole - start
+    start = seconds("empty.txt")
+    return seconds("text.txt") - start
+
+
+def peer_seconds(python: Path, peer: str, job: str) -> float:
+    variables = {"JAVA_HOME": str(python.parents[1] / "lib/jvm"), "SPARK_LOCAL_IP": "127.0.0.1"}
+    command = [str(python), str(HERE / "cluster_peers.py"), peer, str(Path.cwd()), job]
+    return float(subprocess.check_output(command, env=os.environ | variables))
 
 
 def against_peers(bench: Bench) -> None:
@@ -213,26 +219,17 @@ def against_peers(bench: Bench) -> None:
     write_text(Path("text.txt"), 100_000_000)
     write_text(Path("small/text.txt"), 2_000_000)
     jobs = {"yearly": JOBS["yearly"], "sort": SORT, "join": JOBS["join"]}
-    times = bench.medians(
-        *(partial(bench.seconds, job, 2, f"{n}.parquet") for n, job in jobs.items())
-    )
-    ours = dict(zip(jobs, times, strict=True)) | {"words": word_count(bench)}
-    theirs: dict[str, dict[str, float]] = {name: {} for name in ours}
-    variables = {"JAVA_HOME": str(python.parents[1] / "lib/jvm"), "SPARK_LOCAL_IP": "127.0.0.1"}
-    for peer in ("spark", "dask"):
-        command = [str(python), str(HERE / "cluster_peers.py"), peer, str(Path.cwd()), *ours]
-        for line in subprocess.check_output(
-            command, env=os.environ | variables, text=True
-        ).splitlines():
-            name, seconds = line.split()
-            theirs[name][peer] = float(seconds)
+    ours = {name: partial(bench.seconds, job, 2, f"{name}.parquet") for name, job in jobs.items()}
+    for name, quern in (ours | {"words": partial(word_count, bench)}).items():
+        for peer in ("spark", "dask"):
+            # On both sides of the peer's run, as the machine's speed may move.
+            times = [quern() for _ in range(bench.runs)]
+            theirs = peer_seconds(python, peer, name)
+            own = statistics.median(times + [quern() for _ in range(bench.runs)])
             subprocess.run(
                 [python, "-c", SAME_ROWS, f"{name}.parquet", f"{peer}-{name}"], check=True
             )
-            print(f"{name:8} {peer:6} {float(seconds):.1f} s", flush=True)
-    for name, seconds_of in theirs.items():
-        ratio = min(seconds_of.values()) / ours[name]
-        print(f"{name:8} quern  {ours[name]:.2f} s, {ratio:.1f} times as fast as the faster")
+            print(f"{name:8} {peer:6} {theirs:.1f} s; quern {own:.2f} s, {theirs / own:.1f} times")
 
 
 PARTS = {
