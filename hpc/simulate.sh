@@ -7,7 +7,7 @@
 # The nodes hang on one switch that never blocks. Each reads at the speed of the page cache here, and
 # writes 2 GB a second. The output is compressed, to fit this machine. MPI's start is left out.
 # As this machine's speed may move, the first count runs over and over on a second core beside each
-# later one, whose efficiency is against the mean of those runs.
+# later one, whose efficiency is against those runs.
 # AGGREGATION_MB and SORT_MB set the input of a rank.
 set -euo pipefail
 
@@ -23,7 +23,8 @@ symbols=1000
 type -P smpirun >/dev/null || { echo "simulate.sh: run hpc/setup.sh --tests, for SimGrid" >&2 && exit 1; }
 cmake "$build" >/dev/null && cmake --build "$build" --target quern quern_simulated >/dev/null
 folder=$(mktemp --directory)
-trap 'wait; rm -r "$folder"' EXIT
+many= # the process group of a run in the background
+trap '[[ -z $many ]] || kill -- "-$many" 2>/dev/null || true; wait; rm -r "$folder"' EXIT
 cd "$folder"
 
 # The ranks share the globals of one process, as quern keeps nothing of a job there.
@@ -83,10 +84,15 @@ check_in() (
   "expected_$job" "$2" | cmp - <(zstdcat result.csv.zst)
 )
 
-# A folder's runs, and the mean, least and most of their seconds.
-summary_of() {
-  sort --general-numeric-sort "$1/seconds" |
-    awk 'NR == 1 { least = $1 } { sum += $1; most = $1 } END { print NR, sum / NR, least, most }'
+report() {
+  sort --general-numeric-sort few/seconds |
+    awk -v job="$job" -v few="${counts[0]}" -v many="$1" -v seconds="$(<many/seconds)" \
+      -v bytes="$(stat --format %s part.csv)" '{ all[NR] = $1; sum += $1 } END {
+        median = (all[int((NR + 1) / 2)] + all[int(NR / 2) + 1]) / 2
+        printf "%s of %.0f MB a rank: %d ranks %.3f to %.3f s in %d runs; %d ranks %.3f s\n",
+          job, bytes / 1e6, few, all[1], all[NR], NR, many, seconds
+        printf "  %.1f%% efficient against their mean, %.1f%% against their median\n",
+          100 * sum / NR / seconds, 100 * median / seconds }'
 }
 
 for job in "${jobs[@]}"; do
@@ -109,19 +115,17 @@ for job in "${jobs[@]}"; do
   for ranks in "${counts[@]:1}"; do
     prepare few "${counts[0]}"
     prepare many "$ranks"
-    run_in many "$ranks" &
+    set -m
+    run_in many "$ranks" </dev/null &
     many=$!
+    set +m
     while kill -0 "$many" 2>/dev/null && ! grep -qs "The heap is warm" many/log; do sleep 0.1; done
     run_in few "${counts[0]}"
     while kill -0 "$many" 2>/dev/null; do run_in few "${counts[0]}"; done
     wait "$many"
+    many=
     check_in few "${counts[0]}"
     check_in many "$ranks"
-    read -r runs mean least most < <(summary_of few)
-    printf '%s: %d ranks %.3f s, the mean of %d runs from %.3f to %.3f; ' \
-      "$job" "${counts[0]}" "$mean" "$runs" "$least" "$most"
-    awk -v ranks="$ranks" -v bytes="$(stat --format %s part.csv)" -v mean="$mean" '{
-      printf "%d ranks %.3f s for %.1f GB, %.0f%% efficient\n", ranks, $1, ranks * bytes / 1e9,
-        100 * mean / $1 }' many/seconds
+    report "$ranks"
   done
 done

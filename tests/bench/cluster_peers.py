@@ -1,7 +1,7 @@
 """usage: cluster_peers.py spark|dask FOLDER JOB
 
 Runs a job of ranks.py in Spark or Dask on two cores. It prints its seconds, which leave out the
-start of the cluster and a first run on small inputs, and leaves its rows in FOLDER/PEER-JOB.
+start of the cluster and a first run that warms it up, and leaves its rows in FOLDER/PEER-JOB.
 """
 
 import sys
@@ -117,7 +117,7 @@ def main() -> None:
     peer, folder, name = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
     job = {"spark": spark_jobs, "dask": dask_jobs}[peer](folder / "scratch")[name]
     output = str(folder / f"{peer}-{name}")
-    job(folder / "small", output)
+    job(folder, output)
     start = time.perf_counter()
     job(folder, output)
     print(time.perf_counter() - start)

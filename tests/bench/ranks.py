@@ -213,14 +213,11 @@ def against_peers(bench: Bench) -> None:
     install = [str(HERE / "install_peers.sh"), "--clusters"]
     python = bench.python or Path(subprocess.check_output(install, text=True).strip())
     subprocess.run(["cmake", "--build", bench.build, "--target", "word_count"], check=True)
-    Path("small").mkdir()
-    for name in ("prices.csv", "more.csv"):
-        bench.make(f"query {name} --limit 500000", f"small/{name}")
     write_text(Path("text.txt"), 100_000_000)
-    write_text(Path("small/text.txt"), 2_000_000)
     jobs = {"yearly": JOBS["yearly"], "sort": SORT, "join": JOBS["join"]}
     ours = {name: partial(bench.seconds, job, 2, f"{name}.parquet") for name, job in jobs.items()}
     for name, quern in (ours | {"words": partial(word_count, bench)}).items():
+        ratios = []
         for peer in ("spark", "dask"):
             # On both sides of the peer's run, as the machine's speed may move.
             times = [quern() for _ in range(bench.runs)]
@@ -229,7 +226,9 @@ def against_peers(bench: Bench) -> None:
             subprocess.run(
                 [python, "-c", SAME_ROWS, f"{name}.parquet", f"{peer}-{name}"], check=True
             )
-            print(f"{name:8} {peer:6} {theirs:.1f} s; quern {own:.2f} s, {theirs / own:.1f} times")
+            ratios.append(theirs / own)
+            print(f"{name:8} {peer:6} {theirs:.1f} s; quern {own:.2f} s")
+        print(f"{name:8} {min(ratios):.1f} times as fast as the faster", flush=True)
 
 
 PARTS = {

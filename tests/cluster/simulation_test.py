@@ -17,4 +17,4 @@ class Simulation(manual.TestCase):
             SORT_MB="1",
         )
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertRegex(result.stdout, r"aggregation: 2 .* 45 .*\nsort: 2 .* 45 .*\d% efficient\n")
+        self.assertRegex(result.stdout, r"aggregation .* 45 .*\n.*\nsort .* 45 .*\n.*\d% efficient")
