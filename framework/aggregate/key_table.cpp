@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -55,12 +54,15 @@ template <class Dictionary>
   }
 }
 
-// Writes some rows' keys as the table holds them. Their words of nulls are 0 before.
+// Writes some rows' keys as the table holds them.
 template <class Dictionaries>
 [[gnu::always_inline]] inline void lay_out(const Batch& keys, std::size_t first, std::size_t rows,
                                            Dictionaries& dictionaries, std::uint64_t* out,
                                            std::size_t width) {
   std::uint64_t* const null_bits = out + width - 1;
+  for (std::size_t row = 0; row < rows; ++row) {
+    null_bits[row * width] = 0;
+  }
   for (std::size_t index = 0; index < dictionaries.size(); ++index) {
     const Column& column = keys[index];
     copy_words(column, first, rows, dictionaries[index], out, width);
@@ -104,14 +106,9 @@ RowList KeyTable::look_up_rows(Table& table, const Batch& batch) {
   KeyFinder<Width, typename decltype(slots)::element_type> finder(slots, keys, width, table.size_);
   RowList numbers(batch.rows());
   Buffer words(std::min(laid_out, numbers.size()) * width * sizeof(std::uint64_t));
-  const bool may_have_nulls = std::ranges::any_of(
-      std::span(batch.columns()).first(table.types_.size()), &Column::may_have_nulls);
   for (std::size_t row = 0; row < numbers.size(); row += key_stretch) {
     std::uint64_t* const first = words.as<std::uint64_t>() + row % laid_out * width;
     if (row % laid_out == 0) {
-      if (row == 0 || may_have_nulls) {
-        std::memset(first, 0, words.size());
-      }
       lay_out(batch, row, std::min(laid_out, numbers.size() - row), table.dictionaries_, first,
               width);
     }

@@ -134,15 +134,11 @@ void code_values(std::span<const Batch> pieces, std::size_t column,
   out.values.clear();
   for (const Batch& piece : pieces) {
     const Column& values = piece[column];
-    const std::uint8_t* nulls = values.may_have_nulls() ? Storage::nulls(values) : nullptr;
-    const std::size_t rows = values.size();
-    std::size_t count = out.values.size();
-    out.values.resize(count + rows);
-    for (std::size_t row = 0; row < rows; ++row) {
-      out.values[count] = Key::of(values, row).value();
-      count += nulls == nullptr || nulls[row] == 0 ? 1U : 0U;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (!values.is_null(row)) {
+        out.values.push_back(Key::of(values, row).value());
+      }
     }
-    out.values.resize(count);
   }
 }
 
