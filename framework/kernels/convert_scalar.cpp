@@ -77,6 +77,16 @@ bool is_long_ascii(std::string_view text) {
   return (or_of_pieces(text.size(), [=](auto load) { return load(text); }) & high_bits) == 0;
 }
 
+// Writes the cell of a text that fits one, and returns its words.
+WordPair put_short_text(const char* text, std::uint32_t length, std::uint64_t* words) {
+  const WordPair mask = {inline_text_masks[length][0], inline_text_masks[length][1]};
+  const WordPair cell = (bits_at<WordPair>(text - sizeof length) & mask) | WordPair{length, 0};
+  std::memcpy(words, &cell, sizeof cell);
+  return cell;
+}
+
+bool is_ascii(WordPair words) { return ((words[0] | words[1]) & high_bits) == 0; }
+
 // Makes cells of a stretch of fields at a time, with no branch on any, for as long as all are short
 // ASCII. Returns how many it has made.
 std::uint32_t convert_short_texts(const Fields& fields, std::uint64_t* words) {
@@ -95,14 +105,9 @@ std::uint32_t convert_short_texts(const Fields& fields, std::uint64_t* words) {
     }
     WordPair all = {};
     for (std::size_t i = 0; i < stretch; ++i) {
-      const WordPair bytes =
-          bits_at<WordPair>(text + begins[first + i] - sizeof(TextCell::size)) &
-          WordPair{inline_text_masks[lengths[i]][0], inline_text_masks[lengths[i]][1]};
-      all |= bytes;
-      const WordPair cell = bytes | WordPair{lengths[i], 0};
-      std::memcpy(words + 2 * (first + i), &cell, sizeof cell);
+      all |= put_short_text(text + begins[first + i], lengths[i], words + 2 * (first + i));
     }
-    if (((all[0] | all[1]) & high_bits) != 0) {
+    if (!is_ascii(all)) {
       break;
     }
   }
@@ -119,13 +124,8 @@ void convert_texts(const Fields& fields, Column& out, RowList& declined) {
   for (std::uint32_t i = convert_short_texts(fields, words); i < count; ++i) {
     const std::uint32_t length = ends[i] - begins[i];
     if (length - 1 < TextCell::inline_bytes) [[likely]] {
-      std::array<std::uint64_t, 2> cell{};
-      std::memcpy(cell.data(), text + begins[i] - sizeof length, sizeof cell);
-      const std::uint64_t first = (cell[0] & inline_text_masks[length][0]) | length;
-      const std::uint64_t second = cell[1] & inline_text_masks[length][1];
-      words[2 * std::size_t{i}] = first;
-      words[2 * std::size_t{i} + 1] = second;
-      if (((first | second) & high_bits) != 0) [[unlikely]] {
+      if (!is_ascii(put_short_text(text + begins[i], length, words + 2 * std::size_t{i})))
+          [[unlikely]] {
         declined.push_back(+i);  // A copy, so that i can stay in a register.
       }
       continue;

@@ -54,7 +54,7 @@ HWY_INLINE Words load_offsets(const std::uint32_t* offsets) {
   return hn::PromoteTo(u64, hn::LoadU(hn::Rebind<std::uint32_t, decltype(u64)>(), offsets));
 }
 
-// The gathers of x86 are slower than single loads, by far on AMD.
+// On AMD, a gather is slower than these single loads.
 HWY_INLINE Words load_words(const char* text, const std::uint32_t* offsets) {
   const auto word = [&](std::size_t lane) HWY_ATTR {
     return hn::Set(u64, bits_at<std::uint64_t>(text + offsets[lane]));
