@@ -77,10 +77,13 @@ prepare() {
 run_in() (
   cd "$1"
   simulate "$2" query parts "${steps[@]}" -o result.csv.zst >>seconds
+  zstdcat result.csv.zst | cksum >>sums
 )
 
+# The last run's bytes, and that all runs had the same.
 check_in() (
   cd "$1"
+  cmp <(uniq sums) <(tail -n 1 sums)
   "expected_$job" "$2" | cmp - <(zstdcat result.csv.zst)
 )
 
