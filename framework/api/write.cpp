@@ -65,6 +65,7 @@ class Writer final : public BatchSink {
   }
 
   bool holds_rounds() const override { return true; }
+  bool joins_splits() const override { return true; }
 
   void flush() override {
     chunks_.write_all();

@@ -7,7 +7,7 @@ namespace quern::detail {
 namespace {
 
 // Raise it when the state, an aggregator's state or the cutting of splits changes.
-constexpr std::string_view format = "checkpoint 4";
+constexpr std::string_view format = "checkpoint 5";
 
 template <class T>
 void put_all(Bytes& out, const std::vector<T>& values) {

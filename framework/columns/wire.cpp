@@ -2,6 +2,7 @@
 
 #include "columns/packed_words.h"
 #include "columns/storage.h"
+#include "columns/streaks.h"
 #include "quern/error.h"
 
 namespace quern::detail {
@@ -13,7 +14,10 @@ void put_text(Bytes& out, std::string_view text) {
 
 void put_column(Bytes& out, const Column& column) {
   put(out, column.type());
-  put_words(out, Storage::words(column), column.size(), words_per_row(column.type()));
+  if (const std::size_t width = words_per_row(column.type());
+      !put_streaks(out, Storage::words(column), column.size(), width)) {
+    put_words(out, Storage::words(column), column.size(), width);
+  }
   put_text(out, {Storage::heap(column).data(), Storage::heap(column).size()});
   put_text(out, {reinterpret_cast<const char*>(Storage::nulls(column)),
                  column.may_have_nulls() ? column.size() : 0});
@@ -47,7 +51,10 @@ Column WireReader::get_column(std::size_t rows) {
 
 void WireReader::get_values(std::size_t rows, Stride chosen, Column& column, std::size_t at) {
   const std::size_t width = words_per_row(column.type());
-  get_words(*this, Storage::words(column) + at * width, rows, width, chosen);
+  if (std::uint64_t* const words = Storage::words(column) + at * width;
+      !get_streaks(*this, words, width, chosen)) {
+    get_words(*this, words, rows, width, chosen);
+  }
   if (const std::string_view heap = get_text();
       chosen.count == rows && Storage::heap(column).size() == 0) {
     Storage::heap(column).append(heap.data(), heap.size());

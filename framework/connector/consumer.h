@@ -50,6 +50,9 @@ class Consumer {
   /// Whether it keeps a round's rows until the round ends, so that rounds must be small.
   virtual bool holds_rounds() const { return false; }
 
+  /// Whether it puts them end to end, and so moves or holds fewer if a rank's splits are in a row.
+  virtual bool joins_splits() const { return false; }
+
   /// If it keeps this rank's rows for a merge: how many bytes of them that will read one after the
   /// other. Between rounds.
   virtual std::optional<std::uint64_t> kept_bytes() const { return std::nullopt; }

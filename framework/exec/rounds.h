@@ -31,6 +31,7 @@ class Relay : public Consumer {
     return next_.end_early(split);
   }
   bool holds_rounds() const override { return next_.holds_rounds(); }
+  bool joins_splits() const override { return next_.joins_splits(); }
   std::optional<std::uint64_t> kept_bytes() const override { return next_.kept_bytes(); }
 
   bool wants_more() const { return wants_more_; }

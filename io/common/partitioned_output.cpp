@@ -57,6 +57,7 @@ class PartitionSink final : public BatchSink {
   }
 
   bool holds_rounds() const override { return true; }
+  bool joins_splits() const override { return true; }
   bool end_round() override {
     write_files(false);
     return true;

@@ -1,6 +1,7 @@
 #include "common/row_grouper.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "columns/rows.h"
@@ -85,7 +86,7 @@ void RowGrouper::plan(Run run) {
   while (run.rows != 0) {
     if (planned_.empty() || is_full(planned_.back()) || planned_.back().label != run.label) {
       planned_.push_back({{groups_++, places_[run.label]++, run.label}});
-      planned_.back().owner = ((deals_labels_ ? places_.size() : groups_) - 1) % host_.ranks();
+      planned_.back().owner = deals_labels_ ? (places_.size() - 1) % host_.ranks() : nobody;
     }
     Planned& group = planned_.back();
     const std::uint64_t rows =
@@ -94,6 +95,41 @@ void RowGrouper::plan(Run run) {
     group.bytes += rows * row_bytes;
     group.shares.emplace_back(run.rank, rows);
     run.rows -= rows;
+  }
+}
+
+// All ranks get equally many. The more rows of a group a rank has, the sooner it may claim it.
+void RowGrouper::choose_owners(std::size_t count) {
+  struct Claim {
+    std::uint64_t rows;
+    Planned* group;
+    std::size_t rank;
+  };
+  std::vector<Claim> claims;
+  for (Planned& group : planned_ | std::views::take(count)) {
+    std::map<std::size_t, std::uint64_t> by_rank;
+    for (const auto& [rank, rows] : group.shares) {
+      by_rank[rank] += rows;
+    }
+    for (const auto& [rank, rows] : by_rank) {
+      claims.push_back({rows, &group, rank});
+    }
+  }
+  std::ranges::stable_sort(claims, std::greater(), &Claim::rows);
+  std::vector<std::size_t> room(host_.ranks(), (count - 1) / host_.ranks() + 1);
+  const auto offer = [&room](Planned& group, std::size_t rank) {
+    if (group.owner == nobody && room[rank] != 0) {
+      group.owner = rank;
+      --room[rank];
+    }
+  };
+  for (const Claim& claim : claims) {
+    offer(*claim.group, claim.rank);
+  }
+  for (std::size_t next = 0; Planned& group : planned_ | std::views::take(count)) {
+    for (; group.owner == nobody; next += room[next] == 0 ? 1 : 0) {
+      offer(group, next);
+    }
   }
 }
 
@@ -112,6 +148,7 @@ std::vector<Batch> RowGrouper::take_rows(std::uint64_t rows) {
 }
 
 std::vector<RowGrouper::Group> RowGrouper::deal(std::size_t count) {
+  choose_owners(count);
   std::vector<Bytes> outgoing(host_.ranks());
   std::deque<std::vector<Batch>> staying;
   for (std::size_t i = 0; i < count; ++i) {

@@ -12,7 +12,8 @@
 namespace quern::detail {
 
 /// Cuts a job's rows into groups of consecutive ones, however its splits fall, and deals the groups
-/// to the ranks in turn. A rank holds the rows of a round and about a group for each thread.
+/// evenly to the ranks, so that few rows move. A rank holds the rows of a round and about a group
+/// for each thread.
 class RowGrouper {
  public:
   struct Group {
@@ -38,6 +39,8 @@ class RowGrouper {
   std::size_t labels() const { return places_.size(); }
 
  private:
+  static constexpr std::size_t nobody = ~std::size_t{0};
+
   /// Rows of one split and label.
   struct Run {
     std::string label;
@@ -52,7 +55,7 @@ class RowGrouper {
   struct Planned : Group {
     std::uint64_t rows = 0;
     std::uint64_t bytes = 0;
-    std::size_t owner = 0;
+    std::size_t owner = nobody;
     /// Ranks, and how many rows each gives next.
     std::vector<std::pair<std::size_t, std::uint64_t>> shares = {};
   };
@@ -62,6 +65,7 @@ class RowGrouper {
   bool is_full(const Planned& group) const {
     return group.rows == most_rows_ || group.bytes >= most_bytes_;
   }
+  void choose_owners(std::size_t count);
   std::vector<Batch> take_rows(std::uint64_t rows);
   std::vector<Group> deal(std::size_t count);
 

@@ -1,6 +1,6 @@
 // A round covers one part of the input, so a bad row is reported soon after all rows before it have
-// been read. Its splits are dealt to the ranks in turn, and a rank that runs out then takes some of
-// another's.
+// been read. Its splits are dealt to the ranks in stretches, and a rank that runs out then takes
+// some of another's.
 
 #include <algorithm>
 #include <mutex>
@@ -106,7 +106,7 @@ class DealtFeed final : public Feed {
   std::uint64_t first_stretch() const {
     return run_.consumer.kept_bytes()
                ? std::max<std::uint64_t>(shape_.per_thread / cluster_.size(), 1)
-               : 1;
+               : longest_stretch();
   }
 
   // Splits in a row share groups, which a rank can then combine. But if the rows arrive sorted, a
@@ -115,7 +115,7 @@ class DealtFeed final : public Feed {
   std::uint64_t longest_stretch() const {
     const std::optional<std::uint64_t> kept = run_.consumer.kept_bytes();
     if (!kept) {
-      return 1;
+      return run_.consumer.joins_splits() ? shape_.per_thread * job_.most_threads() : 1;
     }
     const std::uint64_t most = std::max<std::uint64_t>(512 / cluster_.size(), 8);
     return std::clamp<std::uint64_t>(

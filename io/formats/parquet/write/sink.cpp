@@ -43,6 +43,7 @@ class ParquetSink final : public BatchSink {
   void end_split(const Task& /*task*/) override { writer_.write_if_free(); }
   bool fill_wait() noexcept override { return writer_.fill_wait(); }
   bool holds_rounds() const override { return true; }
+  bool joins_splits() const override { return true; }
 
   bool end_round() override {
     write_groups(false);
