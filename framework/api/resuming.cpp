@@ -101,7 +101,7 @@ JobLedgers::JobLedgers(Job& job, const Recipe& recipe, const BatchSink& sink)
   restore_rejects(job);
 }
 
-void JobLedgers::run(const Plan& placed, const Intake& intake, Consumer& sink) {
+void JobLedgers::run(const Plan& placed, Consumer& sink) {
   const bool saves_rows = job_.checkpoint != nullptr && !is_sink_saving_;
   job_.keep_tokens.clear();
   if (job_.checkpoint != nullptr) {
@@ -136,7 +136,6 @@ void JobLedgers::run(const Plan& placed, const Intake& intake, Consumer& sink) {
         }
       });
   counted.only_passes_on = true;
-  const Ledger rows(intake.sorted_by ? nullptr : job_.checkpoint, "sorted rows", sink_rows);
   execute(job_, placed, counted);
 }
 

@@ -32,7 +32,7 @@ class JobLedgers {
   Saving saving() { return {job_.checkpoint, is_sink_saving_ ? &sink_ : nullptr}; }
 
   /// Pushes the rows of the plan that runs, less those that the sink has saved. Collective.
-  void run(const Plan& placed, const Intake& intake, Consumer& sink);
+  void run(const Plan& placed, Consumer& sink);
 
  private:
   Job& job_;

@@ -59,7 +59,7 @@ bool attempt(Job& job, const Recipe& recipe, BatchSink& sink) {
   const Plan placed = final_plan(for_intake(plan, intake), job.engine(), job.checkpoint != nullptr);
   try {
     const Cluster::Chore chore(job.cluster(), [&sink] { return sink.fill_wait(); });
-    ledgers.run(placed, intake, sink);
+    ledgers.run(placed, sink);
   } catch (const StartOver&) {
     job.recorder().start_over();
     return false;

@@ -145,11 +145,6 @@ void Checkpoint::finish() {
   folder_.report(status_);
 }
 
-bool Checkpoint::holds(std::string_view name) const {
-  const auto entry = state_.ledgers.find(std::string(name));
-  return entry != state_.ledgers.end() && !entry->second.is_blank();
-}
-
 void Checkpoint::note_scan(double fraction) {
   state_.fraction =
       std::min((static_cast<double>(state_.scans) + fraction) / static_cast<double>(scans_), 1.0);

@@ -39,8 +39,6 @@ class Checkpoint {
 
   const SavedState& state() const { return state_; }
   bool is_resumed() const { return !last_save_.ledgers.empty(); }
-  /// Whether the ledger of this name holds anything.
-  bool holds(std::string_view name) const;
 
   /// How far the present scan has come; and its end.
   void note_scan(double fraction);

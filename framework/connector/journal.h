@@ -8,10 +8,6 @@
 
 namespace quern::detail {
 
-/// The name of the ledger within which a sink's rows are made, and which holds them if it has them
-/// sorted. So a later run can add that sort.
-constexpr std::string_view sink_rows = "rows";
-
 /// Where a sink notes what it has made of the rows, so that a job which resumes can make it again
 /// without them.
 class Journal {

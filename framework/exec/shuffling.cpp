@@ -41,8 +41,8 @@ Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& 
   return rows;
 }
 
-void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::string_view name) {
-  Ledger ledger(job.checkpoint, "sorted rows", name);
+void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill) {
+  Ledger ledger(job.checkpoint, "sorted rows");
   ledger.restore([&runs](const SavedBlocks& saved, std::size_t) { runs.adopt(saved); });
   ledger.on_save([&, saved = runs.so_far().size()]() mutable {
     runs.flush(job.team());

@@ -15,9 +15,8 @@ namespace quern::detail {
 Batch numbered(const Batch& batch, const std::vector<bool>& wanted, RowNumbers& numbers,
                const Task& task);
 
-/// Has `fill` add all rows to `runs`, or those that a checkpoint lacks. Given a `name`, its ledger
-/// has that.
-void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill, std::string_view name = {});
+/// Has `fill` add all rows to `runs`, or those that a checkpoint lacks.
+void fill_runs(Job& job, Runs& runs, const std::function<void()>& fill);
 
 /// For `Consumer::kept_bytes`. Of runs that the merge will read side by side, one a thread counts.
 std::uint64_t kept_for_merge(Job& job, const Runs& runs, std::uint64_t unsorted_bytes);

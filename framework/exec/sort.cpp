@@ -19,12 +19,9 @@ void run_step(Job& job, const Plan& plan, const Sort& step, Consumer& consumer) 
   }
   Runs runs(job.workspace(), keys, job.team().threads(), step.most_rows);
   runs.lengthen_rounds(step.round_bytes);
-  fill_runs(
-      job, runs,
-      [&] {
-        collect_runs(job, plan.input(), wanted, {{}, step.keys}, step.most_rows, runs);
-      },
-      step.is_for_sink ? sink_rows : "");
+  fill_runs(job, runs, [&] {
+    collect_runs(job, plan.input(), wanted, {{}, step.keys}, step.most_rows, runs);
+  });
   push_sorted(job, runs, "sort", width, consumer, step.is_for_sink ? Movable::None : Movable::All);
 }
 

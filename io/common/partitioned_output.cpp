@@ -31,7 +31,7 @@ class PartitionSink final : public BatchSink {
         path_(request.path.substr(0, request.path.find_last_not_of('/') + 1)),
         folder_(request.host, request.path, request.options.mode == ImportMode::Replace,
                 request.is_input),
-        grouper_(request.host, file_rows, has_one_file_each_) {}
+        grouper_(request.host, {.most_rows = file_rows, .deals_labels = has_one_file_each_}) {}
 
   Intake prepare(const Schema& schema, const Saving& /*saving*/) override {
     choose_columns(schema);

@@ -8,13 +8,11 @@
 
 namespace quern::detail {
 
-RowGrouper::RowGrouper(Host& host, std::uint64_t most_rows, bool deals_labels)
-    : host_(host), most_rows_(most_rows), deals_labels_(deals_labels) {}
-
 // However small the memory, what describes a column of a group must stay small beside its values.
 void RowGrouper::start(std::size_t columns) {
   const std::uint64_t share = host_.settings().memory / 12 / host_.most_threads();
-  most_bytes_ = std::max<std::uint64_t>(std::min(share, 256 * most_rows_), (columns + 1) << 12);
+  most_bytes_ =
+      std::max<std::uint64_t>(std::min(share, 256 * rule_.most_rows), (columns + 1) << 12);
   round_.clear();
   held_.clear();
   planned_.clear();
@@ -46,7 +44,7 @@ std::vector<RowGrouper::Group> RowGrouper::end_round(bool is_last) {
     plan(std::move(run));
   }
   // One rank may get all, and so cannot wait for as many.
-  const std::size_t lanes = (deals_labels_ ? 1 : host_.ranks()) * host_.most_threads();
+  const std::size_t lanes = (rule_.deals_labels ? 1 : host_.ranks()) * host_.most_threads();
   const std::size_t whole =
       planned_.size() - (planned_.empty() || is_full(planned_.back()) ? 0 : 1);
   const std::size_t count = is_last ? planned_.size() : whole / lanes * lanes;
@@ -81,16 +79,21 @@ std::vector<RowGrouper::Run> RowGrouper::share_runs() {
   return all;
 }
 
+bool RowGrouper::goes_on_with(const Planned& group, const Run& run) const {
+  return !is_full(group) && group.label == run.label &&
+         (group.rows < rule_.enough_rows || group.shares.back().first == run.rank);
+}
+
 void RowGrouper::plan(Run run) {
   const std::uint64_t row_bytes = run.bytes / run.rows + 1;
   while (run.rows != 0) {
-    if (planned_.empty() || is_full(planned_.back()) || planned_.back().label != run.label) {
+    if (planned_.empty() || !goes_on_with(planned_.back(), run)) {
       planned_.push_back({{groups_++, places_[run.label]++, run.label}});
-      planned_.back().owner = deals_labels_ ? (places_.size() - 1) % host_.ranks() : nobody;
+      planned_.back().owner = rule_.deals_labels ? (places_.size() - 1) % host_.ranks() : nobody;
     }
     Planned& group = planned_.back();
-    const std::uint64_t rows =
-        std::min({run.rows, most_rows_ - group.rows, (most_bytes_ - group.bytes) / row_bytes + 1});
+    const std::uint64_t rows = std::min(
+        {run.rows, rule_.most_rows - group.rows, (most_bytes_ - group.bytes) / row_bytes + 1});
     group.rows += rows;
     group.bytes += rows * row_bytes;
     group.shares.emplace_back(run.rank, rows);
@@ -126,7 +129,7 @@ void RowGrouper::choose_owners(std::size_t count) {
   for (const Claim& claim : claims) {
     offer(*claim.group, claim.rank);
   }
-  for (std::size_t next = 0; Planned& group : planned_ | std::views::take(count)) {
+  for (std::size_t next = 0; Planned & group : planned_ | std::views::take(count)) {
     for (; group.owner == nobody; next += room[next] == 0 ? 1 : 0) {
       offer(group, next);
     }

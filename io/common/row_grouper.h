@@ -24,9 +24,17 @@ class RowGrouper {
     std::vector<Batch> pieces = {};
   };
 
-  /// Groups have `most_rows`, or fewer where rows are long or their label changes. If it
-  /// `deals_labels`, one rank gets all groups of a label.
-  RowGrouper(Host& host, std::uint64_t most_rows, bool deals_labels = false);
+  struct Rule {
+    /// Groups have fewer where rows are long or their label changes.
+    std::uint64_t most_rows;
+    /// With so many, a group ends where another rank's rows begin, so that fewer move. Groups then
+    /// depend on the layout.
+    std::uint64_t enough_rows = no_limit;
+    /// Whether one rank gets all groups of a label.
+    bool deals_labels = false;
+  };
+
+  RowGrouper(Host& host, Rule rule) : host_(host), rule_(rule) {}
 
   /// Starts, or starts over, with rows of so many columns.
   void start(std::size_t columns);
@@ -63,15 +71,15 @@ class RowGrouper {
   std::vector<Run> share_runs();
   void plan(Run run);
   bool is_full(const Planned& group) const {
-    return group.rows == most_rows_ || group.bytes >= most_bytes_;
+    return group.rows == rule_.most_rows || group.bytes >= most_bytes_;
   }
+  bool goes_on_with(const Planned& group, const Run& run) const;
   void choose_owners(std::size_t count);
   std::vector<Batch> take_rows(std::uint64_t rows);
   std::vector<Group> deal(std::size_t count);
 
   Host& host_;
-  std::uint64_t most_rows_;
-  bool deals_labels_;
+  Rule rule_;
   std::uint64_t most_bytes_ = 0;
   std::mutex mutex_;
   std::map<std::uint64_t, std::vector<OwnRun>> round_;  // by split

@@ -14,6 +14,7 @@
 #include "table/commits/versions.h"
 #include "table/definition.h"
 #include "table/deletions.h"
+#include "table/key_text.h"
 #include "table/levels.h"
 #include "table/parts/part_writer.h"
 #include "table/source.h"

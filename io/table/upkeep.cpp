@@ -11,6 +11,7 @@
 #include "table/definition.h"
 #include "table/deletions.h"
 #include "table/levels.h"
+#include "table/parts/drafts.h"
 #include "table/parts/open_part.h"
 #include "table/parts/part_writer.h"
 #include "table/source.h"

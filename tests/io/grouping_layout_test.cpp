@@ -1,9 +1,11 @@
 // Which rank gets which group of an output's rows.
 
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
+#include "columns/rows.h"
 #include "common/row_grouper.h"
 #include "exec/engine.h"
 #include "expr/loops.h"
@@ -21,16 +23,20 @@ struct Dealt {
   std::uint64_t misplaced_rows = 0;
 };
 
+Batch numbers_from(std::size_t first, std::size_t rows) {
+  Batch numbers(rows);
+  numbers.add(
+      detail::tabulate(Type::Int64, rows, [first](std::size_t row) { return first + row; }));
+  return numbers;
+}
+
 // Split i has `rows_each` rows, on rank `makers[i]`. Returns what this rank gets. Collective.
 Dealt deal(detail::Host& host, const std::vector<std::size_t>& makers, std::size_t rows_each) {
-  detail::RowGrouper grouper(host, group_rows);
+  detail::RowGrouper grouper(host, {group_rows});
   grouper.start(1);
   for (std::size_t split = 0; split < makers.size(); ++split) {
     if (makers[split] == host.rank()) {
-      Batch numbers(rows_each);
-      numbers.add(detail::tabulate(Type::Int64, rows_each,
-                                   [&](std::size_t row) { return split * rows_each + row; }));
-      grouper.add({split, 0}, numbers);
+      grouper.add({split, 0}, numbers_from(split * rows_each, rows_each));
     }
   }
   Dealt own;
@@ -84,6 +90,23 @@ TEST(RowGrouper, DealsEvenlyWhereverTheRowsWereMade) {
     return faults;
   };
   EXPECT_EQ(run(job, {{1}, {2}, {3}, {5}}), "");
+}
+
+TEST(RowGrouper, MayEndAGroupWithTheRowsOfARank) {
+  const TextJob job = [](Context& context) {
+    detail::Host& host = context.engine();
+    detail::RowGrouper grouper(host, {.most_rows = group_rows, .enough_rows = 40});
+    grouper.start(1);
+    grouper.add({host.rank(), 0}, numbers_from(0, host.rank() == 1 ? 39 : 40));
+    std::string sizes;
+    for (const detail::RowGrouper::Group& group : grouper.end_round(true)) {
+      sizes += std::to_string(detail::concat(group.pieces).rows()) + " ";
+    }
+    EXPECT_EQ(fmt::to_string(fmt::join(host.all_gather(sizes), "| ")),
+              host.ranks() == 1 ? "40 " : "40 | | 79 | 40 ");
+    return "";
+  };
+  EXPECT_EQ(run(job, Layout{4}), "");
 }
 
 }  // namespace

@@ -66,8 +66,10 @@ class AsofRun {
     std::vector<Type> types;
     std::ranges::transform(left.keys, std::back_inserter(types),
                            [&](std::size_t key) { return left.types[key]; });
-    std::atomic<bool> fit = holds_ints(types.back()) && !is_resumed &&
-                            plan_.inputs()[1].rows() > plan_.input().rows() / 8;
+    // Each rank gets and sorts all times, but thins only its share of the right rows.
+    const bool pays = plan_.inputs()[1].rows() / cluster.size() >
+                      plan_.input().rows() / (cluster.size() == 1 ? 8 : 2);
+    std::atomic<bool> fit = holds_ints(types.back()) && !is_resumed && pays;
     types.pop_back();
     // They are held three times over while they are shared.
     const std::uint64_t room =

@@ -32,8 +32,16 @@ void filter_left(JoinRun& run, HeldSide& right) {
       filtered_by_keys(run.job, run.rule.step, known, run.left_input, run.rule.left.keys);
 }
 
-// A lone rank sends nothing, so for it a table is better than a shuffle as long as it fits. A job
-// that may resume on other ranks cannot count on that.
+// Whether it takes less time for each rank to make a table of all right rows, on one thread, than
+// for all threads to share a shuffle. Restoring the order makes that about 4 times as costly.
+bool is_table_quicker(const JoinRun& run, std::uint64_t right_rows) {
+  const std::uint64_t others = run.job.cluster().size() * run.job.most_threads() - 1;
+  return run.job.cluster().size() == 1 ||
+         right_rows <= run.plan.input().rows() / others / (run.needs_order() ? 1 : 4);
+}
+
+// A table that takes more than its usual room needs memory that nothing else claims. A job that may
+// resume on other ranks cannot count on that.
 void join_with(JoinRun& run, HeldSide& right) {
   Job& job = run.job;
   // The table has the keys again, which may be all that a row has, in room that doubles.
@@ -42,9 +50,9 @@ void join_with(JoinRun& run, HeldSide& right) {
     broadcast_join(run, right);
     return;
   }
-  if (job.cluster().size() == 1 && job.checkpoint == nullptr &&
-      right.rows() < JoinTable::most_rows) {
-    if (const Loan loan(job.workspace(), bytes); loan.is_granted()) {
+  if (job.checkpoint == nullptr && right.rows() < JoinTable::most_rows) {
+    const Loan loan(job.workspace(), bytes);
+    if (job.cluster().min(loan.is_granted() && is_table_quicker(run, right.rows()) ? 1 : 0) != 0) {
       broadcast_join(run, right);
       return;
     }

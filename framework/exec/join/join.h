@@ -21,6 +21,8 @@ struct JoinRun {
   Consumer& consumer;
 
   const Needs& needs() const { return plan.needs(); }
+  /// If not, joined rows may come in any order, and in rounds of any size.
+  bool needs_order() const { return needs().order || consumer.holds_rounds(); }
   std::size_t width() const { return plan.schema().size(); }
 
   /// Makes the output give its rows' numbers, and returns the keys that restore the join's order.

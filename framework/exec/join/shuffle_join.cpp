@@ -118,8 +118,7 @@ void join_partitions(JoinRun& run, HeldSide& held, Consumer& consumer) {
 }  // namespace
 
 void shuffle_join(JoinRun& run, HeldSide& held) {
-  if (decided(run.job.checkpoint, "a join's order",
-              !run.needs().order && !run.consumer.holds_rounds())) {
+  if (decided(run.job.checkpoint, "a join's order", !run.needs_order())) {
     join_partitions(run, held, run.consumer);
     return;
   }

@@ -115,4 +115,16 @@ Bounds Manifest::part_bounds() const {
   return {ends(0), ends(1)};
 }
 
+void put_file(Bytes& out, const StoredFile& file) {
+  put_text(out, file.path);
+  put(out, file.bytes);
+  put(out, file.checksum);
+  put(out, file.seal);
+}
+
+StoredFile get_file(WireReader& in) {
+  return {std::string(in.get_text()), in.get<std::uint64_t>(), in.get<std::uint64_t>(),
+          in.get<std::optional<std::uint64_t>>()};
+}
+
 }  // namespace quern::detail

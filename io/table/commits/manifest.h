@@ -10,6 +10,7 @@
 
 #include "columns/order.h"
 #include "columns/rows.h"
+#include "columns/wire.h"
 #include "expr/bounds.h"
 
 namespace quern::detail {
@@ -71,6 +72,10 @@ struct StoredFile {
   /// Its last 8 bytes, if they are the checksum of those before.
   std::optional<std::uint64_t> seal = {};
 };
+
+/// For other ranks and checkpoints.
+void put_file(Bytes& out, const StoredFile& file);
+StoredFile get_file(WireReader& in);
 
 /// A file of rows, and its side files.
 struct Part {

@@ -1,11 +1,9 @@
 #include "table/parts/part_writer.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>
-#include <map>
 
 #include "api/run.h"
 #include "checkpoint/checkpoint.h"
@@ -13,10 +11,11 @@
 #include "connector/journal.h"
 #include "exec/engine.h"
 #include "expr/loops.h"
-#include "kernels/format_value.h"
 #include "shuffle/sort.h"
 #include "table/commits/manifest_text.h"
+#include "table/key_text.h"
 #include "table/levels.h"
+#include "table/parts/drafts.h"
 #include "table/parts/part_image.h"
 #include "table/splits.h"
 
@@ -24,19 +23,6 @@ namespace quern::detail {
 namespace {
 
 constexpr std::uint64_t most_partitions = 100'000;
-
-std::uint64_t table_row_bytes(const TableDefinition& definition) {
-  return row_bytes(definition.whole_schema(), std::vector<bool>(definition.width(), true));
-}
-
-// For the rows of a file on each thread. Between ranks they are also held as they are loaded, sent
-// and received.
-std::uint64_t room_for_files(Engine& engine) {
-  constexpr std::uint64_t most_of_a_file = 256 << 20;
-  return std::min<std::uint64_t>(
-      engine.settings().memory / (engine.cluster().size() == 1 ? 12 : 24),
-      most_of_a_file * engine.most_threads());
-}
 
 // Long texts would make the manifest as large as the table.
 Batch shortened(const Batch& bounds, std::size_t columns) {
@@ -61,16 +47,8 @@ Batch shortened(const Batch& bounds, std::size_t columns) {
   return out;
 }
 
-/// The rows of one file.
-struct Draft {
-  Batch key;
-  std::uint64_t split = 0;  // that it starts in
-  std::vector<Batch> pieces = {};
-  std::uint64_t rows = 0;
-};
-
 struct Written {
-  /// Its order: the saves before it, the split that it starts in, and its place in the round.
+  /// Its order: the saves before it, its draft's start, and its place in the round.
   std::array<std::uint64_t, 3> place;
   Batch key;
   Batch ends;  // the sort columns of its first and last row
@@ -103,43 +81,28 @@ Written get_written(WireReader& in) {
   return written;
 }
 
-/// A round gives each rank consecutive splits. They become files when it ends, or, if rounds may be
-/// joined, when there is a file's worth for each thread.
 class PartWriter {
  public:
-  PartWriter(Transaction& transaction, const NewLayer& layer, bool joins_rounds,
-             const Saving& saving)
+  PartWriter(Transaction& transaction, const NewLayer& layer, const Saving& saving)
       : transaction_(transaction),
         engine_(transaction.engine()),
         definition_(transaction.next().definition),
         layer_(layer),
         saving_(saving),
-        schema_(definition_.whole_schema()),
-        levels_(leading_keys(definition_.levels.size())),
-        least_rows_(joins_rounds
-                        ? rows_per_file(engine_, definition_) * engine_.most_threads() * 7 / 8
-                        : 0) {}
-
-  void add(const Task& task, const Batch& batch) {
-    const std::scoped_lock lock(mutex_);
-    held_[task.split].push_back(batch);
-    held_rows_ += batch.rows();
-    held_bytes_ += batch.bytes();
-  }
+        schema_(definition_.whole_schema()) {}
 
   /// Collective.
-  void end_round() {
-    if (held_rows_ >= least_rows_ || held_bytes_ >= room_for_files(engine_)) {
-      flush();
+  void write_all(const std::vector<Draft>& drafts) {
+    std::uint64_t new_partitions = 0;
+    for (std::size_t i = 0; i < drafts.size(); ++i) {
+      if (i == 0 || compare_rows(drafts[i - 1].key, 0, drafts[i].key, 0, levels_) != 0) {
+        new_partitions += i != 0 ? 1 : 0;
+        if (layer_.on_partition) {
+          layer_.on_partition(drafts[i].key);
+        }
+      }
     }
-  }
-
-  /// Collective.
-  void flush() {
-    held_rows_ = held_bytes_ = 0;
-    const std::vector<Draft> drafts = cut_into_files(by_partition());
-
-    partitions_ += engine_.cluster().sum(std::exchange(new_partitions_, 0));
+    partitions_ += engine_.cluster().sum(new_partitions);
     if (partitions_ > most_partitions) {
       throw Error(
           fmt::format("the rows fall into more than the limit of {} partitions", most_partitions),
@@ -194,51 +157,6 @@ class PartWriter {
     put_written(written_, written);
   }
 
-  std::vector<Draft> by_partition() {
-    std::vector<Draft> drafts;
-    for (const auto& [split, batches] : std::exchange(held_, {})) {
-      for (const Batch& batch : batches) {
-        const Batch keys = columns_of(batch, definition_.level_column(0), levels_.size());
-        const RowList starts = compare_rows(keys, 0, keys, keys.rows() - 1, levels_) == 0
-                                   ? RowList{0}
-                                   : key_starts(keys, levels_);
-        for (std::size_t i = 0; i < starts.size(); ++i) {
-          if (drafts.empty() || compare_rows(drafts.back().key, 0, keys, starts[i], levels_) != 0) {
-            drafts.push_back({slice(keys, starts[i], 1), split});
-          }
-          const std::size_t count =
-              (i + 1 < starts.size() ? starts[i + 1] : batch.rows()) - starts[i];
-          drafts.back().pieces.push_back(
-              slice(columns_of(batch, 0, definition_.row_column()), starts[i], count));
-          drafts.back().rows += count;
-        }
-      }
-    }
-    new_partitions_ = drafts.empty() ? 0 : drafts.size() - 1;
-    return drafts;
-  }
-
-  std::vector<Draft> cut_into_files(const std::vector<Draft>& partitions) const {
-    const std::uint64_t usual = rows_per_file(engine_, definition_);
-    std::vector<Draft> drafts;
-    for (const Draft& partition : partitions) {
-      if (layer_.on_partition) {
-        layer_.on_partition(partition.key);
-      }
-      const std::uint64_t share =
-          partition.rows / std::max<std::uint64_t>((partition.rows + usual / 2) / usual, 1) + 1;
-      drafts.push_back({partition.key, partition.split});
-      for (const Batch& piece : partition.pieces) {
-        if (drafts.back().rows >= share) {
-          drafts.push_back({partition.key, partition.split});
-        }
-        drafts.back().pieces.push_back(piece);
-        drafts.back().rows += piece.rows();
-      }
-    }
-    return drafts;
-  }
-
   // Also checks a unique key.
   std::uint64_t longest_run(const std::vector<Batch>& pieces) const {
     const SortKeys all = leading_keys(definition_.order.size());
@@ -277,7 +195,7 @@ class PartWriter {
         part_image(draft.pieces, stored, {chunk_rows_of(definition_), definition_.is_by_rows});
     const Batch& last = draft.pieces.back();
     Written written{
-        {saving_.checkpoint != nullptr ? saving_.checkpoint->state().saves : 0, draft.split,
+        {saving_.checkpoint != nullptr ? saving_.checkpoint->state().saves : 0, draft.start,
          number},
         draft.key,
         pick_columns(
@@ -312,13 +230,8 @@ class PartWriter {
   const NewLayer& layer_;
   Saving saving_;
   Schema schema_;
-  SortKeys levels_;
-  std::uint64_t least_rows_;
-  std::uint64_t held_rows_ = 0;
-  std::uint64_t held_bytes_ = 0;
+  SortKeys levels_ = leading_keys(definition_.levels.size());
   std::mutex mutex_;
-  std::map<std::uint64_t, std::vector<Batch>> held_;  // by split
-  std::uint64_t new_partitions_ = 0;
   std::uint64_t partitions_ = 1;  // at least
   std::atomic<std::uint64_t> files_saved_ = 0;
   Bytes written_;
@@ -356,41 +269,33 @@ class LayerSink final : public BatchSink {
     if (saving.checkpoint != nullptr) {
       expect_target(*saving.checkpoint, transaction_, layer_);
     }
-    Engine& engine = transaction_.engine();
     const TableDefinition& definition = transaction_.next().definition;
     Intake intake{.columns = std::vector<bool>(definition.width(), true)};
     intake.columns[definition.import_column()] = layer_.keeps_imports;
     intake.columns[definition.row_column()] = false;
-    // Ranks take splits in turn, so there even a sort by nothing is needed to bring them together.
-    if (SortKeys keys = file_order();
-        !keys.empty() || engine.cluster().size() > 1 ||
-        (saving.checkpoint != nullptr && saving.checkpoint->holds(sink_rows))) {
+    if (SortKeys keys = file_order(); !keys.empty()) {
       intake.sorted_by = std::move(keys);
     }
-    // A lone rank's rounds follow each other, so they can be small, and are joined into files.
-    const bool joins_rounds = engine.cluster().size() == 1;
-    if (!joins_rounds) {
-      intake.round_bytes =
-          rows_per_file(engine, definition) * table_row_bytes(definition) * engine.most_threads();
-    }
-    writer_ = std::make_unique<PartWriter>(transaction_, layer_, joins_rounds, saving);
+    drafter_ = make_drafter(transaction_.engine(), definition, intake);
+    writer_ = std::make_unique<PartWriter>(transaction_, layer_, saving);
     if (saving.journal != nullptr) {
       writer_->restore();
-      saving.journal->on_save([this] { writer_->flush(); });
+      saving.journal->on_save([this] { writer_->write_all(drafter_->end_round(true)); });
     }
     return intake;
   }
 
-  void consume(const Task& task, const Batch& batch) override { writer_->add(task, batch); }
+  void consume(const Task& task, const Batch& batch) override { drafter_->add(task, batch); }
   bool end_round() override {
-    writer_->end_round();
+    writer_->write_all(drafter_->end_round(false));
     return true;
   }
   bool holds_rounds() const override { return true; }
+  bool joins_splits() const override { return true; }
   bool takes_long_batches() const override { return true; }
 
   void flush() override {
-    writer_->flush();
+    writer_->write_all(drafter_->end_round(true));
     const TableDefinition& definition = transaction_.next().definition;
     const std::vector<Written> files = writer_->gather();
     for (std::size_t i = 0; i < files.size(); ++i) {
@@ -416,16 +321,11 @@ class LayerSink final : public BatchSink {
 
   Transaction& transaction_;
   const NewLayer& layer_;
+  std::unique_ptr<Drafter> drafter_;
   std::unique_ptr<PartWriter> writer_;
 };
 
 }  // namespace
-
-std::uint64_t rows_per_file(Engine& engine, const TableDefinition& definition) {
-  constexpr std::uint64_t most_rows = 1 << 20;
-  return std::min(room_for_files(engine) / engine.most_threads() / table_row_bytes(definition) + 1,
-                  most_rows);
-}
 
 Summary write_layer(Transaction& transaction, const Dataset& rows, const NewLayer& layer) {
   LayerSink sink(transaction, layer);
@@ -449,36 +349,6 @@ StoredFile write_index(Transaction& transaction, const Batch& key, const Batch& 
   return transaction.write(
       partition_folder(definition, key), "index",
       part_image({&entries, 1}, definition.whole_schema(), {chunk_rows}).bytes);
-}
-
-std::string key_text(const TableDefinition& definition, const Batch& keys, std::size_t row) {
-  std::vector<std::string> parts;
-  for (const std::size_t column : definition.order) {
-    const Column& values = keys[parts.size()];
-    const std::string text =
-        values.type() == Type::Text ? in_quotes(values.text(row)) : value_text(values, row);
-    parts.push_back(fmt::format("{} = {}", printable(definition.schema[column].name),
-                                values.is_null(row) ? "null" : text));
-  }
-  return fmt::to_string(fmt::join(parts, ", "));
-}
-
-Error repeated_key(const TableDefinition& definition, const Batch& keys, std::size_t row) {
-  return Error("the input has more than one row with the key " + key_text(definition, keys, row),
-               "leave all but one out; or, for a new table that allows such rows, use " +
-                   setting("sort_by") + " and not " + setting("key"));
-}
-
-void put_file(Bytes& out, const StoredFile& file) {
-  put_text(out, file.path);
-  put(out, file.bytes);
-  put(out, file.checksum);
-  put(out, file.seal);
-}
-
-StoredFile get_file(WireReader& in) {
-  return {std::string(in.get_text()), in.get<std::uint64_t>(), in.get<std::uint64_t>(),
-          in.get<std::optional<std::uint64_t>>()};
 }
 
 }  // namespace quern::detail

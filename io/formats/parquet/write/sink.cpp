@@ -15,7 +15,7 @@ class ParquetSink final : public BatchSink {
   ParquetSink(Host& host, std::unique_ptr<Destination> destination)
       : host_(host),
         destination_(std::move(destination)),
-        grouper_(host, group_rows),
+        grouper_(host, {group_rows}),
         writer_(host) {}
 
   std::string journal_kind() const override { return "parquet"; }
