@@ -7,8 +7,6 @@
 #include <array>
 #include <utility>
 
-#include "shuffle/block_bytes.h"
-
 namespace quern::detail {
 
 PackedPiece::PackedPiece(SharedBytes block, std::size_t loaded_bytes, const SortKeys& keys)
@@ -17,13 +15,17 @@ PackedPiece::PackedPiece(SharedBytes block, std::size_t loaded_bytes, const Sort
       bytes(loaded_bytes),
       ends(keys_of({0, 2, count - 1}, keys)) {}
 
-Batch PackedPiece::keys_of(Stride rows, const SortKeys& keys) const {
+Batch keys_in_blocks(std::span<const BlockRows> parts, const SortKeys& keys) {
   std::vector<bool> is_key(1);
   for (const SortKey& key : keys) {
     is_key.resize(std::max(is_key.size(), key.column + 1));
     is_key[key.column] = true;
   }
-  return get_blocks(std::array{BlockRows{wire.view, rows}}, is_key);
+  return get_blocks(parts, is_key);
+}
+
+Batch PackedPiece::keys_of(Stride rows, const SortKeys& keys) const {
+  return keys_in_blocks(std::array{BlockRows{wire.view, rows}}, keys);
 }
 
 Piece PackedPiece::unpacked() const { return {get_block(wire.view), 0, count}; }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "cluster/team.h"
-#include "columns/wire.h"
+#include "shuffle/block_bytes.h"
 #include "shuffle/pieces.h"
 
 namespace quern::detail {
+
+/// As `get_blocks`, with only the columns of the keys.
+Batch keys_in_blocks(std::span<const BlockRows> parts, const SortKeys& keys);
 
 /// A whole block of sorted rows. Unless it must be cut, it stays as it was stored until a slice
 /// needs it, on whichever rank.

@@ -28,28 +28,33 @@ Batch samples_of(const RoundRows& rows, const SortKeys& keys, std::size_t step_b
   BatchBuffer samples;
   std::vector<double> weights;
   double part = first_part;
-  const auto sample = [&](std::size_t count, std::size_t bytes, auto keys_at) {
+  const auto choose = [&](std::size_t count, std::size_t bytes) {
     const std::size_t row_bytes = bytes / count + 1;
     const std::size_t step = step_bytes / row_bytes + 1;
     const auto first = static_cast<std::size_t>(part * static_cast<double>(step));
     const std::size_t taken = (count + step - 1 - first) / step;
     part = (static_cast<double>(first + taken * step - count) + 0.5) / static_cast<double>(step);
-    if (taken != 0) {
-      samples.append(keys_at(Stride{first, taken, step}));
-      weights.resize(weights.size() + taken, static_cast<double>(step * row_bytes));
-    }
+    weights.resize(weights.size() + taken, static_cast<double>(step * row_bytes));
+    return Stride{first, taken, step};
   };
   for (const Piece& piece : rows.pieces) {
-    sample(piece.count, bytes_in({&piece, 1}), [&](Stride stride) {
-      RowList chosen(stride.count);
-      for (std::size_t i = 0; i < chosen.size(); ++i) {
-        chosen[i] = static_cast<std::uint32_t>(piece.begin + stride.first + i * stride.step);
-      }
-      return take(keys_only(piece.batch, keys), chosen);
-    });
+    const Stride stride = choose(piece.count, bytes_in({&piece, 1}));
+    RowList chosen(stride.count);
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      chosen[i] = static_cast<std::uint32_t>(piece.begin + stride.first + i * stride.step);
+    }
+    if (!chosen.empty()) {
+      samples.append(take(keys_only(piece.batch, keys), chosen));
+    }
   }
+  std::vector<BlockRows> packed;
   for (const PackedPiece& piece : rows.packed) {
-    sample(piece.count, piece.bytes, [&](Stride stride) { return piece.keys_of(stride, keys); });
+    if (const Stride stride = choose(piece.count, piece.bytes); stride.count != 0) {
+      packed.push_back({piece.wire.view, stride});
+    }
+  }
+  if (!packed.empty()) {
+    samples.append(keys_in_blocks(packed, keys));
   }
   return weighted(samples.view(), weights);
 }
