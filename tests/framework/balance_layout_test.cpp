@@ -12,6 +12,7 @@
 #include "exec/engine.h"
 #include "support/layouts.h"
 #include "support/table.h"
+#include "support/text_sink.h"
 
 namespace quern::test {
 namespace {
@@ -125,6 +126,39 @@ TEST(Balance, OthersTakeTheSlicesOfASlowRank) {
   };
   EXPECT_TRUE(run(job, Layout{3}) == expected);
   EXPECT_LT(slow_rows, count / 4);
+}
+
+// The right side outgrows the usual room for a table.
+TEST(Join, HasATableOnEachRankOnlyIfThatIsQuickerAndAllHaveRoom) {
+  const auto numbers = [](std::int64_t count, std::int64_t factor) {
+    Column column(Type::Int64);
+    for (std::int64_t row = 0; row < count; ++row) {
+      column.append_int(row * factor % count);
+    }
+    return Table({{"n", column}});
+  };
+  const Table left = numbers(30'000, 7919);
+  const Table right = numbers(10'000, 1);
+  std::string expected = "n\n";
+  for (std::int64_t row = 0; row < 30'000; ++row) {
+    expected += row * 7919 % 30'000 < 10'000 ? fmt::format("{}\n", row * 7919 % 30'000) : "";
+  }
+  const auto expect_way = [&](std::size_t ranks, std::uint64_t spare_on_rank_1, bool shuffles) {
+    const TextJob job = [&](Context& context) {
+      detail::Workspace& workspace = context.engine().workspace();
+      workspace.table_bytes = 1000;
+      workspace.spare = context.rank() == 1 ? spare_on_rank_1 : 1 << 30;
+      TextSink sink;
+      const Summary summary = write(left.rows(context).join(right.rows(context), "n"), sink);
+      EXPECT_EQ(std::ranges::count(summary.phases, "join", &Phase::name),
+                shuffles && context.ranks() > 1 ? 1 : 0);
+      return sink.text();
+    };
+    EXPECT_TRUE(run(job, Layout{ranks}) == expected) << ranks << " ranks";
+  };
+  expect_way(3, 1 << 30, false);
+  expect_way(3, 0, true);
+  expect_way(5, 1 << 30, true);
 }
 
 TEST(Pace, DealsTasksInStretches) {

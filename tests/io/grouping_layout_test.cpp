@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
+#include <utility>
 
 #include "columns/rows.h"
 #include "common/row_grouper.h"
@@ -65,7 +67,7 @@ TEST(RowGrouper, MovesOnlyTheRowsOfGroupsThatSpanRanks) {
     const Dealt own = deal(host, makers, 19);
     return std::to_string(host.sum(own.groups == 4 && own.moved_rows < 25 ? 0 : 1));
   };
-  EXPECT_EQ(run(job, {{1}, {2}, {3}, {5}}), "0");
+  EXPECT_EQ(run(job, Layouts{{1}, {2}, {3}, {5}}), "0");
 }
 
 TEST(RowGrouper, DealsEvenlyWhereverTheRowsWereMade) {
@@ -89,7 +91,7 @@ TEST(RowGrouper, DealsEvenlyWhereverTheRowsWereMade) {
     }
     return faults;
   };
-  EXPECT_EQ(run(job, {{1}, {2}, {3}, {5}}), "");
+  EXPECT_EQ(run(job, Layouts{{1}, {2}, {3}, {5}}), "");
 }
 
 TEST(RowGrouper, MayEndAGroupWithTheRowsOfARank) {
