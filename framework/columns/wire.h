@@ -43,7 +43,7 @@ void put_text(Bytes& out, std::string_view text);
 void put_column(Bytes& out, const Column& column);
 void put_batch(Bytes& out, const Batch& batch);
 
-/// Evenly spaced rows.
+/// Evenly spaced rows, with a step of at least 1.
 struct Stride {
   std::size_t first = 0;
   std::size_t count = 0;

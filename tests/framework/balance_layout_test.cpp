@@ -145,11 +145,12 @@ TEST(Join, HasATableOnEachRankOnlyIfThatIsQuickerAndAllHaveRoom) {
   }
   const auto expect_way = [&](std::size_t ranks, std::uint64_t spare_on_rank_1, bool shuffles) {
     const TextJob job = [&](Context& context) {
+      const Dataset counted = materialize(left.rows(context)).rows;
       detail::Workspace& workspace = context.engine().workspace();
       workspace.table_bytes = 1000;
       workspace.spare = context.rank() == 1 ? spare_on_rank_1 : 1 << 30;
       TextSink sink;
-      const Summary summary = write(left.rows(context).join(right.rows(context), "n"), sink);
+      const Summary summary = write(counted.join(right.rows(context), "n"), sink);
       EXPECT_EQ(std::ranges::count(summary.phases, "join", &Phase::name),
                 shuffles && context.ranks() > 1 ? 1 : 0);
       return sink.text();

@@ -57,7 +57,8 @@ TEST(Blocks, GiveAnyEvenlySpacedRowsAsOneBatch) {
       const Batch batch = random_batch(random, types, 1 + random.below(300));
       detail::put_block(block, batch);
       const std::vector<Row> rows = rows_of(batch);
-      detail::Stride stride{random.below(rows.size()), 0, random.one_in(2) ? 1 : random.below(40)};
+      detail::Stride stride{random.below(rows.size()), 0,
+                            1 + (random.one_in(2) ? 0 : random.below(40))};
       for (std::size_t row = stride.first; row < rows.size() && !random.one_in(200);
            row += stride.step, ++stride.count) {
         expected.push_back(rows[row]);

@@ -127,7 +127,8 @@ class SortedDrafter final : public Drafter {
 std::unique_ptr<Drafter> make_drafter(Engine& engine, const TableDefinition& definition,
                                       Intake& intake) {
   if (!intake.sorted_by) {
-    return std::make_unique<PlainDrafter>(engine, definition.row_column(), rows_per_file(engine, definition));
+    return std::make_unique<PlainDrafter>(engine, definition.row_column(),
+                                          rows_per_file(engine, definition));
   }
   if (engine.ranks() > 1) {
     intake.round_bytes =
