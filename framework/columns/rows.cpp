@@ -33,33 +33,41 @@ void gather_from_far(const T* from, RowSpan rows, T* to) {
   gather(from, rows.subspan(i), to + i);
 }
 
+// Where a row goes: its bin, and its place there. A cursor for each bin would make every store wait
+// for the one before, in each column again.
+struct Seat {
+  std::uint32_t bin;
+  std::uint32_t place;
+};
+
 template <class T, class ArrayOf>
-void scatter_values(const T* from, RowSpan bins, std::vector<Column>& parts, ArrayOf array_of) {
-  std::vector<T*> next(parts.size());
-  std::ranges::transform(parts, next.begin(), array_of);
-  for (const std::uint32_t bin : bins) {
-    T* const place = next[bin]++;
-    __builtin_prefetch(reinterpret_cast<const char*>(place) + 128,
-                       1);  // The CPU follows few streams.
-    *place = *from++;
+void scatter_values(const T* from, std::span<const Seat> seats, std::vector<Column>& parts,
+                    ArrayOf array_of) {
+  std::vector<T*> arrays(parts.size());
+  std::ranges::transform(parts, arrays.begin(), array_of);
+  for (T* const* const to = arrays.data(); const auto [bin, place] : seats) {
+    T* const value = to[bin] + place;
+    __builtin_prefetch(reinterpret_cast<const char*>(value) + 128, 1);  // CPUs follow few streams.
+    *value = *from++;
   }
 }
 
-std::vector<Column> scatter_column(const Column& column, RowSpan bins, RowSpan sizes) {
+std::vector<Column> scatter_column(const Column& column, std::span<const Seat> seats,
+                                   RowSpan sizes) {
   std::vector<Column> parts;
   parts.reserve(sizes.size());
   for (const std::uint32_t size : sizes) {
     parts.push_back(Storage::uninitialized(column.type(), size));
   }
   if (column.type() == Type::Text) {
-    scatter_values(Storage::cells(column), bins, parts,
+    scatter_values(Storage::cells(column), seats, parts,
                    [](Column& c) { return Storage::cells(c); });
   } else {
-    scatter_values(Storage::words(column), bins, parts,
+    scatter_values(Storage::words(column), seats, parts,
                    [](Column& c) { return Storage::words(c); });
   }
   if (column.may_have_nulls()) {
-    scatter_values(Storage::nulls(column), bins, parts, Storage::make_nulls);
+    scatter_values(Storage::nulls(column), seats, parts, Storage::make_nulls);
   }
   for (Column& part :
        std::span(parts).first(Storage::heap(column).size() == 0 ? 0 : parts.size())) {
@@ -138,10 +146,16 @@ Batch take(const Batch& batch, RowSpan rows) {
 }
 
 std::vector<Batch> scatter(const Batch& batch, RowSpan bins, RowSpan sizes) {
+  RowList seated(sizes.size());
+  const auto room = std::make_unique_for_overwrite<Seat[]>(bins.size());
+  std::ranges::transform(bins, room.get(), [next = seated.data()](std::uint32_t bin) {
+    return Seat{bin, next[bin]++};
+  });
+  const std::span seats(room.get(), bins.size());
   std::vector<Batch> out(sizes.begin(), sizes.end());
   for (const ColumnPtr& column : batch.columns()) {
     std::vector<Column> parts =
-        column ? scatter_column(*column, bins, sizes) : std::vector<Column>();
+        column ? scatter_column(*column, seats, sizes) : std::vector<Column>();
     for (std::size_t bin = 0; bin < out.size(); ++bin) {
       out[bin].add(column ? share(std::move(parts[bin])) : nullptr);
     }
