@@ -77,9 +77,11 @@ bool Post::do_chore(std::unique_lock<std::mutex>& lock) {
   return has_worked;
 }
 
-// A blocking call would keep the helper from its pulse. Only a long wait leaves the CPU to others,
-// as a rank that shares it may not get it back for milliseconds.
+// A blocking call would keep the helper from its pulse. A chore begins only if no quick reply
+// comes, or the other ranks would wait for one at each of several meetings in a row. Only a long
+// wait leaves the CPU to others, as a rank that shares it may not get it back for milliseconds.
 void Post::wait_until(const std::function<bool()>& is_over) {
+  constexpr double seconds_of_a_reply = 40e-6;
   constexpr double seconds_of_spinning = 0.02;
   const double start = link_->seconds();
   std::unique_lock lock(mutex_);
@@ -87,6 +89,9 @@ void Post::wait_until(const std::function<bool()>& is_over) {
     advance(has_time && !pulse_);
     if (is_over()) {
       break;
+    }
+    if (pulse_ && link_->seconds() - start < seconds_of_a_reply) {
+      continue;
     }
     has_time = !do_chore(lock);
     if (has_time && pulse_ && !link_->is_busy() && link_->seconds() - start > seconds_of_spinning) {

@@ -51,7 +51,7 @@ void WriteQueue::shorten(std::uint64_t wanted, std::uint64_t most) noexcept {
 }
 
 bool WriteQueue::write_a_little() noexcept {
-  constexpr std::size_t bytes_of_a_moment = 256 << 10;
+  constexpr std::size_t bytes_of_a_moment = 64 << 10;
   std::unique_lock lock(mutex_);
   return write_first(lock, bytes_of_a_moment, false);
 }

@@ -62,7 +62,8 @@ void SeriesChain::run_heads(std::size_t first, StatePtr state) {
 
 void SeriesChain::pass_between_ranks() {
   const std::size_t ranks = cluster_.size();
-  for (bool has_sent = false; cluster_.sum(has_sent ? 0 : 1) != 0;) {
+  bool has_sent = false;
+  do {
     std::vector<Bytes> outgoing(ranks);
     if (const StatePtr state = std::move(last_)) {
       Bytes& out = outgoing[(cluster_.rank() + 1) % ranks];
@@ -81,7 +82,7 @@ void SeriesChain::pass_between_ranks() {
         run_heads(0, std::move(state));
       }
     }
-  }
+  } while (cluster_.sum(has_sent ? 0 : 1) != 0);
 }
 
 void SeriesChain::run_round(std::span<SeriesSlice> slices) {
