@@ -16,6 +16,7 @@ void RowGrouper::start(std::size_t columns) {
   round_.clear();
   held_.clear();
   planned_.clear();
+  planned_bytes_.assign(host_.ranks(), 0);
   places_.clear();
   groups_ = 0;
 }
@@ -43,12 +44,18 @@ std::vector<RowGrouper::Group> RowGrouper::end_round(bool is_last) {
   for (Run& run : share_runs()) {
     plan(std::move(run));
   }
+  const std::size_t count = is_last ? planned_.size() : groups_to_deal();
+  return count == 0 ? std::vector<Group>() : deal(count);
+}
+
+std::size_t RowGrouper::groups_to_deal() const {
   // One rank may get all, and so cannot wait for as many.
   const std::size_t lanes = (rule_.deals_labels ? 1 : host_.ranks()) * host_.most_threads();
   const std::size_t whole =
       planned_.size() - (planned_.empty() || is_full(planned_.back()) ? 0 : 1);
-  const std::size_t count = is_last ? planned_.size() : whole / lanes * lanes;
-  return count == 0 ? std::vector<Group>() : deal(count);
+  // One rank may make all, as the reader of a stream does.
+  const bool is_crowded = std::ranges::max(planned_bytes_) >= host_.settings().memory / 6;
+  return whole < lanes && is_crowded ? whole : whole / lanes * lanes;
 }
 
 // Those of all ranks, in order.
@@ -81,7 +88,7 @@ std::vector<RowGrouper::Run> RowGrouper::share_runs() {
 
 bool RowGrouper::goes_on_with(const Planned& group, const Run& run) const {
   return !is_full(group) && group.label == run.label &&
-         (group.rows < rule_.enough_rows || group.shares.back().first == run.rank);
+         (group.rows < rule_.enough_rows || group.shares.back().rank == run.rank);
 }
 
 void RowGrouper::plan(Run run) {
@@ -96,12 +103,13 @@ void RowGrouper::plan(Run run) {
         {run.rows, rule_.most_rows - group.rows, (most_bytes_ - group.bytes) / row_bytes + 1});
     group.rows += rows;
     group.bytes += rows * row_bytes;
-    group.shares.emplace_back(run.rank, rows);
+    group.shares.push_back({run.rank, rows, rows * row_bytes});
+    planned_bytes_[run.rank] += rows * row_bytes;
     run.rows -= rows;
   }
 }
 
-// All ranks get equally many. The more rows of a group a rank has, the sooner it may claim it.
+// No rank gets more than it must. The more rows of a group it has, the sooner it may claim it.
 void RowGrouper::choose_owners(std::size_t count) {
   struct Claim {
     std::uint64_t rows;
@@ -111,8 +119,8 @@ void RowGrouper::choose_owners(std::size_t count) {
   std::vector<Claim> claims;
   for (Planned& group : planned_ | std::views::take(count)) {
     std::map<std::size_t, std::uint64_t> by_rank;
-    for (const auto& [rank, rows] : group.shares) {
-      by_rank[rank] += rows;
+    for (const Share& share : group.shares) {
+      by_rank[share.rank] += share.rows;
     }
     for (const auto& [rank, rows] : by_rank) {
       claims.push_back({rows, &group, rank});
@@ -155,7 +163,8 @@ std::vector<RowGrouper::Group> RowGrouper::deal(std::size_t count) {
   std::vector<Bytes> outgoing(host_.ranks());
   std::deque<std::vector<Batch>> staying;
   for (std::size_t i = 0; i < count; ++i) {
-    for (const auto& [rank, rows] : planned_[i].shares) {
+    for (const auto& [rank, rows, bytes] : planned_[i].shares) {
+      planned_bytes_[rank] -= bytes;
       if (rank == host_.rank() && rank == planned_[i].owner) {
         staying.push_back(take_rows(rows));
       } else if (rank == host_.rank()) {
@@ -172,12 +181,12 @@ std::vector<RowGrouper::Group> RowGrouper::deal(std::size_t count) {
       continue;
     }
     Group& group = own.emplace_back(Group{planned.number, planned.place, planned.label});
-    for (const auto& [rank, rows] : planned.shares) {
-      if (rank == host_.rank()) {
+    for (const Share& share : planned.shares) {
+      if (share.rank == host_.rank()) {
         std::ranges::move(staying.front(), std::back_inserter(group.pieces));
         staying.pop_front();
       } else {
-        group.pieces.push_back(senders[rank].get_batch());
+        group.pieces.push_back(senders[share.rank].get_batch());
       }
     }
   }

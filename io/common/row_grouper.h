@@ -12,8 +12,8 @@
 namespace quern::detail {
 
 /// Cuts a job's rows into groups of consecutive ones, however its splits fall, and deals the groups
-/// evenly to the ranks, so that few rows move. A rank holds the rows of a round and about a group
-/// for each thread.
+/// evenly to the ranks, so that few rows move. Beside the rows of a round, a rank holds up to
+/// about a sixth of the memory.
 class RowGrouper {
  public:
   struct Group {
@@ -40,7 +40,8 @@ class RowGrouper {
   void start(std::size_t columns);
   /// As `Consumer::consume`.
   void add(const Task& task, Batch batch, const std::string& label = {});
-  /// This rank's next groups, once there is one for each thread of all ranks. Collective.
+  /// This rank's next groups, once there is one for each thread of all ranks, or a rank has no room
+  /// to wait for that. Collective.
   std::vector<Group> end_round(bool is_last);
 
   /// How many have been met, on any rank.
@@ -59,13 +60,18 @@ class RowGrouper {
   struct OwnRun : Run {
     std::vector<Batch> pieces = {};
   };
+  /// The next rows of a group.
+  struct Share {
+    std::size_t rank;
+    std::uint64_t rows;
+    std::uint64_t bytes;
+  };
   /// A group whose rows still lie where they were made.
   struct Planned : Group {
     std::uint64_t rows = 0;
     std::uint64_t bytes = 0;
     std::size_t owner = nobody;
-    /// Ranks, and how many rows each gives next.
-    std::vector<std::pair<std::size_t, std::uint64_t>> shares = {};
+    std::vector<Share> shares = {};
   };
 
   std::vector<Run> share_runs();
@@ -74,6 +80,7 @@ class RowGrouper {
     return group.rows == rule_.most_rows || group.bytes >= most_bytes_;
   }
   bool goes_on_with(const Planned& group, const Run& run) const;
+  std::size_t groups_to_deal() const;
   void choose_owners(std::size_t count);
   std::vector<Batch> take_rows(std::uint64_t rows);
   std::vector<Group> deal(std::size_t count);
@@ -85,6 +92,7 @@ class RowGrouper {
   std::map<std::uint64_t, std::vector<OwnRun>> round_;  // by split
   std::deque<Batch> held_;
   std::deque<Planned> planned_;
+  std::vector<std::uint64_t> planned_bytes_;  // by the rank that holds them
   std::uint64_t groups_ = 0;
   std::map<std::string, std::uint64_t> places_;
 };

@@ -94,6 +94,32 @@ TEST(RowGrouper, DealsEvenlyWhereverTheRowsWereMade) {
   EXPECT_EQ(run(job, Layouts{{1}, {2}, {3}, {5}}), "");
 }
 
+TEST(RowGrouper, DealsEarlyIfOneRankMakesAllRows) {
+  constexpr std::uint64_t memory = 1 << 20;
+  const TextJob job = [](Context& context) {
+    constexpr std::size_t rows_each = 1000;
+    detail::Host& host = context.engine();
+    detail::RowGrouper grouper(host, {1 << 20});
+    grouper.start(1);
+    std::uint64_t waiting = 0;
+    std::uint64_t most_waiting = 0;
+    for (std::size_t round = 0; round < 200; ++round) {
+      if (host.rank() == host.ranks() - 1) {
+        grouper.add({round, 0}, numbers_from(0, rows_each));
+      }
+      std::uint64_t dealt = 0;
+      for (const detail::RowGrouper::Group& group : grouper.end_round(round == 199)) {
+        dealt += detail::concat(group.pieces).rows();
+      }
+      waiting = waiting + rows_each - host.sum(dealt);
+      most_waiting = std::max(most_waiting, waiting);
+    }
+    EXPECT_LE(most_waiting * sizeof(std::int64_t), memory / 6);
+    return std::to_string(waiting);
+  };
+  EXPECT_EQ(run(job, Layouts{{.memory = memory}, {.ranks = 5, .memory = memory}}), "0");
+}
+
 TEST(RowGrouper, MayEndAGroupWithTheRowsOfARank) {
   const TextJob job = [](Context& context) {
     detail::Host& host = context.engine();
