@@ -111,6 +111,14 @@ ColumnPtr admit(const ColumnPtr& column, const Field& field, std::string_view wh
 
 }  // namespace
 
+std::uint64_t row_bytes(const Schema& schema, const std::vector<bool>& wanted) {
+  std::uint64_t words = 1;
+  for (std::size_t column = 0; column < wanted.size(); ++column) {
+    words += wanted[column] ? words_per_row(schema[column].type) : 0;
+  }
+  return words * sizeof(std::uint64_t);
+}
+
 RowList all_rows(std::size_t count) {
   RowList rows(count);
   std::iota(rows.begin(), rows.end(), 0U);

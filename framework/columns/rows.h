@@ -16,6 +16,9 @@ constexpr std::size_t batch_rows = 2048;
 using RowList = std::vector<std::uint32_t>;
 using RowSpan = std::span<const std::uint32_t>;
 
+/// A guess at the memory that a row of the `wanted` columns takes.
+std::uint64_t row_bytes(const Schema& schema, const std::vector<bool>& wanted);
+
 /// 0, 1, ... up to `count`.
 RowList all_rows(std::size_t count);
 

@@ -234,14 +234,6 @@ class TableSplits final : public Splits {
 
 }  // namespace
 
-std::uint64_t row_bytes(const Schema& schema, const std::vector<bool>& wanted) {
-  std::uint64_t words = 1;
-  for (std::size_t column = 0; column < wanted.size(); ++column) {
-    words += wanted[column] ? words_per_row(schema[column].type) : 0;
-  }
-  return words * sizeof(std::uint64_t);
-}
-
 std::unique_ptr<Splits> cut_splits(std::unique_ptr<OpenParts> parts, ChunkList list,
                                    std::uint64_t split_rows) {
   return std::make_unique<TableSplits>(std::move(parts), std::move(list), split_rows);

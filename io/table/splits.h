@@ -4,9 +4,6 @@
 
 namespace quern::detail {
 
-/// A guess at the memory that a row of the `wanted` columns takes.
-std::uint64_t row_bytes(const Schema& schema, const std::vector<bool>& wanted);
-
 /// Cuts the chunks into splits of about `split_rows`, or more where chunks overlap.
 std::unique_ptr<Splits> cut_splits(std::unique_ptr<OpenParts> parts, ChunkList list,
                                    std::uint64_t split_rows);

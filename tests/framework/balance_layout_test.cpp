@@ -139,18 +139,22 @@ TEST(Join, HasATableOnEachRankOnlyIfThatIsQuickerAndAllHaveRoom) {
   };
   const Table left = numbers(30'000, 7919);
   const Table right = numbers(10'000, 1);
-  std::string expected = "n\n";
-  for (std::int64_t row = 0; row < 30'000; ++row) {
-    expected += row * 7919 % 30'000 < 10'000 ? fmt::format("{}\n", row * 7919 % 30'000) : "";
-  }
-  const auto expect_way = [&](std::size_t ranks, std::uint64_t spare_on_rank_1, bool shuffles) {
+  const auto expect_way = [&](std::size_t ranks, std::uint64_t spare_on_rank_1, bool shuffles,
+                              const std::string& prefix = "x") {
+    std::string expected = "n,text\n";
+    for (std::int64_t row = 0; row < 30'000; ++row) {
+      const std::int64_t number = row * 7919 % 30'000;
+      expected += number < 10'000 ? fmt::format("{0},{1}{0}\n", number, prefix) : "";
+    }
     const TextJob job = [&](Context& context) {
       const Dataset counted = materialize(left.rows(context)).rows;
       detail::Workspace& workspace = context.engine().workspace();
       workspace.table_bytes = 1000;
       workspace.spare = context.rank() == 1 ? spare_on_rank_1 : 1 << 30;
       TextSink sink;
-      const Summary summary = write(counted.join(right.rows(context), "n"), sink);
+      const Dataset texts =
+          right.rows(context).select(fmt::format("n, '{}' || n::text as text", prefix));
+      const Summary summary = write(counted.join(texts, "n"), sink);
       EXPECT_EQ(std::ranges::count(summary.phases, "join", &Phase::name),
                 shuffles && context.ranks() > 1 ? 1 : 0);
       return sink.text();
@@ -159,6 +163,7 @@ TEST(Join, HasATableOnEachRankOnlyIfThatIsQuickerAndAllHaveRoom) {
   };
   expect_way(3, 1 << 30, false);
   expect_way(3, 0, true);
+  expect_way(3, 1 << 30, true, std::string(300, 'x'));
   expect_way(5, 1 << 30, true);
 }
 

@@ -34,25 +34,35 @@ void filter_left(JoinRun& run, HeldSide& right) {
 
 // Whether it takes less time for each rank to make a table of all right rows, on one thread, than
 // for all threads to share a shuffle. Restoring the order makes that about 4 times as costly.
-bool is_table_quicker(const JoinRun& run, std::uint64_t right_rows) {
-  const std::uint64_t others = run.job.cluster().size() * run.job.most_threads() - 1;
+bool is_table_quicker(const JoinRun& run, const HeldSide& right) {
+  // Beside its bytes, a row costs about as much as so many more.
+  constexpr double row_cost = 48;
+  const Plan& left = run.plan.input();
+  const double left_cost =
+      static_cast<double>(left.rows()) *
+      (row_cost + static_cast<double>(row_bytes(left.schema(), run.rule.left.needed)));
+  const double right_cost =
+      static_cast<double>(right.rows()) * row_cost + static_cast<double>(right.bytes());
+  const auto others = static_cast<double>(run.job.cluster().size() * run.job.most_threads() - 1);
   return run.job.cluster().size() == 1 ||
-         right_rows <= run.plan.input().rows() / others / (run.needs_order() ? 1 : 4);
+         right_cost * others * (run.needs_order() ? 1 : 4) <= left_cost;
 }
 
 // A table that takes more than its usual room needs memory that nothing else claims. A job that may
 // resume on other ranks cannot count on that.
 void join_with(JoinRun& run, HeldSide& right) {
   Job& job = run.job;
-  // The table has the keys again, which may be all that a row has, in room that doubles.
-  const std::uint64_t bytes = 2 * right.bytes() + right.rows() * JoinTable::bytes_per_row;
+  // The table has the keys again, which may be all that a row has, in room that doubles. Rows
+  // of other ranks are also held as they came.
+  const std::uint64_t copies = job.cluster().size() == 1 ? 2 : 3;
+  const std::uint64_t bytes = copies * right.bytes() + right.rows() * JoinTable::bytes_per_row;
   if (decided(job.checkpoint, "a join's way", right.bytes() <= job.workspace().table_bytes)) {
     broadcast_join(run, right);
     return;
   }
   if (job.checkpoint == nullptr && right.rows() < JoinTable::most_rows) {
     const Loan loan(job.workspace(), bytes);
-    if (job.cluster().min(loan.is_granted() && is_table_quicker(run, right.rows()) ? 1 : 0) != 0) {
+    if (job.cluster().min(loan.is_granted() && is_table_quicker(run, right) ? 1 : 0) != 0) {
       broadcast_join(run, right);
       return;
     }

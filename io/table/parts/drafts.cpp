@@ -5,10 +5,10 @@
 #include <mutex>
 #include <utility>
 
+#include "columns/rows.h"
 #include "common/row_grouper.h"
 #include "exec/engine.h"
 #include "shuffle/sort.h"
-#include "table/splits.h"
 
 namespace quern::detail {
 namespace {

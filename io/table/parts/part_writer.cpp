@@ -17,7 +17,6 @@
 #include "table/levels.h"
 #include "table/parts/drafts.h"
 #include "table/parts/part_image.h"
-#include "table/splits.h"
 
 namespace quern::detail {
 namespace {
