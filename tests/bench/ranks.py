@@ -34,6 +34,7 @@ JOBS = {
     "changes": "changes prices.csv",
     "join": """query prices.csv --join more.csv --on symbol,date --group-by symbol
         --select 'count(*) as days, mean(close * right_volume) as value'""",
+    "joined": "query prices.csv --join more.csv --on symbol,date",
     "groups": "query prices.csv --group-by symbol,close --select 'count(*), sum(volume)'",
 }
 SORT = "query prices.csv --select symbol,date,close --order-by close,symbol,date"
