@@ -155,11 +155,11 @@ Batch take(const Batch& batch, RowSpan rows) {
 
 std::vector<Batch> scatter(const Batch& batch, RowSpan bins, RowSpan sizes) {
   RowList seated(sizes.size());
-  const auto room = std::make_unique_for_overwrite<Seat[]>(bins.size());
-  std::ranges::transform(bins, room.get(), [next = seated.data()](std::uint32_t bin) {
+  Buffer room(bins.size() * sizeof(Seat));
+  const std::span seats(room.as<Seat>(), bins.size());
+  std::ranges::transform(bins, seats.begin(), [next = seated.data()](std::uint32_t bin) {
     return Seat{bin, next[bin]++};
   });
-  const std::span seats(room.get(), bins.size());
   std::vector<Batch> out(sizes.begin(), sizes.end());
   for (const ColumnPtr& column : batch.columns()) {
     std::vector<Column> parts =

@@ -32,9 +32,9 @@ TEST(Streaks, GiveBackAnyChosenRows) {
     const auto words = words_in_streaks(random, rows, width, std::size_t{1} << random() % 11);
     Stride chosen{random() % rows, 0, turn % 3 == 0 ? 1 + random() % rows : 1};
     chosen.count = random() % ((rows - 1 - chosen.first) / chosen.step + 2);
-    std::vector<std::uint64_t> expected;
-    for (std::size_t i = 0; i < chosen.count * width; ++i) {
-      expected.push_back(words[(chosen.first + i / width * chosen.step) * width + i % width]);
+    std::vector<std::uint64_t> expected(chosen.count * width);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      expected[i] = words[(chosen.first + i / width * chosen.step) * width + i % width];
     }
     Bytes bytes = "before";
     const bool is_stored = put_streaks(bytes, words.data(), rows, width);
