@@ -62,5 +62,41 @@ TEST(CsvIndex, EveryInstructionSetMatchesTheScalarTwin) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+// Long stretches with no quote, CR or space take a route of their own.
+TEST(CsvIndex, PlainTextMatchesTheScalarTwinInAnyDialect) {
+  const std::string delimiters = ",\t !|\xA7";
+  const std::string quotes = "\"'~";
+  const std::string rare = std::string("\"'~ \r\t!\xFF\x80") + '\0';
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    std::mt19937 random(2);
+    for (int trial = 0; trial < 3000; ++trial) {
+      Dialect dialect;
+      dialect.delimiter = delimiters[random() % delimiters.size()];
+      dialect.quote = quotes[random() % quotes.size()];
+      dialect.quote = trial % 10 == 0 ? std::nullopt : dialect.quote;
+      const std::size_t shortest = random() % 2;
+      const std::size_t lengths = std::size_t{1} << random() % 8;
+      std::string text;
+      for (const std::size_t size = random() % 1500; text.size() <= size;) {
+        text.append(shortest + random() % lengths, 'x');
+        text += random() % 4 == 0 ? '\n' : dialect.delimiter;
+      }
+      for (std::size_t odd = random() % 3; odd != 0; --odd) {  // often at a chunk's edge
+        text[(random() % 2 == 0 ? random() : 64 * random() - random() % 2) % text.size()] =
+            rare[random() % rare.size()];
+      }
+      const std::string padded = text + "\n" + std::string(index_padding, dialect.delimiter);
+      Index expected;
+      Index actual;
+      scalar::build_index({padded.data(), text.size()}, dialect, expected);
+      build_index({padded.data(), text.size()}, dialect, actual);
+      ASSERT_EQ(essentials(actual), essentials(expected))
+          << hwy::TargetName(target) << ": " << text;
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 }  // namespace
 }  // namespace quern::detail

@@ -1,8 +1,7 @@
 // Each 64 bytes become a bit mask for each special character. A running parity of the quotes' bits
 // then shows what is inside quotes, which is true as long as every quote opens or closes a field.
 
-#include <array>
-#include <bit>
+#include <tuple>
 
 #include "formats/csv/index.h"
 
@@ -11,109 +10,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "formats/csv/chunks.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace quern::detail::HWY_NAMESPACE {
 
-#if HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE
+#ifdef QUERN_HAS_CHUNKS
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Bits = std::uint64_t;
-
-constexpr hn::CappedTag<std::uint8_t, 64> bytes;
-
-HWY_INLINE auto matches(const char* text, char wanted) {
-  return hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(text)) ==
-         hn::Set(bytes, static_cast<std::uint8_t>(wanted));
-}
-
-HWY_INLINE Bits find(const char* chunk, char wanted) {
-  Bits all = 0;
-  for (std::size_t i = 0; i < 64; i += hn::Lanes(bytes)) {
-    Bits part = 0;
-    hn::StoreMaskBits(bytes, matches(chunk + i, wanted), reinterpret_cast<std::uint8_t*>(&part));
-    all |= part << i;
-  }
-  return all;
-}
-
-// Whether it has no quote, CR or space.
-HWY_INLINE bool is_plain(const char* chunk, char quote) {
-  auto found = hn::FirstN(bytes, 0);
-  for (const char* text = chunk; text < chunk + 64; text += hn::Lanes(bytes)) {
-    found = hn::Or(hn::Or(found, matches(text, quote)),
-                   hn::Or(matches(text, '\r'), matches(text, ' ')));
-  }
-  return hn::AllFalse(bytes, found);
-}
-
-#if HWY_TARGET == HWY_AVX2
-// For each byte, the places of its set bits.
-alignas(32) constexpr auto places_of_bits = [] {
-  std::array<std::array<std::uint32_t, 8>, 256> places{};
-  for (std::uint32_t byte = 0; byte < places.size(); ++byte) {
-    for (std::uint32_t rest = byte, i = 0; rest != 0; rest &= rest - 1) {
-      places[byte][i++] = static_cast<std::uint32_t>(std::countr_zero(rest));
-    }
-  }
-  return places;
-}();
-#endif
-
-// Appends `base` plus the place of each bit. It writes up to 16 more, to save on branches.
-HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* out) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  constexpr hn::ScalableTag<std::uint32_t> u32;
-  constexpr hn::Rebind<std::uint8_t, decltype(u32)> sixteen;
-  // Highway 1.0 widens bytes to compress them.
-  const hn::Vec<decltype(bytes)> places{_mm512_maskz_compress_epi8(bits, hn::Iota(bytes, 0).raw)};
-  hn::StoreU(hn::PromoteTo(u32, hn::LowerHalf(hn::LowerHalf(places))) + hn::Set(u32, base), u32,
-             out);
-  const std::size_t count = hwy::PopCount(bits);
-  if (count > 16) {
-    std::array<std::uint8_t, 64> all{};
-    hn::StoreU(places, bytes, all.data());
-    for (std::size_t i = 16; i < count; i += 16) {
-      hn::StoreU(hn::PromoteTo(u32, hn::LoadU(sixteen, &all[i])) + hn::Set(u32, base), u32,
-                 out + i);
-    }
-  }
-  return out + count;
-#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  constexpr hn::ScalableTag<std::uint32_t> u32;
-  auto offsets = hn::Iota(u32, 0) + hn::Set(u32, base);
-  for (std::size_t i = 0; i < 64; i += 16) {
-    const auto part = static_cast<std::uint16_t>(bits >> i);
-    hn::StoreU(hn::CompressBits(offsets, reinterpret_cast<const std::uint8_t*>(&part)), u32, out);
-    out += std::popcount(part);
-    offsets = offsets + hn::Set(u32, 16);
-  }
-  return out;
-#elif HWY_TARGET == HWY_AVX2
-  const auto store_all = [&](auto u32) HWY_ATTR {
-    auto start = hn::Set(u32, base);
-    for (std::size_t i = 0; i < 64; i += 8) {
-      const Bits part = bits >> i & 0xFF;
-      hn::StoreU(start + hn::LoadU(u32, places_of_bits[part].data()), u32, out);
-      out += hwy::PopCount(part);
-      start = start + hn::Set(u32, 8);
-    }
-  };
-  // Unless a field is empty, a byte has at most 4 bits set, and narrow stores split fewer lines.
-  (bits & bits << 1) == 0 ? store_all(hn::Full128<std::uint32_t>())
-                          : store_all(hn::ScalableTag<std::uint32_t>());
-  return out;
-#else
-  std::uint32_t* const end = out + hwy::PopCount(bits);
-  do {
-    for (std::size_t i = 0; i < 12; ++i) {
-      *out++ = base + static_cast<std::uint32_t>(std::countr_zero(bits));
-      bits &= bits - 1;
-    }
-  } while (out < end);
-  return end;
-#endif
-}
 
 /// Follows quotes from one chunk to the next.
 struct Quoting {
@@ -159,14 +62,14 @@ bool try_index(std::string_view block, const Dialect& dialect, Index& index) {
   Bits last_spaces = 0;
   bool was_plain = true;
   for (std::uint32_t offset = 0; offset < block.size(); offset += 64) {
-    if (was_plain) {
-      // Most files are plain nearly throughout. This loop has all its state in registers.
-      for (; block.size() - offset > 64 && is_plain(block.data() + offset, quote); offset += 64) {
-        const Bits line_ends = find(block.data() + offset, '\n');
-        last_borders = last_edges = find(block.data() + offset, delimiter) | line_ends;
-        rows += hwy::PopCount(line_ends);
-        out = flatten(last_borders, offset, out);
+    if (was_plain && block.size() - offset > 64 && is_plain(block.data() + offset, quote)) {
+      // Most files are plain nearly throughout.
+      const Progress after = index_while_plain(block, delimiter, quote, {offset, out, rows});
+      if (after.offset != offset) {
+        const char last = block[after.offset - 1];
+        last_borders = last_edges = Bits{last == delimiter || last == '\n'} << 63;
       }
+      std::tie(offset, out, rows) = std::tie(after.offset, after.out, after.rows);
     }
     const char* chunk = block.data() + offset;
     const Bits valid = HWY_LIKELY(block.size() - offset >= 64)

@@ -46,21 +46,33 @@ class RowReader {
       return false;
     }
     const char* text = block_.text();
-    const std::uint32_t* bounds = index.bounds();
+    const std::uint32_t* ends = index.bounds() + width;
+    // A row's last byte, and the first of the next.
+    const auto border = [&](std::size_t row) {
+      return bits_at<std::uint64_t>(text + ends[row * width]);
+    };
+    if (index.rows == 0 || may_be_filler(bits_at<std::uint32_t>(text))) {
+      return index.rows == 0;
+    }
     const char delimiter = dialect_.delimiter;
-    const bool has_empty_last = layout_.ends_with_separator;
-    for (std::size_t row = 0; row < index.rows; ++row, bounds += width) {
-      const auto start = bits_at<std::uint32_t>(text + (bounds[0] + 1));
-      if (text[bounds[width]] == delimiter || may_start_filler_[start & 0xFF] ||
-          (start & header_mask_) == header_start_) {
-        return false;
-      }
-      if (has_empty_last && text[bounds[width - 1] + 1] != '\n' &&
-          text[bounds[width - 1] + 1] != '\r') {
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row + 1 < index.rows; ++row) {
+      const std::uint64_t bytes = border(row);
+      if (static_cast<char>(bytes) == delimiter ||
+          may_be_filler(static_cast<std::uint32_t>(bytes >> 8))) [[unlikely]] {
         return false;
       }
     }
-    return true;
+    for (std::size_t row = 0; layout_.ends_with_separator && row < index.rows; ++row) {
+      if (const char last = text[(ends - 1)[row * width] + 1]; last != '\n' && last != '\r') {
+        return false;
+      }
+    }
+    return static_cast<char>(border(index.rows - 1)) != delimiter;
+  }
+
+  bool may_be_filler(std::uint32_t start) const {
+    return may_start_filler_[start & 0xFF] || (start & header_mask_) == header_start_;
   }
 
   std::uint32_t take_plain(std::uint64_t end) {
