@@ -77,10 +77,19 @@ bool is_long_ascii(std::string_view text) {
   return (or_of_pieces(text.size(), [=](auto load) { return load(text); }) & high_bits) == 0;
 }
 
-// Writes the cell of a text that fits one, and returns its words.
+// By the length of a text that fits a cell: that length, and then the bits that the text has.
+constexpr auto cell_masks = [] {
+  auto masks = inline_text_masks;
+  for (std::size_t length = 0; length < masks.size(); ++length) {
+    masks[length][0] |= length;
+  }
+  return masks;
+}();
+
+// Writes the cell of such a text, and returns its words.
 WordPair put_short_text(const char* text, std::uint32_t length, std::uint64_t* words) {
-  const WordPair mask = {inline_text_masks[length][0], inline_text_masks[length][1]};
-  const WordPair cell = (bits_at<WordPair>(text - sizeof length) & mask) | WordPair{length, 0};
+  const WordPair cell = (bits_at<WordPair>(text - sizeof length) | WordPair{0xFFFF'FFFF, 0}) &
+                        std::bit_cast<WordPair>(cell_masks[length]);
   std::memcpy(words, &cell, sizeof cell);
   return cell;
 }
@@ -90,7 +99,7 @@ bool is_ascii(WordPair words) { return ((words[0] | words[1]) & high_bits) == 0;
 // Makes cells of a stretch of fields at a time, with no branch on any, for as long as all are short
 // ASCII. Returns how many it has made.
 std::uint32_t convert_short_texts(const Fields& fields, std::uint64_t* words) {
-  constexpr std::uint32_t stretch = 32;
+  constexpr std::uint32_t stretch = 64;
   const auto [text, begins, ends, count, unused_mark] = fields;
   std::uint32_t first = 0;
   for (; first + stretch <= count; first += stretch) {
@@ -104,6 +113,7 @@ std::uint32_t convert_short_texts(const Fields& fields, std::uint64_t* words) {
       break;
     }
     WordPair all = {};
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < stretch; ++i) {
       all |= put_short_text(text + begins[first + i], lengths[i], words + 2 * (first + i));
     }

@@ -10,6 +10,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <bit>
 
 #include "columns/long_text.h"
@@ -28,6 +29,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::ScalableTag<std::uint8_t> bytes;
 constexpr hn::ScalableTag<std::uint16_t> u16;
+constexpr hn::ScalableTag<std::int16_t> i16;
 constexpr hn::ScalableTag<std::uint32_t> u32;
 constexpr hn::ScalableTag<std::int32_t> i32;
 constexpr hn::ScalableTag<std::uint64_t> u64;
@@ -54,10 +56,16 @@ HWY_INLINE Words load_offsets(const std::uint32_t* offsets) {
   return hn::PromoteTo(u64, hn::LoadU(hn::Rebind<std::uint32_t, decltype(u64)>(), offsets));
 }
 
+// Loads are what these kernels run short of, so offsets come in twos.
+HWY_INLINE std::uint32_t offset_at(const std::uint32_t* offsets, std::size_t i) {
+  const auto two = bits_at<std::uint64_t>(reinterpret_cast<const char*>(offsets + i / 2 * 2));
+  return static_cast<std::uint32_t>(two >> i % 2 * 32);
+}
+
 // On AMD, a gather is slower than these single loads.
 HWY_INLINE Words load_words(const char* text, const std::uint32_t* offsets) {
   const auto word = [&](std::size_t lane) HWY_ATTR {
-    return hn::Set(u64, bits_at<std::uint64_t>(text + offsets[lane]));
+    return hn::Set(u64, bits_at<std::uint64_t>(text + offset_at(offsets, lane)));
   };
 #if HWY_TARGET == HWY_AVX2
   return hn::ConcatUpperLower(u64, hn::OddEven(word(3), word(2)), hn::OddEven(word(1), word(0)));
@@ -70,14 +78,14 @@ HWY_INLINE Words load_words(const char* text, const std::uint32_t* offsets) {
 #endif
 }
 
-// 16 bytes from each of as many offsets as fill the vector.
+// 16 bytes from every fourth offset, for as many as fill the vector.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> load_sixteens(Tag tag, const char* text, const std::uint32_t* offsets) {
   if constexpr (constexpr std::size_t count = hn::MaxLanes(Tag()) / 16; count == 1) {
     return hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(text + *offsets));
   } else {
     const hn::Half<Tag> half;
-    return hn::Combine(tag, load_sixteens(half, text, offsets + count / 2),
+    return hn::Combine(tag, load_sixteens(half, text, offsets + 2 * count),
                        load_sixteens(half, text, offsets));
   }
 }
@@ -91,11 +99,54 @@ HWY_INLINE Words times(Words values, std::uint32_t factor) {
   return hn::MulEven(hn::BitCast(u32, values), hn::Set(u32, factor));
 }
 
+// For two steps that Highway 1.0 lacks.
+#undef QUERN_X86
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#define QUERN_X86(name) _mm512_##name
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+#define QUERN_X86(name) _mm256_##name
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+#define QUERN_X86(name) _mm_##name
+#endif
+
+// Of each two bytes below `base`, the first times that plus the second. It is at most 100.
+template <class Vector>
+HWY_INLINE Vector join_bytes(Vector values, std::uint8_t base) {
+#ifdef QUERN_X86
+  return Vector{QUERN_X86(maddubs_epi16)(values.raw, hn::Set(u16, 256U + base).raw)};
+#else
+  const auto pairs = hn::BitCast(u16, values);
+  return hn::BitCast(hn::DFromV<Vector>(),
+                     (pairs & hn::Set(u16, 255)) * hn::Set(u16, base) + hn::ShiftRight<8>(pairs));
+#endif
+}
+
+// Of each two 16-bit numbers, the first times `first` plus the second times `second`. All are
+// under 2^15.
+template <class Vector>
+HWY_INLINE Vector join_pairs(Vector values, std::uint32_t first, std::uint32_t second = 1) {
+  auto odd = hn::Zero(i32);
+  const auto even = hn::ReorderWidenMulAccumulate(
+      i32, hn::BitCast(i16, values), hn::BitCast(i16, hn::Set(u32, second << 16 | first)),
+      hn::Zero(i32), odd);
+  return hn::BitCast(hn::DFromV<Vector>(), hn::RearrangeToOddPlusEven(even, odd));
+}
+
 // Eight digits, a byte each, to their number: pairs, then fours, then all.
 HWY_INLINE Words combine_digits(Words digits) {
-  const auto pairs = hn::ShiftRight<8>(hn::BitCast(u16, digits) * hn::Set(u16, 10 * 256 + 1));
-  const auto fours = hn::ShiftRight<16>(hn::BitCast(u32, pairs) * hn::Set(u32, 100 * 65536 + 1));
-  return times(hn::BitCast(u64, fours), 10'000) + hn::ShiftRight<32>(hn::BitCast(u64, fours));
+  const Words fours = join_pairs(join_bytes(digits, 10), 100);
+  return times(fours, 10'000) + hn::ShiftRight<32>(fours);
+}
+
+// The same for two vectors, in little more time.
+HWY_INLINE std::array<Words, 2> combine_digits(Words one, Words other) {
+#ifdef QUERN_X86
+  const Halves pairs{QUERN_X86(packus_epi16)(join_bytes(one, 10).raw, join_bytes(other, 10).raw)};
+  const Halves both = join_pairs(join_bytes(pairs, 100), 10'000);
+  return {hn::ZipLower(u64, both, hn::Zero(u32)), hn::ZipUpper(u64, both, hn::Zero(u32))};
+#else
+  return {combine_digits(one), combine_digits(other)};
+#endif
 }
 
 }  // namespace quern::detail::HWY_NAMESPACE

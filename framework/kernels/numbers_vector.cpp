@@ -19,9 +19,8 @@ namespace quern::detail::HWY_NAMESPACE {
 namespace {
 
 // For lanes under 2^52.
-HWY_INLINE auto to_doubles(Words values) {
-  const auto magic = hn::Set(f64, 0x1p52);
-  return hn::BitCast(f64, values | hn::BitCast(u64, magic)) - magic;
+HWY_INLINE auto to_doubles(Words values, double added = 0) {
+  return hn::Or(hn::BitCast(f64, values), hn::Set(f64, 0x1p52)) - hn::Set(f64, 0x1p52 - added);
 }
 
 struct Part {
@@ -30,23 +29,28 @@ struct Part {
   Words strays;  // not 0 if a character is neither, or a second point
 };
 
+// All ones in the bytes that are points, of characters less '0'.
+HWY_INLINE Words find_points(Words characters, char mark) {
+  const auto point = hn::Set(bytes, static_cast<std::uint8_t>(mark ^ '0'));
+  return hn::BitCast(u64, hn::VecFromMask(bytes, hn::BitCast(bytes, characters) == point));
+}
+
 struct Closed {
-  Words digits;  // with those before the point moved into its place
-  Words point;
-  Words strays;
+  Words digits;    // with those before the first point moved into its place
+  Words fraction;  // all ones in the bytes after it
 };
 
-// Of characters less '0'.
-HWY_INLINE Closed close_up(Words characters, char mark) {
-  const auto each = hn::BitCast(bytes, characters);
-  const auto is_point = each == hn::Set(bytes, static_cast<std::uint8_t>(mark ^ '0'));
-  const auto digit_bytes = hn::IfThenZeroElse(is_point, each);
-  const Words digits = hn::BitCast(u64, digit_bytes);
-  const Words point = hn::BitCast(u64, hn::IfThenElseZero(is_point, hn::Set(bytes, 1)));
-  const Words before_point = hn::IfThenZeroElse(point == hn::Zero(u64), point - hn::Set(u64, 1));
-  const Words over_nine = hn::BitCast(u64, hn::SaturatedSub(digit_bytes, hn::Set(bytes, 9)));
-  return {hn::AndNot(before_point, digits) | hn::ShiftLeft<8>(digits & before_point), point,
-          over_nine | (point & before_point)};
+HWY_INLINE Closed close_up(Words characters, Words points) {
+  const Words fraction = hn::ShiftLeft<8>(points | (hn::Zero(u64) - points));
+  const Words staying = fraction | hn::VecFromMask(u64, points == hn::Zero(u64));
+  const auto digits =
+      hn::IfThenElse(hn::MaskFromVec(hn::BitCast(bytes, staying)), hn::BitCast(bytes, characters),
+                     hn::BitCast(bytes, hn::ShiftLeft<8>(characters)));
+  return {hn::BitCast(u64, digits), fraction};
+}
+
+HWY_INLINE Words over_nine(Words digits) {
+  return hn::BitCast(u64, hn::SaturatedSub(hn::BitCast(bytes, digits), hn::Set(bytes, 9)));
 }
 
 // Reads the last `length` characters, up to 8, of each word.
@@ -54,8 +58,10 @@ HWY_INLINE Part read_part(Words word, Words length, char mark) {
   const Words zero = hn::Zero(u64);
   const Words skipped_bits = hn::ShiftLeft<3>(zero - length) & hn::Set(u64, 63);
   const Words kept = hn::IfThenZeroElse(length == zero, hn::Not(zero) << skipped_bits);
-  const Closed closed = close_up((word ^ hn::Set(u64, 0x3030'3030'3030'3030)) & kept, mark);
-  return {combine_digits(closed.digits), closed.point, closed.strays};
+  const Words characters = (word ^ hn::Set(u64, 0x3030'3030'3030'3030)) & kept;
+  const Words points = find_points(characters, mark);
+  const Words digits = close_up(characters, points).digits;
+  return {combine_digits(digits), points & hn::Set(u64, 0x0101'0101'0101'0101), over_nine(digits)};
 }
 
 struct Number {
@@ -100,20 +106,36 @@ HWY_INLINE Part high_part(const Fields& fields, const Number& number) {
 
 constexpr std::size_t stretch = 128;
 
-// Whether the stretch of fields from `first` all have from 1 to so many characters.
-HWY_INLINE bool have_at_most(const Fields& fields, std::size_t first, std::uint32_t power_of_two) {
+// The bitwise OR of the lengths, each less 1, of the stretch of fields from `first`. So it is under
+// a power of two if they all have from 1 to so many characters.
+HWY_INLINE std::uint32_t length_bits(const Fields& fields, std::size_t first) {
   const Halves one = hn::Set(u32, 1);
   Halves lengths = hn::Zero(u32);
   for (std::size_t i = first; i < first + stretch; i += hn::Lanes(u32)) {
     lengths = lengths | (hn::LoadU(u32, fields.ends + i) - hn::LoadU(u32, fields.begins + i) - one);
   }
-  return hn::AllTrue(u32, (lengths & hn::Set(u32, 0 - power_of_two)) == hn::Zero(u32));
+  return hn::GetLane(hn::MaxOfLanes(u32, lengths));
 }
 
 /// Up to 8 characters of each of a stretch of fields. They are converted in a few short loops,
 /// since a CPU cannot overlap the turns of one long loop.
 struct Eights {
-  /// Those before each field's last `skipped`, as digits; or as 0 where the field has none.
+  /// Whole fields, as digits with zeros before them.
+  HWY_INLINE void load_short(const Fields& fields, std::size_t first) {
+    const std::uint32_t* begins = fields.begins + first;
+    HWY_ALIGN std::array<std::uint32_t, stretch> shifts;  // NOLINT(*-member-init)
+    for (std::size_t i = 0; i < stretch; i += hn::Lanes(u32)) {
+      const Halves less_length = hn::LoadU(u32, begins + i) - hn::LoadU(u32, fields.ends + first + i);
+      hn::Store(hn::ShiftLeft<3>(less_length + hn::Set(u32, 8)), u32, &shifts[i]);
+    }
+#pragma GCC unroll 2
+    for (std::size_t i = 0; i < stretch; i += hn::Lanes(u64)) {
+      const Words word = load_words(fields.text, begins + i) ^ hn::Set(u64, 0x3030'3030'3030'3030);
+      hn::Store(word << load_offsets(&shifts[i]), u64, &characters[i]);
+    }
+  }
+
+  /// Those before each field's last `Skipped`, as digits; or as 0 where the field has none.
   template <std::uint32_t Skipped>
   HWY_INLINE void load(const Fields& fields, std::size_t first) {
     for (std::size_t i = 0; i < stretch; i += hn::Lanes(u64)) {
@@ -126,88 +148,96 @@ struct Eights {
         kept = hn::IfThenZeroElse(length == hn::Zero(u64), kept);
       }
       const Words word = load_words(fields.text - 8 - Skipped, fields.ends + first + i);
-      hn::Store((word ^ hn::Set(u64, 0x3030'3030'3030'3030)) & kept, u64, &values[i]);
+      hn::Store((word ^ hn::Set(u64, 0x3030'3030'3030'3030)) & kept, u64, &characters[i]);
     }
   }
 
-  /// Leaves the numbers of the digits in `values`, and in `points` those of the points read as a 1.
-  /// Returns false for any other character, a second point, or a point in `no_point`.
-  HWY_INLINE bool read_decimals(char mark, std::uint64_t no_point) {
-    Words strays = hn::Zero(u64);
+  /// Returns false for what is no digit or first point, or for a point in the bytes of `no_point`.
+  HWY_INLINE bool close_all(char mark, std::uint64_t no_point) {
+    auto greatest = hn::Zero(bytes);
+    Words all_points = hn::Zero(u64);
+#pragma GCC unroll 2
     for (std::size_t i = 0; i < stretch; i += hn::Lanes(u64)) {
-      const Closed closed = close_up(hn::Load(u64, &values[i]), mark);
-      strays = strays | closed.strays | (closed.point & hn::Set(u64, no_point));
-      hn::Store(closed.digits, u64, &values[i]);
-      hn::Store(closed.point, u64, &points[i]);
+      const Words own = hn::Load(u64, &characters[i]);
+      const Words points = find_points(own, mark);
+      const Closed closed = close_up(own, points);
+      greatest = hn::Max(greatest, hn::BitCast(bytes, closed.digits));
+      all_points = all_points | points;
+      hn::Store(closed.digits, u64, &digits[i]);
+      hn::Store(closed.fraction & hn::Set(u64, 0x0909'0909'0909'0909), u64, &nines[i]);
     }
-    for (std::size_t i = 0; i < stretch; i += hn::Lanes(u64)) {
-      hn::Store(combine_digits(hn::Load(u64, &values[i])), u64, &values[i]);
-      hn::Store(combine_digits(hn::Load(u64, &points[i])), u64, &points[i]);
-    }
+    const Words strays = over_nine(hn::BitCast(u64, greatest)) | (all_points & hn::Set(u64, no_point));
     return hn::AllTrue(u64, strays == hn::Zero(u64));
   }
 
-  HWY_INLINE auto value(std::size_t i) const { return to_doubles(hn::Load(u64, &values[i])); }
-  HWY_INLINE auto point(std::size_t i) const { return to_doubles(hn::Load(u64, &points[i])); }
+  /// After that: the number of the digits, and the power of ten to divide it by.
+  HWY_INLINE auto read(std::size_t i) const {
+    const auto [value, most] = combine_digits(hn::Load(u64, &digits[i]), hn::Load(u64, &nines[i]));
+    return std::array{to_doubles(value), to_doubles(most, 1)};
+  }
 
-  HWY_ALIGN std::array<std::uint64_t, stretch> values;
-  HWY_ALIGN std::array<std::uint64_t, stretch> points;
+  HWY_ALIGN std::array<std::uint64_t, stretch> characters;
+  HWY_ALIGN std::array<std::uint64_t, stretch> digits;
+  HWY_ALIGN std::array<std::uint64_t, stretch> nines;  // in the places after the point
 };
 
 // These two take a stretch whose fields are all plain and have no sign, as most are. If they return
 // false, what they have written means nothing.
-// NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): `load` fills them.
+// NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): loading fills them.
 HWY_INLINE bool plain_decimals(const Fields& fields, std::size_t first, double* out) {
   constexpr std::uint64_t at_the_end = std::uint64_t{1} << 56;  // where it may be all that there is
-  const auto one = hn::Set(f64, 1.0);
-  const bool is_short = have_at_most(fields, first, 8);
-  if (!is_short && !have_at_most(fields, first, 16)) {
+  const std::uint32_t lengths = length_bits(fields, first);
+  if (lengths >= 16) {
     return false;
   }
   Eights low;
-  low.load<0>(fields, first);
-  if (!low.read_decimals(fields.decimal_mark, at_the_end)) {
+  lengths < 8 ? low.load_short(fields, first) : low.load<0>(fields, first);
+  if (!low.close_all(fields.decimal_mark, at_the_end)) {
     return false;
   }
-  if (is_short) {
+  if (lengths < 8) {
     for (std::size_t i = 0; i < stretch; i += hn::Lanes(u64)) {
-      hn::StoreU(low.value(i) / hn::Max(low.point(i), one), f64, out + first + i);
+      const auto [value, scale] = low.read(i);
+      hn::StoreU(value / scale, f64, out + first + i);
     }
     return true;
   }
   Eights high;
   high.load<8>(fields, first);
-  const bool is_plain = high.read_decimals(fields.decimal_mark, 0);
+  const bool is_plain = high.close_all(fields.decimal_mark, 0);
   auto is_bad = hn::FirstN(f64, 0);
   for (std::size_t i = 0; i < stretch; i += hn::Lanes(u64)) {
-    const auto low_has_point = low.point(i) >= one;
+    const auto [low_value, low_scale] = low.read(i);
+    const auto [high_value, high_scale] = high.read(i);
+    const auto low_has_point = hn::RebindMask(f64, hn::Load(u64, &low.nines[i]) != hn::Zero(u64));
+    const auto high_has_point = hn::RebindMask(
+        f64, find_points(hn::Load(u64, &high.characters[i]), fields.decimal_mark) != hn::Zero(u64));
     const auto low_range = hn::IfThenElse(low_has_point, hn::Set(f64, 1e7), hn::Set(f64, 1e8));
-    const auto value = high.value(i) * low_range + low.value(i);
-    const auto scale = high.point(i) * low_range + low.point(i);
-    is_bad = hn::Or(is_bad, hn::Or(value >= hn::Set(f64, 0x1p53),
-                                   hn::And(low_has_point, high.point(i) >= one)));
-    hn::StoreU(value / hn::Max(scale, one), f64, out + first + i);
+    const auto value = high_value * low_range + low_value;
+    const auto scale = hn::IfThenElse(high_has_point, high_scale * low_range, low_scale);
+    is_bad = hn::Or(is_bad,
+                    hn::Or(value >= hn::Set(f64, 0x1p53), hn::And(low_has_point, high_has_point)));
+    hn::StoreU(value / scale, f64, out + first + i);
   }
   return is_plain && hn::AllFalse(f64, is_bad);
 }
 
 HWY_INLINE bool plain_integers(const Fields& fields, std::size_t first, std::int64_t* out) {
-  if (!have_at_most(fields, first, 8)) {
+  if (length_bits(fields, first) >= 8) {
     return false;
   }
   Eights low;
-  low.load<0>(fields, first);
+  low.load_short(fields, first);
   const Words zero = hn::Zero(u64);
   Words strays = zero;
   for (std::size_t i = first; i < first + stretch; i += hn::Lanes(u64)) {
-    const Words digits = hn::Load(u64, &low.values[i - first]);
+    const Words digits = hn::Load(u64, &low.characters[i - first]);
     const Words skipped_bits =
         hn::ShiftLeft<3>(load_offsets(fields.begins + i) - load_offsets(fields.ends + i)) &
         hn::Set(u64, 63);
     const WordMask has_leading_zero = hn::AndNot(
         skipped_bits == hn::Set(u64, 56), (digits >> skipped_bits & hn::Set(u64, 0xFF)) == zero);
-    strays = strays | hn::VecFromMask(u64, has_leading_zero) |
-             hn::BitCast(u64, hn::SaturatedSub(hn::BitCast(bytes, digits), hn::Set(bytes, 9)));
+    strays = strays | hn::VecFromMask(u64, has_leading_zero) | over_nine(digits);
     hn::StoreU(hn::BitCast(i64, combine_digits(digits)), i64, out + i);
   }
   return hn::AllTrue(u64, strays == zero);

@@ -19,85 +19,88 @@ namespace quern::detail::HWY_NAMESPACE {
 #ifdef QUERN_HAS_LANES
 namespace {
 
-HWY_INLINE Halves digit_pairs(Halves characters, Halves& strays) {
-  const auto digits = hn::BitCast(bytes, characters) ^ hn::Set(bytes, '0');
-  strays = strays | hn::BitCast(u32, hn::SaturatedSub(digits, hn::Set(bytes, 9)));
-  return hn::BitCast(u32, hn::ShiftRight<8>(hn::BitCast(u16, digits) * hn::Set(u16, 10 * 256 + 1)));
+HWY_INLINE Halves each(std::uint32_t value) { return hn::Set(u32, value); }
+
+// Not 0 where a byte is over its limit.
+HWY_INLINE Halves exceeding(Halves values, Halves limits) {
+  return hn::BitCast(u32, hn::SaturatedSub(hn::BitCast(bytes, values), hn::BitCast(bytes, limits)));
 }
 
-HWY_INLINE Halves each(std::uint32_t value) { return hn::Set(u32, value); }
+using MonthTable = std::array<std::uint8_t, 16>;
+
+// Both have 0 for what is no month.
+alignas(16) constexpr MonthTable month_lengths = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+// The days before a month in a common year are 30 for each month before it, plus this, less 1.
+alignas(16) constexpr MonthTable month_leads = {0, 1, 2, 0, 1, 1, 2, 2, 3, 4, 4, 5, 5};
+
+HWY_INLINE Halves of_month(const MonthTable& table, Halves month) {
+  return hn::TableLookupBytes(hn::LoadDup128(bytes, table.data()), month);
+}
 
 /// Some dates on their way from text. Each function takes a vector of them, from `at`.
 struct Dates {
   static constexpr std::size_t most = 128;
 
   HWY_INLINE void read(const Fields& fields, std::size_t i, std::size_t at) {
-    const auto load = [&](std::size_t quarter) HWY_ATTR {
-      return hn::BitCast(
-          u32, load_sixteens(bytes, fields.text, fields.begins + i + quarter * hn::Lanes(u32) / 4));
+    // Four dates are transposed in each 16 bytes of four vectors.
+    const auto load = [&](std::size_t date) HWY_ATTR {
+      return hn::BitCast(u32, load_sixteens(bytes, fields.text, fields.begins + i + date));
     };
     const auto [a, b, c, d] = std::array{load(0), load(1), load(2), load(3)};
-    const Halves first_ends = hn::ConcatEven(u32, b, a);  // yyyy and dd
-    const Halves last_ends = hn::ConcatEven(u32, d, c);
-    const Halves middle =  // -MM-
-        hn::ConcatEven(u32, hn::ConcatOdd(u32, d, c), hn::ConcatOdd(u32, b, a));
-    const Halves day = hn::ShiftLeft<16>(hn::ConcatOdd(u32, last_ends, first_ends));
+    const Words first_two = hn::ZipLower(u64, a, b);
+    const Words last_two = hn::ZipLower(u64, c, d);
+    const auto digits_of = [](Words characters, std::uint32_t zeros) HWY_ATTR {
+      return hn::BitCast(u32, characters) ^ each(zeros);
+    };
+    const Halves year = digits_of(hn::InterleaveLower(first_two, last_two), 0x3030'3030);
+    const Halves month = digits_of(hn::InterleaveUpper(u64, first_two, last_two), 0x2D30'302D);
+    const Halves day = digits_of(
+        hn::InterleaveLower(hn::ZipUpper(u64, a, b), hn::ZipUpper(u64, c, d)), 0x0000'3030);
     const Halves length = hn::LoadU(u32, fields.ends + i) - hn::LoadU(u32, fields.begins + i);
-    Halves own = (length ^ each(10)) | ((middle & each(0xFF0000FF)) ^ each('-' * 0x01000001));
-    hn::Store(digit_pairs(hn::ConcatEven(u32, last_ends, first_ends), own), u32, &years[at]);
-    hn::Store(digit_pairs((hn::ShiftRight<8>(middle) & each(0xFFFF)) | day, own), u32,
+    hn::Store((length ^ each(10)) | exceeding(year, each(0x0909'0909)) | exceeding(month, each(0x0009'0100)) |
+                  exceeding(day, each(0xFFFF'0909)),
+              u32, &strays[at]);
+    hn::Store(join_bytes(year, 10), u32, &years[at]);
+    hn::Store(join_bytes(hn::ShiftRight<8>(month) | hn::ShiftLeft<16>(day), 10), u32,
               &months_and_days[at]);
-    hn::Store(own, u32, &strays[at]);
   }
 
-  HWY_INLINE auto are_bad(std::size_t at) const {
+  /// Adds to `strays` the dates that do not exist.
+  HWY_INLINE void count_days(std::size_t at) {
     const Halves zero = hn::Zero(u32);
-    const Halves one = each(1);
-    const auto [century, in_century, month, day] = parts(at);
-    const auto is_leap =
-        (hn::IfThenElse(in_century == zero, century, in_century) & each(3)) == zero;
-    const Halves month_length =
-        hn::IfThenElse(month == each(2), each(28) - hn::VecFromMask(u32, is_leap),
-                       each(30) + ((month ^ hn::ShiftRight<3>(month)) & one));
-    const auto is_real = hn::And(hn::And(day < month_length, month - one < each(12)),
-                                 (century | in_century) != zero);
-    return hn::Or(hn::Load(u32, &strays[at]) != zero, hn::Not(is_real));
-  }
-
-  // As to_days, with its divisions as multiplications.
-  HWY_INLINE void store_days(std::size_t at, std::int64_t* out) const {
-    const auto [century, in_century, month, day] = parts(at);
-    const Halves before_march = hn::VecFromMask(u32, month < each(3));
-    const Halves year = century * each(100) + in_century + before_march;
-    const Halves centuries = hn::ShiftRight<19>(year * each(5243));
-    const Halves month_start =
-        hn::ShiftRight<5>((month + (before_march & each(12))) * each(979) - each(2919));
-    const Halves days = hn::ShiftRight<2>(year * each(1461)) - centuries +
-                        hn::ShiftRight<2>(centuries) + month_start + day - each(days_before_1970);
-    const hn::Half<decltype(i32)> half;
-    hn::StoreU(hn::PromoteTo(i64, hn::LowerHalf(half, hn::BitCast(i32, days))), i64, out);
-    hn::StoreU(hn::PromoteTo(i64, hn::UpperHalf(half, hn::BitCast(i32, days))), i64,
-               out + hn::Lanes(i64));
-  }
-
-  struct Parts {
-    Halves century;
-    Halves in_century;
-    Halves month;
-    Halves day;  // from 0
-  };
-
-  HWY_INLINE Parts parts(std::size_t at) const {
-    const Halves year = hn::Load(u32, &years[at]);
+    const Halves year_parts = hn::Load(u32, &years[at]);
     const Halves month_day = hn::Load(u32, &months_and_days[at]);
-    return {year & each(0xFFFF), hn::ShiftRight<16>(year), month_day & each(0xFFFF),
-            hn::ShiftRight<16>(month_day) - each(1)};
+    const Halves century = year_parts & each(0xFFFF);
+    const Halves month = hn::Min(month_day & each(0xFFFF), each(13));
+    const Halves is_leap = hn::VecFromMask(
+        u32, (hn::IfThenElse(year_parts == century, century, hn::ShiftRight<16>(year_parts)) &
+              each(3)) == zero);
+    const Halves month_length =
+        of_month(month_lengths, month) - hn::IfThenElseZero(month == each(2), is_leap);
+    const Halves day = hn::ShiftRight<16>(month_day);
+    const Halves is_unreal = hn::VecFromMask(u32, hn::Or(year_parts == zero, day == zero)) |
+                             exceeding(day, month_length);
+    hn::Store(hn::Load(u32, &strays[at]) | is_unreal, u32, &strays[at]);
+    const Halves year = join_pairs(year_parts, 100);
+    const Halves leap_days = hn::ShiftRight<2>(year) - century + hn::ShiftRight<2>(century) +
+                             hn::IfThenElseZero(hn::RebindMask(u32, hn::BitCast(i32, month) < hn::Set(i32, 3)), is_leap);
+    // Counted so, 0000-03-01 is day 91.
+    const Halves count = join_pairs(year, 365) + leap_days + join_pairs(month_day, 30) +
+                        of_month(month_leads, month) - each(days_before_1970 + 91);
+    hn::Store(hn::BitCast(i32, count), i32, &days[at]);
+  }
+
+  HWY_INLINE void store_days(std::size_t at, std::int64_t* out) const {
+    const hn::Half<decltype(i32)> half;
+    hn::StoreU(hn::PromoteTo(i64, hn::Load(half, &days[at])), i64, out);
+    hn::StoreU(hn::PromoteTo(i64, hn::Load(half, &days[at + hn::Lanes(i64)])), i64, out + hn::Lanes(i64));
   }
 
   // Two numbers of two digits each.
   HWY_ALIGN std::array<std::uint32_t, most> years;
   HWY_ALIGN std::array<std::uint32_t, most> months_and_days;
   HWY_ALIGN std::array<std::uint32_t, most> strays;
+  HWY_ALIGN std::array<std::int32_t, most> days;
 };
 
 }  // namespace
@@ -113,10 +116,11 @@ void dates(const Fields& all, std::int64_t* out, RowList& declined) {
       some.read(fields, first + i, i);
     }
     for (std::size_t i = 0; i < count; i += hn::Lanes(u32)) {
-      note_declined(u32, some.are_bad(i), first + i, declined);
+      some.count_days(i);
     }
     for (std::size_t i = 0; i < count; i += hn::Lanes(u32)) {
       some.store_days(i, out + first + i);
+      note_declined(u32, hn::Load(u32, &some.strays[i]) != hn::Zero(u32), first + i, declined);
     }
   }
   scalar::convert_dates(fields, whole, out, declined);
