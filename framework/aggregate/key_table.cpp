@@ -15,6 +15,7 @@ namespace quern::detail {
 namespace {
 
 constexpr std::uint64_t no_text = ~std::uint64_t{0};
+constexpr std::uint64_t minus_zero = std::uint64_t{1} << 63;
 
 std::uint64_t offset_of(TextDictionary& dictionary, std::string_view text) {
   return dictionary.insert(text);
@@ -23,19 +24,27 @@ std::uint64_t offset_of(const TextDictionary& dictionary, std::string_view text)
   return dictionary.find(text).value_or(no_text);
 }
 
+// With a column of one word, it writes a 0 after each.
 template <class Dictionary>
 [[gnu::always_inline]] inline void copy_words(const Column& column, std::size_t first,
                                               std::size_t rows, Dictionary& dictionary,
                                               std::uint64_t* out, std::size_t width) {
   if (column.type() != Type::Text) {
     const std::uint64_t* words = Storage::words(column) + first;
-    const std::uint64_t minus_zero = column.type() == Type::Float64 ? std::uint64_t{1} << 63 : 0;
+#pragma GCC unroll 4
     for (std::size_t row = 0; row < rows; ++row) {
-      out[row * width] = words[row] == minus_zero ? 0 : words[row];
+      const WordPair pair = {words[row], 0};
+      std::memcpy(out + row * width, &pair, sizeof pair);
+    }
+    for (std::size_t row = 0; column.type() == Type::Float64 && row < rows; ++row) {
+      if (words[row] == minus_zero) {
+        out[row * width] = 0;
+      }
     }
     return;
   }
   const TextCell* cells = Storage::cells(column) + first;
+#pragma GCC unroll 4
   for (std::size_t row = 0; row < rows; ++row) {
     std::memcpy(out + row * width, cells + row, sizeof(TextCell));
   }
@@ -60,13 +69,18 @@ template <class Dictionaries>
                                            Dictionaries& dictionaries, std::uint64_t* out,
                                            std::size_t width) {
   std::uint64_t* const null_bits = out + width - 1;
-  for (std::size_t row = 0; row < rows; ++row) {
-    null_bits[row * width] = 0;
+  for (std::size_t index = 0; index < dictionaries.size(); ++index) {
+    copy_words(keys[index], first, rows, dictionaries[index], out, width);
+    out += words_per_row(keys[index].type());
+  }
+  if (dictionaries.empty() || keys[dictionaries.size() - 1].type() == Type::Text) {
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < rows; ++row) {
+      null_bits[row * width] = 0;
+    }
   }
   for (std::size_t index = 0; index < dictionaries.size(); ++index) {
     const Column& column = keys[index];
-    copy_words(column, first, rows, dictionaries[index], out, width);
-    out += words_per_row(column.type());
     for (std::size_t row = 0; column.may_have_nulls() && row < rows; ++row) {
       null_bits[row * width] |= std::uint64_t{Storage::nulls(column)[first + row]} << index;
     }

@@ -157,13 +157,16 @@ std::size_t add_in_lanes(std::span<const double> values, double* highs, double* 
   std::size_t i = 0;
   for (; i + hn::Lanes(lanes) <= values.size(); i += hn::Lanes(lanes)) {
     auto high = hn::LoadU(lanes, highs + i);
-    auto low = hn::LoadU(lanes, lows + i);
-    const auto lost = add_to(low, add_to(high, hn::LoadU(lanes, &values[i])));
-    if (!hn::AllTrue(lanes, hn::Eq(lost, hn::Zero(lanes)))) {
+    const auto low = hn::LoadU(lanes, lows + i);
+    const auto error = add_to(high, hn::LoadU(lanes, &values[i]));
+    const auto sum = hn::Add(low, error);
+    // Less the greater of its terms, a sum is exact, and so shows whether it was rounded.
+    if (!hn::AllTrue(lanes, hn::And(hn::Eq(hn::Sub(sum, low), error),
+                                    hn::Eq(hn::Sub(sum, error), low)))) {
       break;
     }
     hn::StoreU(high, lanes, highs + i);
-    hn::StoreU(low, lanes, lows + i);
+    hn::StoreU(sum, lanes, lows + i);
   }
   return i;
 }

@@ -99,6 +99,36 @@ TEST(SumKernel, IsExactForEachGroupWheneverItAnswers) {
   });
 }
 
+TEST(SumKernel, AddsToEachSumExactlyForAsLongAsItGoesOn) {
+  on_every_target([] {
+    constexpr std::size_t sums = 16;
+    Random random(5);
+    std::size_t added = 0;
+    for (std::size_t round = 0; round < 400 && !HasFailure(); ++round) {
+      std::array<std::vector<double>, sums> terms;
+      std::array<double, sums> highs{};
+      std::array<double, sums> lows{};
+      const auto spread = random.between(1, 70);
+      for (int step = 0; step < 6; ++step) {
+        std::array<double, sums> values{};
+        for (double& value : values) {
+          value = std::ldexp(static_cast<double>(random.between(-(1LL << 52), 1LL << 52)),
+                             static_cast<int>(random.between(0, spread)));
+        }
+        const std::size_t done = detail::add_each_exactly(values, highs.data(), lows.data());
+        for (std::size_t i = 0; i < done; ++i, ++added) {
+          terms[i].push_back(values[i]);
+        }
+      }
+      for (std::size_t i = 0; i < sums; ++i) {
+        expect_exact_parts(terms[i], {highs[i], lows[i]});
+      }
+    }
+    EXPECT_GT(added, 20'000U);
+    EXPECT_LT(added, sums * 6 * 400);
+  });
+}
+
 TEST(SumKernel, AnswersForPrices) {
   on_every_target([] {
     Random random(2);
