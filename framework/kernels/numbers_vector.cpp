@@ -125,7 +125,8 @@ struct Eights {
     const std::uint32_t* begins = fields.begins + first;
     HWY_ALIGN std::array<std::uint32_t, stretch> shifts;  // NOLINT(*-member-init)
     for (std::size_t i = 0; i < stretch; i += hn::Lanes(u32)) {
-      const Halves less_length = hn::LoadU(u32, begins + i) - hn::LoadU(u32, fields.ends + first + i);
+      const Halves less_length =
+          hn::LoadU(u32, begins + i) - hn::LoadU(u32, fields.ends + first + i);
       hn::Store(hn::ShiftLeft<3>(less_length + hn::Set(u32, 8)), u32, &shifts[i]);
     }
 #pragma GCC unroll 2
@@ -166,7 +167,8 @@ struct Eights {
       hn::Store(closed.digits, u64, &digits[i]);
       hn::Store(closed.fraction & hn::Set(u64, 0x0909'0909'0909'0909), u64, &nines[i]);
     }
-    const Words strays = over_nine(hn::BitCast(u64, greatest)) | (all_points & hn::Set(u64, no_point));
+    const Words strays =
+        over_nine(hn::BitCast(u64, greatest)) | (all_points & hn::Set(u64, no_point));
     return hn::AllTrue(u64, strays == hn::Zero(u64));
   }
 

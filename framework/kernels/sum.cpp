@@ -161,8 +161,8 @@ std::size_t add_in_lanes(std::span<const double> values, double* highs, double* 
     const auto error = add_to(high, hn::LoadU(lanes, &values[i]));
     const auto sum = hn::Add(low, error);
     // Less the greater of its terms, a sum is exact, and so shows whether it was rounded.
-    if (!hn::AllTrue(lanes, hn::And(hn::Eq(hn::Sub(sum, low), error),
-                                    hn::Eq(hn::Sub(sum, error), low)))) {
+    if (!hn::AllTrue(lanes,
+                     hn::And(hn::Eq(hn::Sub(sum, low), error), hn::Eq(hn::Sub(sum, error), low)))) {
       break;
     }
     hn::StoreU(high, lanes, highs + i);

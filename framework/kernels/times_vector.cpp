@@ -29,7 +29,8 @@ HWY_INLINE Halves exceeding(Halves values, Halves limits) {
 using MonthTable = std::array<std::uint8_t, 16>;
 
 // Both have 0 for what is no month.
-alignas(16) constexpr MonthTable month_lengths = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+alignas(16) constexpr MonthTable month_lengths = {0,  31, 28, 31, 30, 31, 30,
+                                                  31, 31, 30, 31, 30, 31};
 // The days before a month in a common year are 30 for each month before it, plus this, less 1.
 alignas(16) constexpr MonthTable month_leads = {0, 1, 2, 0, 1, 1, 2, 2, 3, 4, 4, 5, 5};
 
@@ -49,16 +50,15 @@ struct Dates {
     const auto [a, b, c, d] = std::array{load(0), load(1), load(2), load(3)};
     const Words first_two = hn::ZipLower(u64, a, b);
     const Words last_two = hn::ZipLower(u64, c, d);
-    const auto digits_of = [](Words characters, std::uint32_t zeros) HWY_ATTR {
-      return hn::BitCast(u32, characters) ^ each(zeros);
-    };
+    const auto digits_of = [](Words characters, std::uint32_t zeros)
+                               HWY_ATTR { return hn::BitCast(u32, characters) ^ each(zeros); };
     const Halves year = digits_of(hn::InterleaveLower(first_two, last_two), 0x3030'3030);
     const Halves month = digits_of(hn::InterleaveUpper(u64, first_two, last_two), 0x2D30'302D);
     const Halves day = digits_of(
         hn::InterleaveLower(hn::ZipUpper(u64, a, b), hn::ZipUpper(u64, c, d)), 0x0000'3030);
     const Halves length = hn::LoadU(u32, fields.ends + i) - hn::LoadU(u32, fields.begins + i);
-    hn::Store((length ^ each(10)) | exceeding(year, each(0x0909'0909)) | exceeding(month, each(0x0009'0100)) |
-                  exceeding(day, each(0xFFFF'0909)),
+    hn::Store((length ^ each(10)) | exceeding(year, each(0x0909'0909)) |
+                  exceeding(month, each(0x0009'0100)) | exceeding(day, each(0xFFFF'0909)),
               u32, &strays[at]);
     hn::Store(join_bytes(year, 10), u32, &years[at]);
     hn::Store(join_bytes(hn::ShiftRight<8>(month) | hn::ShiftLeft<16>(day), 10), u32,
@@ -82,18 +82,20 @@ struct Dates {
                              exceeding(day, month_length);
     hn::Store(hn::Load(u32, &strays[at]) | is_unreal, u32, &strays[at]);
     const Halves year = join_pairs(year_parts, 100);
-    const Halves leap_days = hn::ShiftRight<2>(year) - century + hn::ShiftRight<2>(century) +
-                             hn::IfThenElseZero(hn::RebindMask(u32, hn::BitCast(i32, month) < hn::Set(i32, 3)), is_leap);
+    const Halves leap_days =
+        hn::ShiftRight<2>(year) - century + hn::ShiftRight<2>(century) +
+        hn::IfThenElseZero(hn::RebindMask(u32, hn::BitCast(i32, month) < hn::Set(i32, 3)), is_leap);
     // Counted so, 0000-03-01 is day 91.
     const Halves count = join_pairs(year, 365) + leap_days + join_pairs(month_day, 30) +
-                        of_month(month_leads, month) - each(days_before_1970 + 91);
+                         of_month(month_leads, month) - each(days_before_1970 + 91);
     hn::Store(hn::BitCast(i32, count), i32, &days[at]);
   }
 
   HWY_INLINE void store_days(std::size_t at, std::int64_t* out) const {
     const hn::Half<decltype(i32)> half;
     hn::StoreU(hn::PromoteTo(i64, hn::Load(half, &days[at])), i64, out);
-    hn::StoreU(hn::PromoteTo(i64, hn::Load(half, &days[at + hn::Lanes(i64)])), i64, out + hn::Lanes(i64));
+    hn::StoreU(hn::PromoteTo(i64, hn::Load(half, &days[at + hn::Lanes(i64)])), i64,
+               out + hn::Lanes(i64));
   }
 
   // Two numbers of two digits each.

@@ -162,9 +162,9 @@ struct PairedBorders {
   HWY_INLINE void take(Bytes low, Bytes high, std::uint32_t offset) {
     // The distance of each pair's border from the chunk's end, as a negative byte; or 0.
     const Bytes to_the_end = hn::Set(bytes, 64) - hn::Iota(bytes, 0);
-    const Bytes places{_mm256_packs_epi16(
-        _mm256_maddubs_epi16(to_the_end.raw, low.raw),
-        _mm256_maddubs_epi16((to_the_end - hn::Set(bytes, 32)).raw, high.raw))};
+    const Bytes places{
+        _mm256_packs_epi16(_mm256_maddubs_epi16(to_the_end.raw, low.raw),
+                           _mm256_maddubs_epi16((to_the_end - hn::Set(bytes, 32)).raw, high.raw))};
     hn::Store(places, bytes, reinterpret_cast<std::uint8_t*>(quarters.data()));
     present = signs_of(places);
     base = offset + 64 - 256;
@@ -177,8 +177,12 @@ struct PairedBorders {
     const Bits all = std::exchange(present, 0) * sizeof widening_shuffles[0];
     for (const std::size_t quarter : {0U, 2U, 1U, 3U}) {  // as packing leaves them
       const Bits part = all >> 8 * quarter & 0xFF * sizeof widening_shuffles[0];
-      const auto shuffle = hn::Load(bytes, reinterpret_cast<const std::uint8_t*>(&widening_shuffles) + part);
-      hn::StoreU(hn::Set(u32, base) + hn::BitCast(u32, hn::TableLookupBytes(hn::Set(u64, quarters[quarter]), shuffle)), u32, out);
+      const auto shuffle =
+          hn::Load(bytes, reinterpret_cast<const std::uint8_t*>(&widening_shuffles) + part);
+      hn::StoreU(
+          hn::Set(u32, base) +
+              hn::BitCast(u32, hn::TableLookupBytes(hn::Set(u64, quarters[quarter]), shuffle)),
+          u32, out);
       out += hwy::PopCount(part);
     }
     return out;
@@ -200,7 +204,8 @@ HWY_NOINLINE inline Progress index_while_plain(std::string_view block, char deli
       hn::Set(bytes, std::max<std::uint8_t>(static_cast<std::uint8_t>(quote), ' '));
   auto line_ends = hn::Zero(u64);
   HWY_ALIGN std::array<std::uint64_t, 4> quarters{};
-  PairedBorders pending{quarters};  // Those of the chunk before are stored while this one's are found.
+  PairedBorders pending{
+      quarters};  // Those of the chunk before are stored while this one's are found.
   const std::size_t last = delimiter == ' ' ? 0 : block.size() - 64;
   for (; offset < last; offset += 64) {
     const char* const chunk = block.data() + offset;
@@ -210,8 +215,9 @@ HWY_NOINLINE inline Progress index_while_plain(std::string_view block, char deli
     const auto high = high_ends | hn::VecFromMask(bytes, matches(chunk + 32, delimiter));
     const auto least = hn::Min(load_bytes(chunk) | low, load_bytes(chunk + 32) | high);
     const auto is_special = hn::VecFromMask(bytes, hn::Min(least, highest_special) == least);
-    const auto is_double = hn::VecFromMask(
-        pairs, hn::Max(hn::BitCast(pairs, low), hn::BitCast(pairs, high)) == hn::Set(pairs, 0xFFFF));
+    const auto is_double =
+        hn::VecFromMask(pairs, hn::Max(hn::BitCast(pairs, low), hn::BitCast(pairs, high)) ==
+                                   hn::Set(pairs, 0xFFFF));
     out = pending.flush(out);
     if (signs_of(is_special | hn::BitCast(bytes, is_double)) == 0) [[likely]] {
       pending.take(low, high, offset);
