@@ -14,7 +14,9 @@ constexpr std::uint64_t golden = 0x9E37'79B9'7F4A'7C15;
 struct WordKey {
   using Value = std::uint64_t;
 
-  static WordKey of(const Column& column, std::size_t row) { return {Storage::words(column)[row]}; }
+  static WordKey of(const std::uint64_t* words, const char* /*heap*/, std::size_t row) {
+    return {words[row]};
+  }
   std::uint64_t hash() const { return (word ^ word >> 32) * golden; }
   Value value() const { return word; }
   bool operator==(const WordKey&) const = default;
@@ -26,11 +28,9 @@ struct WordKey {
 struct TextKey {
   using Value = std::string_view;
 
-  static TextKey of(const Column& column, std::size_t row) {
-    const TextCell& cell = Storage::cells(column)[row];
-    const std::uint64_t* words = Storage::words(column) + 2 * row;
-    return {words[0], cell.is_inline() ? words[1] : 0,
-            cell.view(Storage::heap(column).data()).data()};
+  static TextKey of(const std::uint64_t* words, const char* heap, std::size_t row) {
+    const TextCell& cell = reinterpret_cast<const TextCell*>(words)[row];
+    return {words[2 * row], cell.is_inline() ? words[2 * row + 1] : 0, cell.view(heap).data()};
   }
   bool is_short() const { return static_cast<std::uint32_t>(first) <= TextCell::inline_bytes; }
   std::uint64_t hash() const {
@@ -51,12 +51,8 @@ struct TextKey {
 template <class Key>
 class KeyNumbers {
  public:
-  /// For up to `most` keys.
-  void reset(std::size_t most) {
-    const std::size_t slots = std::bit_ceil(2 * most + 2);
-    shift_ = 64 - std::countr_zero(slots);
-    slots_.assign(slots, 0);
-    keys_.resize(most + 1);
+  void clear() {
+    slots_.clear();
     count_ = 0;
   }
 
@@ -64,17 +60,47 @@ class KeyNumbers {
 
   /// Of the rows of `column` that are not null. Returns the end of the codes.
   std::uint32_t* number(const Column& column, std::uint32_t* codes) {
+    constexpr std::size_t stretch = 512;
+    for (std::size_t first = 0; first < column.size(); first += stretch) {
+      make_room(count_ + stretch);
+      codes = number(column, first, std::min(first + stretch, column.size()), codes);
+    }
+    return codes;
+  }
+
+ private:
+  // The slots grow with the keys, so that those of few stay in the cache.
+  void make_room(std::size_t most) {
+    if (3 * most <= slots_.size()) {
+      return;
+    }
+    slots_.assign(std::bit_ceil(8 * most), 0);
+    shift_ = 64 - std::countr_zero(slots_.size());
+    keys_.resize(std::max(keys_.size(), slots_.size() / 3 + 1));
+    for (std::uint32_t number = 1; number <= count_; ++number) {
+      std::size_t slot = keys_[number].hash() >> shift_;
+      while (slots_[slot] != 0) {
+        slot = (slot + 1) & (slots_.size() - 1);
+      }
+      slots_[slot] = number;
+    }
+  }
+
+  std::uint32_t* number(const Column& column, std::size_t begin, std::size_t end,
+                        std::uint32_t* codes) {
     std::uint32_t* const slots = slots_.data();
     Key* const keys = keys_.data();
     const std::size_t mask = slots_.size() - 1;
     const int shift = shift_;
     const std::uint8_t* nulls = column.may_have_nulls() ? Storage::nulls(column) : nullptr;
+    const std::uint64_t* words = Storage::words(column);
+    const char* heap = Storage::heap(column).data();
     std::uint32_t count = count_;
-    for (std::size_t row = 0, rows = column.size(); row < rows; ++row) {
+    for (std::size_t row = begin; row < end; ++row) {
       if (nulls != nullptr && nulls[row] != 0) {
         continue;
       }
-      const Key key = Key::of(column, row);
+      const Key key = Key::of(words, heap, row);
       std::size_t slot = key.hash() >> shift;
       while (slots[slot] != 0 && keys[slots[slot]] != key) {
         slot = (slot + 1) & mask;
@@ -88,9 +114,8 @@ class KeyNumbers {
     return codes;
   }
 
- private:
   RowList slots_;
-  std::vector<Key> keys_;  // from 1
+  std::vector<Key> keys_ = std::vector<Key>(1);  // from 1
   int shift_ = 0;
   std::uint32_t count_ = 0;
 };
@@ -101,13 +126,11 @@ bool find_codes(std::span<const Batch> pieces, std::size_t column,
                 Coded<typename Key::Value>& out) {
   constexpr std::size_t telling_rows = 16 << 10;
   std::size_t rows = 0;
-  std::size_t longest = 0;
   for (const Batch& piece : pieces) {
     rows += piece.rows();
-    longest = std::max(longest, piece.rows());
   }
   thread_local KeyNumbers<Key> numbers;
-  numbers.reset(rows / 2 + longest);
+  numbers.clear();
   out.codes.resize(rows);
   std::size_t done = 0;
   for (const Batch& piece : pieces) {
@@ -136,7 +159,8 @@ void code_values(std::span<const Batch> pieces, std::size_t column,
     const Column& values = piece[column];
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (!values.is_null(row)) {
-        out.values.push_back(Key::of(values, row).value());
+        out.values.push_back(
+            Key::of(Storage::words(values), Storage::heap(values).data(), row).value());
       }
     }
   }

@@ -24,13 +24,26 @@ void append_packed(RowSpan numbers, unsigned width, std::string& out) {
   char* next = &out[start];
   std::uint64_t pending = 0;
   unsigned bits = 0;
-  for (const std::uint32_t number : numbers) {
-    pending |= std::uint64_t{number} << bits;
-    bits += width;
+  const auto append = [&](std::uint64_t value, unsigned its_width) {
+    pending |= value << bits;
+    bits += its_width;
     std::memcpy(next, &pending, sizeof pending);
     next += bits / 8;
     pending >>= bits & ~7U;
     bits %= 8;
+  };
+  const auto two_at = [&](std::size_t i) {
+    return numbers[i] | std::uint64_t{numbers[i + 1]} << width;
+  };
+  std::size_t i = 0;
+  for (; width <= 14 && i + 4 <= numbers.size(); i += 4) {  // as many at once as fit 56 bits
+    append(two_at(i) | two_at(i + 2) << 2 * width, 4 * width);
+  }
+  for (; width <= 28 && i + 2 <= numbers.size(); i += 2) {
+    append(two_at(i), 2 * width);
+  }
+  for (; i < numbers.size(); ++i) {
+    append(numbers[i], width);
   }
   out.resize(end);
 }
