@@ -173,11 +173,10 @@ class RowSorter {
     Word* const out = digits_.as<Word>();
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const TextCell& cell = cells[rows[i]];
-      const Word bytes = bits_at<Word>(cell.bytes.data());
-      if ((std::bit_width(bytes) + 7U) / 8 != cell.size) {
+      if (cell.size > sizeof(Word) || (cell.size != 0 && cell.bytes[cell.size - 1] == 0)) {
         return false;
       }
-      out[i] = __builtin_bswap64(bytes) ^ flip;
+      out[i] = __builtin_bswap64(bits_at<Word>(cell.bytes.data())) ^ flip;
     }
     return true;
   }
@@ -259,14 +258,16 @@ class RowSorter {
         ties.rows[i] = unsorted[words[i] & ((Word{1} << index_bits) - 1)];
       }
     }
-    for (std::size_t begin = 0, end = 1; next.key < keys_.size() && begin < words.size();
-         begin = end++) {
-      while (end < words.size() && (words[end] ^ words[begin]) >> index_bits == 0) {
-        ++end;
-      }
-      if (end - begin > 1) {
-        pending_.push_back({ties.rows.subspan(begin, end - begin), next});
-      }
+    if (next.key == keys_.size()) {
+      return;
+    }
+    const auto tie = [unit = Word{1} << index_bits](Word a, Word b) { return (a ^ b) < unit; };
+    for (auto begin = words.begin();
+         (begin = std::adjacent_find(begin, words.end(), tie)) != words.end();) {
+      const auto end = std::find_if_not(begin, words.end(), [&](Word w) { return tie(w, *begin); });
+      const auto first = static_cast<std::size_t>(begin - words.begin());
+      pending_.push_back({ties.rows.subspan(first, static_cast<std::size_t>(end - begin)), next});
+      begin = end;
     }
   }
 
