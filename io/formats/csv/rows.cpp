@@ -31,7 +31,6 @@ class RowReader {
 
   /// Hands over the block's whole rows that start before `end`. Returns the field after them.
   std::uint32_t read(std::uint64_t end) {
-    firsts_.clear();
     const std::uint32_t next = are_all_plain() ? take_plain(end) : take_one_by_one(end);
     flush();
     return next;
@@ -81,13 +80,13 @@ class RowReader {
     while (rows > 0 && block_.position_of((rows - 1) * width) >= end) {
       --rows;
     }
-    firsts_.resize(rows);
-    std::uint32_t next = 0;
-    for (std::uint32_t& first : firsts_) {
-      first = next;
-      next += width;
+    while (even_firsts_.size() < rows) {
+      even_firsts_.push_back(static_cast<std::uint32_t>(even_firsts_.size()) * width);
     }
-    return next;
+    if (rows != 0) {
+      handler_.on_rows(block_, RowSpan(even_firsts_).first(rows));
+    }
+    return static_cast<std::uint32_t>(rows) * width;
   }
 
   std::uint32_t take_one_by_one(std::uint64_t end) {
@@ -165,6 +164,7 @@ class RowReader {
   IndexedBlock& block_;
   RowHandler& handler_;
   RowList firsts_;
+  RowList even_firsts_;  // those of any block whose rows are all plain
   std::array<bool, 256> may_start_filler_{};
   std::uint32_t header_start_ = 0;
   std::uint32_t header_mask_ = 0;
