@@ -131,16 +131,28 @@ class KeyFinder {
       : slots_(slots), keys_(keys), width_(width), size_(size) {}
 
   [[gnu::always_inline]] void find(const std::uint64_t* first, std::span<std::uint32_t> numbers) {
+    is_sweeping_ = false;
     if (std::exchange(surprises_, 0) > key_stretch / 4 && size_ != 0) {
       by_hash(first, numbers);
     } else if (previous_ + numbers.size() < size_ &&
                std::memcmp(first, key(previous_ + 1), numbers.size() * width() * sizeof *first) ==
                    0) {
-      std::iota(numbers.begin(), numbers.end(), static_cast<std::uint32_t>(previous_ + 1));
-      previous_ += numbers.size();
+      sweep(numbers);
     } else {
       by_guess(first, numbers);
     }
+  }
+
+  /// The next `count` keys, if the last ones came in their order; or else a null pointer.
+  const std::uint64_t* next_in_sweep(std::size_t count) const {
+    return is_sweeping_ && previous_ + count < size_ ? key(previous_ + 1) : nullptr;
+  }
+
+  /// Numbers rows that have the keys after the last one found.
+  void sweep(std::span<std::uint32_t> numbers) {
+    std::iota(numbers.begin(), numbers.end(), static_cast<std::uint32_t>(previous_ + 1));
+    previous_ += numbers.size();
+    is_sweeping_ = true;
   }
 
   std::size_t size() const { return size_; }
@@ -201,6 +213,7 @@ class KeyFinder {
   std::size_t size_;
   std::size_t previous_ = 0;
   std::size_t surprises_ = 0;
+  bool is_sweeping_ = false;
 };
 
 }  // namespace quern::detail

@@ -87,6 +87,44 @@ template <class Dictionaries>
   }
 }
 
+// Whether some rows have the keys that lie in a row from `known`. Unlike laying them out, it stores
+// nothing. It may also say no to keys that have nulls, long texts or a -0.
+[[gnu::always_inline]] inline bool have_keys(const Batch& keys, std::size_t first, std::size_t rows,
+                                             const std::uint64_t* known, std::size_t width) {
+  const auto known_pair = [&](std::size_t row) {
+    return bits_at<WordPair>(reinterpret_cast<const char*>(known + row * width));
+  };
+  WordPair differences = {};
+  WordPair own = {};  // of a column of one word, and of the word after it
+  for (const ColumnPtr& column : keys.columns()) {
+    if (column->may_have_nulls() || Storage::heap(*column).size() != 0) {
+      return false;
+    }
+    const std::uint64_t* words = Storage::words(*column);
+    own = WordPair{};
+    if (column->type() == Type::Text) {
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < rows; ++row) {
+        differences |= known_pair(row) ^
+                       bits_at<WordPair>(reinterpret_cast<const char*>(words + 2 * (first + row)));
+      }
+    } else {
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < rows; ++row) {
+        own |= known_pair(row) ^ WordPair { words[first + row], 0 };
+      }
+      differences[0] |= own[0];
+    }
+    known += words_per_row(column->type());
+  }
+  if (keys.columns().empty() || keys.columns().back()->type() == Type::Text) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      own[1] |= known[row * width];
+    }
+  }
+  return (differences[0] | differences[1] | own[1]) == 0;
+}
+
 bool seems_to_run(const Batch& keys, const SortKeys& columns) {
   constexpr std::size_t samples = 8;
   constexpr std::size_t length = 8;
@@ -120,14 +158,20 @@ RowList KeyTable::look_up_rows(Table& table, const Batch& batch) {
   KeyFinder<Width, typename decltype(slots)::element_type> finder(slots, keys, width, table.size_);
   RowList numbers(batch.rows());
   Buffer words(std::min(laid_out, numbers.size()) * width * sizeof(std::uint64_t));
-  for (std::size_t row = 0; row < numbers.size(); row += key_stretch) {
-    std::uint64_t* const first = words.as<std::uint64_t>() + row % laid_out * width;
-    if (row % laid_out == 0) {
-      lay_out(batch, row, std::min(laid_out, numbers.size() - row), table.dictionaries_, first,
-              width);
+  for (std::size_t row = 0; row < numbers.size();) {
+    const std::span some =
+        std::span(numbers).subspan(row, std::min(laid_out, numbers.size() - row));
+    if (const std::uint64_t* next = finder.next_in_sweep(some.size());
+        next != nullptr && have_keys(batch, row, some.size(), next, width)) {
+      finder.sweep(some);
+    } else {
+      lay_out(batch, row, some.size(), table.dictionaries_, words.as<std::uint64_t>(), width);
+      for (std::size_t i = 0; i < some.size(); i += key_stretch) {
+        finder.find(words.as<std::uint64_t>() + i * width,
+                    some.subspan(i, std::min(key_stretch, some.size() - i)));
+      }
     }
-    finder.find(first,
-                std::span(numbers).subspan(row, std::min(key_stretch, numbers.size() - row)));
+    row += some.size();
   }
   if constexpr (!std::is_const_v<Table>) {
     table.size_ = finder.size();

@@ -72,26 +72,13 @@ struct Years {
     return count - 1;
   }
 
-  /// Marks a day for each group from `first`, if all have the same bit and it is new to them.
-  bool mark_alike(std::size_t first, std::span<const Int, least_stretch> days) {
+  /// Marks a day for each group from `first`, for about as long as all have the same bit and it is
+  /// new to them. Returns how many they are.
+  std::size_t mark_alike(std::size_t first, std::span<const Int> days) {
     const std::uint64_t place = place_of(first, days[0]);
-    if (place >= 64 * words) {
-      return false;
-    }
-    const std::uint64_t bit = std::uint64_t{1} << (place % 64);
-    const std::span<std::uint64_t, least_stretch> marks(&bits[place / 64][first], least_stretch);
-    std::uint64_t unlike = 0;
-#pragma GCC unroll 1  // Unrolled, it would not become vector code.
-    for (std::size_t i = 0; i < least_stretch; ++i) {
-      unlike |= (place_of(first + i, days[i]) ^ place) | (marks[i] & bit);
-    }
-    if (unlike != 0) {
-      return false;
-    }
-    for (std::uint64_t& mark : marks) {
-      mark |= bit;
-    }
-    return true;
+    return place >= 64 * words
+               ? 0
+               : mark_each(days, &starts[first], static_cast<Int>(place), &bits[place / 64][first]);
   }
 
   std::uint64_t place_of(std::size_t group, Int day) const {
@@ -134,11 +121,7 @@ class RepeatedDays final : public Aggregator {
           }
         },
         [&](std::uint32_t first, std::size_t row, std::size_t rows) {
-          std::uint32_t i = 0;
-          while (i + least_stretch <= rows &&
-                 years_.mark_alike(first + i, days.subspan(row + i).first<least_stretch>())) {
-            i += least_stretch;
-          }
+          auto i = static_cast<std::uint32_t>(years_.mark_alike(first, days.subspan(row, rows)));
           for (; i < rows; ++i) {
             add(first + i, days[row + i]);
           }

@@ -7,6 +7,7 @@
 
 #include "columns/long_text.h"
 #include "columns/rows.h"
+#include "kernels/sweeps.h"
 
 namespace quern::detail {
 
@@ -29,15 +30,9 @@ bool are_regular(const std::uint32_t* groups, std::uint32_t start) {
 template <std::uint32_t Step>
 std::size_t regular_rows(RowSpan groups, std::size_t first) {
   const RowSpan rest = groups.subspan(first);
-  std::uint32_t count = 0;
-  while (count + least_stretch <= rest.size() &&
-         are_regular<Step>(&rest[count], rest[0] + Step * count)) {
-    count += least_stretch;
-  }
-  while (count != 0 && count < rest.size() && rest[count] == rest[0] + Step * count) {
-    ++count;
-  }
-  return count;
+  return rest.size() >= least_stretch && are_regular<Step>(rest.data(), rest[0])
+             ? count_evenly_rising(rest, Step)
+             : 0;
 }
 
 /// Whether rows seem to come in no order of their groups.

@@ -32,9 +32,7 @@ class Count final : public Aggregator {
             counts[group] += static_cast<Int>(rows);
           },
           [counts](std::uint32_t first, std::size_t, std::size_t rows) {
-            for (Int& count : std::span(counts + first, rows)) {
-              ++count;
-            }
+            count_each({counts + first, rows});
           },
           count_row);
     }
@@ -178,9 +176,7 @@ class FloatSum final : public Aggregator {
           }
         },
         [&](std::uint32_t first, std::size_t row, std::size_t rows) {
-          for (Int& count : std::span(counts + first, rows)) {
-            ++count;
-          }
+          count_each({counts + first, rows});
           for (std::size_t i =
                    add_each_exactly(values.subspan(row, rows), &highs_[first], &lows_[first]);
                i < rows; ++i) {
