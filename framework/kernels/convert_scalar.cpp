@@ -1,11 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <optional>
 
 #include "columns/calendar.h"
-#include "columns/long_text.h"
-#include "columns/storage.h"
 #include "kernels/convert.h"
 
 namespace quern::detail {
@@ -71,92 +68,7 @@ std::optional<std::int64_t> read_time(std::string_view text) {
   return total;
 }
 
-constexpr std::uint64_t high_bits = 0x8080'8080'8080'8080;
-
-bool is_long_ascii(std::string_view text) {
-  return (or_of_pieces(text.size(), [=](auto load) { return load(text); }) & high_bits) == 0;
-}
-
-// By the length of a text that fits a cell: that length, and then the bits that the text has.
-constexpr auto cell_masks = [] {
-  auto masks = inline_text_masks;
-  for (std::size_t length = 0; length < masks.size(); ++length) {
-    masks[length][0] |= length;
-  }
-  return masks;
-}();
-
-// Writes the cell of such a text, and returns its words.
-WordPair put_short_text(const char* text, std::uint32_t length, std::uint64_t* words) {
-  const WordPair cell = (bits_at<WordPair>(text - sizeof length) | WordPair{0xFFFF'FFFF, 0}) &
-                        std::bit_cast<WordPair>(cell_masks[length]);
-  std::memcpy(words, &cell, sizeof cell);
-  return cell;
-}
-
-bool is_ascii(WordPair words) { return ((words[0] | words[1]) & high_bits) == 0; }
-
-// Makes cells of a stretch of fields at a time, with no branch on any, for as long as all are short
-// ASCII. Returns how many it has made.
-std::uint32_t convert_short_texts(const Fields& fields, std::uint64_t* words) {
-  constexpr std::uint32_t stretch = 64;
-  const auto [text, begins, ends, count, unused_mark] = fields;
-  std::uint32_t first = 0;
-  for (; first + stretch <= count; first += stretch) {
-    std::array<std::uint32_t, stretch> lengths;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    std::uint32_t misfits = 0;                   // negative if there is one
-    for (std::size_t i = 0; i < stretch; ++i) {
-      lengths[i] = ends[first + i] - begins[first + i];
-      misfits |= (lengths[i] - 1) | (std::uint32_t{TextCell::inline_bytes} - lengths[i]);
-    }
-    if (misfits >> 31 != 0) {
-      break;
-    }
-    WordPair all = {};
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < stretch; ++i) {
-      all |= put_short_text(text + begins[first + i], lengths[i], words + 2 * (first + i));
-    }
-    if (!is_ascii(all)) {
-      break;
-    }
-  }
-  return first;
-}
-
 }  // namespace
-
-// A short text is already one masked 16-byte move, so wider vectors have nothing to add.
-void convert_texts(const Fields& fields, Column& out, RowList& declined) {
-  const auto [text, begins, ends, count, unused_mark] = fields;
-  std::uint64_t* words = Storage::words(out);
-  std::string_view last_long;
-  for (std::uint32_t i = convert_short_texts(fields, words); i < count; ++i) {
-    const std::uint32_t length = ends[i] - begins[i];
-    if (length - 1 < TextCell::inline_bytes) [[likely]] {
-      if (!is_ascii(put_short_text(text + begins[i], length, words + 2 * std::size_t{i})))
-          [[unlikely]] {
-        declined.push_back(+i);  // A copy, so that i can stay in a register.
-      }
-      continue;
-    }
-    const std::string_view field(text + begins[i], length);
-    if (length == 0 || !same_long_text(field, last_long)) {
-      if (length == 0 || !is_long_ascii(field)) {
-        Storage::cells(out)[i] = {};
-        declined.push_back(+i);
-        continue;
-      }
-      last_long = field;
-    }
-    // A TextCell's two words: its size and prefix, and then its offset.
-    words[2 * std::size_t{i}] = bits_at<std::uint64_t>(field.data()) << 32 | length;
-    words[2 * std::size_t{i} + 1] = static_cast<std::uint64_t>(last_long.data() - text);
-  }
-  if (!last_long.empty()) {
-    Storage::adopt_texts(out, {Storage::cells(out), count}, text);
-  }
-}
 
 void scalar::convert_decimals(const Fields& fields, std::size_t first, double* out,
                               RowList& declined) {
