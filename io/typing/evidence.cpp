@@ -118,6 +118,14 @@ void Evidence::add(std::string_view text, bool was_formula, FileEvidence& file) 
 }
 
 Evidence::Kind Evidence::classify(std::string_view text, bool was_formula, FileEvidence& file) {
+  // Most values are numbers of these two kinds, which need no trial of the others.
+  if (!was_formula && text.size() < 16 && text.front() >= '1' && text.front() <= '9') {
+    const bool is_whole = Cursor(text).digits().size() == text.size();
+    if (is_whole || has_plain_decimals(text)) {
+      add_number(text, is_whole ? Type::Int64 : Type::Float64, file);
+      return Number;
+    }
+  }
   const Type plain_type = type_of_value(text);
   if (plain_type == Type::Bool) {
     return Bool;
@@ -159,7 +167,6 @@ bool Evidence::add_number(std::string_view text, Type plain_type, FileEvidence& 
   if (plain_type != Type::Float64 || !has_plain_decimals(text)) {
     return add_readings(text, file);
   }
-  // Most numbers come here, which saves time.
   ++proofs_[mark_index(file.delimiter)].point;
   ++file.marks.point;
   has_decimals_[mark_index(file.delimiter)][0] = true;
