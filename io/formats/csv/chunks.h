@@ -15,7 +15,6 @@
 #include <bit>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 
 #undef QUERN_HAS_CHUNKS
 #if HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE
@@ -155,80 +154,102 @@ HWY_INLINE Bits signs_of(Bytes values) {
   return static_cast<std::uint32_t>(_mm256_movemask_epi8(values.raw));
 }
 
-/// Unless a field is empty, a pair of bytes has at most one border. So a chunk's borders shrink to
-/// 32 places, which take half as many steps to store as its mask would.
-struct PairedBorders {
-  /// Takes all ones in the borders of the two halves of the chunk at `offset`.
-  HWY_INLINE void take(Bytes low, Bytes high, std::uint32_t offset) {
-    // The distance of each pair's border from the chunk's end, as a negative byte; or 0.
-    const Bytes to_the_end = hn::Set(bytes, 64) - hn::Iota(bytes, 0);
-    const Bytes places{
-        _mm256_packs_epi16(_mm256_maddubs_epi16(to_the_end.raw, low.raw),
-                           _mm256_maddubs_epi16((to_the_end - hn::Set(bytes, 32)).raw, high.raw))};
-    hn::Store(places, bytes, reinterpret_cast<std::uint8_t*>(quarters.data()));
-    present = signs_of(places);
-    base = offset + 64 - 256;
+// Unless a field is empty, a pair of bytes has at most one border. So a chunk's borders shrink to
+// 32 places, which take half as many steps to store as its mask would. A place is its offset less
+// 127; a pair with no border has 0, and one with two has -128.
+HWY_INLINE Bytes places_in_pairs(Bytes low_borders, Bytes high_borders) {
+  const Bytes weights = hn::Set(bytes, 127) - hn::Iota(bytes, 0);
+  return {_mm256_packs_epi16(
+      _mm256_maddubs_epi16(weights.raw, low_borders.raw),
+      _mm256_maddubs_epi16((weights - hn::Set(bytes, 32)).raw, high_borders.raw))};
+}
+
+/// Holds a chunk's places while those of the next are found, so that no step waits for another.
+class PendingPlaces {
+ public:
+  /// They are cheaper to load again than to shuffle.
+  using Memory = std::array<std::uint64_t, 4>;
+
+  /// The first `flush` is for the chunk before `offset`.
+  HWY_INLINE PendingPlaces(Memory& memory, std::uint32_t offset)
+      : base_(hn::Set(u32, offset - 64 + 127 - 256)), memory_(memory) {}
+
+  HWY_INLINE void take(Bytes places) {
+    hn::StoreU(hn::BitCast(u64, places), u64, memory_.data());
+    present_ = static_cast<std::uint32_t>(signs_of(places));
   }
 
+  /// Once for each chunk, whether it was taken or not.
   HWY_INLINE std::uint32_t* flush(std::uint32_t* out) {
-    constexpr hn::ScalableTag<std::uint32_t> u32;
-    constexpr hn::ScalableTag<std::uint64_t> u64;
-    asm("" : "+m"(quarters));  // Loading them again is cheaper than shuffling.
-    const Bits all = std::exchange(present, 0) * sizeof widening_shuffles[0];
-    for (const std::size_t quarter : {0U, 2U, 1U, 3U}) {  // as packing leaves them
-      const Bits part = all >> 8 * quarter & 0xFF * sizeof widening_shuffles[0];
-      const auto shuffle =
-          hn::Load(bytes, reinterpret_cast<const std::uint8_t*>(&widening_shuffles) + part);
-      hn::StoreU(
-          hn::Set(u32, base) +
-              hn::BitCast(u32, hn::TableLookupBytes(hn::Set(u64, quarters[quarter]), shuffle)),
-          u32, out);
+    constexpr int shuffle_bits = std::countr_zero(sizeof widening_shuffles[0]);
+    const auto* shuffles = reinterpret_cast<const std::uint8_t*>(&widening_shuffles);
+    asm("" : "+m"(memory_));
+    for (const int quarter : {0, 2, 1, 3}) {  // as packing leaves them
+      const Bits part = std::rotr(present_, 8 * quarter - shuffle_bits) & 0xFFU << shuffle_bits;
+      const auto places =
+          hn::TableLookupBytes(hn::Set(u64, memory_[static_cast<std::size_t>(quarter)]),
+                               hn::Load(bytes, shuffles + part));
+      hn::StoreU(base_ + hn::BitCast(u32, places), u32, out);
       out += hwy::PopCount(part);
     }
+    base_ = base_ + step_;
+    present_ = 0;
     return out;
   }
 
-  HWY_ALIGN std::array<std::uint64_t, 4>& quarters;
-  Bits present = 0;
-  std::uint32_t base = 0;
+ private:
+  static constexpr hn::ScalableTag<std::uint32_t> u32{};
+  static constexpr hn::ScalableTag<std::uint64_t> u64{};
+
+  hn::Vec<decltype(u32)> base_;
+  hn::Vec<decltype(u32)> step_ = opaque(hn::Set(u32, 64));
+  Memory& memory_;
+  std::uint32_t present_ = 0;
 };
 
 /// Indexes plain chunks, short of the block's last. It may stop at a plain one.
 HWY_NOINLINE inline Progress index_while_plain(std::string_view block, char delimiter, char quote,
                                                Progress from) {
-  constexpr hn::ScalableTag<std::uint16_t> pairs;
-  constexpr hn::ScalableTag<std::uint64_t> u64;
-  auto [offset, out, rows] = from;
   // One comparison rules out quotes, CRs and spaces, with a few rare characters between them.
-  const auto highest_special =
-      hn::Set(bytes, std::max<std::uint8_t>(static_cast<std::uint8_t>(quote), ' '));
-  auto line_ends = hn::Zero(u64);
-  HWY_ALIGN std::array<std::uint64_t, 4> quarters{};
-  PairedBorders pending{
-      quarters};  // Those of the chunk before are stored while this one's are found.
-  const std::size_t last = delimiter == ' ' ? 0 : block.size() - 64;
-  for (; offset < last; offset += 64) {
-    const char* const chunk = block.data() + offset;
-    const auto low_ends = hn::VecFromMask(bytes, matches(chunk, '\n'));
-    const auto high_ends = hn::VecFromMask(bytes, matches(chunk + 32, '\n'));
-    const auto low = low_ends | hn::VecFromMask(bytes, matches(chunk, delimiter));
-    const auto high = high_ends | hn::VecFromMask(bytes, matches(chunk + 32, delimiter));
-    const auto least = hn::Min(load_bytes(chunk) | low, load_bytes(chunk + 32) | high);
-    const auto is_special = hn::VecFromMask(bytes, hn::Min(least, highest_special) == least);
-    const auto is_double =
-        hn::VecFromMask(pairs, hn::Max(hn::BitCast(pairs, low), hn::BitCast(pairs, high)) ==
-                                   hn::Set(pairs, 0xFFFF));
-    out = pending.flush(out);
-    if (signs_of(is_special | hn::BitCast(bytes, is_double)) == 0) [[likely]] {
-      pending.take(low, high, offset);
-    } else if (signs_of(is_special) == 0) {
-      out = flatten(signs_of(low) | signs_of(high) << 32, offset, out);
-    } else {
-      break;
-    }
-    line_ends = line_ends + hn::SumsOf8(hn::Zero(bytes) - low_ends - high_ends);
+  const int highest_special = std::max<std::uint8_t>(static_cast<std::uint8_t>(quote), ' ');
+  if (delimiter == ' ' || highest_special > 127) {
+    return from;
   }
-  return {offset, pending.flush(out), rows + hn::GetLane(hn::SumOfLanes(u64, line_ends))};
+  const Bytes lift = hn::Set(bytes, static_cast<std::uint8_t>(127 - highest_special));
+  constexpr Bits all_signs = 0xFFFF'FFFF;
+  constexpr std::size_t most_counted = 127 * 64;  // so that a byte holds the line ends of its lane
+  auto [start, out, rows] = from;
+  const char* chunk = block.data() + start;
+  const char* const last = block.data() + block.size() - 64;
+  alignas(32) PendingPlaces::Memory memory{};
+  PendingPlaces pending(memory, start);
+  for (const char* end = chunk; chunk == end && chunk < last;) {
+    end = chunk + std::min(most_counted, static_cast<std::size_t>(last - chunk + 63) / 64 * 64);
+    Bytes line_ends = hn::Zero(bytes);
+    for (; chunk != end; chunk += 64) {
+      const Bytes low_ends = hn::VecFromMask(bytes, matches(chunk, '\n'));
+      const Bytes high_ends = hn::VecFromMask(bytes, matches(chunk + 32, '\n'));
+      const Bytes low = low_ends | hn::VecFromMask(bytes, matches(chunk, delimiter));
+      const Bytes high = high_ends | hn::VecFromMask(bytes, matches(chunk + 32, delimiter));
+      const Bytes places = places_in_pairs(low, high);
+      // These two answer in their signs.
+      const Bytes is_usual =
+          hn::SaturatedAdd(hn::Min(load_bytes(chunk) | low, load_bytes(chunk + 32) | high), lift);
+      const Bytes is_double{_mm256_abs_epi8(places.raw)};
+      out = pending.flush(out);
+      if (signs_of(hn::AndNot(is_double, is_usual)) == all_signs) [[likely]] {
+        pending.take(places);
+      } else if (signs_of(is_usual) == all_signs) {
+        out = flatten(signs_of(low) | signs_of(high) << 32,
+                      static_cast<std::uint32_t>(chunk - block.data()), out);
+      } else {
+        break;
+      }
+      line_ends = line_ends - low_ends - high_ends;
+    }
+    rows += hn::GetLane(hn::SumOfLanes(hn::ScalableTag<std::uint64_t>(), hn::SumsOf8(line_ends)));
+  }
+  return {static_cast<std::uint32_t>(chunk - block.data()), pending.flush(out), rows};
 }
 #else
 /// Indexes plain chunks, short of the block's last.
