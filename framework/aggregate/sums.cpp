@@ -92,7 +92,13 @@ class FloatSum final : public Aggregator {
   void update(const Batch& arguments, RowSpan groups) override {
     const auto values = arguments[0].floats();
     if (!add_to_few(values, groups)) {
-      are_scattered(groups) ? add_scattered(values, groups) : add_stretches(values, groups);
+      const std::size_t uncounted = is_mean_ || arguments[0].may_have_nulls() ? 0 : first_filled();
+      if (!are_scattered(groups)) {
+        add_stretches(values, groups, uncounted);
+      } else {
+        uncounted == size() ? add_scattered<false>(values, groups)
+                            : add_scattered<true>(values, groups);
+      }
     }
     counts_.uncount_nulls(arguments, groups);
   }
@@ -144,8 +150,16 @@ class FloatSum final : public Aggregator {
  private:
   std::size_t size() const { return highs_.size(); }
 
-  // These three also count the rows. The first returns false, and does nothing, if it does not
-  // suit.
+  // How many first groups have a value. A sum needs to know no more of their counts.
+  std::size_t first_filled() {
+    while (filled_ < size() && counts_[filled_] != 0) {
+      ++filled_;
+    }
+    return filled_;
+  }
+
+  // These three also count the rows, as far as need be. The first returns false, and does nothing,
+  // if it does not suit.
   bool add_to_few(std::span<const double> values, RowSpan groups) {
     if (size() > most_summed_groups || size() * 8 > groups.size() || size() == 1) {
       return false;
@@ -163,7 +177,7 @@ class FloatSum final : public Aggregator {
     return true;
   }
 
-  void add_stretches(std::span<const double> values, RowSpan groups) {
+  void add_stretches(std::span<const double> values, RowSpan groups, std::size_t uncounted) {
     Int* const counts = counts_.data();
     for_stretches(
         groups,
@@ -176,7 +190,9 @@ class FloatSum final : public Aggregator {
           }
         },
         [&](std::uint32_t first, std::size_t row, std::size_t rows) {
-          count_each({counts + first, rows});
+          if (first + rows > uncounted) {
+            count_each({counts + first, rows});
+          }
           for (std::size_t i =
                    add_each_exactly(values.subspan(row, rows), &highs_[first], &lows_[first]);
                i < rows; ++i) {
@@ -189,18 +205,25 @@ class FloatSum final : public Aggregator {
         });
   }
 
+  template <bool Counts>
   void add_scattered(std::span<const double> values, RowSpan groups) {
     double* const highs = highs_.data();
     double* const lows = lows_.data();
     Int* const counts = counts_.data();
     const auto add_row = [&, highs, lows, counts](std::uint32_t group, std::size_t row) {
-      ++counts[group];
+      if constexpr (Counts) {
+        ++counts[group];
+      }
       if (!ExactSum::add_to_pair(highs[group], lows[group], values[row])) [[unlikely]] {
         add_to_rest(group, values[row]);
       }
     };
-    are_far(size()) ? for_rows_looking_ahead(groups, add_row, highs, lows, counts)
-                    : for_rows_looking_ahead(groups, add_row);
+    if (!are_far(size())) {
+      for_rows_looking_ahead(groups, add_row);
+    } else {
+      Counts ? for_rows_looking_ahead(groups, add_row, highs, lows, counts)
+             : for_rows_looking_ahead(groups, add_row, highs, lows);
+    }
   }
 
   void add(std::size_t group, double value) {
@@ -223,6 +246,7 @@ class FloatSum final : public Aggregator {
 
   bool is_mean_;
   Count counts_;
+  std::size_t filled_ = 0;
   std::vector<double> highs_;
   std::vector<double> lows_;
   std::unordered_map<std::size_t, ExactSum> rests_;  // by group
