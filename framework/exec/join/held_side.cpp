@@ -7,7 +7,6 @@
 #include "exec/execute.h"
 #include "exec/rounds.h"
 #include "expr/loops.h"
-#include "shuffle/block_bytes.h"
 
 namespace quern::detail {
 namespace {
@@ -58,22 +57,27 @@ ColumnPtr numbers_of(const HeldSide::Part& part) {
   }));
 }
 
-// Collective.
+// A few at a time, so that the copies on their way stay in the cache. Collective.
 std::vector<HeldSide::Part> parts_of_all_ranks(Cluster& cluster, const BlockStore& store,
-                                               std::vector<HeldSide::Part> parts) {
-  Bytes own;
-  for (const HeldSide::Part& part : std::exchange(parts, {})) {
-    Bytes rows;
-    put_block(rows, store.get(part.block));
-    put(own, part.first);
-    put(own, part.rows);
-    put_text(own, rows);
-  }
-  for (const Bytes& theirs : cluster.all_gather(own)) {
-    for (WireReader in(theirs); !in.done();) {
-      parts.push_back({in.get<std::int64_t>(),
-                       in.get<std::size_t>(),
-                       {std::make_shared<const Bytes>(in.get_text())}});
+                                               std::vector<HeldSide::Part> own) {
+  const std::size_t most_bytes = std::max<std::size_t>((2 << 20) / cluster.size(), 64 << 10);
+  std::vector<HeldSide::Part> parts;
+  for (bool are_more = true; are_more;) {
+    Bytes some;
+    for (; !own.empty() && some.size() < most_bytes; own.pop_back()) {
+      put(some, own.back().first);
+      put(some, own.back().rows);
+      put_text(some, store.get_packed(own.back().block).view);
+    }
+    some += own.empty() ? '.' : '+';
+    are_more = false;
+    for (const std::string_view theirs : cluster.all_gather(some)) {
+      are_more = are_more || theirs.back() == '+';
+      for (WireReader in(theirs.substr(0, theirs.size() - 1)); !in.done();) {
+        parts.push_back({in.get<std::int64_t>(),
+                         in.get<std::size_t>(),
+                         {std::make_shared<const Bytes>(in.get_text())}});
+      }
     }
   }
   return parts;
