@@ -154,7 +154,7 @@ RowList KeyTable::look_up_rows(Table& table, const Batch& batch) {
       4 * key_stretch;  // at a time, so that they stay in the first cache
   const std::size_t width = Width != 0 ? Width : table.width_;
   auto* const keys = table.keys_.template as<std::uint64_t>();
-  const std::span slots(table.slots_);
+  const std::span slots = table.slots();
   KeyFinder<Width, typename decltype(slots)::element_type> finder(slots, keys, width, table.size_);
   RowList numbers(batch.rows());
   Buffer words(std::min(laid_out, numbers.size()) * width * sizeof(std::uint64_t));
@@ -207,11 +207,19 @@ RowList KeyTable::look_up_each(Table& table, const Batch& keys) {
   }
 }
 
+Buffer KeyTable::empty_slots(std::size_t count) {
+  Buffer slots(count * sizeof(Slot));
+  std::fill_n(slots.as<Slot>(), count, Slot{});
+  return slots;
+}
+
 void KeyTable::make_slots(std::size_t most_keys) {
-  if (2 * most_keys <= slots_.size()) {
+  const std::span old = slots();
+  if (2 * most_keys <= old.size()) {
     return;
   }
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::bit_ceil(2 * most_keys)))) {
+  const Buffer kept = std::exchange(slots_, empty_slots(std::bit_ceil(2 * most_keys)));
+  for (const Slot& slot : old) {
     if (slot.number != missing) {
       place(slot);
     }
@@ -220,11 +228,11 @@ void KeyTable::make_slots(std::size_t most_keys) {
 
 void KeyTable::place(Slot slot) {
   const auto is_sought = [](std::uint32_t) { return false; };
-  slots_[probe(slots_.data(), slots_.size() - 1, slot.hash, is_sought)] = slot;
+  slots()[probe(slots().data(), slots().size() - 1, slot.hash, is_sought)] = slot;
 }
 
 void KeyTable::index_anew() {
-  slots_ = std::vector<Slot>(dense_.is_in_use() ? 0 : std::bit_ceil(2 * size_ + 16));
+  slots_ = empty_slots(dense_.is_in_use() ? 0 : std::bit_ceil(2 * size_ + 16));
   for (std::uint32_t number = 0; number < size_; ++number) {
     const std::uint64_t* key = keys_.as<std::uint64_t>() + number * width_;
     if (dense_.is_in_use()) {

@@ -41,6 +41,9 @@ class KeyTable {
   static RowList look_up_each(Table& table, const Batch& keys);
   template <std::size_t Width, class Table>
   static RowList look_up_rows(Table& table, const Batch& batch);
+  static Buffer empty_slots(std::size_t count);
+  std::span<Slot> slots() { return {slots_.as<Slot>(), slots_.size() / sizeof(Slot)}; }
+  std::span<const Slot> slots() const { return {slots_.as<Slot>(), slots_.size() / sizeof(Slot)}; }
   void make_slots(std::size_t most_keys);
   void place(Slot slot);
   void index_anew();
@@ -52,7 +55,7 @@ class KeyTable {
   std::size_t width_ = 1;
   Buffer keys_;
   std::vector<TextDictionary> dictionaries_;
-  std::vector<Slot> slots_ = std::vector<Slot>(16);
+  Buffer slots_ = empty_slots(16);
   DenseKeys dense_;  // in place of the slots, while it is in use
   std::size_t size_ = 0;
 };

@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <utility>
@@ -6,6 +9,24 @@
 #include "quern/detail/storage.h"
 
 namespace quern::detail {
+
+namespace {
+
+// Large columns and tables are read at random, where small pages cost a look-up of their own, and
+// each is a fault when it is first written. A system may ignore the advice.
+void ask_for_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t least_bytes = 32 << 20;
+  constexpr std::uintptr_t page = 4096;
+  if (bytes >= least_bytes) {
+    // From the start of its page, as realloc cannot remap memory that advice has cut in two.
+    const std::uintptr_t lead = reinterpret_cast<std::uintptr_t>(memory) % page;
+    madvise(static_cast<char*>(memory) - lead, bytes + lead, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+}  // namespace
 
 Buffer::~Buffer() { give_room_back(data_, capacity_); }
 
@@ -23,6 +44,7 @@ void Buffer::reserve(std::size_t capacity) {
   if (grown == nullptr) {
     throw std::bad_alloc();
   }
+  ask_for_huge_pages(grown, capacity);
   data_ = static_cast<char*>(grown);
   capacity_ = capacity;
 }
