@@ -30,10 +30,11 @@ inline std::uint32_t hash_words(const std::uint64_t* words, std::size_t width) {
   std::uint64_t hash = words[width - 1];
   for (std::size_t i = 0; i + 1 < width; i += 2) {
     const std::uint64_t second = i + 2 < width ? words[i + 1] : 0;
-    const auto product =
-        __extension__ static_cast<unsigned __int128>(words[i] ^ 0x243F'6A88'85A3'08D3) *
-        (second ^ hash ^ 0x9E37'79B9'7F4A'7C15);
-    hash = static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
+    const std::uint64_t a = words[i] ^ 0x243F'6A88'85A3'08D3;
+    const std::uint64_t b = second ^ hash ^ 0x9E37'79B9'7F4A'7C15;
+    // Of one product, g++ 12 would keep both halves in memory.
+    hash = static_cast<std::uint64_t>(__extension__ static_cast<unsigned __int128>(a) * b >> 64) ^
+           a * b;
   }
   return static_cast<std::uint32_t>(hash ^ hash >> 32);
 }
@@ -80,10 +81,12 @@ inline std::size_t count_leaps(RowSpan numbers) {
   return leaps;
 }
 
-// The slot of the key whose number `is_sought`, or else the empty one where it belongs.
+// The slot of the key whose number `is_sought`, or else the empty one where it belongs. It looks
+// from the slot `from`.
 template <class Slot, class IsSought>
-std::size_t probe(const Slot* slots, std::size_t mask, std::uint32_t hash, IsSought is_sought) {
-  std::size_t at = hash & mask;
+std::size_t probe(const Slot* slots, std::size_t mask, std::uint32_t hash, std::size_t from,
+                  IsSought is_sought) {
+  std::size_t at = from & mask;
   while (slots[at].number != DenseKeys::missing &&
          (slots[at].hash != hash || !is_sought(slots[at].number))) {
     at = (at + 1) & mask;
@@ -93,25 +96,44 @@ std::size_t probe(const Slot* slots, std::size_t mask, std::uint32_t hash, IsSou
 
 // As `find_likely` for a table that outgrows the cache. It fetches only keys that have the right
 // hash, and all of those before it compares any. A row that has none is `missing`, and not open.
+// `stops` get the slots from which to look further.
 template <class Slot>
 [[gnu::always_inline]] inline std::uint64_t find_far(const std::uint64_t* first, std::size_t width,
                                                      std::span<Slot> slots,
                                                      const std::uint64_t* known,
                                                      std::span<const std::uint32_t> hashes,
-                                                     std::uint32_t* numbers) {
+                                                     std::uint32_t* numbers, std::uint32_t* stops) {
+  const std::size_t mask = slots.size() - 1;
+  // All rows take one step at a time, since no CPU could foresee how many each needs.
+  const auto goes_on = [&](std::size_t i, std::uint32_t step) {
+    const Slot slot = slots[(stops[i] = hashes[i] + step) & mask];
+    numbers[i] = slot.number;
+    return std::uint64_t{slot.number != DenseKeys::missing} & std::uint64_t{slot.hash != hashes[i]};
+  };
+  std::uint64_t going = 0;
+  for (std::size_t i = hashes.size(); i-- != 0;) {
+    going = 2 * going + goes_on(i, 0);
+  }
+  for (std::uint32_t step = 1; going != 0; ++step) {
+    for (std::uint64_t rest = std::exchange(going, 0); rest != 0; rest &= rest - 1) {
+      going |=
+          rest & (0 - rest) & (0 - goes_on(static_cast<std::size_t>(std::countr_zero(rest)), step));
+    }
+  }
   std::uint64_t found = 0;
-  for (std::size_t i = 0; i < hashes.size(); ++i) {
-    numbers[i] =
-        slots[probe(slots.data(), slots.size() - 1, hashes[i], [](auto) { return true; })].number;
-    const bool is_found = numbers[i] != DenseKeys::missing;
-    __builtin_prefetch(known + (is_found ? numbers[i] : 0) * width);
-    found |= std::uint64_t{is_found} << i;
+  for (std::size_t i = hashes.size(); i-- != 0;) {
+    found = 2 * found + std::uint64_t{numbers[i] != DenseKeys::missing};
+  }
+  for (std::uint64_t rest = found; rest != 0; rest &= rest - 1) {
+    __builtin_prefetch(known + numbers[std::countr_zero(rest)] * width);
   }
   std::uint64_t open =
       std::is_const_v<Slot> ? 0 : ~found & ~std::uint64_t{0} >> (64 - hashes.size());
   for (; found != 0; found &= found - 1) {
     const auto i = static_cast<std::size_t>(std::countr_zero(found));
-    open |= std::uint64_t{!same_words(first + i * width, known + numbers[i] * width, width)} << i;
+    if (!same_words(first + i * width, known + numbers[i] * width, width)) [[unlikely]] {
+      open |= std::uint64_t{1} << i;
+    }
   }
   return open;
 }
@@ -132,14 +154,16 @@ class KeyFinder {
 
   [[gnu::always_inline]] void find(const std::uint64_t* first, std::span<std::uint32_t> numbers) {
     is_sweeping_ = false;
-    if (std::exchange(surprises_, 0) > key_stretch / 4 && size_ != 0) {
-      by_hash(first, numbers);
-    } else if (previous_ + numbers.size() < size_ &&
-               std::memcmp(first, key(previous_ + 1), numbers.size() * width() * sizeof *first) ==
-                   0) {
-      sweep(numbers);
-    } else {
-      by_guess(first, numbers);
+    std::size_t done = 0;
+    if (std::exchange(surprises_, 0) <= key_stretch / 4 || size_ == 0) {
+      if (previous_ + numbers.size() < size_ &&
+          std::memcmp(first, key(previous_ + 1), numbers.size() * width() * sizeof *first) == 0) {
+        return sweep(numbers);
+      }
+      done = by_guess(first, numbers);
+    }
+    if (done != numbers.size()) {
+      by_hash(first + done * width(), numbers.subspan(done));
     }
   }
 
@@ -159,12 +183,14 @@ class KeyFinder {
 
  private:
   std::size_t width() const { return Width != 0 ? Width : width_; }
+  bool is_far() const { return are_far(slots_.size() / 16); }
   Word* key(std::size_t number) const { return keys_ + number * width(); }
 
-  [[gnu::always_inline]] std::uint32_t find_one(const std::uint64_t* words, std::uint32_t hash) {
-    Slot& slot = slots_[probe(slots_.data(), slots_.size() - 1, hash, [&](std::size_t number) {
-      return same_words(words, key(number), width());
-    })];
+  [[gnu::always_inline]] std::uint32_t find_one(const std::uint64_t* words, std::uint32_t hash,
+                                                std::uint32_t from) {
+    Slot& slot =
+        slots_[probe(slots_.data(), slots_.size() - 1, hash, from,
+                     [&](std::size_t number) { return same_words(words, key(number), width()); })];
     if constexpr (!std::is_const_v<Slot>) {
       if (slot.number == DenseKeys::missing) {
         std::memcpy(key(size_), words, width() * sizeof *words);
@@ -174,18 +200,23 @@ class KeyFinder {
     return slot.number;
   }
 
-  [[gnu::always_inline]] void by_guess(const std::uint64_t* words,
-                                       std::span<std::uint32_t> numbers) {
-    for (std::uint32_t& number : numbers) {
+  // Returns how many it has numbered: all, unless its first few guesses are wrong.
+  [[gnu::always_inline]] std::size_t by_guess(const std::uint64_t* words,
+                                              std::span<std::uint32_t> numbers) {
+    constexpr std::size_t few = 4;
+    for (std::size_t i = 0; i < numbers.size(); ++i, words += width()) {
       if (previous_ + 1 < size_ && same_words(words, key(previous_ + 1), width())) {
         ++previous_;
       } else if (previous_ >= size_ || !same_words(words, key(previous_), width())) {
-        previous_ = find_one(words, hash_words(words, width()));
-        ++surprises_;
+        if (surprises_++ == i && i == few && size_ != 0) {
+          return i;
+        }
+        const std::uint32_t hash = hash_words(words, width());
+        previous_ = find_one(words, hash, hash);
       }
-      number = static_cast<std::uint32_t>(previous_);
-      words += width();
+      numbers[i] = static_cast<std::uint32_t>(previous_);
     }
+    return numbers.size();
   }
 
   [[gnu::always_inline]] void by_hash(const std::uint64_t* first,
@@ -193,15 +224,15 @@ class KeyFinder {
     std::array<std::uint32_t, key_stretch> room;
     const std::span hashes = std::span(room).first(numbers.size());
     hash_ahead(first, width(), slots_, hashes);
+    std::array<std::uint32_t, key_stretch> stops;
     std::uint64_t open =
-        are_far(slots_.size() / 16)
-            ? find_far(first, width(), slots_, keys_, hashes, numbers.data())
-            : find_likely(first, width(), slots_, keys_, static_cast<std::uint32_t>(size_ - 1),
-                          hashes, numbers.data());
+        is_far() ? find_far(first, width(), slots_, keys_, hashes, numbers.data(), stops.data())
+                 : find_likely(first, width(), slots_, keys_, static_cast<std::uint32_t>(size_ - 1),
+                               hashes, numbers.data());
     const std::size_t known = size_;
     for (; open != 0; open &= open - 1) {
       const auto i = static_cast<std::size_t>(std::countr_zero(open));
-      numbers[i] = find_one(first + i * width(), hashes[i]);
+      numbers[i] = find_one(first + i * width(), hashes[i], is_far() ? stops[i] : hashes[i]);
     }
     surprises_ = size_ - known + count_leaps(numbers);
     previous_ = numbers.back();

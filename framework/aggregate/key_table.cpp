@@ -228,7 +228,7 @@ void KeyTable::make_slots(std::size_t most_keys) {
 
 void KeyTable::place(Slot slot) {
   const auto is_sought = [](std::uint32_t) { return false; };
-  slots()[probe(slots().data(), slots().size() - 1, slot.hash, is_sought)] = slot;
+  slots()[probe(slots().data(), slots().size() - 1, slot.hash, slot.hash, is_sought)] = slot;
 }
 
 void KeyTable::index_anew() {
