@@ -24,22 +24,30 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
 // -0 is 0, and a long text is its bytes and not its offset.
 std::vector<std::uint64_t> hash_rows(const Batch& keys) {
   std::vector<std::uint64_t> hashes(keys.rows());
+  const auto mix_each = [all = hashes.data(), rows = keys.rows()](auto mixed) {
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < rows; ++row) {
+      all[row] = mixed(all[row], row);
+    }
+  };
   for (const ColumnPtr& column : keys.columns()) {
     const std::uint64_t* words = Storage::words(*column);
-    const std::uint64_t minus_zero =
-        column->type() == Type::Float64 ? std::bit_cast<std::uint64_t>(-0.0) : 0;
-    if (column->type() != Type::Text) {
-      std::transform(hashes.begin(), hashes.end(), words, hashes.begin(),
-                     [&](std::uint64_t hash, std::uint64_t word) {
-                       return mix(hash, word == minus_zero ? 0 : word);
-                     });
-      continue;
-    }
-    const auto* cells = &Storage::cells(*column)[0];
-    for (std::size_t row = 0; row < hashes.size(); ++row) {
-      hashes[row] = cells[row].is_inline()
-                        ? mix(mix(hashes[row], words[2 * row]), words[2 * row + 1])
-                        : mix(hashes[row], hash_text(column->text(row)));
+    const auto with_cell = [words](std::uint64_t hash, std::size_t row) {
+      return mix(mix(hash, words[2 * row]), words[2 * row + 1]);
+    };
+    if (column->type() == Type::Float64) {
+      mix_each([words](std::uint64_t hash, std::size_t row) {
+        return mix(hash, words[row] == std::bit_cast<std::uint64_t>(-0.0) ? 0 : words[row]);
+      });
+    } else if (column->type() != Type::Text) {
+      mix_each([words](std::uint64_t hash, std::size_t row) { return mix(hash, words[row]); });
+    } else if (Storage::heap(*column).size() == 0) {
+      mix_each(with_cell);
+    } else {
+      mix_each([&](std::uint64_t hash, std::size_t row) {
+        return Storage::cells(*column)[row].is_inline() ? with_cell(hash, row)
+                                                        : mix(hash, hash_text(column->text(row)));
+      });
     }
   }
   return hashes;

@@ -170,14 +170,14 @@ void Joiner::give_pairs(const Batch& left_rows, LeftMatches& matches, bool is_la
                         right_output(pairs.right)),
               pairs.left);
     }
-    pairs.left.resize(room);
-    pairs.right.resize(room);
   };
   const auto add = [&](std::uint32_t left_row, std::uint32_t right_row) {
     pairs.left[count] = left_row;
     pairs.right[count] = right_row;
     if (++count == room) {
       flush();
+      pairs.left.resize(room);
+      pairs.right.resize(room);
     }
   };
   if (is_certain && table_.most_matches() <= 1) {

@@ -31,6 +31,23 @@ Batch take_blocks(const BlockStore& store, std::vector<Block>& blocks, std::size
   return parts.empty() ? Batch() : get_blocks(parts);
 }
 
+// Takes as many of the first `blocks` as make a batch. Dealt ones are often small.
+Batch take_batch(const BlockStore& store, std::span<const Block>& blocks) {
+  constexpr std::size_t most_bytes = 256 << 10;
+  std::vector<SharedBytes> wires;
+  std::vector<BlockRows> parts;
+  for (std::size_t rows = 0, bytes = 0;
+       !blocks.empty() && rows < 5 * batch_rows / 4 &&
+       (parts.empty() || bytes + blocks.front().bytes <= most_bytes);
+       blocks = blocks.subspan(1)) {
+    const std::string_view wire = wires.emplace_back(store.get_packed(blocks.front())).view;
+    parts.push_back({wire, {0, rows_in_block(wire)}});
+    rows += parts.back().rows.count;
+    bytes += blocks.front().bytes;
+  }
+  return get_blocks(parts);
+}
+
 // One key may have more right rows than fit. They then come in chunks, each past all left rows.
 void join_blocks(const JoinRun& run, const Partitions& left, std::span<const Block> left_blocks,
                  const Partitions& right, std::vector<Block> right_blocks,
@@ -39,11 +56,12 @@ void join_blocks(const JoinRun& run, const Partitions& left, std::span<const Blo
   const std::size_t chunk_bytes = run.job.workspace().table_bytes / run.job.most_threads();
   do {
     Joiner joiner(run.rule, take_blocks(right.store(), right_blocks, chunk_bytes));
-    for (std::size_t i = 0; i < left_blocks.size(); ++i) {
-      const Batch rows = left.store().get(left_blocks[i]);
-      matches[i].is_matched.resize(rows.rows());
+    for (std::span rest = left_blocks; !rest.empty();) {
+      LeftMatches& own = matches[left_blocks.size() - rest.size()];
+      const Batch rows = take_batch(left.store(), rest);
+      own.is_matched.resize(rows.rows());
       run.job.recorder().count_rows(right_blocks.empty() ? rows.rows() : 0);
-      joiner.join(rows, matches[i], right_blocks.empty(),
+      joiner.join(rows, own, right_blocks.empty(),
                   [&](const Batch& joined, RowSpan) { on_rows(joined); });
     }
     RowList unmatched;
