@@ -1,13 +1,17 @@
 // A set of one side's keys goes to the other side's scan, which then converts nothing but the key
-// of most rows that match nothing. A short list of keys lets a table skip chunks, too.
+// of most rows that match nothing. A short list of keys lets a table skip chunks, too. Of more
+// keys than a set should hold, the range goes, as two long series often cover different times.
 
 #include "exec/join/key_filter.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
 #include <mutex>
 
 #include "exec/join/key_bits.h"
+#include "expr/loops.h"
 #include "optimizer/rules.h"
 #include "plan/estimates.h"
 #include "shuffle/quantiles.h"
@@ -39,6 +43,20 @@ class KnownKey {
                : test;
   }
 
+  /// For a key that holds integers.
+  ExprPtr is_in_range(const ExprPtr& key) const {
+    const IntRange all = range();
+    const auto least = static_cast<std::uint64_t>(all.least);
+    const std::uint64_t span = static_cast<std::uint64_t>(all.greatest) - least;
+    return call_expr(fmt::format("within {} {}", least, span), Type::Bool,
+                     key->text + " may have a match", {key}, [=](const Batch& in, Faults&) {
+                       return tabulate(Type::Bool, in.rows(),
+                                       [=, values = Storage::words(in[0])](std::size_t row) {
+                                         return values[row] - least <= span;
+                                       });
+                     });
+  }
+
   bool has_null() const {
     std::atomic<bool> found = false;
     for_each_block([&](const Batch& own) {
@@ -53,8 +71,10 @@ class KnownKey {
 
  private:
   void for_each_block(const std::function<void(const Batch&)>& work) const {
+    std::vector<bool> wanted(side_.plan.schema().size());
+    wanted[column_] = true;
     job_.team().for_each(side_.blocks.size(), [&](std::size_t i, std::size_t) {
-      work(pick_columns(side_.store.get(*side_.blocks[i]), {column_}));
+      work(pick_columns(side_.store.get(*side_.blocks[i], wanted), {column_}));
     });
   }
 
@@ -137,12 +157,16 @@ Plan filtered_by_keys(Job& job, const Join& step, const KnownSide& known, Plan o
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const KnownKey own(job, known, known.keys[i]);
     const auto is_repeat = [&](std::size_t earlier) { return keys[earlier] == keys[i]; };
-    if (std::ranges::none_of(all_rows(i), is_repeat) &&
+    const bool sends_set =
         may_lack_keys(static_cast<double>(known.rows), values_of_key(known.plan, known.keys[i]),
-                      values_of_key(other, keys[i])) &&
+                      values_of_key(other, keys[i]));
+    const bool sends_range =
+        known.rows > most_filtering_rows && holds_ints(known.plan.schema()[known.keys[i]].type);
+    if (std::ranges::none_of(all_rows(i), is_repeat) && (sends_set || sends_range) &&
         !(step.matches_null[i] && own.has_null())) {
       const ExprPtr key = column_expr(other.schema(), keys[i]);
-      other = filtered_early(other, own.may_match(key)).value_or(other);
+      other = filtered_early(other, sends_set ? own.may_match(key) : own.is_in_range(key))
+                  .value_or(other);
     }
   }
   return other;

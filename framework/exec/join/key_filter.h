@@ -18,7 +18,8 @@ struct KnownSide {
 };
 
 /// The other side's plan, with scans that drop most rows whose `keys` the known side lacks, if that
-/// is small. Which rows those are does not depend on the layout. Collective.
+/// is small, or else those out of its range. Which rows those are does not depend on the layout.
+/// Collective.
 Plan filtered_by_keys(Job& job, const Join& step, const KnownSide& known, Plan other,
                       const std::vector<std::size_t>& keys);
 
