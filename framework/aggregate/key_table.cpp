@@ -89,14 +89,15 @@ template <class Dictionaries>
 
 // Whether some rows have the keys that lie in a row from `known`. Unlike laying them out, it stores
 // nothing. It may also say no to keys that have nulls, long texts or a -0.
-[[gnu::always_inline]] inline bool have_keys(const Batch& keys, std::size_t first, std::size_t rows,
-                                             const std::uint64_t* known, std::size_t width) {
+[[gnu::always_inline]] inline bool have_keys(std::span<const ColumnPtr> keys, std::size_t first,
+                                             std::size_t rows, const std::uint64_t* known,
+                                             std::size_t width) {
   const auto known_pair = [&](std::size_t row) {
     return bits_at<WordPair>(reinterpret_cast<const char*>(known + row * width));
   };
   WordPair differences = {};
   WordPair own = {};  // of a column of one word, and of the word after it
-  for (const ColumnPtr& column : keys.columns()) {
+  for (const ColumnPtr& column : keys) {
     if (column->may_have_nulls() || Storage::heap(*column).size() != 0) {
       return false;
     }
@@ -111,13 +112,14 @@ template <class Dictionaries>
     } else {
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < rows; ++row) {
-        own |= known_pair(row) ^ WordPair { words[first + row], 0 };
+        const WordPair word = {words[first + row], 0};
+        own |= known_pair(row) ^ word;
       }
       differences[0] |= own[0];
     }
     known += words_per_row(column->type());
   }
-  if (keys.columns().empty() || keys.columns().back()->type() == Type::Text) {
+  if (keys.empty() || keys.back()->type() == Type::Text) {
     for (std::size_t row = 0; row < rows; ++row) {
       own[1] |= known[row * width];
     }
@@ -156,13 +158,14 @@ RowList KeyTable::look_up_rows(Table& table, const Batch& batch) {
   auto* const keys = table.keys_.template as<std::uint64_t>();
   const std::span slots = table.slots();
   KeyFinder<Width, typename decltype(slots)::element_type> finder(slots, keys, width, table.size_);
+  const std::span columns = std::span(batch.columns()).first(table.types_.size());
   RowList numbers(batch.rows());
   Buffer words(std::min(laid_out, numbers.size()) * width * sizeof(std::uint64_t));
   for (std::size_t row = 0; row < numbers.size();) {
     const std::span some =
         std::span(numbers).subspan(row, std::min(laid_out, numbers.size() - row));
     if (const std::uint64_t* next = finder.next_in_sweep(some.size());
-        next != nullptr && have_keys(batch, row, some.size(), next, width)) {
+        next != nullptr && have_keys(columns, row, some.size(), next, width)) {
       finder.sweep(some);
     } else {
       lay_out(batch, row, some.size(), table.dictionaries_, words.as<std::uint64_t>(), width);

@@ -290,7 +290,7 @@ TEST(Convert, TextsAreTakenIfTheyAreAsciiAndNotEmpty) {
   }
 }
 
-TEST(Convert, OneOddTextIsSeenAnywhereAmongShortOnes) {
+void check_one_odd_text() {
   Random random(5);
   const Texts odd = {"", "\xc3", "elevenbytes\xc3", "thirteenbytes"};
   for (std::uint32_t trial = 0; trial < 400; ++trial) {
@@ -307,6 +307,8 @@ TEST(Convert, OneOddTextIsSeenAnywhereAmongShortOnes) {
     }
   }
 }
+
+TEST(Convert, OneOddTextIsSeenAnywhereAmongShortOnes) { on_every_target(check_one_odd_text); }
 
 }  // namespace
 }  // namespace quern::test

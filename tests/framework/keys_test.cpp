@@ -128,6 +128,31 @@ TEST(KeyTable, FindsWhereASweepThroughItsKeysEnds) {
 }
 
 // Among so many, some dozens of pairs share a hash.
+TEST(KeyTable, TellsASweepsZeroFromTheNullThatItHolds) {
+  constexpr std::size_t rows = 2000;
+  const auto keys = [](bool is_text_last, std::optional<std::size_t> null_row) {
+    Column zeros(Type::Int64, rows);
+    Column names(Type::Text);
+    for (std::size_t row = 0; row < rows; ++row) {
+      names.append_text(std::to_string(row));
+    }
+    if (null_row) {
+      zeros.set_null(*null_row);
+    }
+    Batch batch(rows);
+    batch.add(is_text_last ? zeros : names);
+    batch.add(is_text_last ? names : zeros);
+    return batch;
+  };
+  for (const bool is_text_last : {false, true}) {
+    const Batch known = keys(is_text_last, 1000);
+    detail::KeyTable table({known[0].type(), known[1].type()});
+    RowList expected = table.insert(known);
+    expected[1000] = detail::KeyTable::missing;
+    EXPECT_EQ(table.find(keys(is_text_last, std::nullopt)), expected);
+  }
+}
+
 TEST(KeyTable, TellsKeysApartInATableThatOutgrowsTheCache) {
   Random random(7);
   detail::KeyTable table({Type::Int64});

@@ -37,6 +37,17 @@ auto essentials(const Index& index) {
                     index.has_quotes);
 }
 
+// Which must be that of the scalar twin.
+Index checked_index(const std::string& text, const Dialect& dialect, char padding) {
+  const std::string padded = text + "\n" + std::string(index_padding, padding);
+  Index expected;
+  Index actual;
+  scalar::build_index({padded.data(), text.size()}, dialect, expected);
+  build_index({padded.data(), text.size()}, dialect, actual);
+  EXPECT_EQ(essentials(actual), essentials(expected)) << text;
+  return actual;
+}
+
 TEST(CsvIndex, EveryInstructionSetMatchesTheScalarTwin) {
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
@@ -47,13 +58,8 @@ TEST(CsvIndex, EveryInstructionSetMatchesTheScalarTwin) {
           trial % 3 == 0 ? Dialect::Spaces::Kept : Dialect::Spaces::DroppedOutsideQuotes;
       dialect.quote = trial % 10 == 0 ? std::nullopt : dialect.quote;
       const std::string text = random_block(random);
-      const std::string padded = text + "\n" + std::string(index_padding, ",\"\r\n"[trial % 4]);
-      Index expected;
-      Index actual;
-      scalar::build_index({padded.data(), text.size()}, dialect, expected);
-      build_index({padded.data(), text.size()}, dialect, actual);
-      ASSERT_EQ(essentials(actual), essentials(expected))
-          << hwy::TargetName(target) << ": " << text;
+      const Index actual = checked_index(text, dialect, ",\"\r\n"[trial % 4]);
+      ASSERT_FALSE(HasFailure()) << hwy::TargetName(target);
       ASSERT_TRUE(actual.needs_decoding || !dialect.quote ||
                   text.find(R"(y "")") == std::string::npos)
           << text;
@@ -86,13 +92,14 @@ TEST(CsvIndex, PlainTextMatchesTheScalarTwinInAnyDialect) {
         text[(random() % 2 == 0 ? random() : 64 * random() - random() % 2) % text.size()] =
             rare[random() % rare.size()];
       }
-      const std::string padded = text + "\n" + std::string(index_padding, dialect.delimiter);
-      Index expected;
-      Index actual;
-      scalar::build_index({padded.data(), text.size()}, dialect, expected);
-      build_index({padded.data(), text.size()}, dialect, actual);
-      ASSERT_EQ(essentials(actual), essentials(expected))
-          << hwy::TargetName(target) << ": " << text;
+      checked_index(text, dialect, dialect.delimiter);
+      ASSERT_FALSE(HasFailure()) << hwy::TargetName(target);
+    }
+    for (std::string row : {"\n", "x\n", "x,\n"}) {  // Line ends are counted in single bytes.
+      while (row.size() < 30'000) {
+        row += row;
+      }
+      checked_index(row, Dialect(), ',');
     }
   }
   hwy::SetSupportedTargetsForTest(0);

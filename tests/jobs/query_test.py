@@ -180,6 +180,23 @@ class Joins(cli.TestCase):
         for ranks in [None, 3]:  # All 10,000,000,000 pairs would outlast the time limit.
             self.assertEqual(self.output(*join, "--memory", "1G", ranks=ranks), expected)
 
+    def test_the_range_of_many_keys_drops_no_row_that_is_wanted(self):
+        least, greatest = -5, 2_200_000
+        right = self.file(
+            "right.csv", "k\n" + "".join(f"{k}\n" for k in range(least, greatest + 1))
+        )
+        keys = [least - 1, least, 0, "NA", greatest, greatest + 1, -(2**63), 2**63 - 1]
+        left = self.file(
+            "left.csv", "k,n\n" + "".join(f"{k},{n}\n" for n, k in enumerate(keys)) * 200_000
+        )
+        for join, kept in [("join", [1, 2, 4]), ("left join", range(8))]:
+            query = f"select n, count(*) as c from '{left}' a {join} '{right}' b on a.k = b.k"
+            expected = "n,c\n" + "".join(f"{n},200000\n" for n in kept)
+            for ranks in [None, 3]:
+                self.assertEqual(
+                    self.output("sql", f"{query} group by n order by n", ranks=ranks), expected
+                )
+
     def test_an_integer_key_is_never_rounded_to_match(self):
         left = self.file("left.csv", f"id\n{2**53 + 1}\n")
         right = self.file("right.csv", f"id\n{2**53}\n0.5\n")

@@ -132,7 +132,7 @@ HWY_INLINE std::uint32_t* flatten(Bits bits, std::uint32_t base, std::uint32_t* 
 #endif
 }
 
-struct Progress {
+struct IndexedSoFar {
   std::uint32_t offset;
   std::uint32_t* out;
   std::size_t rows;
@@ -208,8 +208,8 @@ class PendingPlaces {
 };
 
 /// Indexes plain chunks, short of the block's last. It may stop at a plain one.
-HWY_NOINLINE inline Progress index_while_plain(std::string_view block, char delimiter, char quote,
-                                               Progress from) {
+HWY_NOINLINE inline IndexedSoFar index_while_plain(std::string_view block, char delimiter,
+                                                   char quote, IndexedSoFar from) {
   // One comparison rules out quotes, CRs and spaces, with a few rare characters between them.
   const int highest_special = std::max<std::uint8_t>(static_cast<std::uint8_t>(quote), ' ');
   if (delimiter == ' ' || highest_special > 127) {
@@ -253,8 +253,8 @@ HWY_NOINLINE inline Progress index_while_plain(std::string_view block, char deli
 }
 #else
 /// Indexes plain chunks, short of the block's last.
-HWY_INLINE Progress index_while_plain(std::string_view block, char delimiter, char quote,
-                                      Progress from) {
+HWY_INLINE IndexedSoFar index_while_plain(std::string_view block, char delimiter, char quote,
+                                          IndexedSoFar from) {
   auto [offset, out, rows] = from;
   for (; block.size() - offset > 64 && is_plain(block.data() + offset, quote); offset += 64) {
     const Bits line_ends = find(block.data() + offset, '\n');

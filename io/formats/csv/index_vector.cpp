@@ -64,7 +64,7 @@ bool try_index(std::string_view block, const Dialect& dialect, Index& index) {
   for (std::uint32_t offset = 0; offset < block.size(); offset += 64) {
     if (was_plain && block.size() - offset > 64 && is_plain(block.data() + offset, quote)) {
       // Most files are plain nearly throughout.
-      const Progress after = index_while_plain(block, delimiter, quote, {offset, out, rows});
+      const IndexedSoFar after = index_while_plain(block, delimiter, quote, {offset, out, rows});
       if (after.offset != offset) {
         const char last = block[after.offset - 1];
         last_borders = last_edges = Bits{last == delimiter || last == '\n'} << 63;
