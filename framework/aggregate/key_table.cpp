@@ -24,7 +24,8 @@ std::uint64_t offset_of(const TextDictionary& dictionary, std::string_view text)
   return dictionary.find(text).value_or(no_text);
 }
 
-// With a column of one word, it writes a 0 after each.
+// After a column of one word it writes a 0, which the next column overwrites, or else which clears
+// the bits of the nulls.
 template <class Dictionary>
 [[gnu::always_inline]] inline void copy_words(const Column& column, std::size_t first,
                                               std::size_t rows, Dictionary& dictionary,
@@ -96,7 +97,7 @@ template <class Dictionaries>
     return bits_at<WordPair>(reinterpret_cast<const char*>(known + row * width));
   };
   WordPair differences = {};
-  WordPair own = {};  // of a column of one word, and of the word after it
+  WordPair own = {};  // of a one-word column and the next word: after the last, the nulls
   for (const ColumnPtr& column : keys) {
     if (column->may_have_nulls() || Storage::heap(*column).size() != 0) {
       return false;

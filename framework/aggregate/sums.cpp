@@ -92,12 +92,12 @@ class FloatSum final : public Aggregator {
   void update(const Batch& arguments, RowSpan groups) override {
     const auto values = arguments[0].floats();
     if (!add_to_few(values, groups)) {
-      const std::size_t uncounted = is_mean_ || arguments[0].may_have_nulls() ? 0 : first_filled();
+      const std::size_t filled = is_mean_ || arguments[0].may_have_nulls() ? 0 : first_filled();
       if (!are_scattered(groups)) {
-        add_stretches(values, groups, uncounted);
+        add_stretches(values, groups, filled);
       } else {
-        uncounted == size() ? add_scattered<false>(values, groups)
-                            : add_scattered<true>(values, groups);
+        filled == size() ? add_scattered<false>(values, groups)
+                         : add_scattered<true>(values, groups);
       }
     }
     counts_.uncount_nulls(arguments, groups);
@@ -177,7 +177,7 @@ class FloatSum final : public Aggregator {
     return true;
   }
 
-  void add_stretches(std::span<const double> values, RowSpan groups, std::size_t uncounted) {
+  void add_stretches(std::span<const double> values, RowSpan groups, std::size_t filled) {
     Int* const counts = counts_.data();
     for_stretches(
         groups,
@@ -190,7 +190,7 @@ class FloatSum final : public Aggregator {
           }
         },
         [&](std::uint32_t first, std::size_t row, std::size_t rows) {
-          if (first + rows > uncounted) {
+          if (first + rows > filled) {
             count_each({counts + first, rows});
           }
           for (std::size_t i =
@@ -245,7 +245,7 @@ class FloatSum final : public Aggregator {
   }
 
   bool is_mean_;
-  Count counts_;
+  Count counts_;  // of a sum, right only in whether they are 0
   std::size_t filled_ = 0;
   std::vector<double> highs_;
   std::vector<double> lows_;

@@ -99,7 +99,7 @@ HWY_INLINE Words times(Words values, std::uint32_t factor) {
   return hn::MulEven(hn::BitCast(u32, values), hn::Set(u32, factor));
 }
 
-// For two steps that Highway 1.0 lacks.
+// For maddubs and packus, which Highway 1.0 lacks.
 #undef QUERN_X86
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
 #define QUERN_X86(name) _mm512_##name
@@ -109,7 +109,7 @@ HWY_INLINE Words times(Words values, std::uint32_t factor) {
 #define QUERN_X86(name) _mm_##name
 #endif
 
-// Of each two bytes below `base`, the first times that plus the second. It is at most 100.
+// Of each two bytes, the first times `base` plus the second. Both are below `base`, at most 100.
 template <class Vector>
 HWY_INLINE Vector join_bytes(Vector values, std::uint8_t base) {
 #ifdef QUERN_X86

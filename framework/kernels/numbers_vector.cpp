@@ -106,8 +106,8 @@ HWY_INLINE Part high_part(const Fields& fields, const Number& number) {
 
 constexpr std::size_t stretch = 128;
 
-// The bitwise OR of the lengths, each less 1, of the stretch of fields from `first`. So it is under
-// a power of two if they all have from 1 to so many characters.
+// Only to be compared with a power of two. It is under that if all of the stretch of fields from
+// `first` have from 1 to so many characters.
 HWY_INLINE std::uint32_t length_bits(const Fields& fields, std::size_t first) {
   const Halves one = hn::Set(u32, 1);
   Halves lengths = hn::Zero(u32);

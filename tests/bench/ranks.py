@@ -156,13 +156,13 @@ def crowded_key(bench: Bench) -> None:
 
 
 def after_a_kill(bench: Bench) -> None:
-    for name, copies in (("changes", 16), ("join", 24), ("gzip", 1)):
+    for name, copies in (("changes", 14), ("join", 40), ("gzip", 1)):
         job = JOBS.get(name, "yearly long.csv.gz").replace("prices.csv", "prices.csv " * copies)
         job += " --checkpoint saved --memory 4G" + (" --duplicates keep" if name != "join" else "")
         if name == "gzip":
             bench.make("query prices.csv", "prices.csv.gz")
             with Path("long.csv.gz").open("wb") as long:
-                long.writelines([Path("prices.csv.gz").read_bytes()] * 32)
+                long.writelines([Path("prices.csv.gz").read_bytes()] * 26)
         whole = bench.seconds(job, 1, "whole.csv.zst")
         command = bench.command(job, 1, "result.csv.zst")
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:

@@ -16,11 +16,11 @@ TEST(Sweeps, EndAtTheFirstNumberOutOfStep) {
   on_every_target([] {
     for (const std::uint32_t step : {0U, 1U}) {
       for (std::size_t odd = 1; odd <= sweep_rows; ++odd) {
-        std::vector<std::uint32_t> numbers;
+        std::vector<std::uint32_t> groups(sweep_rows);
         for (std::uint32_t i = 0; i < sweep_rows; ++i) {
-          numbers.push_back(7 + step * i + (i == odd ? 1 : 0));
+          groups[i] = 7 + step * i + (i == odd ? 1 : 0);
         }
-        EXPECT_EQ(detail::count_evenly_rising(numbers, step), odd);
+        EXPECT_EQ(detail::count_evenly_rising(groups, step), odd);
       }
     }
   });

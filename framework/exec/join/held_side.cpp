@@ -69,7 +69,7 @@ std::vector<HeldSide::Part> parts_of_all_ranks(Cluster& cluster, const BlockStor
       put(some, own.back().rows);
       put_text(some, store.get_packed(own.back().block).view);
     }
-    some += own.empty() ? '.' : '+';
+    some += own.empty() ? '.' : '+';  // whether more follow
     are_more = false;
     for (const std::string_view theirs : cluster.all_gather(some)) {
       are_more = are_more || theirs.back() == '+';

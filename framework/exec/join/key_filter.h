@@ -17,9 +17,9 @@ struct KnownSide {
   std::uint64_t rows;                ///< of all ranks
 };
 
-/// The other side's plan, with scans that drop most rows whose `keys` the known side lacks, if that
-/// is small, or else those out of its range. Which rows those are does not depend on the layout.
-/// Collective.
+/// The other side's plan, with scans that drop rows whose `keys` the known side lacks: most of them
+/// if it is small, and if it is large those out of the range of its integers and times. Which rows
+/// those are does not depend on the layout. Collective.
 Plan filtered_by_keys(Job& job, const Join& step, const KnownSide& known, Plan other,
                       const std::vector<std::size_t>& keys);
 

@@ -31,13 +31,16 @@ Batch take_blocks(const BlockStore& store, std::vector<Block>& blocks, std::size
   return parts.empty() ? Batch() : get_blocks(parts);
 }
 
-// Takes as many of the first `blocks` as make a batch. Dealt ones are often small.
+// Takes as many of the first `blocks` as make a batch, as dealt ones are often small. The same
+// blocks always give the same batches.
 Batch take_batch(const BlockStore& store, std::span<const Block>& blocks) {
   constexpr std::size_t most_bytes = 256 << 10;
+  constexpr std::size_t enough_rows =
+      5 * batch_rows / 4;  // With a block more, it is not cut again.
   std::vector<SharedBytes> wires;
   std::vector<BlockRows> parts;
   for (std::size_t rows = 0, bytes = 0;
-       !blocks.empty() && rows < 5 * batch_rows / 4 &&
+       !blocks.empty() && rows < enough_rows &&
        (parts.empty() || bytes + blocks.front().bytes <= most_bytes);
        blocks = blocks.subspan(1)) {
     const std::string_view wire = wires.emplace_back(store.get_packed(blocks.front())).view;
