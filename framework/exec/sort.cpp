@@ -19,6 +19,8 @@ void run_step(Job& job, const Plan& plan, const Sort& step, Consumer& consumer) 
   }
   Runs runs(job.workspace(), keys, job.team().threads(), step.most_rows);
   runs.lengthen_rounds(step.round_bytes);
+  // Unlike a series' rows, a sort's are often fetched from all over a run, best from the cache.
+  runs.shorten_runs(12 << 20);
   fill_runs(job, runs, [&] {
     collect_runs(job, plan.input(), wanted, {{}, step.keys}, step.most_rows, runs);
   });

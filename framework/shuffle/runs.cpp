@@ -70,8 +70,8 @@ void Runs::add(std::size_t thread, const Batch& batch) {
   }
   lane.buffer.append(batch);
   const std::size_t bytes = lane.buffer.view().bytes();
-  if (bytes >= (lane.is_open() ? workspace_.block_bytes : workspace_.run_bytes) &&
-      store_rows(lane, lane.buffer.view(), bytes >= workspace_.run_bytes)) {
+  if (bytes >= (lane.is_open() ? workspace_.block_bytes : run_bytes_) &&
+      store_rows(lane, lane.buffer.view(), bytes >= run_bytes_)) {
     lane.buffer.clear();
   }
 }

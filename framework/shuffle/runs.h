@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <mutex>
@@ -64,6 +65,9 @@ class Runs {
   void combine_with(Combine combine) { combine_ = std::move(combine); }
   const Combine& combine() const { return combine_; }
 
+  /// Makes runs of at most about `bytes` from the threads' buffers.
+  void shorten_runs(std::size_t bytes) { run_bytes_ = std::min(run_bytes_, bytes); }
+
   /// Makes rounds of at least about `bytes`, in slices of the usual size.
   void lengthen_rounds(std::uint64_t bytes) { length_ = bytes / workspace_.round_bytes + 1; }
   std::size_t round_bytes() const { return workspace_.round_bytes * length_ / sharers_ + 1; }
@@ -89,6 +93,7 @@ class Runs {
   Workspace& workspace_;
   SortKeys keys_;
   std::uint64_t limit_;
+  std::size_t run_bytes_ = workspace_.run_bytes;
   std::size_t sharers_ = 1;
   std::size_t length_ = 1;
   Combine combine_;
